@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(hotloop VERSION 0.1.0 LANGUAGES C)
+
+option(HOTLOOP_CUDA "Build the CUDA path, if nvcc is found" ON)
+option(HOTLOOP_TESTS "Define the tests, which the target `tests` builds" ON)
+option(HOTLOOP_PORTABLE "Target x86-64-v3 and link the file libraries statically" OFF)
+option(HOTLOOP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(HOTLOOP_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Kernels.cmake)
+
+file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
+add_library(hotloop_base STATIC ${base_sources})
+target_link_libraries(hotloop_base PUBLIC hotloop_settings hotloop_file_libraries m)
+
+# The host side of everything below the command line. Its kernels' device code is in hotloop_gpu.
+add_library(hotloop STATIC
+    kernels/device/cpu.c
+    kernels/device/device.c
+    kernels/device/graph.c
+    kernels/device/library.c
+    kernels/device/memory.c
+    kernels/device/onednn.c
+    kernels/device/workers.c
+)
+set_target_properties(hotloop PROPERTIES OUTPUT_NAME hotloop_host)
+target_link_libraries(hotloop PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LIBS})
+if(HOTLOOP_CUDA)
+    target_sources(hotloop PRIVATE kernels/device/cuda.c kernels/device/cublas.c)
+    target_include_directories(hotloop SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
+hotloop_add_kernels(hotloop
+    kernels/device/blas.c
+)
+hotloop_build_gpu_code(hotloop)
+
+if(HOTLOOP_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

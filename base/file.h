@@ -1,0 +1,35 @@
+// Whole files. Failing to read is bad input; failing to write is a runtime error.
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include <jansson.h>
+#include <limits.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+// "folder/name". A result that is too long becomes a path that the system refuses as such.
+Path path_join(const char *folder, const char *name);
+
+bool file_exists(const char *path); // of any type
+bool folder_exists(const char *path);
+bool folder_create(const char *path, Error *error); // with its parents; it may exist
+
+// The contents, followed by a zero byte; the caller frees them. Pipes work too. A file of more
+// than `limit` bytes is refused without being read to its end.
+char *file_read(const char *path, size_t limit, size_t *size, Error *error);
+
+// After any crash or failure, `path` holds either what it held before or all of the new contents.
+// With `durable` that holds across a power cut too.
+bool file_replace(const char *path, const void *data, size_t size, bool durable, Error *error);
+bool file_replace_json(const char *path, const json_t *tree, bool durable, Error *error);
+
+// Takes the folder for this process until the returned descriptor is closed or the process dies.
+// Returns -1, as bad input, if another process has it.
+int folder_lock(const char *folder, Error *error);
+
+#endif

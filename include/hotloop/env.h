@@ -1,0 +1,105 @@
+// The contract that an environment is written against. docs/environments.md explains it.
+//
+// An environment is one source file, in what C11 and C++ share, that defines:
+//
+//   typedef struct {...} Options;   constant, shared by all instances
+//   typedef struct {...} State;     one instance; plain data, zeroed before the first reset
+//   HL_OPTIONS(HL_OPTION(Options, ...), ...)    what `env_kwargs` may set
+//
+//   HL_FN void describe(const Options *, HlSpec *);
+//   HL_FN void reset(const Options *, State *, HlRng *);
+//   HL_FN HlStep step(const Options *, State *, const HlAction *, HlRng *);
+//   HL_FN void observe(const Options *, const State *, float *observation);
+//   HL_FN void draw(const Options *, const State *, const HlCanvas *);
+//
+// step never resets and keeps no time limit: the caller does both.
+// Defining these macros, anywhere in the file, changes the form:
+//
+//   HL_MAX_OBSERVATION n   a bound on the observation's size, which makes fused rollouts leaner
+//   HL_BYTE_OBSERVATION    observe fills uint8_t, which a network sees divided by 255
+//   HL_ACTION_MASK         adds  void mask(const Options *, const State *, uint8_t *legal),
+//                          which sets a byte for each choice of each action
+//   HL_TEAM_LANES n        reset and observe take a last argument, an HlTeam of up to n lanes.
+//                          Every lane has its own copy of the same random stream.
+//   HL_TEAM_SCRATCH n      bytes of scratch memory for that team
+//   HL_PHASES n            step becomes n launches of
+//                            void step(const Options *, State *, const HlAction *, HlRng *,
+//                                      int32_t phase, HlStep *result, HlTeam)
+//                          which share one result, zero at first
+//   HL_TEAM_PHASES bits    the phases that a whole team runs; the others get a team of one
+#ifndef HOTLOOP_ENV_H
+#define HOTLOOP_ENV_H
+
+#include "canvas.h"
+#include "maths.h"
+#include "option.h"
+#include "random.h"
+#include "team.h"
+
+enum { HL_MAX_ACTIONS = 64, HL_MAX_DIMENSIONS = 3 };
+
+typedef enum {
+    HL_DISCRETE,       // one choice
+    HL_MULTI_DISCRETE, // several choices
+    HL_MULTI_BINARY,   // several choices between 0 and 1
+    HL_CONTINUOUS      // several values, each within its bounds
+} HlActionKind;
+
+// A step receives an array of these, one for each component of the action.
+typedef union {
+    int32_t choice;
+    float value;
+} HlAction;
+
+typedef struct {
+    HlActionKind kind;
+    int32_t count; // components
+    int32_t choices[HL_MAX_ACTIONS];
+    float low[HL_MAX_ACTIONS], high[HL_MAX_ACTIONS];
+} HlActionSpace;
+
+// Zero when describe is called.
+typedef struct {
+    int32_t observation_shape[HL_MAX_DIMENSIONS]; // unused dimensions stay 0
+    HlActionSpace actions;
+    int32_t time_limit; // steps; 0 for none
+    int32_t picture_width, picture_height, frames_per_second;
+} HlSpec;
+
+typedef struct {
+    float reward;
+    bool terminated; // the episode is over and nothing follows
+    bool truncated;  // it was cut short, so its future still has value
+} HlStep;
+
+HL_FN HlStep hl_step(float reward, bool terminated) {
+    HlStep result = {reward, terminated, false};
+    return result;
+}
+
+// Each of these appends one component to the action; use one kind in an environment.
+HL_FN void hl_add_choice(HlSpec *spec, int32_t choices) {
+    HlActionSpace *space = &spec->actions;
+    space->kind = space->count == 0 ? HL_DISCRETE : HL_MULTI_DISCRETE;
+    space->choices[space->count++ % HL_MAX_ACTIONS] = choices;
+}
+
+HL_FN void hl_add_button(HlSpec *spec) {
+    hl_add_choice(spec, 2);
+    spec->actions.kind = HL_MULTI_BINARY;
+}
+
+HL_FN void hl_add_value(HlSpec *spec, float low, float high) {
+    HlActionSpace *space = &spec->actions;
+    space->kind = HL_CONTINUOUS;
+    space->low[space->count % HL_MAX_ACTIONS] = low;
+    space->high[space->count++ % HL_MAX_ACTIONS] = high;
+}
+
+#if HL_GPU
+#define HL_OPTIONS(...)
+#else
+#define HL_OPTIONS(...) static const HlOption hl_options[] = {__VA_ARGS__, {0}};
+#endif
+
+#endif

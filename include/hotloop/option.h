@@ -1,0 +1,42 @@
+// A setting is declared once, as a row that drives parsing, `hotloop list` and the manual.
+#ifndef HOTLOOP_OPTION_H
+#define HOTLOOP_OPTION_H
+
+#include "core.h"
+
+// How a value is written, and the type of the field that receives it.
+typedef enum {
+    HL_OPTION_BOOL,     // bool
+    HL_OPTION_INT,      // int32_t; null is 0
+    HL_OPTION_LONG,     // int64_t; null is 0
+    HL_OPTION_FLOAT,    // float; null is NaN
+    HL_OPTION_DOUBLE,   // double; null is NaN
+    HL_OPTION_CHOICE,   // int32_t: the position of a word in `choices`
+    HL_OPTION_TABLE,    // HlTable: a list of numbers, whose length the range bounds; null is empty
+    HL_OPTION_SCHEDULE, // HlSchedule: a number X, or lin_X; null is a NaN start
+    HL_OPTION_TREE,     // no field: any value, which the table's owner reads itself
+    HL_OPTION_FIXED     // no field: understood, but refused unless it is the default
+} HlOptionType;
+
+typedef struct {
+    float start;
+    int32_t linear; // 1 if the value falls to zero over the budget
+} HlSchedule;
+
+typedef struct {
+    const char *name;
+    HlOptionType type;
+    uint64_t offset;      // of the field
+    const char *fallback; // the default, in YAML. Only where it is "null" may users give null.
+    double low, high;     // inclusive
+    const char *choices;  // words between '|'
+    const char *help;
+} HlOption;
+
+// The row for a field of Struct; the option takes the field's name.
+#define HL_OPTION(Struct, type, field, fallback, low, high, help)                                  \
+    { #field, HL_OPTION_##type, offsetof(Struct, field), fallback, low, high, 0, help }
+#define HL_CHOICE(Struct, field, fallback, choices, help)                                          \
+    { #field, HL_OPTION_CHOICE, offsetof(Struct, field), fallback, 0, 0, choices, help }
+
+#endif

@@ -1,0 +1,38 @@
+// What differs between a CPU and a GPU. Only the device layer includes this.
+#ifndef KERNELS_DEVICE_BACKEND_H
+#define KERNELS_DEVICE_BACKEND_H
+
+#include "kernels/device/device.h"
+
+// Functions that take a queue record failure in it. Those from open_stream on are NULL on a CPU,
+// where work runs at once and there is nothing to order, wait for or replay.
+struct Backend {
+    int64_t (*free_bytes)(void);
+    void *(*allocate)(size_t bytes, bool for_host); // NULL on failure
+    void (*release)(void *memory, bool for_host);
+    void (*launch)(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
+    void (*zero)(Queue *queue, void *memory, size_t bytes);
+    void (*copy)(Queue *queue, void *to, const void *from, size_t bytes, bool to_host);
+
+    void (*open_stream)(Queue *queue);
+    void (*close_stream)(Queue *queue);
+    void (*wait)(Queue *queue);
+    void *(*create_event)(Queue *queue);
+    void (*destroy_event)(void *event);
+    void (*record_event)(Queue *queue, void *event);
+    void (*wait_event)(Queue *queue, void *event);
+    void (*begin_graph)(Queue *queue);
+    void *(*end_graph)(Queue *queue);
+    void (*launch_graph)(Queue *queue, void *graph);
+    void (*destroy_graph)(void *graph);
+};
+
+bool cpu_open(Device *device, int threads, Error *error);
+bool cuda_open(Device *device, int index, Error *error);
+
+static inline bool queue_is_sound(const Queue *queue) { return queue->error.kind == ERROR_NONE; }
+
+// Hands on the queue's failure, if it has one.
+bool queue_check(const Queue *queue, Error *error);
+
+#endif

@@ -1,0 +1,91 @@
+// The CPU as a device: work runs as soon as it is queued.
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/common.h"
+#include "kernels/device/backend.h"
+#include "kernels/device/workers.h"
+
+// The rest of the first line of a kernel file that starts with `label`, past any ": ".
+static bool read_field(const char *path, const char *label, char *value, size_t size) {
+    FILE *file = fopen(path, "r");
+    if (!file) return false;
+    char line[512];
+    bool found = false;
+    while (!found && fgets(line, sizeof line, file)) found = !strncmp(line, label, strlen(label));
+    fclose(file);
+    if (!found) return false;
+    const char *rest = line + strlen(label);
+    rest += strspn(rest, ": \t");
+    snprintf(value, size, "%.*s", (int)strcspn(rest, "\n"), rest);
+    return true;
+}
+
+// 0 if the field is missing or is not a number.
+static int64_t read_number(const char *path, const char *label) {
+    char value[64];
+    return read_field(path, label, value, sizeof value) ? strtoll(value, NULL, 10) : 0;
+}
+
+// The tightest of the machine's free memory, a container's limit and `ulimit -v`.
+static int64_t cpu_free_bytes(void) {
+    int64_t available = 1024 * read_number("/proc/meminfo", "MemAvailable");
+    if (available == 0) available = INT64_MAX;
+    int64_t container = read_number("/sys/fs/cgroup/memory.max", "");
+    if (container > 0)
+        available = MIN(available, container - read_number("/sys/fs/cgroup/memory.stat", "anon "));
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur < (rlim_t)available)
+        available = (int64_t)space.rlim_cur - 1024 * read_number("/proc/self/status", "VmSize");
+    return MAX(available, 0);
+}
+
+static void *cpu_allocate(size_t bytes, bool for_host) {
+    (void)for_host;
+    void *memory = NULL;
+    return posix_memalign(&memory, 64, bytes) == 0 ? memory : NULL;
+}
+
+static void cpu_release(void *memory, bool for_host) {
+    (void)for_host;
+    free(memory);
+}
+
+static void cpu_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
+    workers_run(queue->device->workers, kernel->cpu, args, grid.count, grid.cost);
+}
+
+static void cpu_zero(Queue *queue, void *memory, size_t bytes) {
+    (void)queue;
+    memset(memory, 0, bytes);
+}
+
+static void cpu_copy(Queue *queue, void *to, const void *from, size_t bytes, bool to_host) {
+    (void)queue, (void)to_host;
+    memcpy(to, from, bytes);
+}
+
+static const Backend cpu_backend = {.free_bytes = cpu_free_bytes,
+                                    .allocate = cpu_allocate,
+                                    .release = cpu_release,
+                                    .launch = cpu_launch,
+                                    .zero = cpu_zero,
+                                    .copy = cpu_copy};
+
+bool cpu_open(Device *device, int threads, Error *error) {
+    cpu_set_t allowed;
+    if (threads == 0)
+        threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    device->backend = &cpu_backend;
+    device->processors = threads;
+    device->scratch_per_team = device->scratch_per_processor = WORKER_SCRATCH_BYTES;
+    snprintf(device->id, sizeof device->id, "cpu");
+    snprintf(device->name, sizeof device->name, "CPU");
+    read_field("/proc/cpuinfo", "model name", device->name, sizeof device->name);
+    device->workers = workers_start(threads);
+    return device->workers ||
+           FAIL_RUNTIME(error, "cannot start %d threads; lower --threads", threads);
+}

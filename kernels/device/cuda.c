@@ -1,0 +1,164 @@
+// A GPU as a device. Every call of the CUDA runtime is in this file.
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+
+#include "base/common.h"
+#include "kernels/device/backend.h"
+
+// A block may use this much shared memory without asking.
+enum { DEFAULT_SHARED_BYTES = 48 << 10 };
+
+static bool check(Queue *queue, cudaError_t status, const char *what) {
+    if (status != cudaSuccess && queue_is_sound(queue))
+        error_set(&queue->error, ERROR_RUNTIME, "CUDA failed in %s: %s", what,
+                  cudaGetErrorString(status));
+    return status == cudaSuccess;
+}
+
+static int64_t cuda_free_bytes(void) {
+    size_t available = 0, total = 0;
+    return cudaMemGetInfo(&available, &total) == cudaSuccess ? (int64_t)available : 0;
+}
+
+static void *cuda_allocate(size_t bytes, bool for_host) {
+    void *memory = NULL;
+    cudaError_t status = for_host ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);
+    return status == cudaSuccess ? memory : NULL;
+}
+
+static void cuda_release(void *memory, bool for_host) {
+    if (for_host) cudaFreeHost(memory);
+    else cudaFree(memory);
+}
+
+static void cuda_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
+    const void *function = __extension__(const void *) kernel->gpu;
+    int64_t blocks = kernel->teams ? grid.count : DIVIDE_UP(grid.count, grid.lanes);
+    if (!check(queue, blocks > INT32_MAX ? cudaErrorInvalidConfiguration : cudaSuccess,
+               kernel->name))
+        return;
+    // The limit belongs to the function, not to the launch: it is set to the most there is, so
+    // that a later, smaller launch cannot lower it under a recorded graph.
+    if (grid.scratch > DEFAULT_SHARED_BYTES)
+        check(queue,
+              cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                   queue->device->scratch_per_team),
+              kernel->name);
+    void *parameters[] = {(void *)args, &grid.count};
+    dim3 grid_size = {(unsigned)blocks, 1, 1}, block_size = {(unsigned)grid.lanes, 1, 1};
+    check(queue,
+          cudaLaunchKernel(function, grid_size, block_size, parameters, (size_t)grid.scratch,
+                           queue->stream),
+          kernel->name);
+}
+
+static void cuda_zero(Queue *queue, void *memory, size_t bytes) {
+    check(queue, cudaMemsetAsync(memory, 0, bytes, queue->stream), "clearing memory");
+}
+
+static void cuda_copy(Queue *queue, void *to, const void *from, size_t bytes, bool to_host) {
+    enum cudaMemcpyKind kind = to_host ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice;
+    check(queue, cudaMemcpyAsync(to, from, bytes, kind, queue->stream), "a copy");
+}
+
+static void cuda_open_stream(Queue *queue) {
+    cudaStream_t stream = NULL;
+    check(queue, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    queue->stream = stream;
+}
+
+static void cuda_close_stream(Queue *queue) { cudaStreamDestroy(queue->stream); }
+
+static void cuda_wait(Queue *queue) {
+    check(queue, cudaStreamSynchronize(queue->stream), "queued work");
+}
+
+static void *cuda_create_event(Queue *queue) {
+    cudaEvent_t event = NULL;
+    check(queue, cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    return event;
+}
+
+static void cuda_destroy_event(void *event) { cudaEventDestroy(event); }
+
+static void cuda_record_event(Queue *queue, void *event) {
+    check(queue, cudaEventRecord(event, queue->stream), "recording an event");
+}
+
+static void cuda_wait_event(Queue *queue, void *event) {
+    check(queue, cudaEventSynchronize(event), "queued work");
+}
+
+static void cuda_begin_graph(Queue *queue) {
+    check(queue, cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal),
+          "starting a graph");
+}
+
+static void *cuda_end_graph(Queue *queue) {
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t executable = NULL;
+    if (!check(queue, cudaStreamEndCapture(queue->stream, &graph), "recording a graph"))
+        return NULL;
+    if (check(queue, cudaGraphInstantiate(&executable, graph, 0), "instantiating a graph"))
+        check(queue, cudaGraphUpload(executable, queue->stream), "uploading a graph");
+    cudaGraphDestroy(graph);
+    return executable;
+}
+
+static void cuda_launch_graph(Queue *queue, void *graph) {
+    check(queue, cudaGraphLaunch(graph, queue->stream), "replaying a graph");
+}
+
+static void cuda_destroy_graph(void *graph) { cudaGraphExecDestroy(graph); }
+
+static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
+                                     .allocate = cuda_allocate,
+                                     .release = cuda_release,
+                                     .launch = cuda_launch,
+                                     .zero = cuda_zero,
+                                     .copy = cuda_copy,
+                                     .open_stream = cuda_open_stream,
+                                     .close_stream = cuda_close_stream,
+                                     .wait = cuda_wait,
+                                     .create_event = cuda_create_event,
+                                     .destroy_event = cuda_destroy_event,
+                                     .record_event = cuda_record_event,
+                                     .wait_event = cuda_wait_event,
+                                     .begin_graph = cuda_begin_graph,
+                                     .end_graph = cuda_end_graph,
+                                     .launch_graph = cuda_launch_graph,
+                                     .destroy_graph = cuda_destroy_graph};
+
+bool cuda_open(Device *device, int index, Error *error) {
+    int count = 0, driver = 0, runtime = 0;
+    cudaDriverGetVersion(&driver); // 0 where there is no driver
+    cudaRuntimeGetVersion(&runtime);
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess)
+        return FAIL_INPUT(error, "no CUDA GPU: %s",
+                          driver == 0 ? "no NVIDIA driver is installed"
+                                      : cudaGetErrorString(status));
+    if (index >= count) return FAIL_INPUT(error, "no GPU %d: CUDA sees %d", index, count);
+
+    struct cudaDeviceProp properties;
+    status = cudaSetDevice(index);
+    if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, index);
+    if (status != cudaSuccess)
+        return FAIL_INPUT(error, "GPU %d is not usable: %s", index, cudaGetErrorString(status));
+    int capability = 10 * properties.major + properties.minor;
+    if (capability < HOTLOOP_OLDEST_GPU)
+        return FAIL_INPUT(error, "%s is sm_%d, and this build needs sm_%d or later",
+                          properties.name, capability, HOTLOOP_OLDEST_GPU);
+
+    *device = (Device){.backend = &cuda_backend,
+                       .is_gpu = true,
+                       .processors = properties.multiProcessorCount,
+                       .capability = capability,
+                       .driver_version = driver,
+                       .runtime_version = runtime,
+                       .scratch_per_team = (int32_t)properties.sharedMemPerBlockOptin,
+                       .scratch_per_processor = (int32_t)properties.sharedMemPerMultiprocessor};
+    snprintf(device->id, sizeof device->id, "cuda:%d", index);
+    snprintf(device->name, sizeof device->name, "%s", properties.name);
+    return true;
+}

@@ -1,0 +1,121 @@
+#include "kernels/device/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "kernels/device/backend.h"
+#include "kernels/device/workers.h"
+
+static bool open_gpu(Device *device, int index, Error *error) {
+#ifdef HOTLOOP_CUDA
+    return cuda_open(device, index, error);
+#else
+    (void)device, (void)index;
+    return FAIL_INPUT(error, "this hotloop was built without CUDA; rebuild it with nvcc on PATH");
+#endif
+}
+
+bool device_open(Device *device, const char *request, int threads, Error *error) {
+    *device = (Device){0};
+    if (strcasecmp(request, "cpu") == 0) return cpu_open(device, threads, error);
+    if (strcasecmp(request, "auto") == 0) {
+        Error why = {ERROR_NONE, "the first CUDA GPU"};
+        bool found = open_gpu(device, 0, &why);
+        snprintf(device->reason, sizeof device->reason, "%.250s", why.message);
+        return found || cpu_open(device, threads, error);
+    }
+    const char *index = strncasecmp(request, "cuda:", 5) == 0 ? request + 5 : "";
+    if (strcasecmp(request, "cuda") == 0) index = "0";
+    size_t digits = strlen(index);
+    if (digits == 0 || digits > 4 || strspn(index, "0123456789") != digits)
+        return FAIL_INPUT(error, "unknown device '%s'; use auto, cpu, cuda or cuda:N", request);
+    return open_gpu(device, (int)strtol(index, NULL, 10), error) ||
+           FAIL_WITHIN(error, "cannot use --device %s (--device cpu needs no GPU)", request);
+}
+
+void device_close(Device *device) {
+    workers_stop(device->workers);
+    *device = (Device){0};
+}
+
+int64_t device_free_bytes(const Device *device) { return device->backend->free_bytes(); }
+
+bool queue_check(const Queue *queue, Error *error) {
+    if (!queue_is_sound(queue)) *error = queue->error;
+    return queue_is_sound(queue);
+}
+
+bool queue_open(Queue *queue, Device *device, Error *error) {
+    *queue = (Queue){.device = device, .use_graphs = true};
+    if (device->is_gpu) device->backend->open_stream(queue);
+    return queue_check(queue, error);
+}
+
+void queue_close(Queue *queue) {
+    if (queue->stream) queue->device->backend->close_stream(queue);
+    *queue = (Queue){0};
+}
+
+void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
+    if (!queue_is_sound(queue) || grid.count == 0) return;
+    if (grid.scratch > queue->device->scratch_per_team) {
+        error_set(&queue->error, ERROR_RUNTIME, "%s needs %d bytes of scratch memory; %s has %d",
+                  kernel->name, grid.scratch, queue->device->name, queue->device->scratch_per_team);
+        return;
+    }
+    queue->launches += !queue->recording;
+    queue->device->backend->launch(queue, kernel, grid, args);
+}
+
+void queue_zero(Queue *queue, void *device_memory, size_t bytes) {
+    if (queue_is_sound(queue) && bytes) queue->device->backend->zero(queue, device_memory, bytes);
+}
+
+bool queue_wait(Queue *queue, Error *error) {
+    queue->waits++;
+    // Also after a failure: the caller may be about to free memory that a copy is still using.
+    if (queue->stream) queue->device->backend->wait(queue);
+    return queue_check(queue, error);
+}
+
+static void queue_copy(Queue *queue, void *to, const void *from, size_t bytes, bool to_host) {
+    if (queue_is_sound(queue) && bytes)
+        queue->device->backend->copy(queue, to, from, bytes, to_host);
+}
+
+bool queue_upload(Queue *queue, void *device_memory, const void *host, size_t bytes, Error *error) {
+    queue_copy(queue, device_memory, host, bytes, false);
+    return queue_wait(queue, error);
+}
+
+bool queue_download(Queue *queue, void *host, const void *device_memory, size_t bytes,
+                    Error *error) {
+    queue_copy(queue, host, device_memory, bytes, true);
+    return queue_wait(queue, error);
+}
+
+bool mailbox_open(Mailbox *mailbox, Queue *queue, size_t bytes, Error *error) {
+    const Backend *backend = queue->device->backend;
+    *mailbox = (Mailbox){.host = backend->allocate(bytes, true), .bytes = bytes};
+    if (!mailbox->host) return FAIL_RUNTIME(error, "cannot allocate %zu bytes on the host", bytes);
+    if (queue->stream) mailbox->event = backend->create_event(queue);
+    return queue_check(queue, error);
+}
+
+void mailbox_close(Mailbox *mailbox, Queue *queue) {
+    if (mailbox->event) queue->device->backend->destroy_event(mailbox->event);
+    if (mailbox->host) queue->device->backend->release(mailbox->host, true);
+    *mailbox = (Mailbox){0};
+}
+
+void mailbox_post(Mailbox *mailbox, Queue *queue, const void *device_memory) {
+    queue_copy(queue, mailbox->host, device_memory, mailbox->bytes, true);
+    if (mailbox->event) queue->device->backend->record_event(queue, mailbox->event);
+}
+
+const void *mailbox_read(Mailbox *mailbox, Queue *queue, Error *error) {
+    if (mailbox->event) queue->device->backend->wait_event(queue, mailbox->event);
+    return queue_check(queue, error) ? mailbox->host : NULL;
+}

@@ -1,0 +1,93 @@
+// A device, CPU or GPU, and queues of work on it.
+#ifndef KERNELS_DEVICE_DEVICE_H
+#define KERNELS_DEVICE_DEVICE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct Backend Backend;
+typedef struct Workers Workers;
+
+typedef struct {
+    const Backend *backend;
+    bool is_gpu;
+    char id[24];                         // "cpu" or "cuda:N"
+    char name[256];                      // the model
+    char reason[256];                    // why `auto` took it; empty if it was asked for
+    int processors;                      // CPU threads, or multiprocessors
+    int capability;                      // 90 for sm_90; 0 on a CPU
+    int driver_version, runtime_version; // 13000 for CUDA 13.0
+    int32_t scratch_per_team, scratch_per_processor; // bytes
+    int64_t allocated;                               // bytes now held by memory plans
+    Workers *workers;                                // CPU only
+} Device;
+
+// `request` is auto, cpu, cuda or cuda:N. With 0 threads a CPU uses every core that it may.
+bool device_open(Device *device, const char *request, int threads, Error *error);
+void device_close(Device *device);
+int64_t device_free_bytes(const Device *device);
+
+// The body of a kernel, for both kinds of device. kernel.h defines these.
+typedef struct {
+    const char *name;
+    size_t args_size;
+    bool teams; // a block for each index, not a thread
+    void (*cpu)(const void *args, int64_t begin, int64_t end, void *scratch);
+    void (*gpu)(void); // a __global__ function of (Args, int64_t count)
+} Kernel;
+
+typedef struct {
+    int64_t count;   // items or teams
+    int32_t lanes;   // threads in a block
+    int32_t scratch; // bytes for each team
+    int64_t cost;    // rough nanoseconds for each on a CPU: decides how many threads pay off
+} Grid;
+
+enum { ITEM_LANES = 128 };
+
+static inline Grid grid_items(int64_t count, int64_t cost) {
+    return (Grid){count, ITEM_LANES, 0, cost};
+}
+
+static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int64_t cost) {
+    return (Grid){count, lanes, scratch, cost};
+}
+
+// Work runs in the order it was queued: at once on a CPU, later on a GPU.
+// The first failure sticks, cancels all later work, and is reported by the next wait.
+typedef struct {
+    Device *device;
+    void *stream;
+    bool use_graphs;         // on unless the caller clears it
+    bool recording;          // work is going into a graph
+    int64_t launches, waits; // calls that reached the device, for tests and benchmarks
+    Error error;
+} Queue;
+
+bool queue_open(Queue *queue, Device *device, Error *error);
+void queue_close(Queue *queue);
+
+void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
+void queue_zero(Queue *queue, void *device_memory, size_t bytes);
+bool queue_wait(Queue *queue, Error *error);
+
+// Copies between host and device. Both wait for the queue, so neither belongs in an iteration.
+bool queue_upload(Queue *queue, void *device_memory, const void *host, size_t bytes, Error *error);
+bool queue_download(Queue *queue, void *host, const void *device_memory, size_t bytes,
+                    Error *error);
+
+// Brings a little device memory to the host without stalling the work queued behind it.
+typedef struct {
+    void *host, *event;
+    size_t bytes;
+} Mailbox;
+
+bool mailbox_open(Mailbox *mailbox, Queue *queue, size_t bytes, Error *error);
+void mailbox_close(Mailbox *mailbox, Queue *queue);
+void mailbox_post(Mailbox *mailbox, Queue *queue, const void *device_memory);
+// What the last post sent. Waits only for work that was queued before that post.
+const void *mailbox_read(Mailbox *mailbox, Queue *queue, Error *error);
+
+#endif

@@ -1,0 +1,37 @@
+#include "kernels/device/graph.h"
+
+#include "base/common.h"
+#include "kernels/device/backend.h"
+
+// Copies of the body in one graph: enough to hide a graph launch, few enough to bound its size.
+enum { MAX_UNROLLED = 16 };
+
+void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, void *context) {
+    *graph = (Graph){.body = body, .context = context, .repeats = repeats};
+    if (!queue->stream || !queue->use_graphs || !queue_is_sound(queue)) return;
+
+    graph->unrolled = MIN(repeats, MAX_UNROLLED);
+    while (repeats % graph->unrolled != 0) graph->unrolled--;
+    queue->device->backend->begin_graph(queue);
+    queue->recording = true;
+    for (int64_t i = 0; i < graph->unrolled; i++) body(context, queue);
+    queue->recording = false;
+    graph->recording = queue->device->backend->end_graph(queue);
+}
+
+void graph_run(const Graph *graph, Queue *queue) {
+    int64_t stride = graph->recording ? graph->unrolled : 1;
+    for (int64_t done = 0; done < graph->repeats && queue_is_sound(queue); done += stride) {
+        if (graph->recording) {
+            queue->launches++;
+            queue->device->backend->launch_graph(queue, graph->recording);
+        } else {
+            graph->body(graph->context, queue);
+        }
+    }
+}
+
+void graph_close(Graph *graph, Queue *queue) {
+    if (graph->recording) queue->device->backend->destroy_graph(graph->recording);
+    *graph = (Graph){0};
+}

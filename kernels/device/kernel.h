@@ -1,0 +1,132 @@
+// How a kernel is declared and defined. A kernel's source is compiled twice: as C, which gives the
+// CPU version and the descriptor, and as CUDA, which gives the __global__ function.
+#ifndef KERNELS_DEVICE_KERNEL_H
+#define KERNELS_DEVICE_KERNEL_H
+
+#include "base/common.h"
+#include "hotloop/team.h"
+
+#define PRAGMA(text) _Pragma(#text)
+
+// What a random stream is for. Saved runs depend on these numbers.
+typedef enum {
+    RANDOM_RESET = 0,
+    RANDOM_STEP = 1,
+    RANDOM_ACTION = 2,
+    RANDOM_EXPLORATION = 3,
+    RANDOM_SHUFFLE = 4,
+    RANDOM_WEIGHTS = 5
+} RandomPurpose;
+
+#if HL_GPU
+
+#include "kernels/device/intrinsics.cuh"
+
+#define DECLARE_KERNEL(name, Args)
+
+// `name(const Args *, int64_t index)` runs once for each index, on a thread.
+#define ITEM_KERNEL(name, Args)                                                                    \
+    GPU_KERNEL(JOIN(name, _gpu), Args, 128, 1) {                                                   \
+        int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
+        if (index < count) name(&args, index);                                                     \
+    }
+
+// `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block.
+#define TEAM_KERNEL(name, Args, max_lanes)                                                         \
+    GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, 1) { name(&args, blockIdx.x, block_team()); }
+
+HL_FN HlTeam block_team(void) {
+    HlTeam team = {(int32_t)threadIdx.x, (int32_t)blockDim.x, shared_memory()};
+    return team;
+}
+
+#define VECTOR_SUM(...)
+#define INDEPENDENT
+
+#else
+
+#include "kernels/device/device.h"
+
+// For a header: gives `name_kernel`, and `name_launch`, which checks the type of its arguments.
+#define DECLARE_KERNEL(name, Args)                                                                 \
+    extern const Kernel name##_kernel;                                                             \
+    HL_FN void name##_launch(Queue *queue, Grid grid, const Args *args) {                          \
+        queue_launch(queue, &name##_kernel, grid, args);                                           \
+    }
+
+#ifdef HOTLOOP_CUDA
+#define KERNEL_DESCRIPTOR(name, Args, teams, cpu)                                                  \
+    void JOIN(name, _gpu)(void);                                                                   \
+    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, JOIN(name, _gpu)};
+#else
+#define KERNEL_DESCRIPTOR(name, Args, teams, cpu)                                                  \
+    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, NULL};
+#endif
+
+// The local copy of the arguments tells the compiler that no store can change them.
+#define CPU_LOOP(name, Args)                                                                       \
+    __attribute__((flatten)) static void JOIN(name, _cpu)(const void *given, int64_t begin,        \
+                                                          int64_t end, void *scratch) {            \
+        const Args args = *(const Args *)given;                                                    \
+        const HlTeam team = {0, 1, scratch};                                                       \
+        (void)team;
+
+#define ITEM_KERNEL(name, Args)                                                                    \
+    CPU_LOOP(name, Args)                                                                           \
+    INDEPENDENT                                                                                    \
+    for (int64_t index = begin; index < end; index++) name(&args, index);                          \
+    }                                                                                              \
+    KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
+
+#define TEAM_KERNEL(name, Args, max_lanes)                                                         \
+    CPU_LOOP(name, Args)                                                                           \
+    for (int64_t index = begin; index < end; index++) name(&args, index, team);                    \
+    }                                                                                              \
+    KERNEL_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
+
+// Lets the next loop keep one partial sum in each vector lane. The order is fixed by the build.
+#define VECTOR_SUM(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))
+
+// No pass of the next loop reads what another writes.
+#ifdef __clang__
+#define INDEPENDENT
+#else
+#define INDEPENDENT PRAGMA(GCC ivdep)
+#endif
+
+#endif
+
+// Scratch bytes for team_sum.
+enum { TEAM_SUM_SCRATCH = 32 * 8 };
+
+// The sum of every lane's value, returned to all, in an order that the team's size fixes.
+// On a GPU the team must be whole warps.
+HL_FN double team_sum(HlTeam team, double value) {
+#if HL_GPU
+    double *warp_sums = (double *)team.scratch;
+    for (int32_t offset = 16; offset > 0; offset /= 2)
+        value += __shfl_xor_sync(0xffffffffu, value, offset);
+    if (team.lane % 32 == 0) warp_sums[team.lane / 32] = value;
+    hl_sync(team);
+    value = 0;
+    for (int32_t warp = 0; warp < team.lanes / 32; warp++) value += warp_sums[warp];
+    hl_sync(team);
+#else
+    (void)team;
+#endif
+    return value;
+}
+
+// Integer atomics give the same result in any order; there are no floating-point ones.
+HL_FN void atomic_raise(uint32_t *target, uint32_t value) {
+#if HL_GPU
+    atomicMax(target, value);
+#else
+    uint32_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+    while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
+#endif

@@ -1,0 +1,42 @@
+// The memory plan: every buffer is declared, the total is checked, and all are allocated once.
+#ifndef KERNELS_DEVICE_MEMORY_H
+#define KERNELS_DEVICE_MEMORY_H
+
+#include "base/safetensors.h"
+#include "kernels/device/device.h"
+
+typedef struct {
+    void *slot;          // the owner's pointer, which memory_commit fills
+    void *data;          // on the device
+    double bytes;        // a double, so that absurd requests add up without wrapping
+    const void *initial; // host bytes to start from, or NULL
+    bool zeroed;
+    const char *saved_as; // its tensor in a checkpoint, or NULL if it is rebuilt every iteration
+    TensorType saved_type;
+} Buffer;
+
+enum { MEMORY_MAX_BUFFERS = 256 };
+
+// Starts as zeros. The owners of slots must not move until the plan is committed.
+typedef struct {
+    Buffer buffers[MEMORY_MAX_BUFFERS];
+    int count;
+    bool overflowed;
+    Device *device; // set once committed
+} Memory;
+
+// Declares `count` elements for `pointer`. They start undefined unless the result is amended.
+#define MEMORY_ADD(memory, pointer, count)                                                         \
+    memory_add(memory, &(pointer), (double)(count) * (double)sizeof *(pointer))
+Buffer *memory_add(Memory *memory, void *slot, double bytes);
+
+// Makes a buffer part of the training state: it starts as zeros and goes into checkpoints.
+void buffer_persist(Buffer *buffer, const char *name, TensorType type);
+
+double memory_total(const Memory *memory);
+
+// A plan that does not fit is bad input, and the message gives bytes needed and free.
+bool memory_commit(Memory *memory, Queue *queue, Error *error);
+void memory_release(Memory *memory);
+
+#endif

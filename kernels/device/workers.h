@@ -1,0 +1,22 @@
+// The CPU's threads.
+//
+// A launch lasts as little as 50 microseconds, and thousands follow each other. A barrier after
+// each, as OpenMP has, costs a scheduler's time slice whenever another process takes one of the
+// cores. Here threads claim pieces of a job, and nobody waits for a thread that claimed none.
+#ifndef KERNELS_DEVICE_WORKERS_H
+#define KERNELS_DEVICE_WORKERS_H
+
+#include "kernels/device/device.h"
+
+enum { WORKER_SCRATCH_BYTES = 1 << 20 };
+
+typedef void WorkerTask(const void *args, int64_t begin, int64_t end, void *scratch);
+
+// `threads` counts the caller. NULL if there is no memory or no thread to be had.
+Workers *workers_start(int threads);
+void workers_stop(Workers *workers); // takes NULL
+
+// Covers [0, count) with calls of `task`. `cost` is rough nanoseconds for one index.
+void workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t count, int64_t cost);
+
+#endif
