@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <limits.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -24,9 +25,23 @@ bool folder_create(const char *path, Error *error); // with its parents; it may 
 char *file_read(const char *path, size_t limit, size_t *size, Error *error);
 
 // After any crash or failure, `path` holds either what it held before or all of the new contents.
-// With `durable` that holds across a power cut too.
+// With `durable` that holds across a power cut too. A link is followed; a device or a pipe is
+// written to as it is.
 bool file_replace(const char *path, const void *data, size_t size, bool durable, Error *error);
 bool file_replace_json(const char *path, const json_t *tree, bool durable, Error *error);
+
+// file_replace for contents that come in pieces. An open one ends with finish or abandon.
+typedef struct {
+    FILE *stream;
+    Path target, temporary; // the second is empty when the target is written to directly
+    int failure;            // errno of the first write that failed
+} Replacement;
+
+bool replacement_open(Replacement *file, const char *path, Error *error);
+void replacement_write(Replacement *file, const void *data, size_t size);
+bool replacement_check(const Replacement *file, Error *error); // false once a write has failed
+bool replacement_finish(Replacement *file, bool durable, Error *error);
+void replacement_abandon(Replacement *file);
 
 // Takes the folder for this process until the returned descriptor is closed or the process dies.
 // Returns -1, as bad input, if another process has it.

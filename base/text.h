@@ -24,6 +24,8 @@ ShortText suggestion_text(const Suggestion *suggestion); // "; did you mean 'x'?
 ShortText text_bytes(double bytes);                      // "1.5 GiB"
 ShortText text_count(double count);                      // "950", "12.3K", "4.56M", "1.20B"
 ShortText text_duration(double seconds);                 // "0:07", "12:30", "1:02:03"
+ShortText text_float(float value);                       // the fewest digits that give it back
+ShortText text_value(const json_t *value);               // as JSON, cut short, for a message
 
 // JSON that cannot fail: null for NaN and infinities, '?' for bytes that are not UTF-8.
 json_t *text_json_number(double value);

@@ -1,0 +1,181 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/common.h"
+#include "base/text.h"
+
+static Path path_of(const char *first, const char *separator, const char *last) {
+    Path path;
+    if (snprintf(path.text, sizeof path.text, "%s%s%s", first, separator, last) >= PATH_MAX)
+        snprintf(path.text, sizeof path.text, "%-*s", NAME_MAX + 1, "(a path that is too long)");
+    return path;
+}
+
+Path path_join(const char *folder, const char *name) {
+    size_t length = strlen(folder);
+    return path_of(folder, length == 0 || folder[length - 1] == '/' ? "" : "/", name);
+}
+
+bool file_exists(const char *path) { return access(path, F_OK) == 0; }
+
+bool folder_exists(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_create(const char *path, Error *error) {
+    Path part = path_of(path, "", "");
+    size_t length = strlen(part.text);
+    for (size_t end = MIN(length, 1); end <= length; end++) {
+        char next = part.text[end];
+        if (next != '/' && next != '\0') continue;
+        part.text[end] = '\0';
+        if (mkdir(part.text, 0777) != 0) {
+            int cause = errno;
+            if (!folder_exists(part.text))
+                return FAIL_RUNTIME(error, "cannot create the folder %s: %s", part.text,
+                                    cause == EEXIST ? "a file has that name" : strerror(cause));
+        }
+        part.text[end] = next;
+    }
+    return true;
+}
+
+// Reads to the end, or until *size is past the limit. The caller frees *data either way.
+static bool read_stream(FILE *stream, size_t limit, char **data, size_t *size) {
+    for (size_t capacity = 1 << 16;; capacity *= 2) {
+        if (capacity > limit) capacity = limit + 1;
+        char *grown = realloc(*data, capacity + 1);
+        if (!grown) return false;
+        *data = grown;
+        *size += fread(grown + *size, 1, capacity - *size, stream);
+        grown[*size] = '\0';
+        if (*size < capacity || *size > limit) return !ferror(stream);
+    }
+}
+
+char *file_read(const char *path, size_t limit, size_t *size, Error *error) {
+    FILE *stream = fopen(path, "rbe");
+    struct stat status;
+    char *data = NULL;
+    size_t used = 0;
+    bool ok = stream && fstat(fileno(stream), &status) == 0;
+    if (ok && S_ISREG(status.st_mode) && (size_t)status.st_size > limit) used = status.st_size;
+    else ok = ok && read_stream(stream, limit, &data, &used);
+
+    if (!ok)
+        error_set(error, ERROR_INPUT, "cannot read %s: %s", path,
+                  errno == EISDIR ? "it is a folder, not a file" : strerror(errno));
+    else if (used > limit)
+        ok = FAIL_INPUT(error, "%s is larger than the limit of %s", path,
+                        text_bytes((double)limit).text);
+    if (stream) fclose(stream);
+    if (ok && size) *size = used;
+    if (ok) return data;
+    free(data);
+    return NULL;
+}
+
+// These links stand for an open descriptor, even when that leads to a regular file.
+static bool names_a_descriptor(const char *path) {
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           strncmp(path, "/proc/", 6) == 0;
+}
+
+bool replacement_open(Replacement *file, const char *path, Error *error) {
+    *file = (Replacement){.target = path_of(path, "", "")};
+    struct stat status;
+    Path resolved;
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && !names_a_descriptor(path) &&
+        realpath(path, resolved.text))
+        file->target = resolved;
+    if (!*path || (lstat(file->target.text, &status) == 0 && !S_ISREG(status.st_mode))) {
+        file->stream = fopen(path, "abe");
+    } else {
+        file->temporary = path_of(file->target.text, ".", "partial");
+        file->stream = fopen(file->temporary.text, "wbe");
+    }
+    return file->stream || FAIL_RUNTIME(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+static void note(Replacement *file, bool succeeded) {
+    if (!succeeded && !file->failure) file->failure = errno ? errno : EIO;
+}
+
+void replacement_write(Replacement *file, const void *data, size_t size) {
+    if (size > 0 && !file->failure) note(file, fwrite(data, 1, size, file->stream) == size);
+}
+
+bool replacement_check(const Replacement *file, Error *error) {
+    return !file->failure ||
+           FAIL_RUNTIME(error, "cannot write %s: %s", file->target.text, strerror(file->failure));
+}
+
+// Some network and container file systems have no way to synchronise.
+static bool synchronise(int descriptor) {
+    return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
+}
+
+// A rename is on the disk only once its folder is.
+static void synchronise_folder(Replacement *file) {
+    Path copy = file->target;
+    int folder = open(dirname(copy.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    note(file, folder >= 0 && synchronise(folder));
+    if (folder >= 0) close(folder);
+}
+
+bool replacement_finish(Replacement *file, bool durable, Error *error) {
+    bool renames = file->temporary.text[0] != '\0';
+    note(file, fflush(file->stream) == 0);
+    if (renames && durable && !file->failure) note(file, synchronise(fileno(file->stream)));
+    note(file, fclose(file->stream) == 0);
+    file->stream = NULL;
+    if (renames && !file->failure) note(file, rename(file->temporary.text, file->target.text) == 0);
+    if (renames && file->failure) unlink(file->temporary.text);
+    if (renames && durable && !file->failure) synchronise_folder(file);
+    return replacement_check(file, error);
+}
+
+void replacement_abandon(Replacement *file) {
+    if (!file->stream) return;
+    fclose(file->stream);
+    file->stream = NULL;
+    if (file->temporary.text[0]) unlink(file->temporary.text);
+}
+
+bool file_replace(const char *path, const void *data, size_t size, bool durable, Error *error) {
+    Replacement file;
+    if (!replacement_open(&file, path, error)) return false;
+    replacement_write(&file, data, size);
+    return replacement_finish(&file, durable, error);
+}
+
+bool file_replace_json(const char *path, const json_t *tree, bool durable, Error *error) {
+    char *text = json_dumps(tree, JSON_INDENT(2) | JSON_ENCODE_ANY | JSON_FORMAT);
+    if (!text) return FAIL_RUNTIME(error, "cannot write %s: its contents are not JSON", path);
+    size_t length = strlen(text);
+    text[length] = '\n';
+    bool ok = file_replace(path, text, length + 1, durable, error);
+    free(text);
+    return ok;
+}
+
+int folder_lock(const char *folder, Error *error) {
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
+    if (errno == EWOULDBLOCK)
+        error_set(error, ERROR_INPUT,
+                  "%s is in use by another run; wait for it to end, or choose another folder",
+                  folder);
+    else error_set(error, ERROR_RUNTIME, "cannot lock the folder %s: %s", folder, strerror(errno));
+    if (descriptor >= 0) close(descriptor);
+    return -1;
+}
