@@ -21,11 +21,13 @@ typedef struct {
 // Fills the groups' structs from `given`, a mapping, null or NULL. Every key must belong to one of
 // the groups. Messages put `prefix`, such as "env_kwargs.", before a key.
 // Returns a new mapping with the canonical value of every row but the fixed ones, in table order;
-// resolving that again gives the same mapping and fields. Tree values are deep copies.
+// resolving that again gives the same mapping and fields. Tree values are deep copies. Reals keep
+// the digits that JSON_FORMAT writes. A choice that is null is -1.
 json_t *options_resolve(const OptionGroup *groups, int group_count, const json_t *given,
                         const char *prefix, Error *error);
 
 // Frees the tables that options_resolve put into a struct, which must have started as zeros.
+// options_resolve does this itself, before it fills a struct and when it fails.
 void options_release(OptionGroup group);
 
 // For `list` and the manual: an array of {name, type, default, range, help}, all of them strings.

@@ -1,0 +1,66 @@
+// libyaml reports where it gave up. These functions look for the slip that led it there.
+#include "base/config_yaml.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/common.h"
+
+static void copy_line(const ConfigSource *source, size_t line, char *copy, size_t capacity) {
+    size_t at = 0, length = 0;
+    if (source->size >= 3 && memcmp(source->text, "\xef\xbb\xbf", 3) == 0) at = 3;
+    for (; at < source->size && line > 1; at++) line -= source->text[at] == '\n';
+    for (; at < source->size && length + 1 < capacity && !strchr("\r\n", source->text[at]); at++)
+        copy[length++] = source->text[at];
+    copy[length] = '\0';
+}
+
+const char *config_remedy(const ConfigSource *source, size_t line) {
+    char text[256] = "";
+    copy_line(source, line, text, sizeof text);
+    const char *start = text + strspn(text, " "), *end = start;
+    if (*start == '\t') return "it is indented with a tab; use spaces";
+    if (strncmp(start, "//", 2) == 0) return "a comment starts with '#', not '//'";
+    while (isalnum((unsigned char)*end) || *end == '_' || *end == '-') end++;
+    if (end == start) return NULL;
+    end += strspn(end, " ");
+    if (*end == '=') return "write 'key: value', with a colon in place of '='";
+    if (*end != ':') return NULL;
+    if (!strchr(" \t", end[1])) return "put a space after the colon";
+    end += 1 + strspn(end + 1, " \t");
+    if (*end == '"' && strchr(end, '\\')) return "put text with backslashes in single quotes";
+    if (!strchr("\"'[{#", *end) && strstr(end, ": ")) return "put a value that has ': ' in quotes";
+    return NULL;
+}
+
+size_t config_explain(const ConfigSource *source, const yaml_parser_t *parser,
+                      size_t last_scalar_line, Error *error) {
+    const char *problem = parser->problem ? parser->problem : "out of memory";
+    size_t line = parser->problem_mark.line + 1;
+    if (parser->error == YAML_READER_ERROR) {
+        for (size_t at = 0; at < MIN(parser->problem_offset, source->size); at++)
+            line += source->text[at] == '\n';
+        error_set(error, ERROR_INPUT,
+                  "%s: line %zu: this is not text (%s); save it as YAML or JSON in UTF-8",
+                  source->name, line, problem);
+        return line;
+    }
+
+    size_t start = parser->context ? parser->context_mark.line + 1 : line;
+    // A key without its colon, or a quote left open, is noticed only on a later line.
+    if (strstr(problem, "expected ':'") || strstr(problem, "end of stream")) line = start;
+    bool misplaced_colon = strstr(problem, "mapping values");
+    const char *remedy = config_remedy(source, line);
+    if (!remedy && misplaced_colon && (remedy = config_remedy(source, last_scalar_line)))
+        line = last_scalar_line;
+    if (!remedy && (misplaced_colon || strstr(problem, "expected key")))
+        remedy = "check that the line is indented like its neighbours";
+
+    char context[128] = "";
+    if (parser->context)
+        snprintf(context, sizeof context, " %s that starts on line %zu", parser->context, start);
+    if (remedy)
+        error_set(error, ERROR_INPUT, "%s: line %zu: %s (%s)", source->name, line, remedy, problem);
+    else error_set(error, ERROR_INPUT, "%s: line %zu: %s%s", source->name, line, problem, context);
+    return line;
+}
