@@ -2,6 +2,7 @@
 // only charged for the anchor's size and depth; nodes are copied once the whole is known to fit.
 #include "base/config_yaml.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -14,10 +15,11 @@ typedef struct {
     const ConfigSource *source;
     size_t consumed;
     yaml_parser_t parser;
-    json_t *anchors; // name -> [node, bytes, levels], or null until its node ends
-    size_t added;    // bytes that the aliases so far stand for
-    size_t end;      // of the last event that took up any text
-    int deepest;     // level reached inside the current node
+    json_t *anchors;   // name -> [node, bytes, levels], or null until its node ends
+    size_t added;      // bytes that the aliases so far stand for
+    size_t surplus;    // bytes that the scalars so far have beyond their characters
+    size_t start, end; // in bytes, of the last event that took up any text
+    int deepest;       // level reached inside the current node
     size_t last_scalar_line, failed_line;
     Error *error;
 } Reader;
@@ -49,6 +51,15 @@ static int supply_text(void *context, unsigned char *buffer, size_t capacity, si
     return !has_too_many_directives(&reader->parser);
 }
 
+// libyaml's marks count characters.
+static void measure(Reader *reader, const yaml_event_t *event) {
+    size_t characters = event->end_mark.index - event->start_mark.index;
+    size_t bytes = event->type == YAML_SCALAR_EVENT ? event->data.scalar.length : 0;
+    reader->start = event->start_mark.index + reader->surplus;
+    reader->surplus += MAX(bytes, characters) - characters;
+    reader->end = event->end_mark.index + reader->surplus;
+}
+
 // Replaces *event by the next one.
 static bool advance(Reader *reader, yaml_event_t *event) {
     yaml_event_delete(event);
@@ -59,9 +70,9 @@ static bool advance(Reader *reader, yaml_event_t *event) {
                                              reader->last_scalar_line, reader->error);
         return false;
     }
-    if (event->end_mark.index > event->start_mark.index) reader->end = event->end_mark.index;
+    if (event->end_mark.index > event->start_mark.index) measure(reader, event);
     if (event->type != YAML_SCALAR_EVENT) return true;
-    reader->last_scalar_line = line_of(event);
+    if (event->data.scalar.length > 0) reader->last_scalar_line = line_of(event);
     return !memchr(event->data.scalar.value, 0, event->data.scalar.length) ||
            REFUSE(reader, event, "text cannot hold a zero byte");
 }
@@ -160,9 +171,14 @@ static bool read_entry(Reader *reader, const yaml_event_t *key, int level, Entri
     bool marked = key->data.scalar.anchor || key->data.scalar.tag;
     bool ok = (!marked || read_node(reader, key, level, &unused)) && advance(reader, &event) &&
               read_node(reader, &event, level, &value);
-    // To YAML, {a:1} is the key "a:1" without a value.
-    if (ok && entries->in_braces && plain && json_is_null(value) && strchr(name, ':'))
+    // To YAML, {a:1} has the key "a:1" without a value, and {a: 9,81} has the key "81".
+    bool bare = ok && entries->in_braces && plain && json_is_null(value);
+    if (bare && strchr(name, ':'))
         ok = REFUSE(reader, key, "put a space after the colon in '%.100s'", name);
+    else if (bare && isdigit((unsigned char)name[0]))
+        ok = REFUSE(
+            reader, key,
+            "',%.100s' looks like part of a number; write it with no comma, as 0.99 or 1000", name);
     yaml_event_delete(&event);
     json_decref(unused);
     if (merges) {
@@ -211,7 +227,7 @@ static bool read_node(Reader *reader, const yaml_event_t *event, int level, json
     if (event->type == YAML_ALIAS_EVENT) return read_alias(reader, event, level, node);
     const char *anchor = anchor_of(event);
     if (anchor) json_object_set_new(reader->anchors, anchor, json_null());
-    size_t start = event->start_mark.index + reader->added;
+    size_t start = reader->start + reader->added;
     int deepest_outside = reader->deepest;
     reader->deepest = level;
     bool ok = event->type == YAML_SCALAR_EVENT ? read_scalar(reader, event, node)

@@ -97,11 +97,15 @@ bool replacement_open(Replacement *file, const char *path, Error *error) {
     if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && !names_a_descriptor(path) &&
         realpath(path, resolved.text))
         file->target = resolved;
-    if (!*path || (lstat(file->target.text, &status) == 0 && !S_ISREG(status.st_mode))) {
+    bool exists = lstat(file->target.text, &status) == 0;
+    if (!*path || (exists && !S_ISREG(status.st_mode))) {
         file->stream = fopen(path, "abe");
     } else {
         file->temporary = path_of(file->target.text, ".", "partial");
-        file->stream = fopen(file->temporary.text, "wbe");
+        unlink(file->temporary.text); // which a killed save may have left
+        file->stream = fopen(file->temporary.text, "wbxe");
+        // Some file systems have no permissions to keep.
+        if (file->stream && exists) fchmod(fileno(file->stream), status.st_mode & 0777);
     }
     return file->stream || FAIL_RUNTIME(error, "cannot write %s: %s", path, strerror(errno));
 }

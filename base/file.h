@@ -26,7 +26,7 @@ char *file_read(const char *path, size_t limit, size_t *size, Error *error);
 
 // After any crash or failure, `path` holds either what it held before or all of the new contents.
 // With `durable` that holds across a power cut too. A link is followed; a device or a pipe is
-// written to as it is.
+// written to as it is. A path takes one writer at a time.
 bool file_replace(const char *path, const void *data, size_t size, bool durable, Error *error);
 bool file_replace_json(const char *path, const json_t *tree, bool durable, Error *error);
 

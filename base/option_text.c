@@ -1,4 +1,5 @@
 // What a row allows, in words: for `list`, the manual and refusals.
+#include <float.h>
 #include <math.h>
 
 #include "base/option_value.h"
@@ -42,6 +43,8 @@ static OptionText range_of(const HlOption *row, double vast) {
     double low = row->low, high = row->high;
     if (row->type == HL_OPTION_INT) low = fmax(low, INT32_MIN), high = fmin(high, INT32_MAX);
     if (row->type == HL_OPTION_LONG) low = fmax(low, -0x1p63), high = fmin(high, 0x1p63);
+    if (row->type == HL_OPTION_FLOAT || row->type == HL_OPTION_SCHEDULE)
+        low = fmax(low, -FLT_MAX), high = fmin(high, FLT_MAX);
     const char *subject = row->type == HL_OPTION_TABLE ? "length " : "";
     if (low == high) snprintf(range.text, sizeof range.text, "%s%.13g", subject, low);
     else if (low > -vast && high < vast)

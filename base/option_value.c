@@ -118,12 +118,17 @@ static json_t *round_reals(json_t *tree) {
     return tree;
 }
 
+static bool is_empty(const json_t *value) {
+    return json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0) ||
+           (json_is_object(value) && json_object_size(value) == 0);
+}
+
 static bool is_default(const json_t *value, json_t *fallback) {
+    if (is_empty(fallback)) return is_empty(value);
     if (json_is_number(fallback)) return number_of(value) == number_of(fallback);
     if (json_is_boolean(fallback)) return boolean_of(value) == fallback;
     size_t size = json_array_size(value) + json_object_size(value), index;
     if (!json_is_array(value) && !json_is_object(value)) return json_equal(value, fallback);
-    if (json_is_null(fallback)) return size == 0;
     bool same = json_typeof(value) == json_typeof(fallback) &&
                 size == json_array_size(fallback) + json_object_size(fallback);
     const char *key;
