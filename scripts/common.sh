@@ -25,7 +25,7 @@ locked() {
     shift
     mkdir -p "$folder"
     {
-        flock -n 9 || { say "waiting for another script that is using $folder" && flock 9; }
+        flock -w 2 9 || { say "waiting for another script that is using $folder" && flock 9; }
         "$@" 9<&-
     } 9<"$folder" </dev/null >&2
 }
