@@ -1,0 +1,38 @@
+# The CUDA emulator, which docs/emulator.md describes.
+
+add_library(emulator STATIC EXCLUDE_FROM_ALL
+    fault.cpp
+    libraries/cublas.cpp
+    libraries/loader.cpp
+    region.cpp
+    runtime/device.cpp
+    runtime/event.cpp
+    runtime/graph.cpp
+    runtime/launch.cpp
+    runtime/memory.cpp
+    runtime/stream.cpp
+    settings.cpp
+    threads/block.cpp
+    threads/fiber.cpp
+    threads/warp.cpp
+)
+target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(emulator PUBLIC hotloop_settings Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(emulator INTERFACE LINKER:--wrap=dlopen LINKER:--wrap=dlsym)
+# A switch of fibers would break a shadow stack, so the program must not ask for one.
+target_compile_options(emulator PRIVATE -fno-strict-aliasing -fcf-protection=none)
+
+# Defines <library>_emulated, which a program links in place of <library>_gpu.
+function(hotloop_emulate library)
+    set(shim ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/shim)
+    hotloop_wrap_device_sources(wrappers ${library} cpp)
+    add_library(${library}_emulated STATIC EXCLUDE_FROM_ALL ${wrappers})
+    target_include_directories(${library}_emulated BEFORE PRIVATE ${shim})
+    # -O3 would unroll loops around every switch, for a slower build and no faster a run.
+    target_compile_options(${library}_emulated PRIVATE
+        -include${shim}/prelude.h $<$<CONFIG:Release>:-O2> -fno-strict-aliasing
+        -fsanitize=alignment -fno-sanitize-recover=alignment -Wno-unknown-pragmas)
+    target_link_libraries(${library}_emulated PUBLIC emulator)
+endfunction()
+
+hotloop_emulate(hotloop)

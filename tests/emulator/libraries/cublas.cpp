@@ -1,0 +1,223 @@
+// A stand-in for cuBLAS, after its manual. Matrices are column-major.
+#include <cstring>
+#include <cublas_v2.h>
+
+#include "tests/emulator/bf16.h"
+#include "tests/emulator/fault.h"
+#include "tests/emulator/libraries/loader.h"
+#include "tests/emulator/runtime/memory.h"
+#include "tests/emulator/runtime/stream.h"
+#include "tests/emulator/settings.h"
+
+using namespace emulator;
+
+struct cublasContext {
+    int device;
+    cudaStream_t stream;
+    void *workspace; // null for the library's own
+    size_t workspace_bytes;
+};
+
+namespace {
+
+// op(X), of this shape, over the X that is stored.
+struct Matrix {
+    const float *values;
+    int64_t rows, columns, stride;
+    bool transposed;
+};
+
+struct Gemm {
+    Matrix a, b, c;
+    float alpha, beta;
+    bool bf16;
+    cublasContext context;
+};
+
+} // namespace
+
+constexpr size_t WORKSPACE_ALIGNMENT = 256;
+
+static Handles<cublasContext> handles;
+
+static cublasStatus_t invalid(const char *reason) {
+    refuse(cudaErrorInvalidValue, "cuBLAS: %s", reason);
+    return CUBLAS_STATUS_INVALID_VALUE;
+}
+
+cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
+    Call call;
+    if (!handle) return invalid("no place for the handle");
+    if (forbid_during_capture("cublasCreate")) return CUBLAS_STATUS_NOT_INITIALIZED;
+    *handle = handles.create();
+    (*handle)->device = current_device();
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+// This waits for the device.
+cublasStatus_t cublasDestroy_v2(cublasHandle_t handle) {
+    Call call;
+    if (!handles.destroy(handle)) return CUBLAS_STATUS_NOT_INITIALIZED;
+    if (!forbid_during_capture("cublasDestroy")) streams_finish();
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasGetVersion_v2(cublasHandle_t, int *version) {
+    if (!version) return invalid("no place for the version");
+    *version = CUBLAS_VERSION;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+// This also goes back to the library's own workspace.
+cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t streamId) {
+    Call call;
+    if (!handles.find(handle)) return CUBLAS_STATUS_NOT_INITIALIZED;
+    *handle = {handle->device, streamId, nullptr, 0};
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace,
+                                     size_t workspaceSizeInBytes) {
+    Call call;
+    if (!handles.find(handle)) return CUBLAS_STATUS_NOT_INITIALIZED;
+    if ((uintptr_t)workspace % WORKSPACE_ALIGNMENT != 0)
+        return invalid("the workspace is not aligned to 256 bytes");
+    handle->workspace = workspace;
+    handle->workspace_bytes = workspaceSizeInBytes;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+const char *cublasGetStatusString(cublasStatus_t status) {
+    switch (status) {
+    case CUBLAS_STATUS_SUCCESS: return "success";
+    case CUBLAS_STATUS_NOT_INITIALIZED: return "not initialized";
+    case CUBLAS_STATUS_INVALID_VALUE: return "invalid value";
+    case CUBLAS_STATUS_EXECUTION_FAILED: return "the launch failed";
+    default: return "unknown status";
+    }
+}
+
+static int64_t stored_rows(const Matrix &x) { return x.transposed ? x.columns : x.rows; }
+
+static size_t span_bytes(const Matrix &x) {
+    if (x.rows == 0 || x.columns == 0) return 0;
+    int64_t stored_columns = x.transposed ? x.rows : x.columns;
+    return sizeof(float) * ((stored_columns - 1) * x.stride + stored_rows(x));
+}
+
+// cuBLAS does not check pointers: its kernel faults.
+static void reach(const char *name, const void *start, size_t bytes, int device) {
+    if (bytes == 0) return;
+    if (!memory_is_on_device(start, bytes, device))
+        fault("cublasGemmEx: the %zu bytes of %s are not within device memory", bytes, name);
+    if ((uintptr_t)start % sizeof(float) != 0)
+        fault("cublasGemmEx: misaligned address of %s", name);
+    memory_unlock(start);
+}
+
+// op(X), dense.
+static std::vector<float> pack(const Matrix &x, bool bf16) {
+    std::vector<float> packed(x.rows * x.columns);
+    int64_t down = x.transposed ? x.stride : 1, across = x.transposed ? 1 : x.stride;
+    for (int64_t column = 0; column < x.columns; column++)
+        for (int64_t row = 0; row < x.rows; row++)
+            packed[column * x.rows + row] = x.values[row * down + column * across];
+    if (bf16)
+        for (float &value : packed) value = from_bf16(to_bf16(value));
+    return packed;
+}
+
+// sums = a b, where a is m x k and b is a column. Its buffers are this file's own.
+__attribute__((no_sanitize("address", "undefined"))) static void
+multiply_column(float *sums, const float *a, const float *b, int64_t m, int64_t k) {
+    memset(sums, 0, m * sizeof *sums);
+    for (int64_t i = 0; i < k; i++) {
+#pragma omp simd
+        for (int64_t row = 0; row < m; row++)
+            sums[row] = __builtin_fmaf(a[i * m + row], b[i], sums[row]);
+    }
+}
+
+static void run(const Gemm &gemm) {
+    const cublasContext &context = gemm.context;
+    reach("A", gemm.a.values, span_bytes(gemm.a), context.device);
+    reach("B", gemm.b.values, span_bytes(gemm.b), context.device);
+    reach("C", gemm.c.values, span_bytes(gemm.c), context.device);
+    reach("the workspace", context.workspace, context.workspace_bytes, context.device);
+    // Whoever else uses the workspace should notice.
+    if (context.workspace)
+        memset(context.workspace, 0xff, std::min(context.workspace_bytes, WORKSPACE_ALIGNMENT));
+
+    std::vector<float> a = pack(gemm.a, gemm.bf16), b = pack(gemm.b, gemm.bf16);
+    int64_t m = gemm.c.rows, k = gemm.a.columns;
+    std::vector<float> sums(m);
+    for (int64_t column = 0; column < gemm.c.columns; column++) {
+        multiply_column(sums.data(), a.data(), b.data() + column * k, m, k);
+        float *c = const_cast<float *>(gemm.c.values) + column * gemm.c.stride;
+        // With beta zero, C need not hold numbers.
+        for (int64_t row = 0; row < m; row++)
+            c[row] = gemm.alpha * sums[row] + (gemm.beta == 0 ? 0 : gemm.beta * c[row]);
+    }
+}
+
+// Matrices may interleave without overlapping, which only those with gaps can do.
+static bool surely_overlap(const Matrix &x, const Matrix &y) {
+    return x.stride == stored_rows(x) && y.stride == stored_rows(y) &&
+           memory_overlaps(x.values, span_bytes(x), y.values, span_bytes(y));
+}
+
+static bool is_operation(cublasOperation_t operation) {
+    return operation == CUBLAS_OP_N || operation == CUBLAS_OP_T || operation == CUBLAS_OP_C;
+}
+
+cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
+                            cublasOperation_t transb, int m, int n, int k, const void *alpha,
+                            const void *A, cudaDataType Atype, int lda, const void *B,
+                            cudaDataType Btype, int ldb, const void *beta, void *C,
+                            cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
+                            cublasGemmAlgo_t algo) {
+    Call call;
+    if (!handles.find(handle)) return CUBLAS_STATUS_NOT_INITIALIZED;
+    bool bf16 = computeType == CUBLAS_COMPUTE_32F_FAST_16BF;
+    if (Atype != CUDA_R_32F || Btype != CUDA_R_32F || Ctype != CUDA_R_32F ||
+        !(bf16 || computeType == CUBLAS_COMPUTE_32F) || algo != CUBLAS_GEMM_DEFAULT)
+        fault("cublasGemmEx: these types, or this algorithm, are not emulated");
+    if (handle->device != current_device()) fault("cublasGemmEx: the handle is another GPU's");
+    if (!is_operation(transa) || !is_operation(transb)) return invalid("no such operation");
+    if (m < 0 || n < 0 || k < 0) return invalid("a negative size");
+    if (!alpha || !beta) return invalid("alpha or beta is null");
+
+    Gemm gemm = {{(const float *)A, m, k, lda, transa != CUBLAS_OP_N},
+                 {(const float *)B, k, n, ldb, transb != CUBLAS_OP_N},
+                 {(const float *)C, m, n, ldc, false},
+                 *(const float *)alpha,
+                 *(const float *)beta,
+                 bf16 && settings().architecture.capability >= 80,
+                 *handle};
+    for (const Matrix &x : {gemm.a, gemm.b, gemm.c})
+        if (x.stride < std::max<int64_t>(1, stored_rows(x)))
+            return invalid("a leading dimension is less than its matrix's rows");
+    if (m == 0 || n == 0) return CUBLAS_STATUS_SUCCESS;
+    if (surely_overlap(gemm.c, gemm.a) || surely_overlap(gemm.c, gemm.b))
+        fault("cublasGemmEx: C overlaps an operand");
+    return stream_submit(handle->stream, [gemm] { run(gemm); }) ? CUBLAS_STATUS_EXECUTION_FAILED
+                                                                : CUBLAS_STATUS_SUCCESS;
+}
+
+Library emulator::cublas_library() {
+    // In C++ the header adds an overload, which this type leaves out.
+    using GemmEx = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
+                                  int, const void *, const void *, cudaDataType, int, const void *,
+                                  cudaDataType, int, const void *, void *, cudaDataType, int,
+                                  cublasComputeType_t, cublasGemmAlgo_t);
+    return {"libcublas.so",
+            CUBLAS_VER_MAJOR,
+            settings().has_cublas,
+            {{"cublasCreate_v2", (void *)cublasCreate_v2},
+             {"cublasDestroy_v2", (void *)cublasDestroy_v2},
+             {"cublasGetVersion_v2", (void *)cublasGetVersion_v2},
+             {"cublasSetStream_v2", (void *)cublasSetStream_v2},
+             {"cublasSetWorkspace_v2", (void *)cublasSetWorkspace_v2},
+             {"cublasGetStatusString", (void *)cublasGetStatusString},
+             {"cublasGemmEx", (void *)static_cast<GemmEx *>(cublasGemmEx)}}};
+}

@@ -1,0 +1,38 @@
+// The linker sends the program's dlopen and dlsym here (--wrap).
+#include "tests/emulator/libraries/loader.h"
+
+#include <cstring>
+#include <vector>
+
+using namespace emulator;
+
+static std::vector<Library> &libraries() {
+    static std::vector<Library> all = {cublas_library()};
+    return all;
+}
+
+extern "C" {
+
+void *__real_dlopen(const char *path, int flags);
+void *__real_dlsym(void *handle, const char *name);
+
+// A real copy, in any folder and of any version, stays hidden: it could not use this runtime.
+void *__wrap_dlopen(const char *path, int flags) {
+    std::string file = path ? basename(path) : "";
+    for (Library &library : libraries()) {
+        if (file.rfind(library.stem, 0) != 0) continue;
+        bool found = file == library.stem + "." + std::to_string(library.major);
+        return found && library.installed ? &library : nullptr;
+    }
+    return __real_dlopen(path, flags);
+}
+
+void *__wrap_dlsym(void *handle, const char *name) {
+    for (Library &library : libraries()) {
+        if (handle != &library) continue;
+        auto found = library.symbols.find(name);
+        return found == library.symbols.end() ? nullptr : found->second;
+    }
+    return __real_dlsym(handle, name);
+}
+}

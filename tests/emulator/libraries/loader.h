@@ -1,0 +1,21 @@
+// Stand-ins for libraries that hotloop loads with dlopen.
+#ifndef TESTS_EMULATOR_LIBRARIES_LOADER_H
+#define TESTS_EMULATOR_LIBRARIES_LOADER_H
+
+#include <map>
+#include <string>
+
+namespace emulator {
+
+struct Library {
+    std::string stem; // "libcublas.so"
+    int major;        // the one version that opens
+    bool installed;
+    std::map<std::string, void *> symbols;
+};
+
+Library cublas_library();
+
+} // namespace emulator
+
+#endif

@@ -1,0 +1,55 @@
+// Streams. Work runs as late as CUDA allows: when the host waits for it, and no further than that.
+#ifndef TESTS_EMULATOR_RUNTIME_STREAM_H
+#define TESTS_EMULATOR_RUNTIME_STREAM_H
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "tests/emulator/runtime/runtime.h"
+
+namespace emulator {
+
+// Holds copies of its arguments, and may run many times.
+using Work = std::function<void()>;
+
+struct Capture {
+    cudaStreamCaptureMode mode;
+    std::thread::id thread;
+    std::vector<Work> nodes;
+    bool invalidated;
+};
+
+} // namespace emulator
+
+struct CUstream_st {
+    int device;
+    std::deque<emulator::Work> queued;
+    uint64_t finished; // pieces of work so far
+    std::optional<emulator::Capture> capture;
+};
+
+namespace emulator {
+
+using Stream = CUstream_st;
+
+// Null for a bad handle. A null handle is the current device's default stream.
+std::shared_ptr<Stream> stream_find(cudaStream_t handle);
+
+// Queues the work or, during capture, adds it to the graph.
+cudaError_t stream_submit(cudaStream_t handle, Work work);
+// For a call on a stream that failed: invalidates any capture there and returns `error`.
+cudaError_t stream_reject(cudaStream_t handle, cudaError_t error);
+
+// Runs work until `finished` reaches the count.
+void stream_run_until(Stream &stream, uint64_t count);
+void streams_finish();
+
+// For calls that allocate or wait. Fails if a capture prohibits them, and invalidates it.
+cudaError_t forbid_during_capture(const char *name);
+
+} // namespace emulator
+
+#endif

@@ -1,0 +1,33 @@
+// What the environment asks of the emulator. docs/emulator.md lists the variables.
+#ifndef TESTS_EMULATOR_SETTINGS_H
+#define TESTS_EMULATOR_SETTINGS_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace emulator {
+
+enum class Order { forward, reverse, shuffled };
+
+// From the CUDA programming guide's table of compute capabilities.
+struct Architecture {
+    int capability; // 90 for sm_90
+    int threads_per_processor;
+    size_t shared_per_block, shared_per_processor; // bytes; a block has to opt in
+};
+
+struct Settings {
+    Order order;
+    uint64_t seed;
+    Architecture architecture;
+    int devices, processors;
+    size_t memory_bytes; // on each device
+    bool has_cublas;
+};
+
+// Read at the first call.
+const Settings &settings();
+
+} // namespace emulator
+
+#endif
