@@ -36,3 +36,5 @@ function(hotloop_emulate library)
 endfunction()
 
 hotloop_emulate(hotloop)
+
+add_subdirectory(checks)

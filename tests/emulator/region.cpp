@@ -72,7 +72,9 @@ Region *region_create(const char *kind, size_t bytes, size_t alignment) {
     void *start = mmap(nullptr, page_bytes + 2 * GUARD_BYTES, PROT_NONE, RESERVE_ONLY, -1, 0);
     if (start == MAP_FAILED) return nullptr;
     uint8_t *pages = (uint8_t *)start + GUARD_BYTES, *end = pages + page_bytes;
-    // The cost of changing protection grows with the number of pages.
+    // Both make protection cheaper to change. Unlike flags keep the system from merging the pages
+    // with their guards and splitting them off again, and huge pages are fewer.
+    madvise(pages, page_bytes, MADV_RANDOM);
     if (page_bytes >= HUGE_PAGE_BYTES) madvise(pages, page_bytes, MADV_HUGEPAGE);
 
     Region *region = &regions[(uintptr_t)end + GUARD_BYTES];

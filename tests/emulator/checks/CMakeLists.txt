@@ -1,0 +1,36 @@
+# Tests of the emulator itself.
+
+# These state what CUDA does, so they also run on a GPU if there is one.
+set(conformance_suites builtins cublas matrices runtime)
+# These do wrong on purpose.
+set(detection_suites memory_faults misuse thread_faults)
+
+set(sources ${conformance_suites} ${detection_suites} settings child probe)
+list(TRANSFORM sources APPEND .c)
+add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../harness.c ${sources})
+target_include_directories(emulator_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(emulator_checks PUBLIC hotloop)
+hotloop_add_kernels(emulator_checks correct.cu planted.cu)
+hotloop_emulate(emulator_checks)
+hotloop_build_gpu_code(emulator_checks)
+set_target_properties(emulator_checks_gpu PROPERTIES EXCLUDE_FROM_ALL ON)
+
+foreach(kind emulated gpu)
+    add_executable(emulator-checks-${kind} EXCLUDE_FROM_ALL)
+    target_link_libraries(emulator-checks-${kind} PRIVATE
+        emulator_checks emulator_checks_${kind} hotloop hotloop_${kind})
+    add_dependencies(tests emulator-checks-${kind})
+endforeach()
+
+foreach(suite ${conformance_suites} ${detection_suites})
+    add_suite(emulator/${suite} emulated emulator-checks-emulated cuda emulator/checks/${suite})
+endforeach()
+foreach(suite ${conformance_suites})
+    add_suite(gpu/emulator/${suite} gpu emulator-checks-gpu cuda emulator/checks/${suite})
+endforeach()
+# On the CPU, so that the emulator first reads its settings in each test's child process.
+add_suite(emulator/settings emulated emulator-checks-emulated cpu emulator/checks/settings)
+
+add_executable(emulator-benchmark EXCLUDE_FROM_ALL benchmark.c probe.c)
+target_link_libraries(emulator-benchmark PRIVATE emulator_checks_emulated)
+add_dependencies(tests emulator-benchmark)
