@@ -49,7 +49,8 @@ const Settings &settings() {
                                   number("HOTLOOP_EMULATOR_PROCESSORS", "2", 1, 1024),
                                   (size_t)number("HOTLOOP_EMULATOR_MEMORY_MIB", "4096", 1, 1 << 20)
                                       << 20,
-                                  number("HOTLOOP_EMULATOR_CUBLAS", "1", 0, 1) == 1};
+                                  number("HOTLOOP_EMULATOR_CUBLAS", "1", 0, 1) == 1,
+                                  number("HOTLOOP_EMULATOR_EAGER", "0", 0, 1) == 1};
     return read;
 }
 

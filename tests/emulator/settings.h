@@ -23,6 +23,7 @@ struct Settings {
     int devices, processors;
     size_t memory_bytes; // on each device
     bool has_cublas;
+    bool eager; // work runs as it is queued
 };
 
 // Read at the first call.

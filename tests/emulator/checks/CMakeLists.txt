@@ -28,6 +28,9 @@ endforeach()
 foreach(suite ${conformance_suites})
     add_suite(gpu/emulator/${suite} gpu emulator-checks-gpu cuda emulator/checks/${suite})
 endforeach()
+list(TRANSFORM detection_suites PREPEND emulator/)
+set_tests_properties(${detection_suites} PROPERTIES
+    ENVIRONMENT "HOTLOOP_EMULATOR_CAPABILITY=90;HOTLOOP_EMULATOR_CUBLAS=1;HOTLOOP_EMULATOR_EAGER=0")
 # On the CPU, so that the emulator first reads its settings in each test's child process.
 add_suite(emulator/settings emulated emulator-checks-emulated cpu emulator/checks/settings)
 

@@ -26,7 +26,7 @@ GPU_KERNEL(pass_to_ldmatrix, Probe, 128, 1) {
     ((uint32_t *)shared_memory())[threadIdx.x] = threadIdx.x;
     if (!args.n) __syncwarp();
     load_matrices(r, (uint4 *)shared_memory() + threadIdx.x / 32 * 8 + threadIdx.x % 8);
-    ((uint32_t *)args.out)[threadIdx.x] = r[0];
+    ((uint32_t *)args.out)[threadIdx.x] = r[0] | r[3];
 #endif
 }
 

@@ -68,6 +68,16 @@ TEST(the_seed_fixes_the_order) {
     CHECK(strcmp(children[0].errors, children[2].errors) != 0);
 }
 
+static void check_before_waiting(Test *t, int32_t expected) {
+    int32_t *counter = probe_pinned_memory(sizeof *counter);
+    CHECK(!probe_launch(NULL, add_n, 1, 1, 0, (Probe){counter, NULL, 1}) && *counter == expected);
+}
+
+TEST(work_can_run_at_once) {
+    CHECK_PASSES(SET("EAGER", "0"), check_before_waiting(t, 0));
+    CHECK_PASSES(SET("EAGER", "1"), check_before_waiting(t, 1));
+}
+
 static void check_device(Test *t, int capability, size_t shared_bytes, int processors) {
     struct cudaDeviceProp device;
     CHECK(!cudaGetDeviceProperties(&device, 0) && strstr(device.name, "emulator"));

@@ -2,11 +2,16 @@
 
 #include "tests/emulator/fault.h"
 #include "tests/emulator/runtime/memory.h"
+#include "tests/emulator/settings.h"
 
 using namespace emulator;
 
 static Handles<Stream> streams;
 static std::map<int, Stream *> default_streams; // by device
+
+static void finish(Stream &stream) {
+    stream_run_until(stream, stream.finished + stream.queued.size());
+}
 
 static Stream *create_stream() {
     Stream *stream = streams.create();
@@ -37,6 +42,7 @@ cudaError_t emulator::stream_submit(cudaStream_t handle, Work work) {
     if (!stream->capture) stream->queued.push_back(std::move(work));
     else if (stream->capture->invalidated) return cudaErrorStreamCaptureInvalidated;
     else stream->capture->nodes.push_back(std::move(work));
+    if (settings().eager) finish(*stream);
     return cudaSuccess;
 }
 
@@ -47,10 +53,6 @@ void emulator::stream_run_until(Stream &stream, uint64_t count) {
         stream.queued.pop_front();
     }
     memory_lock();
-}
-
-static void finish(Stream &stream) {
-    stream_run_until(stream, stream.finished + stream.queued.size());
 }
 
 void emulator::streams_finish() {

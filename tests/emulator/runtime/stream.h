@@ -1,4 +1,4 @@
-// Streams. Work runs as late as CUDA allows: when the host waits for it, and no further than that.
+// Streams. By default work runs as late as CUDA allows: only as far as the host waits for it.
 #ifndef TESTS_EMULATOR_RUNTIME_STREAM_H
 #define TESTS_EMULATOR_RUNTIME_STREAM_H
 

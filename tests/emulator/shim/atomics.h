@@ -9,23 +9,14 @@
 
 namespace emulator {
 
-// Atomics in a row, by one thread on one address, that changed nothing.
-struct Spin {
-    const Thread *thread;
-    const void *address;
-    uint32_t count;
-};
-
-inline Spin spin;
-constexpr uint32_t SPIN_LIMIT = 1 << 24;
+constexpr uint32_t SPIN_LIMIT = 1 << 26;
 
 template <typename T> T replace(T *target, T value) {
     T old = *target;
     *target = value;
-    bool again = old == value && spin.thread == running && spin.address == target;
-    spin = {running, target, again ? spin.count + 1 : 0};
-    if (spin.count == SPIN_LIMIT)
-        fault("deadlock: a thread spins on an atomic, and no other runs until it stops");
+    block.idle_atomics = old == value ? block.idle_atomics + 1 : 0;
+    if (block.idle_atomics == SPIN_LIMIT)
+        fault("deadlock: a warp spins on an atomic, and no other runs until it stops");
     return old;
 }
 

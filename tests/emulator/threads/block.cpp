@@ -40,6 +40,7 @@ static Thread *chain(Thread *warp, uint32_t ready, const uint32_t *lane_turns) {
 // Until no lane can go on without the rest of the block.
 static void run_warp(Thread *warp, uint32_t lanes, const uint32_t *lane_turns) {
     for (uint32_t lane = lanes; lane < WARP_LANES; lane++) stops.site[lane] = &KERNEL_END;
+    block.idle_atomics = 0;
     Thread *first = nullptr;
     for (uint32_t ready = ALL_LANES >> (WARP_LANES - lanes), chained = 0; ready;
          ready = warp_complete_collectives()) {
@@ -91,7 +92,7 @@ void kernel_run(const Kernel *kernel, dim3 grid_size, dim3 block_size, size_t sh
     }
     uint64_t blocks = (uint64_t)grid_size.x * grid_size.y * grid_size.z;
     Walk walk = order_walk(blocks);
-    block = {kernel, {}, block_size, grid_size, shared_region(shared_bytes), args, count};
+    block = {kernel, {}, block_size, grid_size, shared_region(shared_bytes), args, count, 0};
     for (uint64_t turn = 0, next = walk.first; turn < blocks; turn++) {
         block.index = unflatten(next, grid_size);
         next = (next + walk.stride) % blocks;

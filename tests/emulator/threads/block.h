@@ -59,6 +59,7 @@ struct Block {
     const Region *shared;
     const void *args;
     int64_t count;
+    uint32_t idle_atomics; // made in a row by the running warp, without changing anything
 };
 
 // Where each lane of the running warp stopped, and which lanes it waits for.

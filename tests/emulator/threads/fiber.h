@@ -9,7 +9,7 @@
 #endif
 
 // For the emulator's code inside a kernel. Only the kernel's own accesses need checking.
-#define EMULATOR_INLINE inline __attribute__((always_inline, no_sanitize("alignment")))
+#define EMULATOR_INLINE inline __attribute__((always_inline, no_sanitize("undefined")))
 
 namespace emulator {
 
