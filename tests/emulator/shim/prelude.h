@@ -4,6 +4,10 @@
 
 #define HL_GPU 1
 
+// Device code is C-style: `x < LIMIT ? x : LIMIT` may mix an enumerator with an int. This silences
+// the few warnings that have no flag of their own, not the rest of the group.
+#pragma GCC diagnostic ignored "-Wextra"
+
 // NVIDIA's vector types, with their alignment, and its qualifiers, which mean nothing to g++.
 #include <vector_functions.h>
 
