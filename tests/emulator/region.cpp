@@ -100,6 +100,7 @@ Region *region_around(uintptr_t address) {
 void region_fill_with_nan(const Region *region) { memset(region->data, 0xff, region->bytes); }
 
 void region_protect(const Region *region, bool accessible) {
+    if (region->page_bytes == 0) return;
     if (mprotect(region->pages, region->page_bytes,
                  accessible ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
         fault("cannot change the protection of %s", region->kind);
