@@ -31,6 +31,15 @@ typedef enum {
         if (index < count) name(&args, index);                                                     \
     }
 
+// `name(const Args *, int64_t row, int32_t column)` is an item kernel over a matrix that has
+// args.columns columns. The division is made in 32 bits where it can be.
+#define CELL_KERNEL(name, Args)                                                                    \
+    GPU_KERNEL(JOIN(name, _gpu), Args, 128, 1) {                                                   \
+        int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
+        int64_t row = count >> 32 ? index / args.columns : (uint32_t)index / args.columns;         \
+        if (index < count) name(&args, row, (int32_t)(index - row * args.columns));                \
+    }
+
 // `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block.
 #define TEAM_KERNEL(name, Args, max_lanes)                                                         \
     GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, 1) { name(&args, blockIdx.x, block_team()); }
@@ -78,11 +87,30 @@ HL_FN HlTeam block_team(void) {
     }                                                                                              \
     KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
 
+#define CELL_KERNEL(name, Args)                                                                    \
+    CPU_LOOP(name, Args)                                                                           \
+    for (int64_t row = begin / args.columns; row * args.columns < end; row++) {                    \
+        int32_t from = (int32_t)MAX(begin - row * args.columns, 0);                                \
+        int32_t to = (int32_t)MIN(end - row * args.columns, args.columns);                         \
+        INDEPENDENT                                                                                \
+        for (int32_t column = from; column < to; column++) name(&args, row, column);               \
+    }                                                                                              \
+    }                                                                                              \
+    KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
+
 #define TEAM_KERNEL(name, Args, max_lanes)                                                         \
     CPU_LOOP(name, Args)                                                                           \
     for (int64_t index = begin; index < end; index++) name(&args, index, team);                    \
     }                                                                                              \
     KERNEL_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
+
+// A tensor kernel, whose body is in a .cu or .cuh file and which a CPU cannot run.
+#define TENSOR_KERNEL(name, Args) KERNEL_DESCRIPTOR(name, Args, true, NULL)
+
+// The CPU's own version of a tensor kernel: `name(const void *, begin, end, void *scratch)`.
+#define CPU_KERNEL(name, Args) const Kernel name##_kernel = {#name, sizeof(Args), true, name, NULL};
+
+#define UNROLL PRAGMA(GCC unroll 16)
 
 // Lets the next loop keep one partial sum in each vector lane. The order is fixed by the build.
 #define VECTOR_SUM(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))
@@ -118,11 +146,11 @@ HL_FN double team_sum(HlTeam team, double value) {
 }
 
 // Integer atomics give the same result in any order; there are no floating-point ones.
-HL_FN void atomic_raise(uint32_t *target, uint32_t value) {
+HL_FN void atomic_raise(uint64_t *target, uint64_t value) {
 #if HL_GPU
-    atomicMax(target, value);
+    atomicMax((unsigned long long *)target, (unsigned long long)value);
 #else
-    uint32_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
+    uint64_t seen = __atomic_load_n(target, __ATOMIC_RELAXED);
     while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;

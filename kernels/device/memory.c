@@ -33,13 +33,18 @@ static bool refuse(const Device *device, double needed, double available, Error 
                       text_bytes(available).text);
 }
 
-// Buffers are separate allocations, so that sanitizers see the bounds of each.
-bool memory_commit(Memory *memory, Queue *queue, Error *error) {
+bool memory_check(const Memory *memory, const Device *device, Error *error) {
     if (memory->overflowed)
         return FAIL_INPUT(error, "more than %d buffers; use fewer layers", MEMORY_MAX_BUFFERS);
-    Device *device = queue->device;
     double needed = memory_total(memory), available = (double)device_free_bytes(device);
-    if (needed > available) return refuse(device, needed, available, error);
+    return needed <= available || refuse(device, needed, available, error);
+}
+
+// Buffers are separate allocations, so that sanitizers see the bounds of each.
+bool memory_commit(Memory *memory, Queue *queue, Error *error) {
+    Device *device = queue->device;
+    double available = (double)device_free_bytes(device);
+    if (!memory_check(memory, device, error)) return false;
 
     memory->device = device;
     for (int i = 0; i < memory->count; i++) {
@@ -47,7 +52,7 @@ bool memory_commit(Memory *memory, Queue *queue, Error *error) {
         size_t bytes = (size_t)buffer->bytes;
         if (bytes > 0) {
             buffer->data = device->backend->allocate(bytes, false);
-            if (!buffer->data) return refuse(device, needed, available, error);
+            if (!buffer->data) return refuse(device, memory_total(memory), available, error);
             device->allocated += (int64_t)bytes;
         }
         memcpy(buffer->slot, &buffer->data, sizeof buffer->data);

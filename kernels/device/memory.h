@@ -36,6 +36,8 @@ void buffer_persist(Buffer *buffer, const char *name, TensorType type);
 double memory_total(const Memory *memory);
 
 // A plan that does not fit is bad input, and the message gives bytes needed and free.
+bool memory_check(const Memory *memory, const Device *device, Error *error);
+// Checks, then allocates.
 bool memory_commit(Memory *memory, Queue *queue, Error *error);
 void memory_release(Memory *memory);
 

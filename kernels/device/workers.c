@@ -87,6 +87,7 @@ Workers *workers_start(int threads) {
         if (!worker->scratch ||
             (i > 0 && pthread_create(&worker->thread, NULL, worker_main, worker) != 0)) {
             free(worker->scratch);
+            worker->scratch = NULL;
             workers_stop(workers);
             return NULL;
         }

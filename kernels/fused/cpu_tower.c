@@ -1,0 +1,72 @@
+#include "kernels/fused/cpu_tower.h"
+
+#include <string.h>
+
+#include "kernels/fused/cpu_product.h"
+
+float *scratch_take(float **scratch, int64_t count) {
+    float *taken = *scratch;
+    *scratch += ROUND_UP(count, CPU_ALIGNMENT);
+    return taken;
+}
+
+static void layer_load(CpuLayer *loaded, const FusedNetwork *n, int32_t tower, int32_t index,
+                       float **scratch) {
+    const Layer *layer = &n->layers[tower][index];
+    int64_t inputs = layer->inputs, outputs = ROUND_UP(layer->outputs, CPU_ALIGNMENT);
+    float *weights = scratch_take(scratch, inputs * outputs);
+    *loaded = (CpuLayer){layer->inputs, (int32_t)outputs, weights, NULL, NULL};
+    loaded->biases = scratch_take(scratch, outputs);
+    loaded->results = scratch_take(scratch, CPU_TILE * outputs);
+
+    if (outputs > layer->outputs) memset(weights, 0, sizeof(float) * inputs * outputs);
+    const float *stored = n->parameters + layer->weights;
+    for (int64_t input = 0; input < inputs; input++)
+        for (int64_t output = 0; output < layer->outputs; output++)
+            weights[input * outputs + output] = stored[output * inputs + input];
+    for (int32_t output = 0; output < outputs; output++)
+        loaded->biases[output] = fused_bias(n, tower, index, output);
+}
+
+void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index, float **scratch) {
+    *tower = (CpuTower){.network = network, .index = index, .sde = network->sde && index == 0};
+    for (int32_t i = 0; i < 3; i++) layer_load(&tower->layers[i], network, index, i, scratch);
+    if (!tower->sde) return;
+
+    CpuLayer *variances = &tower->variances;
+    *variances = tower->layers[2];
+    variances->weights = scratch_take(scratch, (int64_t)variances->inputs * FUSED_OUTPUTS);
+    for (int32_t input = 0; input < variances->inputs; input++)
+        for (int32_t output = 0; output < FUSED_OUTPUTS; output++)
+            variances->weights[input * FUSED_OUTPUTS + output] =
+                output < FUSED_VARIANCES ? 0.0f : fused_weight(network, 0, 2, output, input);
+    tower->squares = scratch_take(scratch, (int64_t)CPU_TILE * tower->layers[1].outputs);
+}
+
+static void activate_all(float *values, int64_t count, bool relu) {
+    if (relu)
+        for (int64_t i = 0; i < count; i++) values[i] = activate(ACTIVATION_RELU, values[i]);
+    else
+        for (int64_t i = 0; i < count; i++) values[i] = activate(ACTIVATION_TANH, values[i]);
+}
+
+float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count) {
+    int64_t pitch = tower->layers[0].inputs;
+    for (int32_t i = 0;; i++) {
+        const CpuLayer *layer = &tower->layers[i];
+        small_multiply(&(SmallProduct){layer->results, layer->biases, 0, inputs, pitch, 1,
+                                       layer->weights, count, layer->outputs, layer->inputs});
+        if (i == 2) break;
+        activate_all(layer->results, (int64_t)count * layer->outputs, tower->network->relu);
+        inputs = layer->results;
+        pitch = layer->outputs;
+    }
+    const CpuLayer *variances = &tower->variances;
+    if (tower->sde) {
+        for (int64_t i = 0; i < count * pitch; i++) tower->squares[i] = inputs[i] * inputs[i];
+        small_multiply(&(SmallProduct){variances->results, variances->results, FUSED_OUTPUTS,
+                                       tower->squares, pitch, 1, variances->weights, count,
+                                       FUSED_OUTPUTS, variances->inputs});
+    }
+    return tower->layers[2].results;
+}

@@ -1,0 +1,42 @@
+// One tower on one core: its weights and a tile of activations stay in that core's cache.
+// Matrices of activations are [sample][unit], and vectors run along the units.
+#ifndef KERNELS_FUSED_CPU_TOWER_H
+#define KERNELS_FUSED_CPU_TOWER_H
+
+#include "kernels/fused/network.h"
+
+enum { CPU_TILE = 64 };
+
+typedef struct {
+    int32_t inputs, outputs; // the second is padded
+    float *weights;          // [inputs][outputs]
+    float *biases;
+    float *results; // [CPU_TILE][outputs]
+} CpuLayer;
+
+typedef struct {
+    const FusedNetwork *network;
+    int32_t index; // 0 for the policy, 1 for the value
+    bool sde;
+    CpuLayer layers[3];
+    CpuLayer variances; // under gSDE: the last layer again, over `squares`
+    float *squares;
+} CpuTower;
+
+// Hands out aligned pieces of a worker's scratch memory.
+float *scratch_take(float **scratch, int64_t count);
+
+void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index, float **scratch);
+
+// `inputs` is [count][inputs]. Returns rows of FUSED_OUTPUTS outputs.
+float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count);
+
+// Scales a record's observation into a row of inputs.
+static inline void cpu_stage_input(float *row, const Scaler *scaler, const float *view,
+                                   int32_t inputs) {
+    INDEPENDENT
+    for (int32_t i = 0; i < inputs; i++)
+        row[i] = scale_input(view[i], scaler->shift[i], scaler->scale[i], scaler->clip);
+}
+
+#endif

@@ -1,0 +1,156 @@
+// A core takes one tower forward and backward over one slice of a minibatch, a tile at a time.
+#include <string.h>
+
+#include "kernels/fused/cpu.h"
+#include "kernels/fused/cpu_product.h"
+#include "kernels/fused/cpu_tower.h"
+
+typedef struct {
+    CpuTower tower;
+    float *inputs, *zeros;
+    float *slopes;     // [CPU_TILE][hidden]: a gradient before the activation's slope
+    float *weights[3]; // of the later layers: [outputs][padded inputs]
+    // Gradients. The first layer's weights are [inputs][padded outputs], which keeps vectors along
+    // the hidden units; the others' are as `weights`.
+    float *weight_sums[3], *bias_sums[3], *sums_end;
+} Learner;
+
+static void learner_load(Learner *l, const FusedNetwork *n, int32_t tower, float *scratch) {
+    cpu_tower_load(&l->tower, n, tower, &scratch);
+    const CpuLayer *layers = l->tower.layers;
+    l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
+    l->slopes =
+        scratch_take(&scratch, (int64_t)CPU_TILE * MAX(layers[0].outputs, layers[1].outputs));
+    l->zeros = memset(scratch_take(&scratch, FUSED_HIDDEN), 0, sizeof(float) * FUSED_HIDDEN);
+    for (int32_t i = 1; i < 3; i++) {
+        const Layer *layer = &n->layers[tower][i];
+        int64_t pitch = layers[i - 1].outputs;
+        l->weights[i] = (float *)n->parameters + layer->weights;
+        if (pitch == layer->inputs) continue;
+        l->weights[i] = scratch_take(&scratch, layer->outputs * pitch);
+        for (int32_t output = 0; output < layer->outputs; output++)
+            for (int32_t input = 0; input < pitch; input++)
+                l->weights[i][output * pitch + input] = fused_weight(n, tower, i, output, input);
+    }
+    for (int32_t i = 0; i < 3; i++) {
+        int64_t inputs = i == 0 ? layers[0].inputs : layers[i - 1].outputs;
+        l->weight_sums[i] = scratch_take(&scratch, inputs * layers[i].outputs);
+        l->bias_sums[i] = scratch_take(&scratch, layers[i].outputs);
+    }
+    l->sums_end = scratch;
+}
+
+static void add_rows(float *sums, const float *rows, int32_t count, int64_t width) {
+    const float one = 1.0f;
+    small_multiply(&(SmallProduct){sums, sums, 0, &one, 0, 0, rows, 1, width, count});
+}
+
+static void apply_slopes(float *hidden, const float *slopes, int64_t count, bool relu) {
+    if (relu) {
+        INDEPENDENT
+        for (int64_t i = 0; i < count; i++)
+            hidden[i] = slopes[i] * activation_slope(ACTIVATION_RELU, hidden[i]);
+    } else {
+        INDEPENDENT
+        for (int64_t i = 0; i < count; i++)
+            hidden[i] = slopes[i] * activation_slope(ACTIVATION_TANH, hidden[i]);
+    }
+}
+
+// Each layer's results hold their gradient by the time it is reached.
+static void tile_backward(const Learner *l, int32_t count) {
+    const CpuTower *tower = &l->tower;
+    const CpuLayer *layers = tower->layers;
+    const Layer *shapes = tower->network->layers[tower->index];
+    if (tower->sde) {
+        int64_t pitch = layers[1].outputs;
+        float *sums = l->weight_sums[2] + FUSED_VARIANCES * pitch;
+        small_multiply(&(SmallProduct){sums, sums, pitch, layers[2].results + FUSED_VARIANCES, 1,
+                                       FUSED_OUTPUTS, tower->squares, shapes[2].outputs, pitch,
+                                       count});
+    }
+    for (int32_t i = 2; i > 0; i--) {
+        const float *slopes = layers[i].results;
+        float *hidden = layers[i - 1].results, *sums = l->weight_sums[i];
+        int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
+        add_rows(l->bias_sums[i], slopes, count, width);
+        small_multiply(&(SmallProduct){sums, sums, pitch, slopes, 1, width, hidden,
+                                       shapes[i].outputs, pitch, count});
+        small_multiply(&(SmallProduct){l->slopes, l->zeros, 0, slopes, width, 1, l->weights[i],
+                                       count, pitch, shapes[i].outputs});
+        apply_slopes(hidden, l->slopes, count * pitch, tower->network->relu);
+    }
+    int64_t width = layers[0].outputs, inputs = layers[0].inputs;
+    add_rows(l->bias_sums[0], layers[0].results, count, width);
+    small_multiply(&(SmallProduct){l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1,
+                                   inputs, layers[0].results, inputs, width, count});
+}
+
+static void slice_store(const Learner *l, float *gradient) {
+    const FusedNetwork *n = l->tower.network;
+    const CpuLayer *layers = l->tower.layers;
+    int32_t tower = l->tower.index;
+    for (int32_t i = 0; i < 3; i++) {
+        const Layer *layer = &n->layers[tower][i];
+        int64_t output_step = i == 0 ? 1 : layers[i - 1].outputs;
+        int64_t input_step = i == 0 ? layers[0].outputs : 1;
+        for (int32_t output = 0; output < layers[i].outputs; output++) {
+            const float *sums = l->weight_sums[i] + output * output_step;
+            fused_store_bias(n, tower, i, output, l->bias_sums[i][output], gradient);
+            if (i == 1 && output < layer->outputs)
+                memcpy(gradient + layer->weights + (int64_t)output * layer->inputs, sums,
+                       sizeof(float) * layer->inputs);
+            else if (output < layer->outputs || l->tower.sde)
+                for (int32_t input = 0; input < layer->inputs; input++)
+                    fused_store_weight(n, tower, i, output, input, sums[input * input_step],
+                                       gradient);
+        }
+    }
+}
+
+// Records are scattered all over memory, so each is asked for one tile ahead.
+static int32_t tile_prefetch(const PpoLoss *loss, int64_t begin, int64_t end, float **records) {
+    const Hand hand = loss->minibatch->hand;
+    int32_t count = (int32_t)MAX(0, MIN(CPU_TILE, end - begin));
+    for (int32_t row = 0; row < count; row++) {
+        records[row] = sample_record(&loss->samples, hand_sample(&hand, (int32_t)begin + row));
+        __builtin_prefetch(records[row]);
+    }
+    return count;
+}
+
+static void slice_gradient(const FusedUpdate *a, const Learner *l, int64_t slice) {
+    const PpoLoss *loss = &a->loss;
+    int64_t size = loss->minibatch->hand.size,
+            share = ROUND_UP(DIVIDE_UP(size, a->count), CPU_TILE);
+    int64_t begin = slice * share, end = MIN(begin + share, size);
+    int32_t inputs = loss->samples.view.inputs, tower = l->tower.index;
+    memset(l->weight_sums[0], 0, sizeof(float) * (size_t)(l->sums_end - l->weight_sums[0]));
+
+    float terms[TOWER_TERMS] = {0}, *records[2][CPU_TILE];
+    int32_t count = tile_prefetch(loss, begin, end, records[0]);
+    for (int turn = 0; count > 0; turn ^= 1) {
+        int32_t next_count = tile_prefetch(loss, begin += CPU_TILE, end, records[turn ^ 1]);
+        for (int64_t row = 0; row < count; row++)
+            cpu_stage_input(l->inputs + row * inputs, &loss->scaler, records[turn][row], inputs);
+        float *outputs = cpu_tower_forward(&l->tower, l->inputs, count);
+        for (int64_t row = 0; row < count; row++)
+            fused_loss(loss, loss->minibatch, tower, records[turn][row],
+                       outputs + row * FUSED_OUTPUTS, terms);
+        tile_backward(l, count);
+        count = next_count;
+    }
+    float *gradient = a->slices + slice * a->stride;
+    slice_store(l, gradient);
+    memcpy(gradient + a->terms + (int64_t)tower * TOWER_TERMS, terms, sizeof terms);
+}
+
+static void cpu_update(const void *args, int64_t begin, int64_t end, void *scratch) {
+    const FusedUpdate *a = args;
+    for (int64_t team = begin; team < end && !a->loss.minibatch->stopped; team++) {
+        Learner learner;
+        learner_load(&learner, &a->network, (int32_t)(team % 2), scratch);
+        slice_gradient(a, &learner, team / 2);
+    }
+}
+CPU_KERNEL(cpu_update, FusedUpdate)

@@ -1,0 +1,231 @@
+// One tower's forward pass, loss and backward pass over a share of a minibatch, on tensor cores.
+//
+// A block takes a tile of samples at a time, and its warps change roles within the tile:
+//   - for activations and their gradients, a warp owns some samples;
+//   - for the weights' gradients, which are sums over samples, a warp owns 16 hidden units, and
+//     keeps their sums in registers from the first tile to the last.
+// A hidden layer's gradient overwrites that layer in shared memory. Nothing else is written until
+// the block's slice of the gradient at the end.
+#ifndef KERNELS_FUSED_GRADIENT_CUH
+#define KERNELS_FUSED_GRADIENT_CUH
+
+#include "kernels/fused/tower.cuh"
+
+template <int H, int IN> struct UpdateShared {
+    SharedTower<H, IN> tower;
+    SharedScaler<IN> scaler;
+    uint32_t inputs[FUSED_TILE][BF16_PITCH(IN)];
+    uint32_t first[FUSED_TILE][BF16_PITCH(H)], second[FUSED_TILE][BF16_PITCH(H)];
+    // Outputs in fp32; then the start of each row holds their gradients in bf16.
+    float outputs[FUSED_TILE][OUTPUT_PITCH];
+    Minibatch minibatch;
+    float terms[H / 16][TOWER_TERMS];
+};
+
+typedef uint32_t (*OutputSlopes)[OUTPUT_PITCH];
+
+// What a warp adds up for its 16 hidden units.
+template <int H, int IN> struct WarpSums {
+    Sums first[IN / 16], second[H / 16]; // [unit][input]
+    Sums last[1];                        // [output][unit]
+    float biases[4];                     // column l is layer l's
+    float terms[TOWER_TERMS];
+};
+
+// slopes' inputs, for the 16 columns of slopes from `row` on and N blocks of inputs from `column`
+// on. A product with a column of ones adds the biases' gradient.
+template <bool SDE, int N, int SLOPE_PITCH, int INPUT_PITCH>
+HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
+                            uint32_t (*slopes)[SLOPE_PITCH], int32_t row,
+                            uint32_t (*inputs)[INPUT_PITCH], int32_t column) {
+    uint32_t ones = lane_id() / 4 == layer ? 0x3f803f80u : 0u;
+    PRAGMA(unroll 4)
+    for (int32_t sample = 0; sample < FUSED_TILE; sample += 16) {
+        Block a;
+        load_matrices_transposed(a, across(slopes, sample, row));
+        mma_16x8x16(biases, a, ones, ones);
+        UNROLL
+        for (int32_t n = 0; n < N; n++) {
+            Block b;
+            load_matrices_transposed(b, down(inputs, sample, column + 16 * n));
+            if (SDE) {
+                Block means = {a[0], 0, a[2], 0}, variances = {0, a[1], 0, a[3]};
+                Block squares = {square_pair(b[0]), square_pair(b[1]), square_pair(b[2]),
+                                 square_pair(b[3])};
+                multiply(sums[n], means, b);
+                multiply(sums[n], variances, squares);
+            } else {
+                multiply(sums[n], a, b);
+            }
+        }
+    }
+}
+
+// hidden = (slopes weights) * activation'(hidden), for the warp's samples.
+template <bool RELU, int M, int OUTPUTS, int H>
+HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &slopes,
+                                SharedLayer<OUTPUTS, H> &layer) {
+    const Activation activation = RELU ? ACTIVATION_RELU : ACTIVATION_TANH;
+    UNROLL
+    for (int32_t n = 0; n < H / 16; n++) {
+        Sums sums[M] = {};
+        UNROLL
+        for (int32_t k = 0; k < OUTPUTS / 16; k++) {
+            Block weights;
+            load_matrices_transposed(weights, down(layer.weights, 16 * k, 16 * n));
+            UNROLL
+            for (int32_t m = 0; m < M; m++) multiply(sums[m], slopes.at[m][k], weights);
+        }
+        UNROLL
+        for (int32_t m = 0; m < M; m++) {
+            Block y;
+            load_matrices(y, down(hidden, 16 * m, 16 * n));
+            UNROLL
+            for (int32_t i = 0; i < 4; i++)
+                y[i] = pack_bf16(
+                    sums[m][i / 2][i % 2 * 2] * activation_slope(activation, low_half(y[i])),
+                    sums[m][i / 2][i % 2 * 2 + 1] * activation_slope(activation, high_half(y[i])));
+            store_matrices(down(hidden, 16 * m, 16 * n), y);
+        }
+    }
+}
+
+// The lane's own row of outputs becomes their gradient in bf16. No record means no sample.
+HL_FN void sample_backward(const FusedUpdate *a, const Minibatch *minibatch, int32_t tower,
+                           float *record, float *row, float (&terms)[TOWER_TERMS]) {
+    if (record) fused_loss(&a->loss, minibatch, tower, record, row, terms);
+    UNROLL
+    for (int32_t half = 0; half < 2; half++) {
+        float4 low = ((float4 *)row)[2 * half], high = ((float4 *)row)[2 * half + 1];
+        ((float4 *)row)[half] = record ? make_float4(hl_bits_float(pack_bf16(low.x, low.y)),
+                                                     hl_bits_float(pack_bf16(low.z, low.w)),
+                                                     hl_bits_float(pack_bf16(high.x, high.y)),
+                                                     hl_bits_float(pack_bf16(high.z, high.w)))
+                                       : make_float4(0.0f, 0.0f, 0.0f, 0.0f);
+    }
+}
+
+template <int H, int IN>
+HL_FN void tile_backward(WarpSums<H, IN> &sums, UpdateShared<H, IN> &shared, int32_t warp,
+                         bool relu, bool sde) {
+    const int M = FUSED_TILE / H;
+    int32_t own = 16 * M * warp, unit = 16 * warp;
+    OutputSlopes slopes = (OutputSlopes)shared.outputs;
+
+    __syncthreads();
+    if (sde) weights_backward<true>(sums.last, sums.biases, 2, slopes, 0, shared.second, unit);
+    else weights_backward<false>(sums.last, sums.biases, 2, slopes, 0, shared.second, unit);
+    Rows<M, FUSED_OUTPUTS> last;
+    rows_load(last, slopes + own);
+    // No gradient passes from the variances to the hidden layer.
+    UNROLL
+    for (int32_t m = 0; m < M; m++)
+        if (sde) last.at[m][0][2] = last.at[m][0][3] = 0;
+
+    __syncthreads();
+    if (relu) activations_backward<true>(shared.second + own, last, shared.tower.last);
+    else activations_backward<false>(shared.second + own, last, shared.tower.last);
+
+    __syncthreads();
+    weights_backward<false>(sums.second, sums.biases, 1, shared.second, unit, shared.first, 0);
+    Rows<M, H> second;
+    rows_load(second, shared.second + own);
+
+    __syncthreads();
+    if (relu) activations_backward<true>(shared.first + own, second, shared.tower.second);
+    else activations_backward<false>(shared.first + own, second, shared.tower.second);
+
+    __syncthreads();
+    weights_backward<false>(sums.first, sums.biases, 0, shared.first, unit, shared.inputs, 0);
+    __syncthreads();
+}
+
+template <int N>
+HL_FN void sums_store(const Sums (&sums)[N], const FusedNetwork *n, int32_t tower, int32_t layer,
+                      int32_t output, int32_t input, float *gradient) {
+    UNROLL
+    for (int32_t block = 0; block < N; block++) {
+        UNROLL
+        for (int32_t i = 0; i < 8; i++)
+            fused_store_weight(n, tower, layer, output + sum_row(i % 4),
+                               input + 16 * block + sum_column(i / 4, i), sums[block][i / 4][i % 4],
+                               gradient);
+    }
+}
+
+template <int H, int IN>
+HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared<H, IN> &shared,
+                       int32_t tower, int32_t thread, float *gradient) {
+    const FusedNetwork *n = &a->network;
+    int32_t warp = thread / 32, unit = 16 * warp;
+    sums_store(sums.first, n, tower, 0, unit, 0, gradient);
+    sums_store(sums.second, n, tower, 1, unit, 0, gradient);
+    sums_store(sums.last, n, tower, 2, 0, unit, gradient);
+    UNROLL
+    for (int32_t i = 0; i < 4; i++) {
+        int32_t layer = sum_column(0, i);
+        if (layer < 2 || (layer == 2 && warp == 0))
+            fused_store_bias(n, tower, layer, unit + sum_row(i), sums.biases[i], gradient);
+    }
+
+    UNROLL
+    for (int32_t i = 0; i < TOWER_TERMS; i++) {
+        for (int32_t offset = 16; offset > 0; offset /= 2)
+            sums.terms[i] += __shfl_xor_sync(ALL_LANES, sums.terms[i], offset);
+        if (lane_id() == 0) shared.terms[warp][i] = sums.terms[i];
+    }
+    __syncthreads();
+    if (thread >= TOWER_TERMS) return;
+    float term = 0.0f;
+    for (int32_t other = 0; other < H / 16; other++) term += shared.terms[other][thread];
+    gradient[a->terms + tower * TOWER_TERMS + thread] = term;
+}
+
+// Null past the end of the minibatch.
+HL_FN float *record_prefetch(const FusedUpdate *a, const Minibatch *minibatch, int64_t position) {
+    if (position >= minibatch->hand.size) return (float *)0;
+    const Samples *samples = &a->loss.samples;
+    float *record = sample_record(samples, hand_sample(&minibatch->hand, (int32_t)position));
+    for (int32_t word = 0; word < samples->stride; word += 32) prefetch_l2(record + word);
+    return record;
+}
+
+// For UPDATE_LANES(H) threads, numbered by `thread`. The slice is every a->count'th tile.
+// Its barriers span the block, so two towers that share one must both be here.
+template <int H, int IN>
+HL_FN void tower_gradient(const FusedUpdate *a, UpdateShared<H, IN> &shared, int32_t tower,
+                          int32_t slice, int32_t thread) {
+    static_assert(sizeof shared <= (uint64_t)UPDATE_BYTES(H, IN), "see layout.h");
+    const int M = FUSED_TILE / H;
+    int32_t warp = thread / 32, own = 16 * M * warp, row = own + lane_id();
+    int32_t inputs = a->loss.samples.view.inputs;
+    bool has_row = lane_id() < 16 * M, relu = a->network.relu, sde = a->network.sde && tower == 0;
+    int64_t begin = (int64_t)slice * FUSED_TILE, jump = (int64_t)a->count * FUSED_TILE;
+
+    // Records are scattered all over memory, so each is asked for one tile ahead.
+    float *next = has_row ? record_prefetch(a, a->loss.minibatch, begin + row) : (float *)0;
+    tower_load<UPDATE_LANES(H)>(shared.tower, &a->network, tower, thread);
+    scaler_load(shared.scaler, &a->loss.scaler, inputs, thread);
+    if (has_row) input_clear<IN>(shared.inputs[row]);
+    if (thread == 0) shared.minibatch = *a->loss.minibatch;
+    __syncthreads();
+
+    WarpSums<H, IN> sums = {};
+    for (; begin < shared.minibatch.hand.size; begin += jump) {
+        float *record = next;
+        if (record) {
+            next = record_prefetch(a, &shared.minibatch, begin + jump + row);
+            input_stage(shared.inputs[row], record, inputs, shared.scaler, a->loss.scaler.clip);
+        }
+        Rows<M, H> second;
+        tower_forward(shared.outputs + own, second, shared.inputs + own, shared.tower, relu, sde,
+                      shared.first + own);
+        rows_store(shared.second + own, second);
+        if (has_row)
+            sample_backward(a, &shared.minibatch, tower, record, shared.outputs[row], sums.terms);
+        tile_backward(sums, shared, warp, relu, sde);
+    }
+    slice_store(a, sums, shared, tower, thread, a->slices + (int64_t)slice * a->stride);
+}
+
+#endif

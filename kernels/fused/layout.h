@@ -1,0 +1,48 @@
+// Sizes in shared memory, on which the tensor kernels and the host that launches them agree.
+#ifndef KERNELS_FUSED_LAYOUT_H
+#define KERNELS_FUSED_LAYOUT_H
+
+#include "kernels/fused/network.h"
+
+// The compiled shapes, as X(hidden, inputs), narrowest first.
+#define FUSED_SHAPES(X) X(64, 16) X(64, 32) X(64, 128) X(128, 16) X(128, 32) X(128, 128)
+
+// Words in a row of bf16 numbers. An odd count of 16-byte units spreads the eight rows of a
+// matrix over all the banks.
+#define BF16_PITCH(columns) ((columns) / 2 + 4)
+// The same for a row of outputs in fp32.
+#define OUTPUT_PITCH (FUSED_OUTPUTS + 4)
+
+#define TOWER_BYTES(H, IN)                                                                         \
+    (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 2 * (H) + FUSED_OUTPUTS))
+#define SCALER_BYTES(IN) (8 * (IN))
+
+// A rollout block holds both towers, and an area for each warp that plays.
+enum { ROLLOUT_WARPS = 4 };
+#define ROLLOUT_BYTES(H, IN) (2 * TOWER_BYTES(H, IN) + SCALER_BYTES(IN))
+
+// Words in a lane's own row: its record, then the action that it plays.
+HL_FN int32_t rollout_row_pitch(const Samples *samples) {
+    return ROUND_UP(samples->stride + samples->components, 4) | 4;
+}
+
+HL_FN int32_t rollout_warp_bytes(const Rollout *rollout, int32_t hidden, int32_t inputs) {
+    return 32 * 4 *
+           (BF16_PITCH(inputs) + OUTPUT_PITCH + rollout_row_pitch(&rollout->samples) +
+            (rollout->head.sde_inputs > 0 ? hidden + 1 : 0));
+}
+
+// An update block holds one tower and one tile, and has a warp for every 16 hidden units.
+enum { UPDATE_SPARE_BYTES = 256 };
+#define UPDATE_LANES(H) (2 * (H))
+#define UPDATE_BYTES(H, IN)                                                                        \
+    (TOWER_BYTES(H, IN) + SCALER_BYTES(IN) + UPDATE_SPARE_BYTES +                                  \
+     4 * FUSED_TILE * (BF16_PITCH(IN) + 2 * BF16_PITCH(H) + OUTPUT_PITCH))
+// Blocks on one multiprocessor, as far as registers go.
+#define UPDATE_BLOCKS(H, IN) ((H) > 64 ? 1 : (IN) > 32 ? 2 : 3)
+
+// The resident kernel is two update blocks in one, for these shapes only.
+#define RESIDENT_SHAPES(X) X(64, 16) X(64, 32)
+enum { RESIDENT_MAX_BATCH = 2 * FUSED_TILE };
+
+#endif

@@ -1,0 +1,13 @@
+// The arguments of the resident kernel, in which one block runs all of a rollout's minibatches.
+#ifndef KERNELS_FUSED_RESIDENT_H
+#define KERNELS_FUSED_RESIDENT_H
+
+#include "kernels/fused/network.h"
+#include "kernels/rl/ppo_control.h"
+
+typedef struct {
+    FusedUpdate update; // with one slice, which is the gradient itself
+    PpoControl control;
+} FusedResident;
+
+#endif

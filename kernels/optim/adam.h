@@ -1,0 +1,86 @@
+// Adam (Kingma and Ba, 2015) as PyTorch computes it, after clipping by the global norm.
+#ifndef KERNELS_OPTIM_ADAM_H
+#define KERNELS_OPTIM_ADAM_H
+
+#include "hotloop/maths.h"
+#include "kernels/device/kernel.h"
+
+#define ADAM_BETA1 0.9
+#define ADAM_BETA2 0.999
+
+// What one step does. It is decided on the device, so that a recording freezes none of it.
+typedef struct {
+    bool apply;
+    float gradient_scale, step_size, root_correction;
+} AdamStep;
+
+typedef struct {
+    float *parameters, *gradient, *means, *squares; // [size]
+    int64_t size;
+    int64_t *count; // steps taken
+    AdamStep *step;
+    float epsilon;
+} Adam;
+
+HL_FN double whole_power(double base, int64_t exponent) {
+    double result = 1;
+    for (; exponent > 0; exponent /= 2, base *= base)
+        if (exponent % 2) result *= base;
+    return result;
+}
+
+// One thread calls this before each launch of adam_apply.
+HL_FN void adam_decide(const Adam *adam, float learning_rate, double norm, float max_norm) {
+    int64_t count = ++*adam->count;
+    double scale = max_norm / (norm + 1e-6);
+    AdamStep step = {true, (float)(scale < 1 ? scale : 1),
+                     (float)(learning_rate / (1 - whole_power(ADAM_BETA1, count))),
+                     (float)(1 / sqrt(1 - whole_power(ADAM_BETA2, count)))};
+    *adam->step = step;
+}
+
+// The moments of an unused weight decay into subnormal numbers, which stall a CPU.
+HL_FN float flush_tiny(float x) { return fabsf(x) < 1e-30f ? 0.0f : x; }
+
+typedef struct {
+    float parameter, mean, square;
+} AdamState;
+
+HL_FN AdamState adam_load(const Adam *adam, int64_t i) {
+    AdamState state = {adam->parameters[i], adam->means[i], adam->squares[i]};
+    return state;
+}
+
+HL_FN void adam_update(const Adam *adam, AdamStep step, int64_t i, AdamState old, float gradient) {
+    gradient *= step.gradient_scale;
+    float mean = fmaf((float)(1 - ADAM_BETA1), gradient - old.mean, old.mean);
+    float square = fmaf((float)(1 - ADAM_BETA2), gradient * gradient - old.square, old.square);
+    adam->means[i] = flush_tiny(mean);
+    adam->squares[i] = flush_tiny(square);
+    float spread = fmaf(sqrtf(square), step.root_correction, adam->epsilon);
+    adam->parameters[i] = fmaf(-step.step_size, mean / spread, old.parameter);
+}
+
+// Both take a team for each chunk, and sizes that are whole chunks.
+enum { GRADIENT_CHUNK = 128 };
+
+DECLARE_KERNEL(adam_apply, Adam)
+
+// Adds the slices of a gradient in order, and gives each chunk's sum of squares.
+typedef struct {
+    const float *slices; // [count][size]; a single slice may be `sum` itself
+    int32_t count;
+    int64_t size;
+    float *sum;
+    double *squares; // [size / GRADIENT_CHUNK]
+} GradientSum;
+
+DECLARE_KERNEL(gradient_sum, GradientSum)
+
+#if !HL_GPU
+static inline Grid grid_gradient(int64_t size, int64_t cost) {
+    return grid_teams(size / GRADIENT_CHUNK, GRADIENT_CHUNK, TEAM_SUM_SCRATCH, cost);
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+// The kernels that are compiled for each environment.
+#ifndef KERNELS_RL_BATCH_KERNELS_H
+#define KERNELS_RL_BATCH_KERNELS_H
+
+#include "kernels/rl/batch.h"
+
+// A fused kernel for networks of up to these sizes.
+typedef struct {
+    int32_t hidden, inputs;
+    const Kernel *kernel;
+} FusedShape;
+
+// Each of the first five takes a Batch, and an index for each environment.
+typedef struct {
+    const Kernel *start;     // zeroes, resets and observes
+    const Kernel *step;      // one phase, on a thread
+    const Kernel *team_step; // one phase, on a team; NULL if there is none
+    const Kernel *observe;
+    const Kernel *restart; // resets and observes where the last step ended an episode
+    int32_t lanes, scratch, phases;
+    uint32_t team_phases;
+    const FusedShape *rollouts; // ends with zeros; NULL if the environment is too heavy to fuse
+} BatchKernels;
+
+#endif

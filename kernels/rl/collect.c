@@ -1,0 +1,46 @@
+#include "kernels/rl/collect.h"
+
+HL_FN int32_t current_step(const Rollout *r) { return (int32_t)(*r->clock % r->steps); }
+
+HL_FN float *current_record(const Rollout *r, int64_t env) {
+    return sample_record(&r->samples, current_step(r) * r->batch.count + env);
+}
+
+HL_FN const float *current_view(const Rollout *r, int64_t env) {
+    return view_row(&r->batch.view, r->batch.views, env);
+}
+
+HL_FN void collect_inputs(const CollectArgs *a, int64_t env, int32_t i) {
+    const Rollout *r = &a->rollout;
+    a->inputs[env * a->columns + i] =
+        scaled_input(&r->scaler, &r->batch.view, current_view(r, env), i);
+}
+CELL_KERNEL(collect_inputs, CollectArgs)
+
+HL_FN void collect_views(const CollectArgs *a, int64_t env, int32_t word) {
+    current_record(&a->rollout, env)[word] = current_view(&a->rollout, env)[word];
+}
+CELL_KERNEL(collect_views, CollectArgs)
+
+HL_FN void collect_actions(const CollectArgs *a, int64_t env) {
+    const Rollout *r = &a->rollout;
+    const Head *head = &r->head;
+    Judgement judgement = {a->outputs + env * head->outputs, a->variances + env * head->outputs,
+                           a->hidden + env * head->sde_inputs, a->values[env]};
+    rollout_act(r, *r->clock, current_step(r), env, judgement, current_record(r, env),
+                r->batch.actions + env * head->space.count);
+}
+ITEM_KERNEL(collect_actions, CollectArgs)
+
+HL_FN void collect_outcomes(const CollectArgs *a, int64_t env) {
+    const Rollout *r = &a->rollout;
+    int32_t step = current_step(r);
+    Outcome outcome = r->batch.outcomes[env];
+    rollout_store_outcome(r, step, env, outcome);
+    if (needs_next_value(r, step, outcome.end))
+        rollout_store_next_value(r, step, env, current_view(r, env), a->values[env]);
+}
+ITEM_KERNEL(collect_outcomes, CollectArgs)
+
+HL_FN void clock_advance(const ClockArgs *a, int64_t index) { a->clock[index] += a->steps; }
+ITEM_KERNEL(clock_advance, ClockArgs)

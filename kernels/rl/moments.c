@@ -1,0 +1,85 @@
+#include "kernels/rl/moments.h"
+
+enum { PART_SIZE = 4096, MAX_LANES = 256 };
+
+HL_FN int64_t moments_parts(const MomentsArgs *a) { return DIVIDE_UP(a->size, PART_SIZE); }
+
+typedef struct {
+    Hand hand;
+    int64_t index, size;
+    double pivot;
+} Group;
+
+HL_FN double group_value(const MomentsArgs *a, const Group *group, int64_t i) {
+    int64_t at = a->deal.samples ? hand_sample(&group->hand, (int32_t)i)
+                                 : group->index * a->group_stride + i * a->stride;
+    return a->bytes ? (float)((const uint8_t *)a->values)[at] : ((const float *)a->values)[at];
+}
+
+HL_FN Group group_open(const MomentsArgs *a, int64_t index) {
+    Group group = {{{{0, 0, 0, 0}, 0, 0, 0, 0}, 0, 0}, index, a->size, 0};
+    if (a->deal.samples) {
+        group.hand = deal_hand(&a->deal, index);
+        group.size = group.hand.size;
+    }
+    group.pivot = group_value(a, &group, 0);
+    return group;
+}
+
+HL_FN void group_conclude(const MomentsArgs *a, const Group *group, MomentSums sums) {
+    double offset = sums.sum / (double)group->size;
+    double variance = sums.squares / (double)group->size - offset * offset;
+    Moments moments = {group->pivot + offset, variance < 0 ? 0 : variance};
+    a->results[group->index] = moments;
+}
+
+// Neighbouring teams take the same part of different groups, which often share cache lines.
+HL_FN void moments_sum(const MomentsArgs *a, int64_t index, HlTeam team) {
+    Group group = group_open(a, index % a->groups);
+    int64_t part = index / a->groups, begin = part * PART_SIZE;
+    int32_t count = (int32_t)MAX(0, MIN(PART_SIZE, group.size - begin));
+    MomentSums sums = {0, 0};
+    HL_EACH (team, i, count) {
+        double difference = group_value(a, &group, begin + i) - group.pivot;
+        sums.sum += difference;
+        sums.squares += difference * difference;
+    }
+    sums.sum = team_sum(team, sums.sum);
+    sums.squares = team_sum(team, sums.squares);
+    if (team.lane != 0) return;
+    if (moments_parts(a) == 1) group_conclude(a, &group, sums);
+    else a->parts[group.index * moments_parts(a) + part] = sums;
+}
+TEAM_KERNEL(moments_sum, MomentsArgs, MAX_LANES)
+
+HL_FN void moments_join(const MomentsArgs *a, int64_t index, HlTeam team) {
+    const MomentSums *parts = a->parts + index * moments_parts(a);
+    MomentSums sums = {0, 0};
+    HL_EACH (team, i, moments_parts(a)) {
+        sums.sum += parts[i].sum;
+        sums.squares += parts[i].squares;
+    }
+    sums.sum = team_sum(team, sums.sum);
+    sums.squares = team_sum(team, sums.squares);
+    if (team.lane != 0) return;
+    Group group = group_open(a, index);
+    group_conclude(a, &group, sums);
+}
+TEAM_KERNEL(moments_join, MomentsArgs, MAX_LANES)
+
+#if !HL_GPU
+void moments_plan(MomentsArgs *args, Memory *memory) {
+    int64_t parts = moments_parts(args);
+    MEMORY_ADD(memory, args->parts, parts > 1 ? (double)args->groups * (double)parts : 0);
+    MEMORY_ADD(memory, args->results, args->groups);
+}
+
+void moments_measure(const MomentsArgs *args, Queue *queue) {
+    int64_t parts = moments_parts(args), size = MIN(args->size, PART_SIZE);
+    int32_t lanes = size >= 1024 ? MAX_LANES : 32;
+    moments_sum_launch(queue, grid_teams(args->groups * parts, lanes, TEAM_SUM_SCRATCH, 4 * size),
+                       args);
+    if (parts > 1)
+        moments_join_launch(queue, grid_teams(args->groups, 64, TEAM_SUM_SCRATCH, parts), args);
+}
+#endif

@@ -1,0 +1,38 @@
+// The mean and variance of each of many groups of numbers, in double precision and a fixed order.
+#ifndef KERNELS_RL_MOMENTS_H
+#define KERNELS_RL_MOMENTS_H
+
+#include "kernels/rl/shuffle.h"
+
+typedef struct {
+    double mean, variance; // of the population: the divisor is the count
+} Moments;
+
+// Of the differences from a group's first number, which keeps a large mean from costing digits.
+typedef struct {
+    double sum, squares;
+} MomentSums;
+
+// Number i of group g is values[g group_stride + i stride]. With a deal, the groups are instead
+// its minibatches, and `size` is that of the largest.
+typedef struct {
+    const void *values;
+    bool bytes; // they are bytes, not floats
+    int64_t groups, size, group_stride, stride;
+    Deal deal;         // zeros for none
+    MomentSums *parts; // [groups][moments_parts]
+    Moments *results;  // [groups]
+} MomentsArgs;
+
+DECLARE_KERNEL(moments_sum, MomentsArgs)
+DECLARE_KERNEL(moments_join, MomentsArgs)
+
+#if !HL_GPU
+#include "kernels/device/memory.h"
+
+// Declares `parts` and `results`, once `groups` and `size` are set.
+void moments_plan(MomentsArgs *args, Memory *memory);
+void moments_measure(const MomentsArgs *args, Queue *queue);
+#endif
+
+#endif

@@ -1,0 +1,45 @@
+#include "kernels/rl/normaliser.h"
+
+HL_FN void running_start(const RunningArgs *a, int64_t i) {
+    Running first = {0, 1, 1e-4};
+    a->running[i] = first;
+}
+ITEM_KERNEL(running_start, RunningArgs)
+
+// Chan, Golub and LeVeque, 1979.
+HL_FN Running running_merge(Running old, Moments batch, double count) {
+    double total = old.count + count, difference = batch.mean - old.mean;
+    double squares = old.count * old.variance + count * batch.variance +
+                     difference * difference * old.count * count / total;
+    Running merged = {old.mean + difference * count / total, squares / total, total};
+    return merged;
+}
+
+HL_FN void observations_merge(const ObservationArgs *a, int64_t i) {
+    if (a->batch) a->running[i] = running_merge(a->running[i], a->batch[i], a->batch_count);
+    a->scaler.shift[i] = (float)a->running[i].mean;
+    a->scaler.scale[i] = (float)(1 / sqrt(a->running[i].variance + a->epsilon));
+}
+ITEM_KERNEL(observations_merge, ObservationArgs)
+
+HL_FN void rewards_discount(const RewardArgs *a, int64_t env) {
+    double carried = a->carried[env];
+    for (int64_t i = env; i < a->steps * a->envs; i += a->envs) {
+        carried = a->gamma * carried + a->rewards[i];
+        a->discounted[i] = (float)carried;
+        if (a->ends[i] != END_NONE) carried = 0;
+    }
+    a->carried[env] = carried;
+}
+ITEM_KERNEL(rewards_discount, RewardArgs)
+
+// Each step's statistics include that step, as if they had been updated during the rollout.
+HL_FN void rewards_merge(const RewardArgs *a, int64_t index) {
+    Running running = a->running[index];
+    for (int32_t t = 0; t < a->steps; t++) {
+        running = running_merge(running, a->batch[t], (double)a->envs);
+        a->scales[t] = (float)(1 / sqrt(running.variance + a->epsilon));
+    }
+    a->running[index] = running;
+}
+ITEM_KERNEL(rewards_merge, RewardArgs)

@@ -1,0 +1,44 @@
+// Running statistics of observations and of discounted returns, as VecNormalize keeps them.
+#ifndef KERNELS_RL_NORMALISER_H
+#define KERNELS_RL_NORMALISER_H
+
+#include "kernels/rl/moments.h"
+#include "kernels/rl/samples.h"
+
+typedef struct {
+    double mean, variance, count;
+} Running;
+
+typedef struct {
+    Running *running;
+} RunningArgs;
+
+DECLARE_KERNEL(running_start, RunningArgs) // an item for each
+
+// An item for each input: merges a rollout's moments, then renews the scaler.
+typedef struct {
+    Running *running;     // [inputs]
+    const Moments *batch; // [inputs]; null only renews the scaler
+    double batch_count, epsilon;
+    Scaler scaler;
+} ObservationArgs;
+
+DECLARE_KERNEL(observations_merge, ObservationArgs)
+
+typedef struct {
+    const float *rewards; // [steps][envs]
+    const uint8_t *ends;
+    double *carried;      // [envs]: each discounted return, between rollouts
+    float *discounted;    // [steps][envs]
+    const Moments *batch; // [steps], of `discounted`
+    Running *running;
+    float *scales; // [steps]: what each step's rewards are multiplied by
+    int64_t envs;
+    int32_t steps;
+    double gamma, epsilon;
+} RewardArgs;
+
+DECLARE_KERNEL(rewards_discount, RewardArgs) // an item for each environment
+DECLARE_KERNEL(rewards_merge, RewardArgs)    // one item
+
+#endif

@@ -1,0 +1,19 @@
+// The general path's part of a minibatch: the kernels before and after the network's forward pass.
+// Matrices always have batch_size rows; those past the end of a short minibatch are zero.
+#ifndef KERNELS_RL_PPO_MINIBATCH_H
+#define KERNELS_RL_PPO_MINIBATCH_H
+
+#include "kernels/rl/ppo_loss.h"
+
+typedef struct {
+    PpoLoss loss;
+    int32_t rows, columns; // of `inputs`
+    float *inputs;
+    float *outputs, *variances, *values; // become their gradients
+    float *terms;                        // [rows][ALL_TERMS]
+} MinibatchArgs;
+
+DECLARE_KERNEL(minibatch_gather, MinibatchArgs) // a cell for each input
+DECLARE_KERNEL(minibatch_loss, MinibatchArgs)   // an item for each row
+
+#endif

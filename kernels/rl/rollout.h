@@ -1,0 +1,120 @@
+// What happens to one environment in one step of a rollout, on every path and device.
+#ifndef KERNELS_RL_ROLLOUT_H
+#define KERNELS_RL_ROLLOUT_H
+
+#include "kernels/rl/fault.h"
+#include "kernels/rl/head.h"
+#include "kernels/rl/samples.h"
+
+typedef struct {
+    const float *log_std; // [hidden][components]
+    float *noise;         // [hidden][components][envs]
+    int32_t period;       // noise is drawn at the start of each period of this many steps
+    int32_t frequency;    // and this often within it, if positive
+} Exploration;
+
+typedef struct {
+    Batch batch;
+    Head head;
+    Scaler scaler;
+    Exploration exploration; // for gSDE
+    bool deterministic;
+    int32_t steps;
+    int64_t *clock; // steps that each environment has taken
+    uint64_t *fault;
+
+    // Each is [steps][envs].
+    Samples samples;
+    float *rewards;
+    uint8_t *ends;
+    float *next_values; // before any reset; only where needs_next_value
+    Episode *episodes;  // only where one ended
+} Rollout;
+
+// What the network made of one view.
+typedef struct {
+    float *outputs, *variances;
+    const float *hidden; // the policy's last hidden layer, for gSDE
+    float value;
+} Judgement;
+
+// Everywhere else, the next step's own value serves.
+HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {
+    return end == END_TIMEOUT || (end == END_NONE && step == r->steps - 1);
+}
+
+// Scaling makes any bad observation a bad value, so nothing is looked at until one shows.
+HL_FN void rollout_blame(const Rollout *r, int32_t step, int64_t env, const float *view,
+                         FaultKind kind) {
+    const ViewLayout *layout = &r->batch.view;
+    for (int32_t i = 0; i < layout->inputs; i++)
+        if (!hl_is_finite(view_input(layout, view, i))) kind = FAULT_OBSERVATION;
+    fault_note(r->fault, r->batch.count, step, kind, env);
+}
+
+// gSDE (Raffin et al., 2021): action += hidden E, where E ~ N(0, sigma^2) lasts for some steps.
+HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const float *hidden,
+                           HlAction *action) {
+    const Exploration *e = &r->exploration;
+    int32_t components = r->head.space.count, position = (int32_t)(tick % e->period);
+    float *noise = e->noise + env;
+    if (position == 0 || (e->frequency > 0 && position % e->frequency == 0)) {
+        HlRng rng = hl_rng(r->batch.seed, RANDOM_EXPLORATION, r->batch.first + env, tick);
+        float first = 0.0f, second = 0.0f;
+        for (int32_t i = 0; i < r->head.sde_inputs * components; i++) {
+            if (i % 2 == 0) hl_rng_normals(&rng, &first, &second);
+            noise[i * r->batch.count] = hl_exp(e->log_std[i]) * (i % 2 == 0 ? first : second);
+        }
+    }
+    for (int32_t j = 0; j < components; j++) {
+        float sum = 0.0f;
+        for (int32_t i = 0; i < r->head.sde_inputs; i++)
+            sum = fmaf(hidden[i], noise[(i * components + j) * r->batch.count], sum);
+        action[j].value += sum;
+    }
+}
+
+// Completes a record that holds its view. Only the action that is `played` is clipped to bounds.
+HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env,
+                       Judgement judgement, float *record, HlAction *played) {
+    const Head *head = &r->head;
+    Distribution d = {judgement.outputs, judgement.variances, view_mask(&r->batch.view, record)};
+    HlAction *action = record_action(&r->samples, record);
+    HlRng rng = hl_rng(r->batch.seed, RANDOM_ACTION, r->batch.first + env, tick);
+    head_prepare(head, d);
+    head_draw(head, d, &rng, r->deterministic || head->sde_inputs > 0, action);
+    if (head->sde_inputs > 0 && !r->deterministic)
+        rollout_explore(r, tick, env, judgement.hidden, action);
+
+    Estimates estimates = {head_log_prob(head, d, action), judgement.value, 0.0f};
+    *record_estimates(&r->samples, record) = estimates;
+    bool legal = true;
+    for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
+        played[j] = action[j];
+        if (head->space.kind == HL_CONTINUOUS)
+            played[j].value = hl_clamp(action[j].value, head->space.low[j], head->space.high[j]);
+        else legal = legal && is_legal(d, begin + action[j].choice);
+    }
+    if (!hl_is_finite(estimates.log_prob) || !hl_is_finite(estimates.value))
+        rollout_blame(r, step, env, record,
+                      !legal                             ? FAULT_MASK
+                      : hl_is_finite(estimates.log_prob) ? FAULT_VALUE
+                                                         : FAULT_POLICY);
+}
+
+HL_FN void rollout_store_outcome(const Rollout *r, int32_t step, int64_t env, Outcome outcome) {
+    int64_t i = step * r->batch.count + env;
+    r->rewards[i] = outcome.reward;
+    r->ends[i] = (uint8_t)outcome.end;
+    if (outcome.end != END_NONE) r->episodes[i] = outcome.episode;
+    if (!hl_is_finite(outcome.reward))
+        fault_note(r->fault, r->batch.count, step, FAULT_REWARD, env);
+}
+
+HL_FN void rollout_store_next_value(const Rollout *r, int32_t step, int64_t env, const float *view,
+                                    float value) {
+    r->next_values[step * r->batch.count + env] = value;
+    if (!hl_is_finite(value)) rollout_blame(r, step + 1, env, view, FAULT_VALUE);
+}
+
+#endif

@@ -1,0 +1,56 @@
+// How experience is stored.
+//
+// All that an update needs of one step is in one record, so that a shuffled minibatch costs one
+// memory transaction a sample: CartPole's record is 32 bytes. Observations are stored raw.
+#ifndef KERNELS_RL_SAMPLES_H
+#define KERNELS_RL_SAMPLES_H
+
+#include "kernels/rl/batch.h"
+
+// A record is a view, the action as it was drawn, and these.
+typedef struct {
+    float log_prob, value, advantage;
+} Estimates;
+
+typedef struct {
+    float *records; // [steps][envs][stride]
+    ViewLayout view;
+    int32_t components; // of an action
+    int32_t stride;     // words; a multiple of 4
+} Samples;
+
+HL_FN Samples samples_layout(ViewLayout view, int32_t components) {
+    Samples samples = {0, view, components, ROUND_UP(view.words + components + 3, 4)};
+    return samples;
+}
+
+HL_FN float *sample_record(const Samples *samples, int64_t index) {
+    return samples->records + index * samples->stride;
+}
+
+HL_FN HlAction *record_action(const Samples *samples, float *record) {
+    return (HlAction *)(record + samples->view.words);
+}
+
+HL_FN Estimates *record_estimates(const Samples *samples, float *record) {
+    return (Estimates *)(record + samples->view.words + samples->components);
+}
+
+// From an observation to a network's input: clip((x - shift) scale).
+typedef struct {
+    float *shift, *scale; // [inputs]
+    float clip;
+} Scaler;
+
+// Infinity becomes NaN, so that the clip cannot hide it.
+HL_FN float scale_input(float raw, float shift, float scale, float clip) {
+    return fmaf(raw, 0.0f, hl_clamp((raw - shift) * scale, -clip, clip));
+}
+
+HL_FN float scaled_input(const Scaler *scaler, const ViewLayout *layout, const float *view,
+                         int32_t i) {
+    return scale_input(view_input(layout, view, i), scaler->shift[i], scaler->scale[i],
+                       scaler->clip);
+}
+
+#endif

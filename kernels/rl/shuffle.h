@@ -1,0 +1,68 @@
+// A keyed permutation that is computed for one index at a time, with no table and no sort.
+//
+// It is a Feistel network over the next power of two, applied again until the result is in range
+// (cycle walking: Black and Rogaway, 2002). That takes under two passes on average.
+#ifndef KERNELS_RL_SHUFFLE_H
+#define KERNELS_RL_SHUFFLE_H
+
+#include "hotloop/random.h"
+#include "kernels/device/kernel.h"
+
+typedef struct {
+    HlWords key;
+    uint32_t size;
+    uint32_t low_bits, low_mask, high_mask;
+} Shuffle;
+
+HL_FN Shuffle shuffle_create(uint64_t seed, uint64_t counter, uint32_t size) {
+    // Halves of fewer than three bits would reach too few of the permutations.
+    uint32_t bits = 6;
+    while (bits < 32 && (size - 1) >> bits) bits++;
+    Shuffle shuffle = {hl_philox(seed, (uint64_t)RANDOM_SHUFFLE << 56, counter), size, bits / 2,
+                       (1u << bits / 2) - 1, (1u << (bits - bits / 2)) - 1};
+    return shuffle;
+}
+
+HL_FN uint32_t shuffle_mix(uint32_t half, uint32_t key) {
+    uint32_t mixed = (half + key) * 0x9e3779b1u;
+    return (mixed ^ mixed >> 15) * 0x85ebca6bu >> 16;
+}
+
+HL_FN uint32_t shuffle_index(const Shuffle *s, uint32_t index) {
+    do {
+        uint32_t low = index & s->low_mask, high = index >> s->low_bits;
+        high ^= shuffle_mix(low, s->key.x) & s->high_mask;
+        low ^= shuffle_mix(high, s->key.y) & s->low_mask;
+        high ^= shuffle_mix(low, s->key.z) & s->high_mask;
+        low ^= shuffle_mix(high, s->key.w) & s->low_mask;
+        index = high << s->low_bits | low;
+    } while (index >= s->size);
+    return index;
+}
+
+// How one rollout's samples are dealt into minibatches. The last of an epoch may be short.
+typedef struct {
+    uint64_t seed;
+    const int64_t *rollouts; // completed so far, which keys the shuffles
+    int32_t samples, batch_size, minibatches, epochs;
+} Deal;
+
+typedef struct {
+    Shuffle shuffle;
+    int32_t begin, size;
+} Hand;
+
+// `minibatch` counts through all the epochs.
+HL_FN Hand deal_hand(const Deal *deal, int64_t minibatch) {
+    int32_t begin = (int32_t)(minibatch % deal->minibatches) * deal->batch_size;
+    int64_t epoch = *deal->rollouts * deal->epochs + minibatch / deal->minibatches;
+    Hand hand = {shuffle_create(deal->seed, epoch, deal->samples), begin,
+                 MIN(deal->batch_size, deal->samples - begin)};
+    return hand;
+}
+
+HL_FN int64_t hand_sample(const Hand *hand, int32_t i) {
+    return shuffle_index(&hand->shuffle, hand->begin + i);
+}
+
+#endif
