@@ -1,0 +1,21 @@
+// The built-in environments, as rows of a registry.
+#ifndef SIM_BUILTIN_H
+#define SIM_BUILTIN_H
+
+#include "sim/environment.h"
+
+extern const Environment acrobot_environment, cartpole_environment, mountain_car_environment,
+    mountain_car_continuous_environment, pendulum_environment;
+
+// clang-format off
+#define BUILTIN_ENVIRONMENTS                                                                       \
+    {"Acrobot-v1", &acrobot_environment, 0, "Swing a double pendulum above a line"},               \
+    {"CartPole-v0", &cartpole_environment, 200, "Balance a pole on a cart for 200 steps"},         \
+    {"CartPole-v1", &cartpole_environment, 0, "Balance a pole on a cart for 500 steps"},           \
+    {"MountainCar-v0", &mountain_car_environment, 0, "Rock a weak car out of a valley"},           \
+    {"MountainCarContinuous-v0", &mountain_car_continuous_environment, 0,                          \
+     "The same with a throttle, paying for fuel"},                                                 \
+    {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there"}
+// clang-format on
+
+#endif

@@ -1,0 +1,43 @@
+// The end of sim/instance.h on the host: gathers its kernels into ENV_NAME_environment.
+
+#if LIGHT
+#define LIST_ROLLOUT(H, IN) {H, IN, &OWN(rollout_##H##_##IN##_kernel)},
+static const FusedShape rollout_shapes[] = {ROLLOUT_SHAPES(LIST_ROLLOUT){0}};
+#endif
+
+static void describe_any(const void *options, HlSpec *spec) { describe(options, spec); }
+
+const Environment OWN(environment) = {
+    .options = hl_options,
+    .options_size = sizeof(Options),
+    .slot_size = sizeof(Slot),
+    .describe = describe_any,
+    .draw = &OWN(draw_kernel),
+    .kernels.start = &SLOT_KERNEL_OF(start),
+    .kernels.observe = &SLOT_KERNEL_OF(observe),
+    .kernels.restart = &SLOT_KERNEL_OF(restart),
+    .kernels.step = &OWN(step_alone_kernel),
+    .kernels.lanes = HL_TEAM_LANES,
+#ifdef HL_BYTE_OBSERVATION
+    .byte_observations = true,
+#endif
+#ifdef HL_ACTION_MASK
+    .masks = true,
+#endif
+#ifdef HL_TEAM_SCRATCH
+    .kernels.scratch = HL_TEAM_SCRATCH,
+#endif
+#ifdef HL_PHASES
+    .kernels.phases = HL_PHASES,
+#else
+    .kernels.phases = 1,
+#endif
+#ifdef HL_TEAM_PHASES
+    .kernels.team_step = &OWN(step_kernel),
+    .kernels.team_phases = HL_TEAM_PHASES,
+#endif
+#if LIGHT
+    .kernels.rollouts = rollout_shapes,
+    .roam = &OWN(roam_kernel),
+#endif
+};

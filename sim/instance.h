@@ -1,0 +1,113 @@
+// The kernels and the descriptor of the environment whose source precedes this file.
+// ENV_NAME goes before every name that other files see.
+#include "sim/environment.h"
+#include "sim/slot.h"
+
+#define OWN(name) JOIN(ENV_NAME, _##name)
+
+#if defined(HL_TEAM_LANES) || defined(HL_PHASES) || defined(HL_BYTE_OBSERVATION)
+#define LIGHT 0
+#else
+#define LIGHT 1
+#endif
+
+// A kernel with a team for each environment if it asked for one, and otherwise a thread.
+#ifdef HL_TEAM_LANES
+#define SLOT_KERNEL(name) TEAM_KERNEL(name, Batch, HL_TEAM_LANES)
+#define SLOT_KERNEL_OF(name) OWN(name##_kernel)
+#else
+#define HL_TEAM_LANES 1
+#define SLOT_KERNEL(name) ALONE_KERNEL(name, JOIN(name, _alone))
+#define SLOT_KERNEL_OF(name) OWN(name##_alone_kernel)
+#endif
+#define ALONE_KERNEL(name, alone)                                                                  \
+    HL_FN void alone(const Batch *batch, int64_t env) { name(batch, env, hl_alone()); }            \
+    ITEM_KERNEL(alone, Batch)
+
+HL_FN Slot *slot_of(const Batch *batch, int64_t env) { return (Slot *)batch->slots + env; }
+
+HL_FN void OWN(observe)(const Batch *batch, int64_t env, HlTeam team) {
+    slot_observe(batch, slot_of(batch, env), view_row(&batch->view, batch->views, env), team);
+}
+SLOT_KERNEL(OWN(observe))
+
+HL_FN void OWN(start)(const Batch *batch, int64_t env, HlTeam team) {
+    HL_EACH (team, i, (int32_t)sizeof(Slot)) ((uint8_t *)slot_of(batch, env))[i] = 0;
+    hl_sync(team);
+    slot_reset(batch, slot_of(batch, env), env, team);
+    OWN(observe)(batch, env, team);
+}
+SLOT_KERNEL(OWN(start))
+
+HL_FN void OWN(restart)(const Batch *batch, int64_t env, HlTeam team) {
+    if (batch->outcomes[env].end == END_NONE) return;
+    slot_reset(batch, slot_of(batch, env), env, team);
+    OWN(observe)(batch, env, team);
+}
+SLOT_KERNEL(OWN(restart))
+
+HL_FN void OWN(step)(const Batch *batch, int64_t env, HlTeam team) {
+#ifdef HL_PHASES
+    slot_phase(batch, slot_of(batch, env), env, team);
+#else
+    (void)team;
+    batch->outcomes[env] =
+        slot_step(batch, slot_of(batch, env), env, batch->actions + env * batch->components);
+#endif
+}
+ALONE_KERNEL(OWN(step), OWN(step_alone))
+#ifdef HL_TEAM_PHASES
+TEAM_KERNEL(OWN(step), Batch, HL_TEAM_LANES)
+#endif
+
+HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
+    HlCanvas canvas = {a->pixels, a->width, a->height, team};
+    draw((const Options *)a->batch.options, &slot_of(&a->batch, env)->state, &canvas);
+}
+TEAM_KERNEL(OWN(draw), DrawArgs, DRAW_LANES)
+
+#if LIGHT
+HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
+    const Batch *batch = &a->batch;
+    Slot slot = *slot_of(batch, env);
+    HlAction *action = batch->actions + env * batch->components;
+    HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, slot.ticks);
+    for (int64_t i = env; i < a->steps * batch->count; i += batch->count) {
+        int32_t j = 0;
+        do {
+            if (a->space.kind == HL_CONTINUOUS)
+                action[j].value = hl_rng_uniform(&rng, a->space.low[j], a->space.high[j]);
+            else action[j].choice = hl_rng_below(&rng, a->space.choices[j]);
+        } while (++j < batch->components);
+        Outcome outcome = slot_step(batch, &slot, env, action);
+        if (outcome.end != END_NONE) slot_reset(batch, &slot, env, hl_alone());
+        slot_observe(batch, &slot, view_row(&batch->view, a->views, i), hl_alone());
+        a->rewards[i] = outcome.reward;
+        a->ends[i] = (uint8_t)outcome.end;
+    }
+    *slot_of(batch, env) = slot;
+}
+ITEM_KERNEL(OWN(roam), RoamArgs)
+
+#include "kernels/fused/layout.h"
+
+#if !defined(HL_MAX_OBSERVATION) || HL_MAX_OBSERVATION > 32
+#define ROLLOUT_SHAPES FUSED_SHAPES
+#elif HL_MAX_OBSERVATION > 16
+#define ROLLOUT_SHAPES(X) X(64, 32) X(128, 32)
+#else
+#define ROLLOUT_SHAPES(X) X(64, 16) X(128, 16)
+#endif
+
+#if HL_GPU
+#include "kernels/fused/rollout.cuh"
+#define DEFINE_ROLLOUT(H, IN) FUSED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN##_gpu), H, IN)
+#else
+#define DEFINE_ROLLOUT(H, IN) TENSOR_KERNEL(OWN(rollout_##H##_##IN), FusedRollout)
+#endif
+ROLLOUT_SHAPES(DEFINE_ROLLOUT)
+#endif
+
+#if !HL_GPU
+#include "sim/descriptor.h"
+#endif

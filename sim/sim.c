@@ -1,0 +1,94 @@
+#include "sim/sim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The n'th table among the options at `fields`, or NULL.
+static HlTable *find_table(const Task *task, void *fields, int n) {
+    for (const HlOption *row = task->environment->options; row->name; row++)
+        if (row->type == HL_OPTION_TABLE && n-- == 0)
+            return (HlTable *)((char *)fields + row->offset);
+    return NULL;
+}
+
+Buffer *sim_plan(Sim *sim, const Task *task, int64_t count, Memory *memory) {
+    *sim = (Sim){.task = task,
+                 .batch = {.count = count,
+                           .time_limit = task->spec.time_limit,
+                           .components = task->spec.actions.count,
+                           .view = task->view}};
+    Batch *batch = &sim->batch;
+    MEMORY_ADD(memory, sim->options, task->environment->options_size);
+    const HlTable *table;
+    for (int n = 0; n < SIM_MAX_TABLES && (table = find_table(task, task->options, n)); n++)
+        MEMORY_ADD(memory, sim->tables[n], table->count)->initial = table->values;
+    MEMORY_ADD(memory, batch->views, count * view_stride(&task->view))->zeroed = true;
+    MEMORY_ADD(memory, batch->actions, count * batch->components);
+    MEMORY_ADD(memory, batch->outcomes, count);
+    return memory_add(memory, &batch->slots, (double)count * (double)task->environment->slot_size);
+}
+
+void sim_plan_picture(Sim *sim, Memory *memory) {
+    const HlSpec *spec = &sim->task->spec;
+    MEMORY_ADD(memory, sim->picture, 3.0 * spec->picture_width * spec->picture_height);
+}
+
+// The device's copy of the options points at the device's tables.
+bool sim_open(Sim *sim, Queue *queue, Error *error) {
+    const Task *task = sim->task;
+    if (find_table(task, task->options, SIM_MAX_TABLES))
+        return FAIL_INPUT(error, "%s has more than %d tables", task->registration->id,
+                          SIM_MAX_TABLES);
+    size_t size = task->environment->options_size;
+    void *options = malloc(size);
+    if (!options) return FAIL_RUNTIME(error, "out of memory");
+    memcpy(options, task->options, size);
+    HlTable *table;
+    for (int n = 0; n < SIM_MAX_TABLES && (table = find_table(task, options, n)); n++)
+        table->values = sim->tables[n];
+    sim->batch.options = sim->options;
+    bool ok = queue_upload(queue, sim->options, options, size, error);
+    free(options);
+    return ok;
+}
+
+static void launch(const Sim *sim, Queue *queue, const Kernel *kernel, const Batch *batch) {
+    const BatchKernels *kernels = &sim->task->environment->kernels;
+    int64_t cost = 10 + batch->view.words;
+    queue_launch(queue, kernel,
+                 kernel->teams ? grid_teams(batch->count, kernels->lanes, kernels->scratch, cost)
+                               : grid_items(batch->count, cost),
+                 batch);
+}
+
+void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first) {
+    sim->batch.seed = seed;
+    sim->batch.first = first;
+    launch(sim, queue, sim->task->environment->kernels.start, &sim->batch);
+}
+
+void sim_observe(const Sim *sim, Queue *queue) {
+    launch(sim, queue, sim->task->environment->kernels.observe, &sim->batch);
+}
+
+void sim_step(const Sim *sim, Queue *queue) {
+    const BatchKernels *kernels = &sim->task->environment->kernels;
+    Batch batch = sim->batch;
+    for (batch.phase = 0; batch.phase < kernels->phases; batch.phase++)
+        launch(sim, queue,
+               kernels->team_phases >> batch.phase & 1 ? kernels->team_step : kernels->step,
+               &batch);
+    sim_observe(sim, queue);
+}
+
+void sim_restart(const Sim *sim, Queue *queue) {
+    launch(sim, queue, sim->task->environment->kernels.restart, &sim->batch);
+}
+
+void sim_draw(const Sim *sim, Queue *queue) {
+    const Environment *environment = sim->task->environment;
+    const HlSpec *spec = &sim->task->spec;
+    queue_launch(queue, environment->draw,
+                 grid_teams(1, DRAW_LANES, environment->kernels.scratch, 1),
+                 &(DrawArgs){sim->batch, sim->picture, spec->picture_width, spec->picture_height});
+}

@@ -1,0 +1,81 @@
+// One instance of the environment whose source precedes this file, with what its caller keeps:
+// the time limit, the episode's total, and the position of its random streams.
+#ifndef SIM_SLOT_H
+#define SIM_SLOT_H
+
+#include "kernels/rl/batch.h"
+
+#ifdef HL_TEAM_LANES
+#define WITH_TEAM(team) , team
+#else
+#define WITH_TEAM(team)
+#endif
+
+#ifdef HL_BYTE_OBSERVATION
+typedef uint8_t Observed;
+#else
+typedef float Observed;
+#endif
+
+typedef struct {
+    State state;
+    Episode episode;
+    uint64_t ticks; // steps of all its episodes
+#ifdef HL_PHASES
+    HlStep result;
+#endif
+} Slot;
+
+HL_FN void slot_reset(const Batch *batch, Slot *slot, int64_t env, HlTeam team) {
+    HlRng rng = hl_rng(batch->seed, RANDOM_RESET, batch->first + env, slot->ticks);
+    reset((const Options *)batch->options, &slot->state, &rng WITH_TEAM(team));
+    if (team.lane == 0) {
+        slot->episode.total = 0.0f;
+        slot->episode.length = 0;
+    }
+    hl_sync(team);
+}
+
+HL_FN void slot_observe(const Batch *batch, const Slot *slot, float *view, HlTeam team) {
+    const Options *options = (const Options *)batch->options;
+    observe(options, &slot->state, (Observed *)view WITH_TEAM(team));
+#ifdef HL_ACTION_MASK
+    if (team.lane == 0) mask(options, &slot->state, (uint8_t *)(view + batch->view.mask));
+#endif
+    (void)team;
+}
+
+HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, HlStep result) {
+    slot->ticks++;
+    slot->episode.total += result.reward;
+    slot->episode.length++;
+    bool cut = result.truncated || slot->episode.length == batch->time_limit;
+    Outcome outcome = {result.reward,
+                       result.terminated ? END_TERMINAL
+                       : cut             ? END_TIMEOUT
+                                         : END_NONE,
+                       slot->episode};
+    return outcome;
+}
+
+#ifdef HL_PHASES
+// The last phase leaves the outcome in the batch.
+HL_FN void slot_phase(const Batch *batch, Slot *slot, int64_t env, HlTeam team) {
+    HlRng rng = hl_rng(batch->seed, RANDOM_STEP, batch->first + env,
+                       slot->ticks * HL_PHASES + batch->phase);
+    step((const Options *)batch->options, &slot->state, batch->actions + env * batch->components,
+         &rng, batch->phase, &slot->result, team);
+    hl_sync(team);
+    if (team.lane != 0 || batch->phase != HL_PHASES - 1) return;
+    batch->outcomes[env] = slot_conclude(batch, slot, slot->result);
+    slot->result = hl_step(0.0f, false);
+}
+#else
+HL_FN Outcome slot_step(const Batch *batch, Slot *slot, int64_t env, const HlAction *action) {
+    HlRng rng = hl_rng(batch->seed, RANDOM_STEP, batch->first + env, slot->ticks);
+    return slot_conclude(batch, slot,
+                         step((const Options *)batch->options, &slot->state, action, &rng));
+}
+#endif
+
+#endif
