@@ -9,10 +9,14 @@ option(HOTLOOP_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Kernels.cmake)
+include(cmake/Samples.cmake)
 
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
 add_library(hotloop_base STATIC ${base_sources})
 target_link_libraries(hotloop_base PUBLIC hotloop_settings hotloop_file_libraries m)
+
+file(GLOB train_sources CONFIGURE_DEPENDS train/*.c train/*/*.c)
+hotloop_embed_samples(samples_source)
 
 # The host side of everything below the command line. Its kernels' device code is in hotloop_gpu.
 add_library(hotloop STATIC
@@ -23,6 +27,20 @@ add_library(hotloop STATIC
     kernels/device/memory.c
     kernels/device/onednn.c
     kernels/device/workers.c
+    kernels/fused/cpu_product.c
+    kernels/fused/cpu_rollout.c
+    kernels/fused/cpu_tower.c
+    kernels/fused/cpu_update.c
+    kernels/fused/fused.c
+    kernels/nn/actor_critic.c
+    kernels/nn/mlp.c
+    sim/action_text.c
+    sim/registry.c
+    sim/roaming.c
+    sim/sim.c
+    sim/task.c
+    ${train_sources}
+    ${samples_source}
 )
 set_target_properties(hotloop PROPERTIES OUTPUT_NAME hotloop_host)
 target_link_libraries(hotloop PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LIBS})
@@ -33,8 +51,33 @@ endif()
 
 hotloop_add_kernels(hotloop
     kernels/device/blas.c
+    kernels/fused/update.cu
+    kernels/nn/elementwise.c
+    kernels/optim/adam.c
+    kernels/rl/collect.c
+    kernels/rl/episodes.c
+    kernels/rl/gae.c
+    kernels/rl/moments.c
+    kernels/rl/normaliser.c
+    kernels/rl/ppo_control.c
+    kernels/rl/ppo_minibatch.c
+)
+hotloop_add_environments(hotloop
+    sim/classic/acrobot.c
+    sim/classic/cartpole.c
+    sim/classic/mountain_car.c
+    sim/classic/mountain_car_continuous.c
+    sim/classic/pendulum.c
 )
 hotloop_build_gpu_code(hotloop)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_library(hotloop_commands OBJECT ${command_sources})
+target_link_libraries(hotloop_commands PUBLIC hotloop)
+
+add_executable(hotloop_cli)
+set_target_properties(hotloop_cli PROPERTIES OUTPUT_NAME hotloop)
+target_link_libraries(hotloop_cli PRIVATE hotloop_commands hotloop hotloop_gpu)
 
 if(HOTLOOP_TESTS)
     enable_testing()

@@ -1,34 +1,64 @@
 # The target `tests` builds everything that ctest runs.
 add_custom_target(tests)
 
+if(HOTLOOP_CUDA)
+    add_subdirectory(emulator)
+    add_executable(hotloop-emulated)
+    target_link_libraries(hotloop-emulated PRIVATE hotloop_commands hotloop hotloop_emulated)
+    add_dependencies(tests hotloop-emulated)
+endif()
+
+# The environments that only tests use, and a registry that has them too.
+add_library(test_environments OBJECT EXCLUDE_FROM_ALL environments/registry.c)
+target_link_libraries(test_environments PUBLIC hotloop)
+hotloop_add_environments(test_environments environments/pixels.c environments/probe.c)
+hotloop_build_gpu_code(test_environments)
+set_target_properties(test_environments_gpu PROPERTIES EXCLUDE_FROM_ALL ON)
+if(HOTLOOP_CUDA)
+    hotloop_emulate(test_environments)
+endif()
+
+# Defines `name`, and with nvcc also `name`-emulated, from a library of objects that has a main.
+function(add_test_program name objects)
+    add_executable(${name} EXCLUDE_FROM_ALL)
+    target_link_libraries(${name} PRIVATE
+        ${objects} test_environments hotloop test_environments_gpu hotloop_gpu)
+    add_dependencies(tests ${name})
+    if(HOTLOOP_CUDA)
+        add_executable(${name}-emulated EXCLUDE_FROM_ALL)
+        target_link_libraries(${name}-emulated PRIVATE
+            ${objects} test_environments hotloop test_environments_emulated hotloop_emulated)
+        add_dependencies(tests ${name}-emulated)
+    endif()
+endfunction()
+
+# The command line with the test environments.
+add_test_program(hotloop-probe hotloop_commands)
+
 # Host suites run once. Device suites run on the CPU, in the emulator, and on a GPU if there is one.
 file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c)
-file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} kernels/*.c)
-
+file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+    kernels/*.c sim/*.c train/*.c)
 add_library(test_suites OBJECT EXCLUDE_FROM_ALL harness.c ${host_suites} ${device_suites})
 target_link_libraries(test_suites PUBLIC hotloop)
-
-add_executable(hotloop-tests EXCLUDE_FROM_ALL)
-target_link_libraries(hotloop-tests PRIVATE test_suites hotloop hotloop_gpu)
-add_dependencies(tests hotloop-tests)
+add_test_program(hotloop-tests test_suites)
 
 function(add_suite name label program device suite)
     add_test(NAME ${name} COMMAND ${program} --device ${device} ${suite})
     set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(suite ${host_suites} ${device_suites})
-    string(REGEX REPLACE "\\.c$" "" suite ${suite})
+foreach(file ${host_suites} ${device_suites})
+    string(REGEX REPLACE "\\.c$" "" suite ${file})
     add_suite(${suite} cpu hotloop-tests cpu ${suite})
+    if(HOTLOOP_CUDA AND file IN_LIST device_suites)
+        add_suite(emulated/${suite} emulated hotloop-tests-emulated cuda ${suite})
+        add_suite(gpu/${suite} gpu hotloop-tests cuda ${suite})
+    endif()
 endforeach()
 
-if(HOTLOOP_CUDA AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/emulator/CMakeLists.txt)
-    add_subdirectory(emulator)
-    add_executable(hotloop-tests-emulated EXCLUDE_FROM_ALL)
-    target_link_libraries(hotloop-tests-emulated PRIVATE test_suites hotloop hotloop_emulated)
-    add_dependencies(tests hotloop-tests-emulated)
-    foreach(suite ${device_suites})
-        string(REGEX REPLACE "\\.c$" "" suite ${suite})
-        add_suite(emulated/${suite} emulated hotloop-tests-emulated cuda ${suite})
-    endforeach()
-endif()
+foreach(folder cli cuda peers)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+        add_subdirectory(${folder})
+    endif()
+endforeach()

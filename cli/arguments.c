@@ -1,0 +1,137 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/common.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+static const Flag shared_flags[] = {
+    {"--json", NULL, "Print the result as JSON"},
+    {"--help", NULL, "Show this"},
+    {"--device", "DEVICE", "auto (the default), cpu, cuda or cuda:N"},
+    {"--threads", "N", "CPU threads (default: every core); no result depends on it"}};
+
+// The command's flags in order, then NULL.
+static const Flag *flag_at(const Command *command, int index) {
+    int own = 0;
+    while (command->flags[own].name) own++;
+    if (index < own) return &command->flags[index];
+    return index - own < (command->computes ? 4 : 2) ? &shared_flags[index - own] : NULL;
+}
+
+static const Flag *find_flag(const Command *command, const char *word, Error *error) {
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    Suggestion suggestion = {.typed = name};
+    const Flag *flag;
+    for (int i = 0; (flag = flag_at(command, i)); i++) {
+        if (strcmp(flag->name, strcmp(name, "-h") == 0 ? "--help" : name) == 0) break;
+        if (flag->help) suggestion_offer(&suggestion, flag->name);
+    }
+    if (flag && flag->help) return flag;
+    if (flag) error_set(error, ERROR_INPUT, "%s is not supported by this version", name);
+    else if (suggestion.best)
+        error_set(error, ERROR_INPUT, "unknown flag %s%s", name, suggestion_text(&suggestion).text);
+    else
+        error_set(error, ERROR_INPUT, "unknown flag %s; %ssee `hotloop %s --help`", name,
+                  command->takes_assignments ? "settings are written KEY=VALUE, without dashes; "
+                                             : "",
+                  command->name);
+    return NULL;
+}
+
+// Moves *next past the flag's value if that is a word of its own.
+static bool take_flag(Arguments *a, const char *word, char **words, int count, int *next,
+                      Error *error) {
+    const Flag *flag = find_flag(a->command, word, error);
+    if (!flag) return false;
+    const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+    if (value && !flag->value) return FAIL_INPUT(error, "%s takes no value", flag->name);
+    if (flag->value && !value && *next < count && strncmp(words[*next], "--", 2) != 0)
+        value = words[(*next)++];
+    if (flag->value && (!value || !value[0]))
+        return FAIL_INPUT(error, "%s needs a value: %s %s", flag->name, flag->name, flag->value);
+    a->flags[a->flag_count] = flag->name;
+    a->values[a->flag_count++] = value ? value : "";
+    return true;
+}
+
+bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
+    const Command *command = a->command;
+    a->assignments.items = a->assigned;
+    if (count > MAX_WORDS - 8)
+        return FAIL_INPUT(error, "more than %d arguments; put settings in a file", MAX_WORDS - 8);
+    for (int next = 0; next < count;) {
+        const char *word = words[next++];
+        // A folder or file may have '=' in its name, as those of a sweep do.
+        bool is_path = a->operand_count == 0 && file_exists(word);
+        if (word[0] == '-' && word[1]) {
+            if (!take_flag(a, word, words, count, &next, error)) return false;
+        } else if (command->takes_assignments && strchr(word, '=') && !is_path) {
+            a->assigned[a->assignments.count++] = word;
+        } else {
+            a->operands[a->operand_count++] = word;
+        }
+    }
+    if (flag_text(a, "--help")) return true;
+    if (a->operand_count > command->max_operands)
+        return FAIL_INPUT(error, "unexpected argument '%.200s'%s\nusage: hotloop %s %s",
+                          a->operands[command->max_operands],
+                          command->takes_assignments ? "; a setting is KEY=VALUE, with no spaces"
+                                                     : "",
+                          command->name, command->usage);
+    return a->operand_count >= command->min_operands ||
+           FAIL_INPUT(error, "an argument is missing\nusage: hotloop %s %s", command->name,
+                      command->usage);
+}
+
+void arguments_print_help(const Command *command) {
+    printf("usage: hotloop %s %s\n\n%s.\n\n", command->name, command->usage, command->summary);
+    const Flag *flag;
+    for (int i = 0; (flag = flag_at(command, i)); i++) {
+        char form[64];
+        snprintf(form, sizeof form, "%s %s", flag->name, flag->value ? flag->value : "");
+        if (flag->help) printf("  %-18s %s\n", form, flag->help);
+    }
+}
+
+const char *flag_text(const Arguments *a, const char *name) {
+    for (int i = a->flag_count - 1; i >= 0; i--)
+        if (strcmp(a->flags[i], name) == 0) return a->values[i];
+    return NULL;
+}
+
+static bool flag_number(const Arguments *a, HlOption row, void *value, Error *error) {
+    if (!flag_text(a, row.name)) return true;
+    json_t *given = json_pack("{s:o}", row.name, text_json_string(flag_text(a, row.name)));
+    HlOption rows[] = {row, {0}};
+    json_t *checked = options_resolve(&(OptionGroup){rows, value}, 1, given, "", error);
+    json_decref(given);
+    json_decref(checked);
+    return checked != NULL;
+}
+
+bool flag_integer(const Arguments *a, const char *name, double low, double high, int64_t *value,
+                  Error *error) {
+    return flag_number(a, (HlOption){name, HL_OPTION_LONG, 0, "0", low, high, NULL, ""}, value,
+                       error);
+}
+
+bool flag_real(const Arguments *a, const char *name, double low, double high, double *value,
+               Error *error) {
+    return flag_number(a, (HlOption){name, HL_OPTION_DOUBLE, 0, "0", low, high, NULL, ""}, value,
+                       error);
+}
+
+bool cli_open_device(Device *device, const Arguments *a, const char *fallback, Error *error) {
+    int64_t threads = 0;
+    const char *request = flag_text(a, "--device") ? flag_text(a, "--device") : fallback;
+    if (!flag_integer(a, "--threads", 1, 1024, &threads, error) ||
+        !device_open(device, request, (int)threads, error))
+        return false;
+    if (device->reason[0])
+        fprintf(stderr, "device: %s, %s (%s)\n", device->id, device->name, device->reason);
+    return true;
+}

@@ -1,0 +1,61 @@
+// What the commands share: their arguments, their device and their output.
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <stdint.h>
+
+#include "kernels/device/device.h"
+#include "train/settings.h"
+
+typedef struct {
+    const char *name;  // with its dashes
+    const char *value; // what its value is called; NULL if it takes none
+    const char *help;  // NULL for a flag that is known and not supported
+} Flag;
+
+enum { MAX_FLAGS = 16, MAX_WORDS = 256 };
+
+typedef struct Arguments Arguments;
+
+typedef struct {
+    const char *name, *usage, *summary;
+    Flag flags[MAX_FLAGS]; // besides --help and --json, and if it computes --device and --threads
+    int min_operands, max_operands;
+    bool computes, takes_assignments;
+    // Returns the exit status. With a failure, that is the error's kind.
+    int (*run)(const Arguments *arguments, Error *error);
+} Command;
+
+extern const Command train_command, eval_command, play_command, trace_command, bench_command,
+    list_command, doctor_command;
+
+struct Arguments {
+    const Command *command;
+    double began; // the clock when the program started
+    const char *operands[MAX_WORDS];
+    int operand_count;
+    const char *assigned[MAX_WORDS];
+    Assignments assignments;
+    const char *flags[MAX_WORDS], *values[MAX_WORDS];
+    int flag_count;
+};
+
+bool arguments_parse(Arguments *arguments, char **words, int count, Error *error);
+void arguments_print_help(const Command *command);
+
+// The flag's last value, "" if it takes none, or NULL if it was not given.
+const char *flag_text(const Arguments *arguments, const char *name);
+// These leave *value alone if the flag was not given.
+bool flag_integer(const Arguments *arguments, const char *name, double low, double high,
+                  int64_t *value, Error *error);
+bool flag_real(const Arguments *arguments, const char *name, double low, double high, double *value,
+               Error *error);
+
+// --device, or else `fallback`. A choice that `auto` makes is said on standard error.
+bool cli_open_device(Device *device, const Arguments *arguments, const char *fallback,
+                     Error *error);
+
+// One line on standard output. Releases the tree.
+void print_json(json_t *tree);
+
+#endif

@@ -1,0 +1,145 @@
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "train/samples.h"
+#include "train/trainer.h"
+
+static json_t *list_samples(void) {
+    json_t *list = json_array();
+    for (const Sample *sample = samples; sample->name; sample++) {
+        const char *summary = sample->text + strspn(sample->text, "# ");
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s%, s:s}", "name", sample->name, "summary",
+                                        summary, strcspn(summary, "\n"), "text", sample->text));
+    }
+    return list;
+}
+
+static json_t *list_environments(Error *error) {
+    json_t *list = json_array();
+    for (const Registration *entry = sim_registry; list && entry->id; entry++) {
+        Task task = {0};
+        if (task_open(&task, entry->id, NULL, "", error)) {
+            json_t *options = options_describe(entry->environment->options);
+            json_t *common = options_describe(task_common_options);
+            json_array_extend(options, common);
+            json_decref(common);
+            json_array_append_new(
+                list, json_pack("{s:s, s:s, s:o, s:o, s:i, s:o}", "name", entry->id, "summary",
+                                entry->summary, "observation_space", task_observation_space(&task),
+                                "action_space", task_action_space(&task), "time_limit",
+                                task.spec.time_limit, "options", options));
+        } else {
+            json_decref(list);
+            list = NULL;
+        }
+        task_close(&task);
+    }
+    return list;
+}
+
+static void append_options(json_t *list, const HlOption *rows, const char *parent) {
+    json_t *described = options_describe(rows), *row;
+    size_t index;
+    json_array_foreach (described, index, row) {
+        if (parent)
+            json_object_set_new(row, "name", json_sprintf("%s.%s", parent, rows[index].name));
+        json_array_append(list, row);
+    }
+    json_decref(described);
+}
+
+static json_t *list_algorithms(void) {
+    json_t *list = json_array();
+    for (int i = 0; algorithms[i]; i++) {
+        json_t *options = json_array();
+        append_options(options, run_options, NULL);
+        append_options(options, algorithms[i]->options, NULL);
+        for (const struct NestedOptions *nested = algorithms[i]->nested; nested->key; nested++)
+            append_options(options, nested->options, nested->key);
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s, s:o}", "name", algorithms[i]->name, "summary",
+                                        algorithms[i]->summary, "options", options));
+    }
+    return list;
+}
+
+static const char *field(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+static void print_overview(json_t *catalogue) {
+    const char *kind;
+    json_t *entries, *entry, *option;
+    size_t index, position;
+    json_object_foreach (catalogue, kind, entries) {
+        printf("%s:\n", kind);
+        json_array_foreach (entries, index, entry) {
+            printf("  %-25s %s\n", field(entry, "name"), field(entry, "summary"));
+            if (!json_object_get(entry, "action_space")) continue;
+            json_array_foreach (json_object_get(entry, "options"), position, option) {
+                printf("%*s%s", position ? 0 : 37,
+                       position ? ", " : "options: ", field(option, "name"));
+            }
+            printf("\n");
+        }
+        printf("\n");
+    }
+    printf("`hotloop list NAME` shows a sample's file, or the options of anything else.\n");
+}
+
+static void print_entry(const json_t *entry) {
+    if (field(entry, "text")) {
+        fputs(field(entry, "text"), stdout);
+        return;
+    }
+    printf("%s: %s\n\n", field(entry, "name"), field(entry, "summary"));
+    if (json_object_get(entry, "action_space"))
+        printf("observation %s\naction      %s\ntime limit  %s\n\n",
+               text_value(json_object_get(entry, "observation_space")).text,
+               text_value(json_object_get(entry, "action_space")).text,
+               text_value(json_object_get(entry, "time_limit")).text);
+    size_t index;
+    json_t *option;
+    json_array_foreach (json_object_get(entry, "options"), index, option) {
+        const char *range = field(option, "range");
+        printf("  %s = %s  (%s%s%s)\n      %s\n", field(option, "name"), field(option, "default"),
+               field(option, "type"), range[0] ? ": " : "", range, field(option, "help"));
+    }
+}
+
+static json_t *find_entry(json_t *catalogue, const char *name, Error *error) {
+    Suggestion suggestion = {.typed = name};
+    const char *kind;
+    json_t *entries, *entry;
+    size_t index;
+    json_object_foreach (catalogue, kind, entries) {
+        json_array_foreach (entries, index, entry) {
+            if (strcasecmp(field(entry, "name"), name) == 0) return entry;
+            suggestion_offer(&suggestion, field(entry, "name"));
+        }
+    }
+    error_set(error, ERROR_INPUT, "'%.100s' is not a sample, an environment or an algorithm%s",
+              name, suggestion_text(&suggestion).text);
+    return NULL;
+}
+
+static int run_command(const Arguments *a, Error *error) {
+    json_t *environments = list_environments(error);
+    if (!environments) return (int)error->kind;
+    json_t *catalogue = json_pack("{s:o, s:o, s:o}", "samples", list_samples(), "environments",
+                                  environments, "algorithms", list_algorithms());
+    json_t *shown = a->operand_count ? find_entry(catalogue, a->operands[0], error) : catalogue;
+    if (shown && flag_text(a, "--json")) print_json(json_incref(shown));
+    else if (shown == catalogue) print_overview(catalogue);
+    else if (shown) print_entry(shown);
+    json_decref(catalogue);
+    return shown ? 0 : (int)error->kind;
+}
+
+const Command list_command = {
+    "list", "[NAME]", "Show the samples, environments and algorithms, or one of them in full",
+    {{0}},  0,        1,
+    false,  false,    run_command};

@@ -1,0 +1,89 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/common.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+static const Command *const commands[] = {&train_command, &eval_command,  &play_command,
+                                          &trace_command, &bench_command, &list_command,
+                                          &doctor_command};
+
+void print_json(json_t *tree) {
+    json_dumpf(tree, stdout, JSON_FORMAT);
+    putchar('\n');
+    fflush(stdout);
+    json_decref(tree);
+}
+
+static void print_overview(FILE *stream) {
+    fprintf(stream, "hotloop " HOTLOOP_VERSION ": reinforcement learning that stays on the GPU\n\n"
+                    "usage: hotloop COMMAND [ARGUMENT ...]\n\n");
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+    fprintf(stream, "\nStart with `hotloop train cartpole`. Every command takes --help.\n");
+}
+
+static const Command *find_command(const char *name, Error *error) {
+    Suggestion suggestion = {.typed = name};
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0) return commands[i];
+        suggestion_offer(&suggestion, commands[i]->name);
+    }
+    error_set(error, ERROR_INPUT, "unknown command '%.100s'%s", name,
+              suggestion.best ? suggestion_text(&suggestion).text : "; see `hotloop --help`");
+    return NULL;
+}
+
+static int dispatch(int count, char **words, Error *error) {
+    Arguments arguments = {.began = clock_seconds()};
+    bool help = !strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help");
+    if (help && count == 1) {
+        print_overview(stdout);
+        return 0;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        puts("hotloop " HOTLOOP_VERSION);
+        return 0;
+    }
+    arguments.command = find_command(words[help], error);
+    if (!arguments.command || (!help && !arguments_parse(&arguments, words + 1, count - 1, error)))
+        return (int)error->kind;
+    if (!help && !flag_text(&arguments, "--help")) return arguments.command->run(&arguments, error);
+    arguments_print_help(arguments.command);
+    return 0;
+}
+
+#if defined(HOTLOOP_PORTABLE)
+// Runs before any code that was compiled for x86-64-v3.
+__attribute__((constructor(101), target("arch=x86-64"))) static void check_processor(void) {
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2"))
+        return;
+    fputs("hotloop: this build needs a CPU with AVX2 and FMA; build it from source\n", stderr);
+    exit(ERROR_INPUT);
+}
+#endif
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_overview(stderr);
+        return ERROR_INPUT;
+    }
+    // A file-size limit should fail a write, as a full disk does, and not kill the process.
+    signal(SIGXFSZ, SIG_IGN);
+    Error error = {0};
+    int status = dispatch(argc - 1, argv + 1, &error);
+    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout))) {
+        error_set(&error, ERROR_RUNTIME, "cannot write to standard output: %s", strerror(errno));
+        status = ERROR_RUNTIME;
+    }
+    if (status == ERROR_RUNTIME || status == ERROR_INPUT)
+        fprintf(stderr, "hotloop: %s\n", error.message);
+    return status;
+}

@@ -1,0 +1,53 @@
+#include "cli/progress.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+Progress progress_begin(const Run *run) {
+    return (Progress){.terminal = isatty(STDERR_FILENO), .first = run->status, .next_line = 1};
+}
+
+static void draw_bar(double share, const char *figures) {
+    struct winsize size = {0};
+    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+    int width = MIN(30, columns - (int)strlen(figures) - 4);
+    char bar[40] = "";
+    if (width >= 5) {
+        int filled = (int)(share * width);
+        snprintf(bar, sizeof bar, "[%-*.*s] ", width, filled, "##############################");
+    }
+    fprintf(stderr, "\r%s%.*s\033[K", bar, columns - 1, figures);
+}
+
+void progress_show(void *context, const Run *run) {
+    Progress *progress = context;
+    const Status *status = &run->status;
+    double seconds = status->seconds - progress->first.seconds;
+    if (status->steps == progress->first.steps ||
+        (!progress->terminal && seconds < progress->next_line))
+        return;
+    // Lines grow rarer in a long job's log, up to one a minute.
+    progress->next_line = seconds + fmin(fmax(seconds / 10, 1), 60);
+
+    double rate = (double)(status->steps - progress->first.steps) / seconds;
+    double budget = (double)run->trainer.budget, share = fmin((double)status->steps / budget, 1);
+    char score[32] = "-", figures[512];
+    if (!isnan(status->mean_return)) snprintf(score, sizeof score, "%.4g", status->mean_return);
+    bool running = status->state == RUN_RUNNING;
+    snprintf(figures, sizeof figures, "%3d%%  %s steps  %s steps/s  return %s  %s %s",
+             (int)(100 * share), text_count((double)status->steps).text, text_count(rate).text,
+             score, text_duration(running ? (1 - share) * budget / rate : seconds).text,
+             running ? "left" : "taken");
+    if (progress->terminal) draw_bar(share, figures);
+    else fprintf(stderr, "%s\n", figures);
+    progress->drawn = progress->terminal;
+}
+
+void progress_end(Progress *progress, const Run *run) {
+    progress->next_line = 0;
+    progress_show(progress, run);
+    if (progress->drawn) fputc('\n', stderr);
+}

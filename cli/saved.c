@@ -1,0 +1,70 @@
+#include "cli/saved.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "train/folder.h"
+
+static bool configure(Saved *saved, const Arguments *a, Path *policy, Error *error) {
+    const char *folder = a->operands[0], *choice = flag_text(a, "--policy");
+    json_t *config = folder_read_config(folder, error);
+    const Algorithm *algorithm = config ? algorithm_of(config, error) : NULL;
+    // These were choices for the machine that trained, which need not be this one.
+    json_object_del(config, "device");
+    json_object_del(config, "precision");
+    json_object_del(config, "path");
+    json_object_del(config, "seed");
+    bool ok = algorithm && folder_find_policy(policy, folder, choice ? choice : "last", error) &&
+              algorithm->adopt_policy(config, policy->text, error) &&
+              settings_assign(config, a->assignments, error) &&
+              trainer_configure(&saved->trainer, config, error);
+    json_decref(config);
+    return ok;
+}
+
+bool saved_open(Saved *saved, const Arguments *a, int64_t episodes, bool draws, Error *error) {
+    Trainer *trainer = &saved->trainer;
+    Purpose purpose = {.stochastic = flag_text(a, "--stochastic") != NULL, .draws = draws};
+    if (purpose.stochastic && flag_text(a, "--deterministic"))
+        return FAIL_INPUT(error, "give only one of --deterministic and --stochastic");
+    Path policy;
+    if (!configure(saved, a, &policy, error)) return false;
+    saved->seed = trainer->options.seed;
+    purpose.episodes = episodes ? episodes : trainer->options.n_eval_episodes;
+    if (!flag_integer(a, "--seed", 0, 0x1p63, &saved->seed, error) ||
+        !flag_integer(a, "--episodes", 1, 1e7, &purpose.episodes, error))
+        return false;
+    saved->episodes = calloc((size_t)purpose.episodes, sizeof *saved->episodes);
+    if (!saved->episodes) return FAIL_RUNTIME(error, "out of memory");
+    return cli_open_device(&saved->device, a,
+                           json_string_value(json_object_get(trainer->config, "device")), error) &&
+           trainer_plan(trainer, &saved->device, purpose, error) && trainer_start(trainer, error) &&
+           trainer->algorithm->load_policy(trainer, policy.text, error);
+}
+
+bool saved_play(Saved *saved, const Watcher *watcher, Error *error) {
+    return saved->trainer.algorithm->evaluate(&saved->trainer, (uint64_t)saved->seed,
+                                              saved->episodes, watcher, error);
+}
+
+void saved_close(Saved *saved) {
+    trainer_close(&saved->trainer);
+    device_close(&saved->device);
+    free(saved->episodes);
+}
+
+json_t *saved_describe(const Saved *saved) {
+    const Purpose *purpose = &saved->trainer.purpose;
+    json_t *returns = json_array(), *lengths = json_array();
+    for (int64_t i = 0; i < purpose->episodes; i++) {
+        json_array_append_new(returns, text_json_number(saved->episodes[i].total));
+        json_array_append_new(lengths, json_integer(saved->episodes[i].length));
+    }
+    Score score = score_episodes(saved->episodes, purpose->episodes);
+    return json_pack(
+        "{s:s, s:s, s:b, s:I, s:o, s:o, s:f, s:o, s:o}", "env",
+        saved->trainer.task.registration->id, "device", saved->device.id, "deterministic",
+        !purpose->stochastic, "episodes", (json_int_t)purpose->episodes, "mean_return",
+        text_json_number(score.mean_return), "std_return", text_json_number(score.std_return),
+        "mean_length", score.mean_length, "returns", returns, "lengths", lengths);
+}

@@ -1,0 +1,32 @@
+// A run's saved policy, made ready to play, for `eval` and `play`.
+#ifndef CLI_SAVED_H
+#define CLI_SAVED_H
+
+#include "cli/cli.h"
+#include "train/trainer.h"
+
+#define SAVED_FLAGS                                                                                \
+    {"--seed", "N", "Which episodes (default 0); they are never those of training"},               \
+        {"--policy", "WHICH", "last (the default), best, or a safetensors file"},                  \
+        {"--deterministic", NULL, "Take the likeliest action (the default)"}, {                    \
+        "--stochastic", NULL, "Draw actions, as in training"                                       \
+    }
+
+// It starts as zeros, and can be closed at any stage.
+typedef struct {
+    Device device;
+    Trainer trainer;
+    int64_t seed;
+    Episode *episodes; // [trainer.purpose.episodes]
+} Saved;
+
+// `episodes` is the default of --episodes; 0 stands for the run's n_eval_episodes.
+bool saved_open(Saved *saved, const Arguments *arguments, int64_t episodes, bool draws,
+                Error *error);
+bool saved_play(Saved *saved, const Watcher *watcher, Error *error);
+void saved_close(Saved *saved);
+
+// The JSON object that both commands print.
+json_t *saved_describe(const Saved *saved);
+
+#endif

@@ -1,0 +1,153 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/config.h"
+#include "base/npy.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "sim/action_text.h"
+#include "sim/sim.h"
+
+typedef struct {
+    Device device;
+    Task task;
+    Queue queue;
+    Memory memory;
+    Sim sim;
+    ActionReader reader;
+    float *view;
+    // With --frames, every observation so far.
+    FILE *kept;
+    char *frames;
+    size_t frame_bytes;
+    int64_t lines;
+} Trace;
+
+static bool open_task(Trace *t, const Arguments *a, Error *error) {
+    json_t *options = json_object();
+    bool ok = true;
+    for (int i = 0; ok && i < a->assignments.count; i++) {
+        const char *item = a->assignments.items[i];
+        ok = config_assign(options, item + (strncmp(item, "env_kwargs.", 11) == 0 ? 11 : 0), error);
+    }
+    ok = ok && task_open(&t->task, a->operands[0], options, "", error);
+    json_decref(options);
+    return ok;
+}
+
+static bool trace_open(Trace *t, const Arguments *a, Error *error) {
+    const char *path = flag_text(a, "--actions");
+    int64_t seed = 0;
+    if (!open_task(t, a, error) || !flag_integer(a, "--seed", 0, 0x1p63, &seed, error))
+        return false;
+    if (!path)
+        return FAIL_INPUT(error, "give the actions: --actions FILE, or - for standard input");
+    bool piped = strcmp(path, "-") == 0;
+    t->reader = (ActionReader){piped ? stdin : fopen(path, "r"), piped ? "standard input" : path,
+                               .space = &t->task.spec.actions};
+    if (!t->reader.file) return FAIL_INPUT(error, "cannot read %s: %s", path, strerror(errno));
+    t->view = calloc((size_t)t->task.view.words, sizeof *t->view);
+    if (!t->view ||
+        (flag_text(a, "--frames") && !(t->kept = open_memstream(&t->frames, &t->frame_bytes))))
+        return FAIL_RUNTIME(error, "out of memory");
+
+    sim_plan(&t->sim, &t->task, 1, &t->memory);
+    if (!cli_open_device(&t->device, a, "auto", error) ||
+        !queue_open(&t->queue, &t->device, error) || !memory_commit(&t->memory, &t->queue, error) ||
+        !sim_open(&t->sim, &t->queue, error))
+        return false;
+    sim_start(&t->sim, &t->queue, (uint64_t)seed, 0);
+    return true;
+}
+
+static json_t *legal_choices(const Trace *t, const uint8_t *mask) {
+    const HlActionSpace *space = &t->task.spec.actions;
+    json_t *legal = json_array();
+    for (int32_t j = 0, choice = 0; j < space->count; j++)
+        for (int32_t end = choice + space->choices[j]; choice < end; choice++)
+            if (mask[choice]) json_array_append_new(legal, json_integer(choice));
+    return legal;
+}
+
+static bool print_line(Trace *t, Outcome outcome, Error *error) {
+    const ViewLayout *layout = &t->task.view;
+    if (!queue_download(&t->queue, t->view, t->sim.batch.views,
+                        sizeof(float) * (size_t)layout->words, error))
+        return false;
+    if (t->kept)
+        fwrite(t->view, layout->bytes ? 1 : sizeof(float), (size_t)layout->inputs, t->kept);
+    t->lines++;
+
+    json_t *line = json_object(), *info = json_object();
+    if (t->task.spec.observation_shape[1] == 0) {
+        json_t *observation = json_array();
+        for (int32_t i = 0; i < layout->inputs; i++)
+            json_array_append_new(observation, text_json_float(view_input(layout, t->view, i)));
+        json_object_set_new(line, "obs", observation);
+    }
+    const uint8_t *mask = view_mask(layout, t->view);
+    if (mask) json_object_set_new(info, "legal", legal_choices(t, mask));
+    // As in Gymnasium, a step that terminates at the time limit is also truncated.
+    bool cut = outcome.end == END_TIMEOUT ||
+               (outcome.episode.length > 0 && outcome.episode.length == t->task.spec.time_limit);
+    json_object_update_new(
+        line, json_pack("{s:o, s:b, s:b, s:o}", "reward", text_json_float(outcome.reward),
+                        "terminated", outcome.end == END_TERMINAL, "truncated", cut, "info", info));
+    print_json(line);
+    return true;
+}
+
+static bool trace_play(Trace *t, Error *error) {
+    Outcome outcome = {0};
+    const Batch *batch = &t->sim.batch;
+    while (print_line(t, outcome, error)) {
+        if (outcome.end != END_NONE) return true;
+        HlAction action[HL_MAX_ACTIONS];
+        ActionResult result = action_read(&t->reader, action, error);
+        if (result != ACTION_READ) return result == ACTION_END;
+        if (!queue_upload(&t->queue, batch->actions, action,
+                          sizeof *action * (size_t)batch->components, error))
+            return false;
+        sim_step(&t->sim, &t->queue);
+        if (!queue_download(&t->queue, &outcome, batch->outcomes, sizeof outcome, error))
+            return false;
+    }
+    return false;
+}
+
+static bool save_frames(Trace *t, const char *path, Error *error) {
+    if (fflush(t->kept) != 0 || ferror(t->kept)) return FAIL_RUNTIME(error, "out of memory");
+    Tensor tensor = {"", t->task.view.bytes ? TENSOR_U8 : TENSOR_F32, 1, {t->lines}, t->frames};
+    for (int i = 0; i < HL_MAX_DIMENSIONS && t->task.spec.observation_shape[i]; i++)
+        tensor.shape[tensor.rank++] = t->task.spec.observation_shape[i];
+    return npy_write(path, &tensor, error);
+}
+
+static int run_command(const Arguments *a, Error *error) {
+    Trace t = {0};
+    bool ok = trace_open(&t, a, error) && trace_play(&t, error) &&
+              (!t.kept || save_frames(&t, flag_text(a, "--frames"), error));
+    if (t.reader.file && t.reader.file != stdin) fclose(t.reader.file);
+    if (t.kept) fclose(t.kept);
+    free(t.frames);
+    free(t.view);
+    memory_release(&t.memory);
+    queue_close(&t.queue);
+    task_close(&t.task);
+    device_close(&t.device);
+    return ok ? 0 : (int)error->kind;
+}
+
+const Command trace_command = {
+    "trace",
+    "ENV [OPTION=VALUE ...] --actions FILE",
+    "Step one environment through given actions, printing JSON lines",
+    {{"--actions", "FILE", "One action on each line; - is standard input"},
+     {"--frames", "FILE", "Save the observations as a .npy array"},
+     {"--seed", "N", "The seed (default 0)"}},
+    1,
+    1,
+    true,
+    true,
+    run_command};

@@ -1,0 +1,176 @@
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/progress.h"
+
+// A signal handler can reach nothing but a global.
+static volatile sig_atomic_t interruption;
+
+static void note_signal(int number) { interruption = number; }
+
+static void catch_signals(void) {
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    // A closed pipe, as after `| head`, must not cost a run its checkpoint.
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static bool check_flags(const Arguments *a, Error *error) {
+    if (!flag_text(a, "--resume")) {
+        if (a->operand_count + a->assignments.count == 0)
+            return FAIL_INPUT(error, "say what to train, as in `hotloop train cartpole`; `hotloop "
+                                     "list` shows the samples and environments");
+        return !flag_text(a, "--continue") || flag_text(a, "--out") ||
+               FAIL_INPUT(error, "--continue needs the run's folder: --out DIR");
+    }
+    if (a->operand_count)
+        return FAIL_INPUT(error,
+                          "--resume takes its configuration from the folder; leave out '%.200s', "
+                          "or use --out DIR --continue",
+                          a->operands[0]);
+    static const char *const others[] = {"--out", "--continue", "--init"};
+    for (int i = 0; i < COUNT_OF(others); i++)
+        if (flag_text(a, others[i]))
+            return FAIL_INPUT(error, "--resume cannot be combined with %s", others[i]);
+    return true;
+}
+
+static json_t *gather_settings(const Arguments *a, Error *error) {
+    const char *resumed = flag_text(a, "--resume"), *init = flag_text(a, "--init");
+    int64_t seed = -1;
+    if (!check_flags(a, error) || !flag_integer(a, "--seed", 0, 0x1p63, &seed, error)) return NULL;
+    json_t *given = resumed ? folder_read_config(resumed, error)
+                            : settings_load(a->operands[0], a->assignments, error);
+    if (given && resumed && !settings_assign(given, a->assignments, error)) {
+        json_decref(given);
+        return NULL;
+    }
+    if (given && seed >= 0) json_object_set_new(given, "seed", json_integer(seed));
+    if (given && init) json_object_set_new(given, "init", text_json_string(init));
+    return given;
+}
+
+static json_t *describe(const Trainer *trainer) {
+    return json_pack(
+        "{s:s, s:o, s:s, s:s, s:i, s:s, s:I, s:o}", "device", trainer->queue.device->id,
+        "device_name", text_json_string(trainer->queue.device->name), "path", trainer_path(trainer),
+        "precision", trainer_precision(trainer), "ranks", 1, "env", trainer->task.registration->id,
+        "parameters", (json_int_t)trainer->parameters, "memory_bytes",
+        json_integer((json_int_t)fmin(memory_total(&trainer->memory), 0x1p62)));
+}
+
+static void print_plan(FILE *stream, const Trainer *trainer) {
+    fprintf(stream, "%s on %s: %s path, %s, %lld parameters, %s of memory\n",
+            trainer->algorithm->name, trainer->task.registration->id, trainer_path(trainer),
+            trainer_precision(trainer), (long long)trainer->parameters,
+            text_bytes(memory_total(&trainer->memory)).text);
+    if (trainer->obstacle) fprintf(stream, "not the fused path: %s\n", trainer->obstacle);
+}
+
+static void report_dry_run(const Arguments *a, const Trainer *trainer) {
+    double needed = memory_total(&trainer->memory);
+    int64_t available = device_free_bytes(trainer->queue.device);
+    int64_t iterations = DIVIDE_UP(trainer->budget, trainer->iteration_steps);
+    bool fits = needed <= (double)available;
+    if (flag_text(a, "--json")) {
+        json_t *result = describe(trainer);
+        json_object_update_new(
+            result, json_pack("{s:I, s:b, s:I, s:I, s:O}", "free_bytes", (json_int_t)available,
+                              "fits", fits, "iterations", (json_int_t)iterations, "iteration_steps",
+                              (json_int_t)trainer->iteration_steps, "config", trainer->config));
+        print_json(result);
+        return;
+    }
+    print_plan(stdout, trainer);
+    printf("a budget of %lld steps: %lld iterations of %lld\n", (long long)trainer->budget,
+           (long long)iterations, (long long)trainer->iteration_steps);
+    printf("%.0f bytes needed, %lld bytes free on %s: it %s\n", needed, (long long)available,
+           trainer->queue.device->id, fits ? "fits" : "does not fit");
+}
+
+static void report_run(const Arguments *a, const Run *run, double startup_seconds) {
+    const Status *status = &run->status;
+    double rate = status->seconds > 0 ? (double)status->steps / status->seconds : 0;
+    if (flag_text(a, "--json")) {
+        json_t *result = describe(&run->trainer);
+        json_object_update_new(result,
+                               json_pack("{s:s, s:I, s:f, s:f, s:f, s:o, s:o}", "state",
+                                         run_state_name(status->state), "steps",
+                                         (json_int_t)status->steps, "seconds", status->seconds,
+                                         "startup_seconds", startup_seconds, "steps_per_second",
+                                         rate, "mean_return", text_json_number(status->mean_return),
+                                         "out", text_json_string(run->folder.text)));
+        print_json(result);
+        return;
+    }
+    printf("%s%s: %lld steps in %.2f s (%s steps/s), ", run->untouched ? "already " : "",
+           run_state_name(status->state), (long long)status->steps, status->seconds,
+           text_count(rate).text);
+    if (isnan(status->mean_return)) printf("no episode has ended\n");
+    else printf("mean return %.5g\n", status->mean_return);
+    printf("saved in %s%s\n", run->folder.text,
+           status->state == RUN_STOPPED ? "; `hotloop train --resume` with it goes on" : "");
+}
+
+static bool train(const Arguments *a, Run *run, Error *error) {
+    catch_signals();
+    if (!run_start(run, error)) return false;
+    bool verbose = run->trainer.options.verbose > 0 && !run->untouched;
+    if (verbose) print_plan(stderr, &run->trainer);
+    if (verbose && run->status.steps)
+        fprintf(stderr, "resuming after %lld steps\n", (long long)run->status.steps);
+
+    double startup_seconds = clock_seconds() - a->began;
+    Progress progress = progress_begin(run);
+    bool ok = run_train(run, &(RunHooks){&interruption, verbose ? progress_show : NULL, &progress},
+                        error);
+    if (verbose) progress_end(&progress, run);
+    if (ok) report_run(a, run, startup_seconds);
+    return ok || FAIL_WITHIN(error, "training failed, and %s keeps its last good checkpoint",
+                             run->folder.text);
+}
+
+static int run_command(const Arguments *a, Error *error) {
+    json_t *given = gather_settings(a, error);
+    if (!given) return (int)error->kind;
+    bool dry = flag_text(a, "--dry-run") != NULL;
+    const char *folder = flag_text(a, flag_text(a, "--resume") ? "--resume" : "--out");
+    RunMode mode = flag_text(a, "--resume")     ? RUN_RESUME
+                   : flag_text(a, "--continue") ? RUN_CONTINUE
+                                                : RUN_NEW;
+    Run run = {0};
+    Device device = {0};
+    bool ok =
+        run_configure(&run, given, dry ? NULL : folder, mode, error) &&
+        cli_open_device(&device, a,
+                        json_string_value(json_object_get(run.trainer.config, "device")), error) &&
+        run_plan(&run, &device, error) && (dry || train(a, &run, error));
+    if (ok && dry) report_dry_run(a, &run.trainer);
+    bool interrupted = interruption && run.status.state == RUN_STOPPED;
+    run_close(&run);
+    device_close(&device);
+    json_decref(given);
+    return !ok ? (int)error->kind : interrupted ? 128 + interruption : 0;
+}
+
+const Command train_command = {
+    "train",
+    "CONFIG [KEY=VALUE ...]\n       hotloop train --resume DIR [KEY=VALUE ...]",
+    "Train from a YAML or JSON file, a built-in sample or an environment's name",
+    {{"--seed", "N", "The seed (default 0)"},
+     {"--out", "DIR", "The run folder (default: a new one under runs/)"},
+     {"--continue", NULL, "Start the run in --out, resume it, or do nothing if it is finished"},
+     {"--resume", "DIR", "Go on from the last checkpoint, perhaps with a new budget"},
+     {"--init", "DIR", "Start from another run's weights and normaliser"},
+     {"--dry-run", NULL, "Print sizes and memory, and do not train"},
+     {"--gpus", "N", NULL},
+     {"--seeds", "N", NULL}},
+    0,
+    1,
+    true,
+    true,
+    run_command};

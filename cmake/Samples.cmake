@@ -1,0 +1,16 @@
+# Writes the table of train/samples.h from samples/*.yml, and sets `result` to that source file.
+function(hotloop_embed_samples result)
+    file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/*.yml)
+    set(rows "")
+    foreach(file ${files})
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+        get_filename_component(name ${file} NAME_WLE)
+        file(READ ${file} bytes HEX)
+        string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+        string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
+    endforeach()
+    set(source ${PROJECT_BINARY_DIR}/samples.c)
+    file(CONFIGURE OUTPUT ${source} CONTENT
+        "#include \"train/samples.h\"\n\nconst Sample samples[] = {\n@rows@    {0}};\n" @ONLY)
+    set(${result} ${source} PARENT_SCOPE)
+endfunction()

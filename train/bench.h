@@ -1,0 +1,37 @@
+// The benchmarks. docs/performance.md says what each one does.
+#ifndef TRAIN_BENCH_H
+#define TRAIN_BENCH_H
+
+#include "train/settings.h"
+#include "train/trainer.h"
+
+enum { BENCH_MAX_SAMPLES = 64 };
+
+typedef struct {
+    double samples[BENCH_MAX_SAMPLES];
+    int count;
+    double value; // their median
+    double startup_seconds;
+    json_t *config;
+    int64_t memory_bytes;
+    // For a training benchmark: the evidence that it learns while it is timed.
+    const char *path, *precision;
+    int64_t steps;
+    double mean_return;
+} Measurement;
+
+typedef struct Benchmark {
+    const char *name, *unit, *summary;
+    const char *gpu_sample, *cpu_sample; // NULL where nothing is trained
+    bool (*measure)(Device *, const json_t *config, double seconds, Measurement *, Error *);
+} Benchmark;
+
+// Ends with zeros.
+extern const Benchmark benchmarks[];
+
+// Takes about `seconds`, and at least three samples after a warm-up. The caller releases the
+// config.
+bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assignments,
+                   double seconds, Measurement *measurement, Error *error);
+
+#endif

@@ -1,0 +1,43 @@
+// A run's folder: who may write to it, and the small files in it.
+#ifndef TRAIN_FOLDER_H
+#define TRAIN_FOLDER_H
+
+#include <stdint.h>
+
+#include "base/file.h"
+
+#define FILE_CONFIG "config.json"
+#define FILE_STATUS "status.json"
+#define FILE_PROGRESS "progress.csv"
+#define FILE_POLICY "policy.safetensors"
+#define FILE_BEST "best.safetensors"
+#define FILE_CHECKPOINT "checkpoint.safetensors"
+
+// The first of a run's files that the folder has, or NULL.
+const char *folder_run_file(const char *folder);
+
+// Creates a folder under runs/ that no other run has, named after the environment and the time.
+bool folder_create_fresh(Path *folder, const char *env, Error *error);
+
+// The saved configuration. A folder without one is bad input.
+json_t *folder_read_config(const char *folder, Error *error);
+
+// `choice` is last, best or a file's path.
+bool folder_find_policy(Path *path, const char *folder, const char *choice, Error *error);
+
+typedef enum { RUN_RUNNING, RUN_STOPPED, RUN_FINISHED, RUN_FAILED } RunState;
+
+const char *run_state_name(RunState state);
+
+typedef struct {
+    RunState state;
+    int64_t steps;
+    double seconds, mean_return;
+} Status;
+
+// `failure` is NULL unless the run failed.
+bool folder_write_status(const char *folder, const Status *status, const char *failure,
+                         Error *error);
+bool folder_is_finished(const char *folder, int64_t steps);
+
+#endif

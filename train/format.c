@@ -1,0 +1,40 @@
+#include "train/format.h"
+
+#include <string.h>
+#include <strings.h>
+
+// Raise a version only together with code that still reads the earlier ones.
+static const struct {
+    const char *kind, *version;
+} formats[] = {{"hotloop policy", "1"}, {"hotloop checkpoint", "1"}};
+
+json_t *format_metadata(Format format, const json_t *config) {
+    return json_pack("{s:s, s:s, s:O, s:O}", "kind", formats[format].kind, "format_version",
+                     formats[format].version, "algo", json_object_get(config, "algo"), "env",
+                     json_object_get(config, "env"));
+}
+
+static bool check(Format format, const Safetensors *file, const char *path, const json_t *config,
+                  Error *error) {
+    const char *kind = safetensors_metadata(file, "kind");
+    const char *version = safetensors_metadata(file, "format_version");
+    const char *algo = safetensors_metadata(file, "algo");
+    const char *wanted = json_string_value(json_object_get(config, "algo"));
+    if (!kind && !version && format == FORMAT_POLICY) return true;
+    if (!kind || strcmp(kind, formats[format].kind) != 0 || !version || !algo)
+        return FAIL_INPUT(error, "%s is not a %s", path, formats[format].kind);
+    if (strcmp(version, formats[format].version) != 0)
+        return FAIL_INPUT(error, "%s has format version %.20s; open it with a later hotloop", path,
+                          version);
+    if (format == FORMAT_CHECKPOINT && !safetensors_metadata(file, "checksum"))
+        return FAIL_INPUT(error, "%s is damaged: it has no checksum", path);
+    return !wanted || strcasecmp(algo, wanted) == 0 ||
+           FAIL_INPUT(error, "%s belongs to the algorithm %.40s, not to %.40s", path, algo, wanted);
+}
+
+Safetensors *format_open(Format format, const char *path, const json_t *config, Error *error) {
+    Safetensors *file = safetensors_open(path, error);
+    if (!file || check(format, file, path, config, error)) return file;
+    safetensors_close(file);
+    return NULL;
+}

@@ -1,0 +1,16 @@
+// The kinds of safetensors file in a run folder, and their versions.
+#ifndef TRAIN_FORMAT_H
+#define TRAIN_FORMAT_H
+
+#include "base/safetensors.h"
+
+typedef enum { FORMAT_POLICY, FORMAT_CHECKPOINT } Format;
+
+// The metadata that every such file starts with.
+json_t *format_metadata(Format format, const json_t *config);
+
+// Refuses a file of another kind, of another algorithm or of a later version. A policy may lack
+// all of that, as a state_dict saved by another program does.
+Safetensors *format_open(Format format, const char *path, const json_t *config, Error *error);
+
+#endif

@@ -1,0 +1,31 @@
+// A run's rows of metrics, in progress.csv and in an event file for TensorBoard.
+#ifndef TRAIN_LOG_H
+#define TRAIN_LOG_H
+
+#include "base/file.h"
+#include "kernels/rl/report.h"
+
+enum { LOG_COLUMNS = REPORT_METRICS + 16 };
+
+// Both files have the columns steps, seconds, and then `names`.
+typedef struct {
+    const char *names[LOG_COLUMNS];
+    int count;
+    Path table_path, events_path;
+    FILE *table, *events;
+    double origin; // the time of day at 0 seconds of training
+} Log;
+
+// Reads the rows that the folder has up to `steps`, and changes nothing. *seconds is the last
+// one's.
+bool log_survey(const Log *log, const char *folder, int64_t steps, double *seconds, Error *error);
+
+// Once `names` is set. Of the rows that the folder has, those up to `steps` stay in both files.
+bool log_open(Log *log, const char *folder, int64_t steps, Error *error);
+// NaN leaves a cell empty.
+void log_write(Log *log, int64_t steps, double seconds, const double *values);
+// With `durable`, the table's rows survive a power cut.
+bool log_flush(Log *log, bool durable, Error *error);
+void log_close(Log *log);
+
+#endif

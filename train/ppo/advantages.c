@@ -1,0 +1,66 @@
+#include "train/ppo/advantages.h"
+
+void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal, Memory *memory) {
+    int64_t envs = options->n_envs, samples = envs * options->n_steps;
+    *a = (Advantages){.fit = {.groups = 2, .size = samples, .group_stride = samples, .stride = 1}};
+    MEMORY_ADD(memory, a->gae.advantages, 2.0 * (double)samples);
+    moments_plan(&a->fit, memory);
+    if (options->normalize_advantage) {
+        a->minibatches.groups = (int64_t)deal->epochs * deal->minibatches;
+        a->minibatches.size = deal->batch_size;
+        moments_plan(&a->minibatches, memory);
+    }
+    if (options->normalize.norm_reward) {
+        a->discounted = (MomentsArgs){
+            .groups = options->n_steps, .size = envs, .group_stride = envs, .stride = 1};
+        moments_plan(&a->discounted, memory);
+        buffer_persist(MEMORY_ADD(memory, a->rewards.carried, envs), "normaliser.discounted",
+                       TENSOR_F64);
+        MEMORY_ADD(memory, a->rewards.scales, options->n_steps);
+    }
+}
+
+void advantages_open(Advantages *a, const Collector *collector, const Deal *deal) {
+    const Rollout *r = &collector->rollout;
+    const PpoOptions *options = collector->policy->options;
+    float *advantages = a->gae.advantages, *returns = advantages + deal->samples;
+    a->gae = (GaeArgs){r->samples,
+                       r->rewards,
+                       r->ends,
+                       r->next_values,
+                       a->rewards.scales,
+                       advantages,
+                       returns,
+                       options->n_envs,
+                       r->steps,
+                       (float)options->gamma,
+                       options->gae_lambda,
+                       options->normalize.clip_reward};
+    // The normaliser's discounted returns are spent before GAE writes its own in their place.
+    a->rewards = (RewardArgs){r->rewards,
+                              r->ends,
+                              a->rewards.carried,
+                              returns,
+                              a->discounted.results,
+                              collector->policy->returns,
+                              a->rewards.scales,
+                              options->n_envs,
+                              r->steps,
+                              options->normalize.gamma,
+                              options->normalize.epsilon};
+    a->discounted.values = returns;
+    a->fit.values = a->minibatches.values = advantages;
+    a->minibatches.deal = *deal;
+}
+
+void advantages_estimate(const Advantages *a, Queue *queue) {
+    Grid environments = grid_items(a->gae.envs, 8 * (int64_t)a->gae.steps);
+    if (a->discounted.groups) {
+        rewards_discount_launch(queue, environments, &a->rewards);
+        moments_measure(&a->discounted, queue);
+        rewards_merge_launch(queue, grid_items(1, 1), &a->rewards);
+    }
+    gae_launch(queue, environments, &a->gae);
+    moments_measure(&a->fit, queue);
+    if (a->minibatches.groups) moments_measure(&a->minibatches, queue);
+}

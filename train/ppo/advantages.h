@@ -1,0 +1,22 @@
+// From a rollout's rewards to its advantages and returns, and the statistics of both.
+#ifndef TRAIN_PPO_ADVANTAGES_H
+#define TRAIN_PPO_ADVANTAGES_H
+
+#include "kernels/rl/gae.h"
+#include "train/ppo/collector.h"
+
+typedef struct {
+    RewardArgs rewards;     // with norm_reward
+    MomentsArgs discounted; // of its returns at each step
+    GaeArgs gae;
+    MomentsArgs minibatches; // of the advantages in each, with normalize_advantage
+    MomentsArgs fit;         // of all advantages, and of all returns
+} Advantages;
+
+// `deal` need not have its pointer yet when planning.
+void advantages_plan(Advantages *advantages, const PpoOptions *options, const Deal *deal,
+                     Memory *memory);
+void advantages_open(Advantages *advantages, const Collector *collector, const Deal *deal);
+void advantages_estimate(const Advantages *advantages, Queue *queue);
+
+#endif

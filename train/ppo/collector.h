@@ -1,0 +1,33 @@
+// Plays a policy in a batch of environments and stores what happens, on either path.
+#ifndef TRAIN_PPO_COLLECTOR_H
+#define TRAIN_PPO_COLLECTOR_H
+
+#include "kernels/device/graph.h"
+#include "kernels/rl/rollout.h"
+#include "train/ppo/policy.h"
+
+typedef struct {
+    const Policy *policy;
+    bool fused;
+    Sim sim;
+    Rollout rollout;
+    ActorCriticPass pass; // general path
+    Graph graph;          // the whole rollout, or on the general path one step
+} Collector;
+
+// With `persists` its environments go into checkpoints.
+void collector_plan(Collector *collector, Trainer *trainer, const Policy *policy, int64_t envs,
+                    int32_t steps, bool persists);
+bool collector_open(Collector *collector, Trainer *trainer, Error *error);
+void collector_close(Collector *collector, Queue *queue);
+
+// Starts environments first, first + 1, ... of a seed afresh.
+void collector_start(Collector *collector, Queue *queue, uint64_t seed, int64_t first);
+// Makes the rollouts after this start replay a graph.
+void collector_record(Collector *collector, Queue *queue);
+void collector_run(const Collector *collector, Queue *queue);
+
+// Always false: it fills the error from a fault's code. `when` is a clause about the rollout.
+bool collector_explain(const Collector *collector, uint64_t code, const char *when, Error *error);
+
+#endif

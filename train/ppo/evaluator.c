@@ -1,0 +1,68 @@
+#include "train/ppo/evaluator.h"
+
+#include <stdlib.h>
+
+#include "kernels/rl/episodes.h"
+
+// Evaluation's environments are numbered from here, so it shares no random stream with training.
+#define FIRST_ENVIRONMENT (INT64_C(1) << 48)
+
+enum { STEPS_BETWEEN_LOOKS = 50, CPU_ENVS = 1024, GPU_ENVS = 16384 };
+
+void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
+    const Purpose *purpose = &trainer->purpose;
+    int64_t most = purpose->draws ? 1 : trainer->queue.device->is_gpu ? GPU_ENVS : CPU_ENVS;
+    int64_t envs = MIN(purpose->episodes, most);
+    collector_plan(&e->collector, trainer, policy, envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS,
+                   false);
+    e->collector.rollout.deterministic = !purpose->stochastic;
+    if (purpose->draws) sim_plan_picture(&e->collector.sim, &trainer->memory);
+    MEMORY_ADD(&trainer->memory, e->firsts, envs);
+}
+
+bool evaluator_open(Evaluator *e, Trainer *trainer, Error *error) {
+    return collector_open(&e->collector, trainer, error);
+}
+
+static bool show_frame(const Sim *sim, Queue *queue, const Watcher *watcher, Error *error) {
+    size_t bytes = (size_t)3 * sim->task->spec.picture_width * sim->task->spec.picture_height;
+    uint8_t *pixels = malloc(bytes);
+    if (!pixels) return FAIL_RUNTIME(error, "out of memory");
+    sim_draw(sim, queue);
+    bool ok = queue_download(queue, pixels, sim->picture, bytes, error) &&
+              watcher->show(watcher->context, pixels, error);
+    free(pixels);
+    return ok;
+}
+
+// Plays until the first `count` environments have each ended an episode.
+static bool play(Evaluator *e, Queue *queue, Episode *episodes, int64_t count,
+                 const Watcher *watcher, Error *error) {
+    const Rollout *r = &e->collector.rollout;
+    queue_zero(queue, e->firsts, sizeof(Episode) * (size_t)r->batch.count);
+    for (int64_t ended = 0; ended < count;) {
+        if (watcher && !show_frame(&e->collector.sim, queue, watcher, error)) return false;
+        collector_run(&e->collector, queue);
+        episodes_keep_firsts_launch(
+            queue, grid_items(count, r->steps),
+            &(FirstsArgs){r->ends, r->episodes, r->batch.count, r->steps, e->firsts});
+        uint64_t fault = 0;
+        if (!queue_download(queue, episodes, e->firsts, sizeof(Episode) * (size_t)count, error) ||
+            !queue_download(queue, &fault, r->fault, sizeof fault, error))
+            return false;
+        if (fault) return collector_explain(&e->collector, fault, "an evaluation's rollout", error);
+        while (ended < count && episodes[ended].length > 0) ended++;
+    }
+    return true;
+}
+
+bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,
+                   const Watcher *watcher, Error *error) {
+    int64_t wanted = trainer->purpose.episodes, envs = e->collector.sim.batch.count;
+    for (int64_t done = 0; done < wanted; done += envs) {
+        collector_start(&e->collector, &trainer->queue, seed, FIRST_ENVIRONMENT + done);
+        if (!play(e, &trainer->queue, episodes + done, MIN(envs, wanted - done), watcher, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,19 @@
+// Scores a policy. Episode i is the first episode of environment i, however long it lasts, so
+// short episodes are not favoured and no episode depends on how many are asked for.
+#ifndef TRAIN_PPO_EVALUATOR_H
+#define TRAIN_PPO_EVALUATOR_H
+
+#include "train/ppo/collector.h"
+
+typedef struct {
+    Collector collector;
+    Episode *firsts; // [envs], on the device
+} Evaluator;
+
+// All three follow the trainer's purpose.
+void evaluator_plan(Evaluator *evaluator, Trainer *trainer, const Policy *policy);
+bool evaluator_open(Evaluator *evaluator, Trainer *trainer, Error *error);
+bool evaluator_run(Evaluator *evaluator, Trainer *trainer, uint64_t seed, Episode *episodes,
+                   const Watcher *watcher, Error *error);
+
+#endif

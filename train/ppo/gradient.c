@@ -1,0 +1,57 @@
+#include "train/ppo/gradient.h"
+
+#include "kernels/rl/ppo_minibatch.h"
+
+void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, int32_t batch_size,
+                   bool resident) {
+    Memory *memory = &trainer->memory;
+    *g = (Gradient){network, trainer->fused, network->size + GRADIENT_CHUNK, .update.count = 1};
+    // The padding between tensors is never written, and must be zero.
+    MEMORY_ADD(memory, g->sum, g->stride)->zeroed = true;
+    MEMORY_ADD(memory, g->squares, g->stride / GRADIENT_CHUNK);
+    if (!g->fused) {
+        actor_critic_plan(&g->pass, network, batch_size, true, memory);
+        MEMORY_ADD(memory, g->terms, (double)batch_size * ALL_TERMS);
+    } else if (!resident) {
+        g->update.count = fused_slices(trainer->queue.device, network, batch_size);
+    }
+    if (g->update.count > 1)
+        MEMORY_ADD(memory, g->update.slices, g->update.count * g->stride)->zeroed = true;
+}
+
+void gradient_open(Gradient *g, Trainer *trainer, const PpoLoss *loss) {
+    g->update.loss = *loss;
+    if (g->update.count == 1) g->update.slices = g->sum;
+    if (!g->fused) {
+        actor_critic_start(&g->pass, &trainer->blas, g->sum, &trainer->queue);
+        return;
+    }
+    g->update.network = fused_network(g->network);
+    g->update.stride = (int32_t)g->stride;
+    g->update.terms = (int32_t)g->network->size;
+}
+
+static void general_gradient(const Gradient *g, Queue *queue) {
+    const ActorCriticPass *pass = &g->pass;
+    MinibatchArgs args = {g->update.loss,
+                          pass->towers[0].rows,
+                          g->update.loss.samples.view.inputs,
+                          pass->data.inputs,
+                          mlp_outputs(&pass->towers[POLICY_TOWER]),
+                          pass->variances,
+                          mlp_outputs(&pass->towers[VALUE_TOWER]),
+                          g->terms};
+    minibatch_gather_launch(queue, grid_items((int64_t)args.rows * args.columns, 10), &args);
+    actor_critic_forward(pass, queue);
+    minibatch_loss_launch(queue, grid_items(args.rows, 100), &args);
+    actor_critic_backward(pass, queue);
+    mlp_sum_rows(&pass->data, g->sum + g->network->size, g->terms, args.rows, ALL_TERMS, queue);
+}
+
+void gradient_compute(const Gradient *g, Queue *queue) {
+    if (g->fused) fused_gradient(queue, g->network, &g->update);
+    else general_gradient(g, queue);
+    gradient_sum_launch(
+        queue, grid_gradient(g->stride, 30 * (int64_t)g->update.count),
+        &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum, g->squares});
+}

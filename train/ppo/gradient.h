@@ -1,0 +1,27 @@
+// The gradient of PPO's loss on the minibatch that is next, on either path.
+#ifndef TRAIN_PPO_GRADIENT_H
+#define TRAIN_PPO_GRADIENT_H
+
+#include "kernels/fused/fused.h"
+#include "train/trainer.h"
+
+typedef struct {
+    const ActorCritic *network;
+    bool fused;
+    int64_t stride;  // the parameters, and a chunk for the terms
+    float *sum;      // [stride]
+    double *squares; // for each chunk of it
+
+    FusedUpdate update;   // its loss serves both paths
+    ActorCriticPass pass; // general path
+    float *terms;
+} Gradient;
+
+// With `resident` there is one slice, whatever the minibatch's size.
+void gradient_plan(Gradient *gradient, Trainer *trainer, const ActorCritic *network,
+                   int32_t batch_size, bool resident);
+void gradient_open(Gradient *gradient, Trainer *trainer, const PpoLoss *loss);
+// Leaves `sum` and `squares`.
+void gradient_compute(const Gradient *gradient, Queue *queue);
+
+#endif

@@ -1,0 +1,230 @@
+#include "train/ppo/options.h"
+
+#include <string.h>
+
+#include "base/config.h"
+#include "base/text.h"
+
+#define LARGE 1e30
+
+const HlOption ppo_options[] = {
+    HL_CHOICE(PpoOptions, policy, "MlpPolicy", "MlpPolicy", "The kind of network"),
+    HL_OPTION(PpoOptions, LONG, n_timesteps, "1000000", 1, 0x1p62,
+              "The budget in steps, rounded up to whole rollouts"),
+    HL_OPTION(PpoOptions, INT, n_envs, "1", 1, INT32_MAX, "Environments that play together"),
+    HL_OPTION(PpoOptions, INT, n_steps, "2048", 1, INT32_MAX,
+              "Steps of each environment in a rollout"),
+    HL_OPTION(PpoOptions, LONG, batch_size, "null", 1, 0x1p62,
+              "Samples in a minibatch; 64 unless n_minibatches is given"),
+    HL_OPTION(PpoOptions, INT, n_minibatches, "null", 1, INT32_MAX,
+              "Minibatches in an epoch, in place of batch_size"),
+    HL_OPTION(PpoOptions, INT, n_epochs, "10", 1, 1e6, "Passes over each rollout"),
+    HL_OPTION(PpoOptions, SCHEDULE, learning_rate, "3e-4", 0, 3.4e38, "Adam's step size"),
+    HL_OPTION(PpoOptions, DOUBLE, gamma, "0.99", 0, 1, "The discount"),
+    HL_OPTION(PpoOptions, FLOAT, gae_lambda, "0.95", 0, 1, "How far advantages look ahead"),
+    HL_OPTION(PpoOptions, SCHEDULE, clip_range, "0.2", 0, LARGE,
+              "How far the probability ratio may move from 1"),
+    HL_OPTION(PpoOptions, SCHEDULE, clip_range_vf, "null", 1e-30, LARGE,
+              "How far a value may move; null for no limit"),
+    HL_OPTION(PpoOptions, BOOL, normalize_advantage, "true", 0, 0,
+              "Standardises each minibatch's advantages"),
+    HL_OPTION(PpoOptions, FLOAT, ent_coef, "0", -3.4e38, 3.4e38, "The weight of the entropy bonus"),
+    HL_OPTION(PpoOptions, FLOAT, vf_coef, "0.5", 0, 3.4e38, "The weight of the value loss"),
+    HL_OPTION(PpoOptions, FLOAT, max_grad_norm, "0.5", 0, 3.4e38,
+              "The gradient's norm is clipped to this"),
+    HL_OPTION(PpoOptions, FLOAT, target_kl, "null", 0, LARGE,
+              "Abandons a rollout's remaining updates at 1.5 times this divergence"),
+    HL_OPTION(PpoOptions, BOOL, use_sde, "false", 0, 0,
+              "Explores with state-dependent noise (gSDE); for continuous actions"),
+    HL_OPTION(PpoOptions, INT, sde_sample_freq, "-1", -1, INT32_MAX,
+              "Steps between draws of that noise; -1 draws once a rollout"),
+    HL_OPTION(PpoOptions, INT, stats_window_size, "100", 1, 1e7,
+              "The latest episodes that mean_return covers"),
+    OPTION_TREE("policy_kwargs", "{}", "The network's options: a mapping, or a Python dict"),
+    OPTION_TREE("normalize", "false", "true, or the options of the normaliser"),
+    HL_OPTION(PpoOptions, BOOL, resident, "true", 0, 0,
+              "Lets one GPU launch run all of a rollout's minibatches where they are small"),
+    OPTION_FIXED("frame_stack", "1", "frames are not stacked"),
+    OPTION_FIXED("env_wrapper", "null", "Python wrappers cannot run in a kernel"),
+    OPTION_FIXED("vec_env_wrapper", "null", "Python wrappers cannot run in a kernel"),
+    OPTION_FIXED("callback", "null", "see eval_freq, target_return and checkpoint_seconds"),
+    OPTION_FIXED("monitor_kwargs", "null", "episodes are always monitored"),
+    OPTION_FIXED("tensorboard_log", "null", "events always go to the run folder; see --out"),
+    OPTION_FIXED("rollout_buffer_class", "null", "the rollout buffer is built in"),
+    OPTION_FIXED("rollout_buffer_kwargs", "null", "the rollout buffer is built in"),
+    {0}};
+
+const HlOption ppo_policy_options[] = {
+    OPTION_TREE("net_arch", "[64, 64]",
+                "Up to 16 hidden widths for both towers, or {pi: [...], vf: [...]}"),
+    HL_CHOICE(PolicyOptions, activation_fn, "Tanh", "Tanh|ReLU|LeakyReLU|ELU",
+              "The activation; nn.ReLU is understood too"),
+    HL_OPTION(PolicyOptions, BOOL, ortho_init, "true", 0, 0, "Starts from orthogonal weights"),
+    HL_OPTION(PolicyOptions, FLOAT, log_std_init, "0", -3.4e38, 3.4e38,
+              "The logarithm of the first standard deviation of continuous actions"),
+    HL_CHOICE(PolicyOptions, optimizer_class, "Adam", "Adam", "The optimiser"),
+    HL_OPTION(PolicyOptions, BOOL, share_features_extractor, "true", 0, 0,
+              "Either way the same: an MlpPolicy's extractor has no weights"),
+    OPTION_FIXED("full_std", "true", "gSDE has a deviation for each unit and action"),
+    OPTION_FIXED("use_expln", "false", "deviations are always exponentials"),
+    OPTION_FIXED("squash_output", "false", "actions are clipped to their bounds"),
+    OPTION_FIXED("normalize_images", "true", "bytes are always divided by 255"),
+    OPTION_FIXED("optimizer_kwargs", "{eps: 1e-5}", "Adam has Stable-Baselines3's settings"),
+    OPTION_FIXED("features_extractor_class", "null", "observations are flattened"),
+    OPTION_FIXED("features_extractor_kwargs", "null", "observations are flattened"),
+    {0}};
+
+const HlOption ppo_normalize_options[] = {
+    HL_OPTION(NormalizeOptions, BOOL, norm_obs, "true", 0, 0, "Standardises observations"),
+    HL_OPTION(NormalizeOptions, BOOL, norm_reward, "true", 0, 0,
+              "Divides rewards by the deviation of discounted returns"),
+    HL_OPTION(NormalizeOptions, FLOAT, clip_obs, "10", 0, LARGE, "The bound on an observation"),
+    HL_OPTION(NormalizeOptions, FLOAT, clip_reward, "10", 0, LARGE, "The bound on a reward"),
+    HL_OPTION(NormalizeOptions, DOUBLE, gamma, "null", 0, 1,
+              "The discount of those returns; null follows the run's gamma"),
+    HL_OPTION(NormalizeOptions, DOUBLE, epsilon, "1e-8", 1e-300, 1, "Is added to variances"),
+    OPTION_FIXED("training", "true", "statistics move in training and are frozen in evaluation"),
+    {0}};
+
+void ppo_make_way(json_t *config, const char *key) {
+    if (strcmp(key, "batch_size") == 0) json_object_del(config, "n_minibatches");
+    if (strcmp(key, "n_minibatches") == 0) json_object_del(config, "batch_size");
+}
+
+static json_t *read_widths(const json_t *list, int32_t *widths, int32_t *depth, Error *error) {
+    static const HlOption width[] = {{"net_arch", HL_OPTION_INT, 0, "1", 1, 1 << 24, NULL, ""},
+                                     {0}};
+    if ((list && !json_is_array(list)) || json_array_size(list) > MLP_MAX_HIDDEN) {
+        error_set(error, ERROR_INPUT,
+                  "policy_kwargs.net_arch must be a list of up to %d widths such as [64, 64], or "
+                  "{pi: [...], vf: [...]}, not %s",
+                  MLP_MAX_HIDDEN, text_value(list).text);
+        return NULL;
+    }
+    json_t *canonical = json_array();
+    for (*depth = 0; *depth < (int32_t)json_array_size(list); ++*depth) {
+        json_t *given = json_pack("{s:O}", "net_arch", json_array_get(list, (size_t)*depth));
+        json_t *checked = options_resolve(&(OptionGroup){width, &widths[*depth]}, 1, given,
+                                          "each width in policy_kwargs.", error);
+        json_decref(given);
+        if (!checked) {
+            json_decref(canonical);
+            return NULL;
+        }
+        json_decref(checked);
+        json_array_append_new(canonical, json_integer(widths[*depth]));
+    }
+    return canonical;
+}
+
+static bool resolve_net_arch(PolicyOptions *options, json_t *kwargs, Error *error) {
+    static const HlOption towers[] = {
+        OPTION_TREE("pi", "[]", ""), OPTION_TREE("vf", "[]", ""), {0}};
+    if (!config_expand(kwargs, "net_arch", error)) return false;
+    json_t *given = json_object_get(kwargs, "net_arch");
+    // Before version 1.8, Stable-Baselines3 wrapped the mapping in a list.
+    if (json_array_size(given) == 1 && json_is_object(json_array_get(given, 0)))
+        given = json_array_get(given, 0);
+    json_t *both = json_is_object(given) ? options_resolve(&(OptionGroup){towers, NULL}, 1, given,
+                                                           "policy_kwargs.net_arch.", error)
+                                         : json_pack("{s:O, s:O}", "pi", given, "vf", given);
+    if (!both) return false;
+    json_object_set_new(kwargs, "net_arch", both);
+    for (int tower = 0; tower < TOWERS; tower++) {
+        json_t *widths = read_widths(json_object_get(both, towers[tower].name),
+                                     options->widths[tower], &options->depths[tower], error);
+        if (!widths) return false;
+        json_object_set_new(both, towers[tower].name, widths);
+    }
+    return true;
+}
+
+// torch.nn.ReLU is ReLU.
+static void drop_module(json_t *kwargs, const char *key) {
+    const char *name = json_string_value(json_object_get(kwargs, key));
+    if (name && strrchr(name, '.'))
+        json_object_set_new(kwargs, key, json_string(strrchr(name, '.') + 1));
+}
+
+static bool resolve_policy(PolicyOptions *options, json_t *config, Error *error) {
+    if (!config_expand(config, "policy_kwargs", error)) return false;
+    json_t *given = json_object_get(config, "policy_kwargs");
+    drop_module(given, "activation_fn");
+    drop_module(given, "optimizer_class");
+    if (json_is_null(json_object_get(given, "net_arch"))) json_object_del(given, "net_arch");
+    json_t *kwargs = options_resolve(&(OptionGroup){ppo_policy_options, options}, 1, given,
+                                     "policy_kwargs.", error);
+    return kwargs && json_object_set_new(config, "policy_kwargs", kwargs) == 0 &&
+           resolve_net_arch(options, kwargs, error);
+}
+
+static bool resolve_normalize(PpoOptions *options, json_t *config, Error *error) {
+    static const HlOption flag[] = {{"normalize", HL_OPTION_BOOL, 0, "null", 0, 0, NULL, ""}, {0}};
+    if (!config_expand(config, "normalize", error)) return false;
+    json_t *given = json_object_get(config, "normalize");
+    if (!json_is_object(given)) {
+        bool wanted = false;
+        json_t *alone = json_pack("{s:O}", "normalize", given);
+        json_t *checked = options_resolve(&(OptionGroup){flag, &wanted}, 1, alone, "", error);
+        json_decref(alone);
+        if (!checked) return false;
+        json_decref(checked);
+        if (!wanted) return json_object_set_new(config, "normalize", json_false()) == 0;
+        given = NULL;
+    }
+    json_t *resolved = options_resolve(&(OptionGroup){ppo_normalize_options, &options->normalize},
+                                       1, given, "normalize.", error);
+    if (isnan(options->normalize.gamma)) options->normalize.gamma = options->gamma;
+    return resolved && json_object_set_new(config, "normalize", resolved) == 0;
+}
+
+static bool resolve_batch(PpoOptions *options, json_t *config, int64_t samples, Error *error) {
+    int64_t count = options->n_minibatches;
+    if (count) {
+        int64_t size = DIVIDE_UP(samples, count);
+        if (options->batch_size && options->batch_size != size)
+            return FAIL_INPUT(error,
+                              "batch_size and n_minibatches disagree; give only one of them");
+        if (DIVIDE_UP(samples, size) != count)
+            return FAIL_INPUT(
+                error,
+                "n_minibatches: a rollout of %lld samples (n_envs x n_steps) does not "
+                "split into %lld; choose a divisor",
+                (long long)samples, (long long)count);
+        options->batch_size = size;
+    }
+    if (!options->batch_size) options->batch_size = 64;
+    json_object_set_new(config, "batch_size", json_integer(options->batch_size));
+    json_object_del(config, "n_minibatches");
+    options->batch_size = MIN(options->batch_size, samples);
+    return true;
+}
+
+static bool check_schedule(const PpoOptions *options, const char *key, HlSchedule schedule,
+                           int64_t samples, Error *error) {
+    return !schedule.linear || options->n_timesteps > samples ||
+           FAIL_INPUT(error,
+                      "%s is a schedule, which would be zero from the start: n_timesteps (%lld) is "
+                      "no more than one rollout (%lld); raise n_timesteps or give a constant",
+                      key, (long long)options->n_timesteps, (long long)samples);
+}
+
+bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
+    if (json_is_null(json_object_get(given, "frame_stack"))) json_object_del(given, "frame_stack");
+    if (!trainer_resolve(trainer, given, options, error)) return false;
+    if (options->use_sde && trainer->task.spec.actions.kind != HL_CONTINUOUS)
+        return FAIL_INPUT(error, "use_sde needs continuous actions, which %s does not have",
+                          trainer->task.registration->id);
+    trainer->budget = options->n_timesteps;
+    trainer->iteration_steps = (int64_t)options->n_envs * options->n_steps;
+    return resolve_policy(&options->policy_kwargs, trainer->config, error) &&
+           resolve_normalize(options, trainer->config, error) &&
+           resolve_batch(options, trainer->config, trainer->iteration_steps, error);
+}
+
+bool ppo_check_schedules(const PpoOptions *options, Error *error) {
+    int64_t samples = (int64_t)options->n_envs * options->n_steps;
+    return check_schedule(options, "learning_rate", options->learning_rate, samples, error) &&
+           check_schedule(options, "clip_range", options->clip_range, samples, error) &&
+           check_schedule(options, "clip_range_vf", options->clip_range_vf, samples, error);
+}

@@ -1,0 +1,33 @@
+// What is deployed: the network, and the statistics that scale its inputs.
+#ifndef TRAIN_PPO_POLICY_H
+#define TRAIN_PPO_POLICY_H
+
+#include "kernels/rl/normaliser.h"
+#include "train/ppo/options.h"
+
+typedef struct {
+    const Task *task;
+    const PpoOptions *options;
+    ActorCritic network;
+    Scaler scaler;
+    Running *observations; // [inputs], on the device; NULL without norm_obs
+    Running *returns;      // one, on the device; NULL without norm_reward
+} Policy;
+
+void policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Memory *memory);
+int64_t policy_parameters(const Policy *policy);
+
+// Fresh statistics, and with `weights` the first weights of this seed.
+bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error);
+
+// Merges `count` observations with these moments, unless they are NULL, and renews the scaler.
+void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, int64_t count);
+
+// docs/run-folder.md gives the format. `config` is the resolved configuration.
+bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const char *path,
+                 Error *error);
+bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const char *path,
+                 Error *error);
+bool policy_adopt(json_t *config, const char *path, Error *error);
+
+#endif

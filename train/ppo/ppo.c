@@ -1,0 +1,59 @@
+// One iteration of PPO. The host only queues it, and waits for none of it.
+#include "train/ppo/ppo.h"
+
+void ppo_iterate(Trainer *trainer) {
+    Ppo *ppo = trainer->state;
+    collector_run(&ppo->collector, &trainer->queue);
+    graph_run(&ppo->prepare, &trainer->queue);
+    graph_run(&ppo->update, &trainer->queue);
+    graph_run(&ppo->conclude, &trainer->queue);
+}
+
+void ppo_prepare(void *context, Queue *queue) {
+    const Ppo *ppo = context;
+    advantages_estimate(&ppo->advantages, queue);
+    ppo_begin_launch(queue, grid_items(1, 1), &ppo->control);
+}
+
+static Grid one_team(void) { return grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SCRATCH, 1); }
+
+// Recorded once, then replayed. Which minibatch is next lives on the device.
+void ppo_update(void *context, Queue *queue) {
+    const Ppo *ppo = context;
+    const Adam *adam = &ppo->control.adam;
+    if (ppo->resident) {
+        fused_reside(queue, &ppo->policy.network,
+                     &(FusedResident){ppo->gradient.update, ppo->control});
+        return;
+    }
+    gradient_compute(&ppo->gradient, queue);
+    ppo_decide_launch(queue, one_team(), &ppo->control);
+    adam_apply_launch(queue, grid_gradient(adam->size, 150), adam);
+}
+
+static void report(const Ppo *ppo, Queue *queue, bool after_update) {
+    const ActorCritic *network = &ppo->policy.network;
+    ppo_report_launch(queue, one_team(),
+                      &(PpoReportArgs){ppo->control, ppo->window, after_update,
+                                       ppo->advantages.fit.results,
+                                       network->parameters + network->log_std,
+                                       (int32_t)network->spreads, ppo->report});
+}
+
+// The observations' statistics move only here, so a rollout and its updates see the same inputs.
+void ppo_conclude(void *context, Queue *queue) {
+    const Ppo *ppo = context;
+    if (ppo->policy.observations) {
+        moments_measure(&ppo->observations, queue);
+        policy_rescale(&ppo->policy, queue, ppo->observations.results, ppo->observations.size);
+    }
+    window_update(&ppo->window, queue);
+    report(ppo, queue, true);
+}
+
+void ppo_refresh(Trainer *trainer) {
+    const Ppo *ppo = trainer->state;
+    policy_rescale(&ppo->policy, &trainer->queue, NULL, 0);
+    sim_observe(&ppo->collector.sim, &trainer->queue);
+    report(ppo, &trainer->queue, false);
+}

@@ -1,0 +1,36 @@
+// Proximal Policy Optimization (Schulman et al., 2017), as Stable-Baselines3 defines it.
+#ifndef TRAIN_PPO_PPO_H
+#define TRAIN_PPO_PPO_H
+
+#include "train/ppo/advantages.h"
+#include "train/ppo/evaluator.h"
+#include "train/ppo/gradient.h"
+
+// Trainer.state.
+typedef struct {
+    PpoOptions options;
+    Policy policy;
+    Evaluator evaluator;
+
+    Collector collector;
+    Advantages advantages;
+    Gradient gradient;
+    PpoControl control;
+    bool resident;
+    Window window;
+    MomentsArgs observations; // of each input over a rollout, with norm_obs
+    Report *report;
+    Graph prepare, update, conclude;
+} Ppo;
+
+extern const Algorithm ppo_algorithm;
+
+// The parts of an iteration, in order. Each only queues work.
+void ppo_prepare(void *ppo, Queue *queue);  // after the rollout
+void ppo_update(void *ppo, Queue *queue);   // one minibatch, or if resident all of them
+void ppo_conclude(void *ppo, Queue *queue); // statistics and the report
+
+void ppo_iterate(Trainer *trainer);
+void ppo_refresh(Trainer *trainer);
+
+#endif

@@ -1,0 +1,194 @@
+// Puts PPO's parts together, and offers them as an Algorithm.
+#include <stdio.h>
+
+#include "train/ppo/ppo.h"
+
+static const char *const metric_names[PPO_METRICS] = {
+    [PPO_EPISODE_RETURN] = "rollout/ep_rew_mean",
+    [PPO_EPISODE_LENGTH] = "rollout/ep_len_mean",
+    [PPO_APPROX_KL] = "train/approx_kl",
+    [PPO_CLIP_FRACTION] = "train/clip_fraction",
+    [PPO_CLIP_RANGE] = "train/clip_range",
+    [PPO_CLIP_RANGE_VF] = "train/clip_range_vf",
+    [PPO_ENTROPY_LOSS] = "train/entropy_loss",
+    [PPO_EXPLAINED_VARIANCE] = "train/explained_variance",
+    [PPO_LEARNING_RATE] = "train/learning_rate",
+    [PPO_LOSS] = "train/loss",
+    [PPO_UPDATES] = "train/n_updates",
+    [PPO_POLICY_LOSS] = "train/policy_gradient_loss",
+    [PPO_STD] = "train/std",
+    [PPO_VALUE_LOSS] = "train/value_loss"};
+
+static bool configure(Trainer *trainer, json_t *given, Error *error) {
+    Ppo *ppo = trainer->state;
+    return ppo_resolve(trainer, &ppo->options, given, error);
+}
+
+static void plan_control(Ppo *ppo, Trainer *trainer) {
+    const PpoOptions *o = &ppo->options;
+    Memory *memory = &trainer->memory;
+    // A rollout beyond these 32 bits is planned, so that it can be refused with its size.
+    int64_t samples = MIN(trainer->iteration_steps, INT32_MAX), batch = MIN(o->batch_size, samples);
+    PpoControl *c = &ppo->control;
+    *c = (PpoControl){o->learning_rate,
+                      o->clip_range,
+                      o->clip_range_vf,
+                      o->n_timesteps,
+                      o->n_envs,
+                      o->ent_coef,
+                      o->vf_coef,
+                      o->max_grad_norm,
+                      o->target_kl,
+                      .deal = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
+                               (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs},
+                      .adam = {.size = ppo->policy.network.size, .epsilon = 1e-5f}};
+    buffer_persist(MEMORY_ADD(memory, c->adam.means, c->adam.size), "adam.means", TENSOR_F32);
+    buffer_persist(MEMORY_ADD(memory, c->adam.squares, c->adam.size), "adam.squares", TENSOR_F32);
+    buffer_persist(MEMORY_ADD(memory, c->adam.count, 1), "adam.count", TENSOR_I64);
+    buffer_persist(MEMORY_ADD(memory, c->counters, 1), "counters", TENSOR_I64);
+    MEMORY_ADD(memory, c->adam.step, 1);
+    MEMORY_ADD(memory, c->round, 1);
+    MEMORY_ADD(memory, c->minibatch, 1);
+}
+
+static void plan_training(Ppo *ppo, Trainer *trainer) {
+    const PpoOptions *o = &ppo->options;
+    const ActorCritic *network = &ppo->policy.network;
+    Memory *memory = &trainer->memory;
+    plan_control(ppo, trainer);
+    int32_t batch_size = ppo->control.deal.batch_size;
+    ppo->resident = trainer->fused && o->resident &&
+                    fused_can_reside(trainer->queue.device, network, batch_size);
+    collector_plan(&ppo->collector, trainer, &ppo->policy, o->n_envs, o->n_steps, true);
+    advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
+    gradient_plan(&ppo->gradient, trainer, network, batch_size, ppo->resident);
+    ppo->window = (Window){.samples = trainer->iteration_steps, .size = o->stats_window_size};
+    window_plan(&ppo->window, memory);
+    if (o->normalize.norm_obs) {
+        const Samples *samples = &ppo->collector.rollout.samples;
+        ppo->observations =
+            (MomentsArgs){NULL,
+                          samples->view.bytes,
+                          samples->view.inputs,
+                          trainer->iteration_steps,
+                          1,
+                          .stride = (int64_t)samples->stride * (samples->view.bytes ? 4 : 1)};
+        moments_plan(&ppo->observations, memory);
+    }
+    for (int i = 0; i < PPO_METRICS; i++) trainer->metrics[i] = metric_names[i];
+    if (isnan(o->clip_range_vf.start)) trainer->metrics[PPO_CLIP_RANGE_VF] = NULL;
+    if (!network->spreads) trainer->metrics[PPO_STD] = NULL;
+}
+
+static bool plan(Trainer *trainer, Error *error) {
+    Ppo *ppo = trainer->state;
+    const Task *task = &trainer->task;
+    policy_plan(&ppo->policy, task, &ppo->options, &trainer->memory);
+    trainer->parameters = policy_parameters(&ppo->policy);
+    const char *obstacle = fused_obstacle(trainer->queue.device, &ppo->policy.network,
+                                          &task->environment->kernels, task->view);
+    if (!trainer_choose_path(trainer, obstacle, error)) return false;
+    if (trainer->purpose.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
+    if (!trainer->purpose.trains) return true;
+
+    plan_training(ppo, trainer);
+    // Of several faults, a lack of memory is the one to report.
+    bool sound = ppo_check_schedules(&ppo->options, error) &&
+                 (trainer->iteration_steps <= INT32_MAX ||
+                  FAIL_INPUT(error, "n_envs x n_steps must be below 2^31; lower one of them"));
+    if (!sound) memory_check(&trainer->memory, trainer->queue.device, error);
+    return sound;
+}
+
+static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
+    Queue *queue = &trainer->queue;
+    if (!collector_open(&ppo->collector, trainer, error)) return false;
+    collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed, 0);
+
+    const Rollout *rollout = &ppo->collector.rollout;
+    PpoControl *c = &ppo->control;
+    c->deal.rollouts = &c->counters->rollouts;
+    c->advantages = ppo->advantages.minibatches.results;
+    c->adam.parameters = ppo->policy.network.parameters;
+    c->adam.gradient = ppo->gradient.sum;
+    c->squares = ppo->gradient.squares;
+    c->fault = rollout->fault;
+    advantages_open(&ppo->advantages, &ppo->collector, &c->deal);
+    gradient_open(&ppo->gradient, trainer,
+                  &(PpoLoss){rollout->samples, rollout->scaler, rollout->head, c->ent_coef,
+                             c->vf_coef, c->minibatch});
+    ppo->window.ends = rollout->ends;
+    ppo->window.episodes = rollout->episodes;
+    ppo->observations.values = rollout->samples.records;
+    ppo->report = trainer->report;
+
+    collector_record(&ppo->collector, queue);
+    graph_record(&ppo->prepare, queue, 1, ppo_prepare, ppo);
+    graph_record(&ppo->update, queue, ppo->resident ? 1 : ppo_minibatches(c), ppo_update, ppo);
+    graph_record(&ppo->conclude, queue, 1, ppo_conclude, ppo);
+    return true;
+}
+
+static bool start(Trainer *trainer, Error *error) {
+    Ppo *ppo = trainer->state;
+    const Purpose *purpose = &trainer->purpose;
+    return policy_start(&ppo->policy, &trainer->queue, purpose->trains,
+                        (uint64_t)trainer->options.seed, error) &&
+           (!purpose->episodes || evaluator_open(&ppo->evaluator, trainer, error)) &&
+           (!purpose->trains || start_training(ppo, trainer, error));
+}
+
+static void close_graphs(Trainer *trainer) {
+    Ppo *ppo = trainer->state;
+    collector_close(&ppo->collector, &trainer->queue);
+    graph_close(&ppo->prepare, &trainer->queue);
+    graph_close(&ppo->update, &trainer->queue);
+    graph_close(&ppo->conclude, &trainer->queue);
+}
+
+static bool explain(const Trainer *trainer, const Report *report, Error *error) {
+    const Ppo *ppo = trainer->state;
+    char when[96];
+    snprintf(when, sizeof when, "rollout %lld (which began after %lld steps)",
+             (long long)report->iterations, (long long)(report->steps - trainer->iteration_steps));
+    return collector_explain(&ppo->collector, report->fault, when, error);
+}
+
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,
+                     Error *error) {
+    Ppo *ppo = trainer->state;
+    return evaluator_run(&ppo->evaluator, trainer, seed, episodes, watcher, error);
+}
+
+static bool save_policy(Trainer *trainer, const char *path, Error *error) {
+    const Ppo *ppo = trainer->state;
+    return policy_save(&ppo->policy, trainer->config, &trainer->queue, path, error);
+}
+
+static bool load_policy(Trainer *trainer, const char *path, Error *error) {
+    const Ppo *ppo = trainer->state;
+    return policy_load(&ppo->policy, trainer->config, &trainer->queue, path, error);
+}
+
+static const struct NestedOptions nested[] = {
+    {"policy_kwargs", ppo_policy_options}, {"normalize", ppo_normalize_options}, {0}};
+
+const Algorithm ppo_algorithm = {
+    .name = "ppo",
+    .summary = "Proximal Policy Optimization, with the keys of Stable-Baselines3",
+    .state_size = sizeof(Ppo),
+    .options = ppo_options,
+    .nested = nested,
+    .budget_key = "n_timesteps",
+    .make_way = ppo_make_way,
+    .configure = configure,
+    .plan = plan,
+    .start = start,
+    .close = close_graphs,
+    .iterate = ppo_iterate,
+    .refresh = ppo_refresh,
+    .explain = explain,
+    .evaluate = evaluate,
+    .save_policy = save_policy,
+    .load_policy = load_policy,
+    .adopt_policy = policy_adopt};

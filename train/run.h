@@ -1,0 +1,54 @@
+// A training run in its folder, whatever the algorithm: starting or resuming it, and its loop.
+#ifndef TRAIN_RUN_H
+#define TRAIN_RUN_H
+
+#include <signal.h>
+
+#include "train/checkpoint.h"
+#include "train/folder.h"
+#include "train/log.h"
+
+typedef enum {
+    RUN_NEW,      // the folder must hold no run
+    RUN_CONTINUE, // it may hold this same run
+    RUN_RESUME    // it holds this run, whose budget, stopping, saving and evaluation may change
+} RunMode;
+
+// It starts as zeros, and can be closed at any stage.
+typedef struct {
+    Trainer trainer;
+    Path folder;
+    int lock; // its descriptor + 1
+    bool resumes;
+    Log log;
+    Mailbox mailboxes[2];
+    Report report; // the latest that the host has read
+    Evaluations evaluations;
+    Episode *episodes; // of an evaluation
+    Status status;
+    bool untouched; // it was finished already, and nothing is written
+} Run;
+
+// Configures the trainer and checks that the folder may be used. `folder` is NULL for a new one.
+bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mode, Error *error);
+bool run_plan(Run *run, Device *device, Error *error);
+// Allocates, loads the checkpoint if there is one, and only then writes to the folder.
+bool run_start(Run *run, Error *error);
+
+typedef struct {
+    const volatile sig_atomic_t *interrupted;    // saves and stops once it is not 0; may be NULL
+    void (*show)(void *context, const Run *run); // is called a few times a second; may be NULL
+    void *context;
+} RunHooks;
+
+// Trains until the run finishes, stops or fails, and leaves that in `status` and in the folder.
+bool run_train(Run *run, const RunHooks *hooks, Error *error);
+void run_close(Run *run);
+
+// What the two halves of the run share.
+bool run_save(Run *run, Error *error);
+bool run_is_complete(const Run *run);
+bool run_logs_at(const Run *run, int64_t steps);
+void run_name_columns(Run *run);
+
+#endif

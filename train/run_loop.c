@@ -1,0 +1,153 @@
+// The loop that every algorithm shares. The host keeps one iteration queued behind the one that is
+// running, and reads each report only then, so the device never waits for it. It lets the queue
+// run dry only to evaluate, to save or to stop.
+#include "base/clock.h"
+#include "train/run.h"
+
+#define SECONDS_BETWEEN_SHOWS 0.1
+
+static const char *const shared_columns[] = {"time/fps",          "time/iterations",
+                                             "time/time_elapsed", "time/total_timesteps",
+                                             "eval/mean_reward",  "eval/mean_ep_length"};
+
+void run_name_columns(Run *run) {
+    Log *log = &run->log;
+    log->names[log->count++] = "mean_return";
+    for (int i = 0; i < REPORT_METRICS; i++)
+        if (run->trainer.metrics[i]) log->names[log->count++] = run->trainer.metrics[i];
+    for (int i = 0; i < COUNT_OF(shared_columns); i++) log->names[log->count++] = shared_columns[i];
+}
+
+static void write_row(Run *run, Score score) {
+    const Report *report = &run->report;
+    double values[LOG_COLUMNS] = {report->mean_return}, seconds = run->status.seconds;
+    int count = 1;
+    for (int i = 0; i < REPORT_METRICS; i++)
+        if (run->trainer.metrics[i]) values[count++] = report->metrics[i];
+    double steps = (double)report->steps;
+    double shared[] = {rint(steps / seconds), (double)report->iterations, seconds, steps,
+                       score.mean_return,     score.mean_length};
+    for (int i = 0; i < COUNT_OF(shared); i++) values[count++] = shared[i];
+    log_write(&run->log, report->steps, seconds, values);
+}
+
+// These depend on the count of steps alone, so a resumed run keeps to them.
+static bool evaluates_at(const Run *run, int64_t steps) {
+    const Trainer *trainer = &run->trainer;
+    int64_t every = trainer->options.eval_freq;
+    return every &&
+           (steps / every > (steps - trainer->iteration_steps) / every || steps >= trainer->budget);
+}
+
+bool run_logs_at(const Run *run, int64_t steps) {
+    int64_t iteration = steps / run->trainer.iteration_steps;
+    int64_t interval = run->trainer.options.log_interval;
+    if (!interval)
+        for (interval = 1; iteration > 1024 * interval;) interval *= 2;
+    return iteration % interval == 0 || evaluates_at(run, steps);
+}
+
+bool run_is_complete(const Run *run) {
+    double target = run->trainer.options.target_return;
+    return run->report.steps >= run->trainer.budget || run->evaluations.latest_return >= target ||
+           (run->report.settled && run->report.mean_return >= target);
+}
+
+// The policy comes first: saving it refuses weights that are not finite, and a checkpoint that says
+// the run is over must not stand beside an older policy.
+bool run_save(Run *run, Error *error) {
+    Trainer *trainer = &run->trainer;
+    const char *folder = run->folder.text;
+    return log_flush(&run->log, true, error) &&
+           trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
+           checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
+                           error) &&
+           folder_write_status(folder, &run->status, NULL, error);
+}
+
+static bool evaluate(Run *run, Score *score, Error *error) {
+    Trainer *trainer = &run->trainer;
+    if (!trainer->algorithm->evaluate(trainer, (uint64_t)trainer->options.seed, run->episodes, NULL,
+                                      error))
+        return false;
+    *score = score_episodes(run->episodes, trainer->purpose.episodes);
+    run->evaluations.latest_return = score->mean_return;
+    // Of equal scores, the later policy has trained for longer.
+    if (score->mean_return < run->evaluations.best_return) return true;
+    run->evaluations.best_return = score->mean_return;
+    return trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
+                                           error);
+}
+
+typedef struct {
+    Run *run;
+    const RunHooks *hooks;
+    int64_t posted, read; // iterations of this command
+    double began, origin; // the clock at this command's first step, and at the run's
+    double saved, shown;
+} Loop;
+
+// `pausing` means that no iteration follows this one.
+static bool read_report(Loop *loop, bool pausing, Error *error) {
+    Run *run = loop->run;
+    Trainer *trainer = &run->trainer;
+    const Report *report = mailbox_read(&run->mailboxes[loop->read++ % 2], &trainer->queue, error);
+    if (!report) return false;
+    if (report->fault) return trainer->algorithm->explain(trainer, report, error);
+    run->report = *report;
+    Score score = {NAN, NAN, NAN};
+    if (evaluates_at(run, report->steps) && !evaluate(run, &score, error)) return false;
+
+    RunState state = run_is_complete(run) ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
+    run->status =
+        (Status){state, report->steps, clock_seconds() - loop->origin, report->mean_return};
+    if (state != RUN_RUNNING || run_logs_at(run, report->steps)) write_row(run, score);
+    return true;
+}
+
+static bool advance(Loop *loop, Error *error) {
+    Run *run = loop->run;
+    Trainer *trainer = &run->trainer;
+    const RunOptions *options = &trainer->options;
+    trainer->algorithm->iterate(trainer);
+    mailbox_post(&run->mailboxes[loop->posted++ % 2], &trainer->queue, trainer->report);
+    if (loop->posted - loop->read == 2 && !read_report(loop, false, error)) return false;
+
+    int64_t steps = run->report.steps + trainer->iteration_steps;
+    double now = clock_seconds();
+    bool pausing = (options->stop_after && steps >= options->stop_after) ||
+                   now - loop->began >= options->max_seconds ||
+                   (loop->hooks->interrupted && *loop->hooks->interrupted);
+    bool saving = now - loop->saved >= options->checkpoint_seconds;
+    // Whether a target is met must be known before the next iteration is queued.
+    if (pausing || saving || steps >= trainer->budget || evaluates_at(run, steps) ||
+        !isnan(options->target_return) || !trainer->queue.device->is_gpu) {
+        if (!read_report(loop, pausing, error)) return false;
+    }
+    if (saving || run->status.state != RUN_RUNNING) {
+        if (!run_save(run, error)) return false;
+        loop->saved = clock_seconds();
+    }
+    if (now - loop->shown < SECONDS_BETWEEN_SHOWS) return true;
+    loop->shown = now;
+    if (loop->hooks->show) loop->hooks->show(loop->hooks->context, run);
+    return log_flush(&run->log, false, error);
+}
+
+bool run_train(Run *run, const RunHooks *hooks, Error *error) {
+    if (run_is_complete(run)) {
+        run->status.state = RUN_FINISHED;
+        return run->untouched || folder_write_status(run->folder.text, &run->status, NULL, error);
+    }
+    double now = clock_seconds();
+    Loop loop = {run, hooks, 0, 0, now, now - run->status.seconds, now, now};
+    while (run->status.state == RUN_RUNNING) {
+        if (advance(&loop, error)) continue;
+        run->status.state = RUN_FAILED;
+        error->kind = ERROR_RUNTIME;
+        Error ignored;
+        folder_write_status(run->folder.text, &run->status, error->message, &ignored);
+        return false;
+    }
+    return true;
+}

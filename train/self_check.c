@@ -1,0 +1,149 @@
+#include "train/self_check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/roaming.h"
+#include "train/ppo/ppo.h"
+#include "train/settings.h"
+
+#define NOTE(note, result, ...) (error_set(note, ERROR_NONE, __VA_ARGS__), result)
+
+static bool open_trainer(Trainer *trainer, Device *device, const char *env, Assignments settings,
+                         Error *error) {
+    static const char *const small[] = {"n_envs=96", "n_steps=24", "n_minibatches=1", "n_epochs=1"};
+    json_t *given = json_pack("{s:s}", "env", env);
+    bool ok = settings_assign(given, (Assignments){small, COUNT_OF(small)}, error) &&
+              settings_assign(given, settings, error) && trainer_configure(trainer, given, error) &&
+              trainer_plan(trainer, device, (Purpose){.trains = true}, error) &&
+              trainer_start(trainer, error);
+    json_decref(given);
+    return ok;
+}
+
+// A new host copy, or NULL.
+static void *fetch(Queue *queue, const void *memory, size_t bytes, Error *error) {
+    void *copy = malloc(bytes);
+    if (!copy) error_set(error, ERROR_RUNTIME, "out of memory");
+    else if (queue_download(queue, copy, memory, bytes, error)) return copy;
+    free(copy);
+    return NULL;
+}
+
+enum { ROAMING_ENVS = 333, ROAMING_STEPS = 40 };
+
+static void *roam_views(Device *device, const char *id, size_t *bytes, Error *error) {
+    Roaming roaming = {0};
+    void *views = NULL;
+    if (roaming_open(&roaming, device, id, ROAMING_ENVS, ROAMING_STEPS, error)) {
+        *bytes = sizeof(float) * ROAMING_ENVS * ROAMING_STEPS * view_stride(&roaming.task.view);
+        queue_zero(&roaming.queue, roaming.args.views, *bytes);
+        for (int round = 0; round < 6; round++) roaming_play(&roaming);
+        views = fetch(&roaming.queue, roaming.args.views, *bytes, error);
+    }
+    roaming_close(&roaming);
+    return views;
+}
+
+static CheckResult check_environments(Device *device, Device *cpu, Error *note) {
+    int count = 0;
+    for (const Registration *entry = sim_registry; entry->id; entry++) {
+        if (!entry->environment->roam) continue;
+        size_t bytes = 0;
+        void *found = roam_views(device, entry->id, &bytes, note);
+        void *expected = found ? roam_views(cpu, entry->id, &bytes, note) : NULL;
+        bool same = expected && (memcmp(found, expected, bytes) == 0 ||
+                                 FAIL_RUNTIME(note, "%s differs from the CPU's", entry->id));
+        free(found);
+        free(expected);
+        if (!same) return CHECK_FAILED;
+        count++;
+    }
+    return NOTE(note, CHECK_PASSED, "%d environments give the reference's bits", count);
+}
+
+// The gradient on the reference's own rollout, which is copied over this trainer's.
+static float *gradient_on(Trainer *trainer, Trainer *reference, Error *error) {
+    Ppo *ppo = trainer->state;
+    const Rollout *from = &((Ppo *)reference->state)->collector.rollout,
+                  *to = &ppo->collector.rollout;
+    size_t samples = (size_t)trainer->iteration_steps;
+    Queue *queue = &trainer->queue;
+    if (trainer == reference) collector_run(&ppo->collector, queue);
+    else if (!queue_upload(queue, to->samples.records, from->samples.records,
+                           samples * sizeof(float) * (size_t)to->samples.stride, error) ||
+             !queue_upload(queue, to->rewards, from->rewards, samples * sizeof(float), error) ||
+             !queue_upload(queue, to->next_values, from->next_values, samples * sizeof(float),
+                           error) ||
+             !queue_upload(queue, to->ends, from->ends, samples, error))
+        return NULL;
+    ppo_prepare(ppo, queue);
+    gradient_compute(&ppo->gradient, queue);
+    return fetch(queue, ppo->gradient.sum, sizeof(float) * (size_t)ppo->policy.network.size, error);
+}
+
+static CheckResult compare_gradients(Trainer *trainer, Trainer *reference, Error *note) {
+    blas_close(&reference->blas);
+    float *expected = gradient_on(reference, reference, note);
+    float *found = expected ? gradient_on(trainer, reference, note) : NULL;
+    double difference = 0, size = 0;
+    for (int64_t i = 0; found && i < ((Ppo *)trainer->state)->policy.network.size; i++) {
+        difference += pow((double)found[i] - expected[i], 2);
+        size += pow(expected[i], 2);
+    }
+    double distance = sqrt(difference / size), tolerance = trainer->bf16 ? 3e-2 : 1e-4;
+    if (found)
+        error_set(note, ERROR_NONE, "%s%s%s: within %.1e of the reference gradient (limit %.0e)",
+                  trainer->blas.name, trainer->fused ? "" : ", ", trainer_precision(trainer),
+                  distance, tolerance);
+    free(expected);
+    free(found);
+    return distance <= tolerance ? CHECK_PASSED : CHECK_FAILED;
+}
+
+static CheckResult check_path(Device *device, Device *cpu, const char *path, Error *note) {
+    const char *const general[] = {"path=general"};
+    const char *env = sim_registry[0].id;
+    Trainer trainer = {0}, reference = {0};
+    CheckResult result = CHECK_FAILED;
+    if (!open_trainer(&trainer, device, env, (Assignments){&path, 1}, note))
+        result = note->kind == ERROR_INPUT ? CHECK_SKIPPED : CHECK_FAILED;
+    else if (open_trainer(&reference, cpu, env, (Assignments){general, 1}, note))
+        result = compare_gradients(&trainer, &reference, note);
+    trainer_close(&trainer);
+    trainer_close(&reference);
+    return result;
+}
+
+static CheckResult check_fused(Device *device, Device *cpu, Error *note) {
+    return check_path(device, cpu, "path=fused", note);
+}
+
+static CheckResult check_general(Device *device, Device *cpu, Error *note) {
+    return check_path(device, cpu, "path=general", note);
+}
+
+// A pole that is pushed at random stays up for about 22 steps.
+static CheckResult check_learning(Device *device, Device *cpu, Error *note) {
+    (void)cpu;
+    const char *const settings[] = {"n_envs=64", "n_minibatches=3", "n_epochs=3",
+                                    "learning_rate=3e-3"};
+    Trainer trainer = {0};
+    Report report;
+    bool ok = open_trainer(&trainer, device, "CartPole-v1",
+                           (Assignments){settings, COUNT_OF(settings)}, note);
+    CheckResult result = !ok && note->kind == ERROR_INPUT ? CHECK_SKIPPED : CHECK_FAILED;
+    for (int i = 0; ok && i < 12; i++) trainer.algorithm->iterate(&trainer);
+    if (ok && trainer_read_report(&trainer, &report, note))
+        result = NOTE(note, report.mean_return >= 45 ? CHECK_PASSED : CHECK_FAILED,
+                      "CartPole's return rose from about 22 to %.0f in %lld steps (at least 45)",
+                      report.mean_return, (long long)report.steps);
+    trainer_close(&trainer);
+    return result;
+}
+
+const SelfCheck self_checks[] = {{"environments", check_environments},
+                                 {"fused path", check_fused},
+                                 {"general path", check_general},
+                                 {"learning", check_learning},
+                                 {0}};

@@ -1,0 +1,18 @@
+// Checks a device against the CPU's plain loops, for `hotloop doctor`.
+#ifndef TRAIN_SELF_CHECK_H
+#define TRAIN_SELF_CHECK_H
+
+#include "kernels/device/device.h"
+
+typedef enum { CHECK_PASSED, CHECK_SKIPPED, CHECK_FAILED } CheckResult;
+
+typedef struct {
+    const char *name;
+    // Leaves what it found, or why it was skipped or failed, in `note`.
+    CheckResult (*run)(Device *device, Device *cpu, Error *note);
+} SelfCheck;
+
+// Ends with zeros.
+extern const SelfCheck self_checks[];
+
+#endif

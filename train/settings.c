@@ -1,0 +1,155 @@
+#include "train/settings.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/config.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "train/samples.h"
+#include "train/trainer.h"
+
+bool settings_assign(json_t *config, Assignments assignments, Error *error) {
+    Error ignored;
+    const Algorithm *algorithm = algorithm_of(config, &ignored);
+    // Assignments replace what the source said, but not each other.
+    for (int i = 0; algorithm && i < assignments.count; i++) {
+        char key[64];
+        snprintf(key, sizeof key, "%.*s", (int)strcspn(assignments.items[i], "= "),
+                 assignments.items[i]);
+        algorithm->make_way(config, key);
+    }
+    for (int i = 0; i < assignments.count; i++)
+        if (!config_assign(config, assignments.items[i], error)) return false;
+    return true;
+}
+
+static bool has_row(const HlOption *rows, const char *key) {
+    while (rows->name && strcmp(rows->name, key) != 0) rows++;
+    return rows->name != NULL;
+}
+
+// In RL Zoo's files each key is an environment and each value its settings.
+static bool is_zoo(json_t *file) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (file, key, value) {
+        if (!json_is_object(value) && !json_is_null(value)) return false;
+        if (has_row(run_options, key) || has_row(algorithms[0]->options, key)) return false;
+    }
+    return json_object_size(file) > 0;
+}
+
+static json_t *find_entry(json_t *file, const char *env) {
+    const char *key;
+    json_t *entry;
+    json_object_foreach (file, key, entry) {
+        if (strcasecmp(key, env) == 0) return entry;
+    }
+    return json_object_get(file, "default");
+}
+
+static json_t *zoo_entry(json_t *file, const char *path, Assignments assignments, Error *error) {
+    json_t *typed = json_object(), *config = NULL;
+    if (settings_assign(typed, assignments, error)) {
+        const char *env = json_string_value(json_object_get(typed, "env"));
+        const char *first = json_object_iter_key(json_object_iter(file));
+        if (!env && json_object_size(file) == 1 && task_find(first)) env = first;
+        json_t *entry = env ? find_entry(file, env) : NULL;
+        if (entry) {
+            config = json_is_object(entry) ? json_incref(entry) : json_object();
+            json_object_set_new(config, "env", json_string(env));
+        } else if (env) {
+            error_set(error, ERROR_INPUT, "%s has no entry for '%.100s', and no 'default'", path,
+                      env);
+        } else {
+            error_set(
+                error, ERROR_INPUT,
+                "%s has an entry for each environment ('%.100s' is the first); choose one, as "
+                "in env=CartPole-v1",
+                path, first);
+        }
+    }
+    json_decref(typed);
+    return config;
+}
+
+static json_t *load_file(const char *path, Assignments assignments, Error *error) {
+    const char *extension = strrchr(path, '.');
+    if (extension && strcmp(extension, ".c") == 0) {
+        error_set(error, ERROR_INPUT, "%s: environments from C files are not supported", path);
+        return NULL;
+    }
+    json_t *file = config_read(path, error);
+    if (!file || !is_zoo(file)) return file;
+    json_t *config = zoo_entry(file, path, assignments, error);
+    json_decref(file);
+    return config;
+}
+
+static const Sample *find_sample(const char *name) {
+    const Sample *sample = samples;
+    while (sample->name && strcasecmp(sample->name, name) != 0) sample++;
+    return sample->name ? sample : NULL;
+}
+
+json_t *settings_sample(const char *name, Error *error) {
+    const Sample *sample = find_sample(name);
+    if (sample) return config_parse(sample->text, strlen(sample->text), sample->name, error);
+    error_set(error, ERROR_INPUT, "there is no sample called %s", name);
+    return NULL;
+}
+
+static json_t *load_source(const char *source, Assignments assignments, Error *error) {
+    if (!source) return json_object();
+    if (file_exists(source) && !folder_exists(source)) return load_file(source, assignments, error);
+    if (find_sample(source)) return settings_sample(source, error);
+    if (task_find(source)) return json_pack("{s:s}", "env", source);
+
+    Suggestion suggestion = {.typed = source};
+    for (const Sample *sample = samples; sample->name; sample++)
+        suggestion_offer(&suggestion, sample->name);
+    for (const Registration *entry = sim_registry; entry->id; entry++)
+        suggestion_offer(&suggestion, entry->id);
+    if (folder_exists(source))
+        error_set(error, ERROR_INPUT, "%s is a folder; to continue a run, use --resume", source);
+    else
+        error_set(error, ERROR_INPUT, "'%.500s' is not a file, a sample or an environment%s",
+                  source,
+                  suggestion.best ? suggestion_text(&suggestion).text
+                                  : "; `hotloop list` shows the last two");
+    return NULL;
+}
+
+json_t *settings_load(const char *source, Assignments assignments, Error *error) {
+    json_t *config = load_source(source, assignments, error);
+    if (!config || settings_assign(config, assignments, error)) return config;
+    json_decref(config);
+    return NULL;
+}
+
+static bool compare_trees(const json_t *before, const json_t *now, const char *path, Error *error) {
+    if (json_equal(before, now)) return true;
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_is_object(before) ? (json_t *)now : NULL, key, value) {
+        char inner[256];
+        snprintf(inner, sizeof inner, "%s%s%s", path, path[0] ? "." : "", key);
+        if (!compare_trees(json_object_get(before, key), value, inner, error)) return false;
+    }
+    return FAIL_INPUT(error, "%s is %s, but was %s", path[0] ? path : "the configuration",
+                      text_value(now).text, text_value(before).text);
+}
+
+bool settings_compare(const json_t *before, const json_t *now, const char *const *free_keys,
+                      Error *error) {
+    json_t *first = json_deep_copy(before), *second = json_deep_copy(now);
+    for (; *free_keys; free_keys++) {
+        json_object_del(first, *free_keys);
+        json_object_del(second, *free_keys);
+    }
+    bool same = compare_trees(first, second, "", error);
+    json_decref(first);
+    json_decref(second);
+    return same;
+}

@@ -1,0 +1,26 @@
+// From what a user typed to the configuration that it stands for.
+#ifndef TRAIN_SETTINGS_H
+#define TRAIN_SETTINGS_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+typedef struct {
+    const char *const *items; // each is KEY=VALUE
+    int count;
+} Assignments;
+
+// `source` is a file, a built-in sample or an environment's id, tried in that order; NULL starts
+// from nothing. From an RL Zoo file it takes the entry that an `env=` assignment names.
+json_t *settings_load(const char *source, Assignments assignments, Error *error);
+
+json_t *settings_sample(const char *name, Error *error);
+bool settings_assign(json_t *config, Assignments assignments, Error *error);
+
+// Two resolved configurations must be equal but for `free_keys`, which ends with NULL. If they are
+// not, the message is "KEY is NOW, but was BEFORE".
+bool settings_compare(const json_t *before, const json_t *now, const char *const *free_keys,
+                      Error *error);
+
+#endif

@@ -1,0 +1,159 @@
+#include "train/trainer.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/config.h"
+#include "base/text.h"
+#include "train/ppo/ppo.h"
+
+const Algorithm *const algorithms[] = {&ppo_algorithm, NULL};
+
+const HlOption run_options[] = {
+    OPTION_TREE("algo", "ppo", "The algorithm"),
+    OPTION_TREE("env", "null", "The environment's id"),
+    OPTION_TREE("env_kwargs", "{}", "The environment's options"),
+    HL_OPTION(RunOptions, LONG, seed, "0", 0, 0x1p63, "Fixes everything random; --seed sets it"),
+    OPTION_TREE("init", "null", "A run folder or policy file to start from; --init sets it"),
+    OPTION_TREE("device", "auto", "The device, where --device is not given"),
+    HL_CHOICE(RunOptions, path, "auto", "auto|fused|general",
+              "The path through the network; auto is fused wherever that fits"),
+    HL_CHOICE(RunOptions, precision, "auto", "auto|fp32|bf16",
+              "Of matrix products; auto is bf16 on a GPU of sm_80 or later"),
+    HL_OPTION(RunOptions, BOOL, graphs, "true", 0, 0, "Replays iterations as CUDA graphs"),
+    HL_OPTION(RunOptions, DOUBLE, checkpoint_seconds, "60", 0, 1e9, "Time between checkpoints"),
+    HL_OPTION(RunOptions, DOUBLE, max_seconds, "null", 0, 1e9,
+              "Saves and pauses once this command has trained for so long"),
+    HL_OPTION(RunOptions, LONG, stop_after, "null", 1, 0x1p62,
+              "Saves and pauses on reaching this many steps; schedules do not change"),
+    HL_OPTION(RunOptions, DOUBLE, target_return, "null", -1e300, 1e300,
+              "Finishes when a full window of training episodes, or an evaluation, averages this"),
+    HL_OPTION(RunOptions, LONG, eval_freq, "null", 0, 0x1p62,
+              "Steps between evaluations, which keep the best policy"),
+    HL_OPTION(RunOptions, INT, n_eval_episodes, "10", 1, 1e7, "Episodes of an evaluation"),
+    HL_OPTION(RunOptions, LONG, log_interval, "null", 1, 0x1p62,
+              "Iterations between rows of the log; null logs the first 1024, then 512 a doubling"),
+    HL_OPTION(RunOptions, INT, verbose, "1", 0, 2, "0 hides the progress on standard error"),
+    {0}};
+
+const Algorithm *algorithm_of(const json_t *config, Error *error) {
+    const json_t *value = json_object_get(config, "algo");
+    const char *name = json_string_value(value);
+    for (int i = 0; algorithms[i]; i++)
+        if (!value || (name && strcasecmp(name, algorithms[i]->name) == 0)) return algorithms[i];
+    error_set(error, ERROR_INPUT, "algo must be ppo, not %s", text_value(value).text);
+    return NULL;
+}
+
+static bool check_text(const json_t *config, const char *key, bool optional, Error *error) {
+    const json_t *value = json_object_get(config, key);
+    return json_is_string(value) || (optional && json_is_null(value)) ||
+           FAIL_INPUT(error, "%s must be a name, not %s", key, text_value(value).text);
+}
+
+bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error) {
+    OptionGroup groups[] = {{run_options, &trainer->options},
+                            {trainer->algorithm->options, algorithm_options}};
+    json_t *config = trainer->config = options_resolve(groups, COUNT_OF(groups), given, "", error);
+    if (!config) return false;
+    if (json_is_null(json_object_get(config, "env")))
+        return FAIL_INPUT(error, "no environment is named; add one, such as env=CartPole-v1");
+    if (!check_text(config, "env", false, error) || !check_text(config, "device", false, error) ||
+        !check_text(config, "init", true, error) || !config_expand(config, "env_kwargs", error) ||
+        !task_open(&trainer->task, json_string_value(json_object_get(config, "env")),
+                   json_object_get(config, "env_kwargs"), "env_kwargs.", error))
+        return false;
+    json_object_set_new(config, "algo", json_string(trainer->algorithm->name));
+    json_object_set_new(config, "env", json_string(trainer->task.registration->id));
+    json_object_set(config, "env_kwargs", trainer->task.resolved);
+    return true;
+}
+
+bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
+    trainer->algorithm = algorithm_of(given, error);
+    if (!trainer->algorithm) return false;
+    trainer->state = calloc(1, trainer->algorithm->state_size);
+    if (!trainer->state) return FAIL_RUNTIME(error, "out of memory");
+    json_t *copy = json_deep_copy(given);
+    // Stable-Baselines3 writes "no seed" this way.
+    if (json_is_null(json_object_get(copy, "seed"))) json_object_del(copy, "seed");
+    bool ok = trainer->algorithm->configure(trainer, copy, error);
+    json_decref(copy);
+    return ok;
+}
+
+bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error) {
+    const Device *device = trainer->queue.device;
+    const RunOptions *options = &trainer->options;
+    bool has_bf16 = device->capability >= 80;
+    if (options->precision == PRECISION_BF16 && !has_bf16)
+        return FAIL_INPUT(error,
+                          "precision bf16 needs a GPU of sm_80 or later; use precision=auto");
+    trainer->bf16 = has_bf16 && options->precision != PRECISION_FP32;
+    if (!obstacle && device->is_gpu && !trainer->bf16) obstacle = "on a GPU it computes in bf16";
+    if (obstacle && options->path == PATH_FUSED)
+        return FAIL_INPUT(error, "path=fused is not possible: %s; use path=auto", obstacle);
+    trainer->fused = !obstacle && options->path != PATH_GENERAL;
+    trainer->obstacle = options->path == PATH_AUTO ? obstacle : NULL;
+    return true;
+}
+
+bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *error) {
+    trainer->purpose = purpose;
+    if (!queue_open(&trainer->queue, device, error)) return false;
+    trainer->queue.use_graphs = trainer->options.graphs;
+    MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
+    if (!trainer->algorithm->plan(trainer, error)) return false;
+    if (!trainer->fused) blas_plan(&trainer->blas, &trainer->memory, device);
+    return true;
+}
+
+// Plain loops serve on a CPU without oneDNN, and for evaluation. They are too slow for a GPU's
+// gradients, where each thread would add up a whole minibatch.
+static bool open_blas(Trainer *trainer, Error *error) {
+    trainer->blas.bf16 = trainer->bf16;
+    Error missing;
+    if (blas_open(&trainer->blas, &trainer->queue, &missing) || !trainer->queue.device->is_gpu ||
+        !trainer->purpose.trains)
+        return true;
+    *error = missing;
+    return FAIL_WITHIN(error, "the general path needs cuBLAS");
+}
+
+bool trainer_start(Trainer *trainer, Error *error) {
+    return memory_commit(&trainer->memory, &trainer->queue, error) &&
+           (trainer->fused || open_blas(trainer, error)) &&
+           trainer->algorithm->start(trainer, error) && queue_wait(&trainer->queue, error);
+}
+
+bool trainer_read_report(Trainer *trainer, Report *report, Error *error) {
+    return queue_download(&trainer->queue, report, trainer->report, sizeof *report, error) &&
+           (!report->fault || trainer->algorithm->explain(trainer, report, error));
+}
+
+void trainer_close(Trainer *trainer) {
+    Error ignored;
+    if (trainer->queue.device) queue_wait(&trainer->queue, &ignored);
+    if (trainer->state) trainer->algorithm->close(trainer);
+    blas_close(&trainer->blas);
+    memory_release(&trainer->memory);
+    queue_close(&trainer->queue);
+    task_close(&trainer->task);
+    json_decref(trainer->config);
+    free(trainer->state);
+    *trainer = (Trainer){0};
+}
+
+Score score_episodes(const Episode *episodes, int64_t count) {
+    Score score = {0};
+    for (int64_t i = 0; i < count; i++) {
+        score.mean_return += episodes[i].total;
+        score.mean_length += episodes[i].length;
+    }
+    score.mean_return /= (double)count;
+    score.mean_length /= (double)count;
+    for (int64_t i = 0; i < count; i++)
+        score.std_return += pow(episodes[i].total - score.mean_return, 2);
+    score.std_return = sqrt(score.std_return / (double)count);
+    return score;
+}

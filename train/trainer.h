@@ -1,0 +1,121 @@
+// An algorithm, an environment and a device put together from a configuration.
+//
+//   trainer_configure   checks and resolves the settings
+//   trainer_plan        declares every buffer and allocates none
+//   trainer_start       allocates, initialises and records the graphs
+#ifndef TRAIN_TRAINER_H
+#define TRAIN_TRAINER_H
+
+#include "kernels/device/blas.h"
+#include "kernels/rl/report.h"
+#include "sim/sim.h"
+
+typedef enum { PATH_AUTO, PATH_FUSED, PATH_GENERAL } PathChoice;
+typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } PrecisionChoice;
+
+// The settings that every algorithm takes. Those that are null are 0 or NaN.
+typedef struct {
+    int64_t seed, stop_after, eval_freq, log_interval;
+    double checkpoint_seconds, max_seconds, target_return;
+    int32_t n_eval_episodes, verbose, path, precision;
+    bool graphs;
+} RunOptions;
+
+extern const HlOption run_options[];
+
+// What a trainer is planned for.
+typedef struct {
+    bool trains;
+    int64_t episodes; // of an evaluation; 0 for none
+    bool stochastic;  // evaluations draw their actions
+    bool draws;       // they can be watched
+} Purpose;
+
+// Is shown the environment before each action of an evaluation, one episode after another.
+typedef struct {
+    bool (*show)(void *context, const uint8_t *pixels, Error *error);
+    void *context;
+} Watcher;
+
+typedef struct Trainer Trainer;
+
+typedef struct {
+    const char *name, *summary;
+    size_t state_size; // Trainer.state starts as this many zeros
+    const HlOption *options;
+    // Option tables inside other options, for `hotloop list`. Ends with zeros.
+    const struct NestedOptions {
+        const char *key;
+        const HlOption *options;
+    } * nested;
+    const char *budget_key;
+
+    // Is told of each KEY=VALUE before it applies, and may remove settings that it replaces.
+    void (*make_way)(json_t *config, const char *key);
+    // Resolves `given`, with the help of trainer_resolve, and sets the budget and iteration_steps.
+    bool (*configure)(Trainer *, json_t *given, Error *);
+    bool (*plan)(Trainer *, Error *);
+    bool (*start)(Trainer *, Error *);
+    void (*close)(Trainer *);
+
+    // Each queues its work and leaves Trainer.report up to date.
+    void (*iterate)(Trainer *);
+    void (*refresh)(Trainer *); // after the start, or after loading a checkpoint
+    // Always false: it fills the error from a report with a fault.
+    bool (*explain)(const Trainer *, const Report *, Error *);
+
+    bool (*evaluate)(Trainer *, uint64_t seed, Episode *episodes, const Watcher *, Error *);
+    bool (*save_policy)(Trainer *, const char *path, Error *);
+    bool (*load_policy)(Trainer *, const char *path, Error *);
+    // Changes a configuration so that the policy in this file fits it.
+    bool (*adopt_policy)(json_t *config, const char *path, Error *);
+} Algorithm;
+
+// Ends with NULL.
+extern const Algorithm *const algorithms[];
+
+// The one that `algo` names; PPO if there is no such key.
+const Algorithm *algorithm_of(const json_t *config, Error *error);
+
+// It starts as zeros, must not move, and can be closed at any stage.
+struct Trainer {
+    const Algorithm *algorithm;
+    void *state;
+    json_t *config; // resolved
+    RunOptions options;
+    Task task;
+    int64_t budget, iteration_steps;
+
+    Purpose purpose;
+    Queue queue;
+    Memory memory;
+    Blas blas;
+    Report *report; // on the device
+    bool fused, bf16;
+    const char *obstacle; // why the path is not the fused one; NULL if it is, or by choice
+    int64_t parameters;
+    const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
+};
+
+bool trainer_configure(Trainer *trainer, const json_t *given, Error *error);
+bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *error);
+bool trainer_start(Trainer *trainer, Error *error);
+void trainer_close(Trainer *trainer);
+
+// Waits for the queue. A fault is a failure.
+bool trainer_read_report(Trainer *trainer, Report *report, Error *error);
+
+static inline const char *trainer_path(const Trainer *t) { return t->fused ? "fused" : "general"; }
+static inline const char *trainer_precision(const Trainer *t) { return t->bf16 ? "bf16" : "fp32"; }
+
+// For algorithms. The first fills options, config and task; the second, fused, bf16 and obstacle.
+bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error);
+bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error);
+
+typedef struct {
+    double mean_return, std_return, mean_length;
+} Score;
+
+Score score_episodes(const Episode *episodes, int64_t count);
+
+#endif

@@ -1,0 +1,56 @@
+#include "train/weights.h"
+
+#include "hotloop/random.h"
+#include "kernels/device/kernel.h"
+
+// A row has its own stream, since a layer can be larger than one stream.
+static HlRng row_rng(uint64_t seed, uint64_t stream, int64_t row) {
+    return hl_rng(seed, RANDOM_WEIGHTS, stream << 32 | (uint64_t)row, 0);
+}
+
+static float dot(const float *a, const float *b, int64_t length, int64_t step) {
+    double sum = 0;
+    VECTOR_SUM(sum)
+    for (int64_t i = 0; i < length; i++) sum += (double)a[i * step] * b[i * step];
+    return (float)sum;
+}
+
+// Gram-Schmidt on normal vectors gives a uniformly random orthogonal frame. A second pass removes
+// what rounding left. Vector v is values[v jump + i step].
+static inline void orthonormalise(float *values, int64_t count, int64_t length, int64_t jump,
+                                  int64_t step) {
+    for (int64_t v = 0; v < count; v++) {
+        float *vector = values + v * jump;
+        for (int64_t done = 0; done < 2 * v; done++) {
+            const float *earlier = values + done % v * jump;
+            float along = dot(vector, earlier, length, step);
+            for (int64_t i = 0; i < length; i++) vector[i * step] -= along * earlier[i * step];
+        }
+        float scale = 1.0f / sqrtf(dot(vector, vector, length, step));
+        for (int64_t i = 0; i < length; i++) vector[i * step] *= scale;
+    }
+}
+
+void weights_orthogonal(float *parameters, const Layer *layer, float gain, uint64_t seed,
+                        uint64_t stream) {
+    float *weights = parameters + layer->weights;
+    int64_t rows = layer->outputs, columns = layer->inputs;
+    for (int64_t row = 0; row < rows; row++) {
+        HlRng rng = row_rng(seed, stream, row);
+        for (int64_t i = 0; i < columns; i++) weights[row * columns + i] = hl_rng_normal(&rng);
+    }
+    if (rows <= columns) orthonormalise(weights, rows, columns, columns, 1);
+    else orthonormalise(weights, columns, rows, 1, columns);
+    for (int64_t i = 0; i < rows * columns; i++) weights[i] *= gain;
+}
+
+void weights_uniform(float *parameters, const Layer *layer, uint64_t seed, uint64_t stream) {
+    float bound = 1.0f / sqrtf((float)layer->inputs);
+    for (int64_t row = 0; row < layer->outputs; row++) {
+        HlRng rng = row_rng(seed, stream, row);
+        parameters[layer->biases + row] = hl_rng_uniform(&rng, -bound, bound);
+        for (int64_t i = 0; i < layer->inputs; i++)
+            parameters[layer->weights + row * layer->inputs + i] =
+                hl_rng_uniform(&rng, -bound, bound);
+    }
+}

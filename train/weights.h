@@ -1,0 +1,15 @@
+// A layer's first weights. They are drawn on the host, so every device starts from the same bits.
+#ifndef TRAIN_WEIGHTS_H
+#define TRAIN_WEIGHTS_H
+
+#include "kernels/nn/layer.h"
+
+// Rows or columns, whichever are fewer, are orthogonal and of length `gain` (Saxe et al., 2014).
+// Biases are left as they are. Each layer of a network needs its own `stream`, below 2^24.
+void weights_orthogonal(float *parameters, const Layer *layer, float gain, uint64_t seed,
+                        uint64_t stream);
+
+// Weights and biases uniform within 1 / sqrt(inputs), as PyTorch starts them.
+void weights_uniform(float *parameters, const Layer *layer, uint64_t seed, uint64_t stream);
+
+#endif
