@@ -1,6 +1,11 @@
 # The target `tests` builds everything that ctest runs.
 add_custom_target(tests)
 
+function(add_suite name label program device suite)
+    add_test(NAME ${name} COMMAND ${program} --device ${device} ${suite})
+    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
+endfunction()
+
 if(HOTLOOP_CUDA)
     add_subdirectory(emulator)
     add_executable(hotloop-emulated)
@@ -42,11 +47,6 @@ file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 add_library(test_suites OBJECT EXCLUDE_FROM_ALL harness.c ${host_suites} ${device_suites})
 target_link_libraries(test_suites PUBLIC hotloop)
 add_test_program(hotloop-tests test_suites)
-
-function(add_suite name label program device suite)
-    add_test(NAME ${name} COMMAND ${program} --device ${device} ${suite})
-    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
-endfunction()
 
 foreach(file ${host_suites} ${device_suites})
     string(REGEX REPLACE "\\.c$" "" suite ${file})
