@@ -16,7 +16,7 @@ const Environment OWN(environment) = {
     .kernels.start = &SLOT_KERNEL_OF(start),
     .kernels.observe = &SLOT_KERNEL_OF(observe),
     .kernels.restart = &SLOT_KERNEL_OF(restart),
-    .kernels.step = &OWN(step_alone_kernel),
+    .kernels.step = &OWN(step_kernel),
     .kernels.lanes = HL_TEAM_LANES,
 #ifdef HL_BYTE_OBSERVATION
     .byte_observations = true,
@@ -33,7 +33,7 @@ const Environment OWN(environment) = {
     .kernels.phases = 1,
 #endif
 #ifdef HL_TEAM_PHASES
-    .kernels.team_step = &OWN(step_kernel),
+    .kernels.team_step = &OWN(team_step_kernel),
     .kernels.team_phases = HL_TEAM_PHASES,
 #endif
 #if LIGHT

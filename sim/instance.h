@@ -46,19 +46,35 @@ HL_FN void OWN(restart)(const Batch *batch, int64_t env, HlTeam team) {
 }
 SLOT_KERNEL(OWN(restart))
 
-HL_FN void OWN(step)(const Batch *batch, int64_t env, HlTeam team) {
 #ifdef HL_PHASES
-    slot_phase(batch, slot_of(batch, env), env, team);
+// Each of the two kernels holds only its own phases, so neither pays for the other's registers.
+HL_FN void step_phase(const Batch *batch, int64_t env, uint32_t phases, HlTeam team) {
+    UNROLL
+    for (int32_t phase = 0; phase < HL_PHASES; phase++)
+        if (phases >> phase & 1 && phase == batch->phase)
+            slot_phase(batch, slot_of(batch, env), env, phase, team);
+}
+#endif
+
+#ifdef HL_TEAM_PHASES
+HL_FN void OWN(team_step)(const Batch *batch, int64_t env, HlTeam team) {
+    step_phase(batch, env, HL_TEAM_PHASES, team);
+}
+TEAM_KERNEL(OWN(team_step), Batch, HL_TEAM_LANES)
+#define THREAD_PHASES (~(uint32_t)(HL_TEAM_PHASES))
 #else
-    (void)team;
+#define THREAD_PHASES (~0u)
+#endif
+
+HL_FN void OWN(step)(const Batch *batch, int64_t env) {
+#ifdef HL_PHASES
+    step_phase(batch, env, THREAD_PHASES, hl_alone());
+#else
     batch->outcomes[env] =
         slot_step(batch, slot_of(batch, env), env, batch->actions + env * batch->components);
 #endif
 }
-ALONE_KERNEL(OWN(step), OWN(step_alone))
-#ifdef HL_TEAM_PHASES
-TEAM_KERNEL(OWN(step), Batch, HL_TEAM_LANES)
-#endif
+ITEM_KERNEL(OWN(step), Batch)
 
 HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
     HlCanvas canvas = {a->pixels, a->width, a->height, team};

@@ -60,13 +60,13 @@ HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, HlStep result) {
 
 #ifdef HL_PHASES
 // The last phase leaves the outcome in the batch.
-HL_FN void slot_phase(const Batch *batch, Slot *slot, int64_t env, HlTeam team) {
-    HlRng rng = hl_rng(batch->seed, RANDOM_STEP, batch->first + env,
-                       slot->ticks * HL_PHASES + batch->phase);
+HL_FN void slot_phase(const Batch *batch, Slot *slot, int64_t env, int32_t phase, HlTeam team) {
+    HlRng rng =
+        hl_rng(batch->seed, RANDOM_STEP, batch->first + env, slot->ticks * HL_PHASES + phase);
     step((const Options *)batch->options, &slot->state, batch->actions + env * batch->components,
-         &rng, batch->phase, &slot->result, team);
+         &rng, phase, &slot->result, team);
     hl_sync(team);
-    if (team.lane != 0 || batch->phase != HL_PHASES - 1) return;
+    if (team.lane != 0 || phase != HL_PHASES - 1) return;
     batch->outcomes[env] = slot_conclude(batch, slot, slot->result);
     slot->result = hl_step(0.0f, false);
 }
