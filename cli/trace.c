@@ -44,9 +44,11 @@ static bool trace_open(Trace *t, const Arguments *a, Error *error) {
     if (!path)
         return FAIL_INPUT(error, "give the actions: --actions FILE, or - for standard input");
     bool piped = strcmp(path, "-") == 0;
-    t->reader = (ActionReader){piped ? stdin : fopen(path, "r"), piped ? "standard input" : path,
-                               .space = &t->task.spec.actions};
-    if (!t->reader.file) return FAIL_INPUT(error, "cannot read %s: %s", path, strerror(errno));
+    LineReader *lines = &t->reader.lines;
+    lines->file = piped ? stdin : fopen(path, "r");
+    lines->name = piped ? "standard input" : path;
+    t->reader.space = &t->task.spec.actions;
+    if (!lines->file) return FAIL_INPUT(error, "cannot read %s: %s", path, strerror(errno));
     t->view = calloc((size_t)t->task.view.words, sizeof *t->view);
     if (!t->view ||
         (flag_text(a, "--frames") && !(t->kept = open_memstream(&t->frames, &t->frame_bytes))))
@@ -104,8 +106,8 @@ static bool trace_play(Trace *t, Error *error) {
     while (print_line(t, outcome, error)) {
         if (outcome.end != END_NONE) return true;
         HlAction action[HL_MAX_ACTIONS];
-        ActionResult result = action_read(&t->reader, action, error);
-        if (result != ACTION_READ) return result == ACTION_END;
+        ReadResult result = action_read(&t->reader, action, error);
+        if (result != READ_ONE) return result == READ_END;
         if (!queue_upload(&t->queue, batch->actions, action,
                           sizeof *action * (size_t)batch->components, error))
             return false;
@@ -128,7 +130,7 @@ static int run_command(const Arguments *a, Error *error) {
     Trace t = {0};
     bool ok = trace_open(&t, a, error) && trace_play(&t, error) &&
               (!t.kept || save_frames(&t, flag_text(a, "--frames"), error));
-    if (t.reader.file && t.reader.file != stdin) fclose(t.reader.file);
+    if (t.reader.lines.file && t.reader.lines.file != stdin) fclose(t.reader.lines.file);
     if (t.kept) fclose(t.kept);
     free(t.frames);
     free(t.view);

@@ -1,11 +1,12 @@
 #include "sim/action_text.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define SPACING " \t\r;|[]()\"'"
+#include "base/common.h"
+
+#define SPACING " \t;|[]()\"'"
 
 // Returns the count of numbers, or -1 with *bad at a word that is none.
 static int parse_numbers(char *text, const char *separators, double *numbers, const char **bad) {
@@ -29,20 +30,21 @@ static int parse_numbers(char *text, const char *separators, double *numbers, co
 
 static bool parse_action(const HlActionSpace *space, const char *line, HlAction *action,
                          Error *error) {
-    char text[ACTION_LINE_BYTES];
+    char text[TABLE_LINE_BYTES];
     double numbers[HL_MAX_ACTIONS];
     const char *bad = NULL;
     snprintf(text, sizeof text, "%s", line);
     int count = parse_numbers(text, SPACING ",", numbers, &bad);
     if (count < 0)
         return FAIL_INPUT(
-            error, "'%.60s' is not a finite number; a title or a comment starts with '#'", bad);
+            error, "'%.60s' is not a finite number; correct it, or put '#' before a title", bad);
     // With too many numbers, the commas may be decimal ones.
     snprintf(text, sizeof text, "%s", line);
     if (count != space->count && (count < space->count || space->kind != HL_CONTINUOUS ||
                                   parse_numbers(text, SPACING, numbers, &bad) != space->count))
         return FAIL_INPUT(error,
-                          "it has %d numbers, and an action has %d; write one action on each line",
+                          "it has %d numbers, and an action has %d; write one action on each line, "
+                          "or head its columns 'action'",
                           count, space->count);
     for (int j = 0; j < space->count; j++) {
         if (space->kind == HL_CONTINUOUS) action[j].value = (float)numbers[j];
@@ -56,40 +58,48 @@ static bool parse_action(const HlActionSpace *space, const char *line, HlAction 
     return true;
 }
 
-// A line ends at LF, CR or both. Returns false at the end of the file.
-static bool read_line(ActionReader *reader, char *line, const char **problem) {
-    size_t length = 0;
-    int c;
-    while ((c = getc(reader->file)) != EOF && c != '\n' && c != '\r') {
-        if (c == 0) *problem = "it holds zero bytes; save the file as UTF-8 text";
-        if (length + 1 == ACTION_LINE_BYTES) *problem = "it is longer than 8191 bytes";
-        if (*problem) break;
-        line[length++] = (char)c;
-    }
-    if (c == '\r' && (c = getc(reader->file)) != '\n') ungetc(c, reader->file);
-    line[length] = '\0';
-    reader->line++;
-    return c != EOF || length > 0;
+static void read_heading(ActionReader *reader) {
+    char *cells[TABLE_MAX_CELLS];
+    reader->separator = table_separator(reader->lines.text);
+    reader->columns = table_split(reader->lines.text, reader->separator, cells);
+    for (int i = 0; i < MIN(reader->columns, TABLE_MAX_CELLS); i++)
+        reader->holds_action[i] = strcasestr(cells[i], "action") != NULL;
 }
 
-ActionResult action_read(ActionReader *reader, HlAction *action, Error *error) {
-    char line[ACTION_LINE_BYTES];
-    const char *problem = NULL;
-    while (read_line(reader, line, &problem)) {
-        line[strcspn(line, "#")] = '\0';
-        const char *text = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-        bool heading = reader->actions == 0 && strcasestr(text, "action");
-        if (!problem && (heading || !text[strspn(text, SPACING ",")])) continue;
-        if (problem) {
-            error_set(error, ERROR_INPUT, "%s", problem);
-        } else if (parse_action(reader->space, text, action, error)) {
-            reader->actions++;
-            return ACTION_READ;
+// A row that is not shaped like the heading stays whole: the heading was a title.
+static void keep_action_cells(ActionReader *reader) {
+    char row[TABLE_LINE_BYTES], *cells[TABLE_MAX_CELLS], *kept = reader->lines.text;
+    memcpy(row, kept, sizeof row);
+    if (reader->columns < 2 || table_split(row, reader->separator, cells) != reader->columns)
+        return;
+    *kept = '\0';
+    for (int i = 0; i < MIN(reader->columns, TABLE_MAX_CELLS); i++)
+        if (reader->holds_action[i]) kept = stpcpy(stpcpy(kept, i ? " " : ""), cells[i]);
+}
+
+// A spreadsheet's #N/A or #DIV/0! stands where an action was meant.
+static void drop_comment(char *text) {
+    char *hash = strchr(text, '#');
+    if (!hash) return;
+    size_t length = strspn(hash + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    if (strncmp(hash, "#N/A", 4) != 0 && !(length > 0 && hash[1 + length] == '!')) *hash = '\0';
+}
+
+ReadResult action_read(ActionReader *reader, HlAction *action, Error *error) {
+    char *text = reader->lines.text;
+    ReadResult result;
+    while ((result = table_read_line(&reader->lines, error)) == READ_ONE) {
+        drop_comment(text);
+        if (!text[strspn(text, SPACING ",")]) continue;
+        if (reader->actions == 0 && strcasestr(text, "action")) {
+            read_heading(reader);
+            continue;
         }
-        error_prefix(error, "%s: line %lld", reader->name, (long long)reader->line);
-        return ACTION_FAILED;
+        keep_action_cells(reader);
+        reader->actions++;
+        if (parse_action(reader->space, text, action, error)) return READ_ONE;
+        table_fail_at(&reader->lines, error);
+        return READ_FAILED;
     }
-    if (!ferror(reader->file)) return ACTION_END;
-    error_set(error, ERROR_INPUT, "cannot read %s: %s", reader->name, strerror(errno));
-    return ACTION_FAILED;
+    return result;
 }

@@ -2,24 +2,23 @@
 #ifndef SIM_ACTION_TEXT_H
 #define SIM_ACTION_TEXT_H
 
-#include <stdio.h>
-
-#include "base/error.h"
+#include "base/table.h"
 #include "hotloop/env.h"
 
-enum { ACTION_LINE_BYTES = 8192 };
-
+// All but lines.file, lines.name and space start as zeros.
 typedef struct {
-    FILE *file;
-    const char *name; // for messages
+    LineReader lines;
     const HlActionSpace *space;
-    int64_t line, actions; // read so far
+    int64_t actions; // read so far
+    // What a heading said.
+    char separator;
+    int columns;
+    bool holds_action[TABLE_MAX_CELLS];
 } ActionReader;
 
-typedef enum { ACTION_READ, ACTION_END, ACTION_FAILED } ActionResult;
-
 // Components may be parted by spaces, commas, semicolons or tabs, and stand in brackets or quotes.
-// Empty lines, comments after '#', and a heading that says "action" are passed over.
-ActionResult action_read(ActionReader *reader, HlAction *action, Error *error);
+// Empty lines and comments after '#' are passed over. Under a heading, only the columns with
+// "action" in their names are read.
+ReadResult action_read(ActionReader *reader, HlAction *action, Error *error);
 
 #endif
