@@ -84,6 +84,12 @@ char *file_read(const char *path, size_t limit, size_t *size, Error *error) {
     return NULL;
 }
 
+bool file_fail_writing(const char *path, int cause, Error *error) {
+    bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    return FAIL_RUNTIME(error, "cannot write %s: %s%s", path, strerror(cause),
+                        full ? "; make room, then try again" : "");
+}
+
 // These links stand for an open descriptor, even when that leads to a regular file.
 static bool names_a_descriptor(const char *path) {
     return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
@@ -107,7 +113,7 @@ bool replacement_open(Replacement *file, const char *path, Error *error) {
         // Some file systems have no permissions to keep.
         if (file->stream && exists) fchmod(fileno(file->stream), status.st_mode & 0777);
     }
-    return file->stream || FAIL_RUNTIME(error, "cannot write %s: %s", path, strerror(errno));
+    return file->stream || file_fail_writing(path, errno, error);
 }
 
 static void note(Replacement *file, bool succeeded) {
@@ -119,12 +125,11 @@ void replacement_write(Replacement *file, const void *data, size_t size) {
 }
 
 bool replacement_check(const Replacement *file, Error *error) {
-    return !file->failure ||
-           FAIL_RUNTIME(error, "cannot write %s: %s", file->target.text, strerror(file->failure));
+    return !file->failure || file_fail_writing(file->target.text, file->failure, error);
 }
 
 // Some network and container file systems have no way to synchronise.
-static bool synchronise(int descriptor) {
+bool file_synchronise(int descriptor) {
     return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
 }
 
@@ -132,14 +137,14 @@ static bool synchronise(int descriptor) {
 static void synchronise_folder(Replacement *file) {
     Path copy = file->target;
     int folder = open(dirname(copy.text), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    note(file, folder >= 0 && synchronise(folder));
+    note(file, folder >= 0 && file_synchronise(folder));
     if (folder >= 0) close(folder);
 }
 
 bool replacement_finish(Replacement *file, bool durable, Error *error) {
     bool renames = file->temporary.text[0] != '\0';
     note(file, fflush(file->stream) == 0);
-    if (renames && durable && !file->failure) note(file, synchronise(fileno(file->stream)));
+    if (renames && durable && !file->failure) note(file, file_synchronise(fileno(file->stream)));
     note(file, fclose(file->stream) == 0);
     file->stream = NULL;
     if (renames && !file->failure) note(file, rename(file->temporary.text, file->target.text) == 0);

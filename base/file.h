@@ -24,6 +24,12 @@ bool folder_create(const char *path, Error *error); // with its parents; it may 
 // than `limit` bytes is refused without being read to its end.
 char *file_read(const char *path, size_t limit, size_t *size, Error *error);
 
+// Waits until what was written is on the disk. A failure sets errno.
+bool file_synchronise(int descriptor);
+
+// Always false. `cause` is a value of errno.
+bool file_fail_writing(const char *path, int cause, Error *error);
+
 // After any crash or failure, `path` holds either what it held before or all of the new contents.
 // With `durable` that holds across a power cut too. A link is followed; a device or a pipe is
 // written to as it is. A path takes one writer at a time.

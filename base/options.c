@@ -5,6 +5,11 @@
 #include "base/option_value.h"
 #include "base/text.h"
 
+bool options_have(const HlOption *rows, const char *name) {
+    while (rows->name && strcmp(rows->name, name) != 0) rows++;
+    return rows->name != NULL;
+}
+
 static bool check_key(const OptionGroup *groups, int group_count, const char *key,
                       const char *prefix, Error *error) {
     Suggestion suggestion = {.typed = key};

@@ -26,6 +26,8 @@ typedef struct {
 json_t *options_resolve(const OptionGroup *groups, int group_count, const json_t *given,
                         const char *prefix, Error *error);
 
+bool options_have(const HlOption *rows, const char *name);
+
 // Frees the tables that options_resolve put into a struct, which must have started as zeros.
 // options_resolve does this itself, before it fills a struct and when it fails.
 void options_release(OptionGroup group);

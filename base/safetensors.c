@@ -265,6 +265,17 @@ bool safetensors_has(const Safetensors *file, const char *name) {
     return strcmp(name, METADATA) != 0 && json_object_get(file->header, name);
 }
 
+const char *safetensors_other(const Safetensors *file, const Tensor *tensors, int count) {
+    const char *name;
+    json_t *entry;
+    json_object_foreach (file->header, name, entry) {
+        int i = 0;
+        while (i < count && strcmp(tensors[i].name, name) != 0) i++;
+        if (i == count && safetensors_has(file, name)) return name;
+    }
+    return NULL;
+}
+
 bool safetensors_read(const Safetensors *file, const Tensor *wanted, Error *error) {
     json_t *entry = json_object_get(file->header, wanted->name), *wanted_shape = shape_of(wanted);
     const json_t *shape = json_object_get(entry, "shape");

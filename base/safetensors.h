@@ -36,6 +36,8 @@ void safetensors_close(Safetensors *file); // takes NULL
 // NULL if there is no such key.
 const char *safetensors_metadata(const Safetensors *file, const char *key);
 bool safetensors_has(const Safetensors *file, const char *name);
+// The name of a tensor in the file that is none of these, or NULL.
+const char *safetensors_other(const Safetensors *file, const Tensor *tensors, int count);
 
 // Copies the tensor called wanted->name into wanted->data. A missing tensor, another type or
 // another shape is bad input; the message names the file, the tensor and both shapes.

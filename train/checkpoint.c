@@ -1,9 +1,10 @@
 #include "train/checkpoint.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/text.h"
 #include "train/format.h"
+#include "train/identity.h"
 
 // The tensors of a checkpoint on the host. On a CPU they are the buffers themselves.
 typedef struct {
@@ -47,9 +48,30 @@ bool checkpoint_save(Trainer *trainer, const Evaluations *evaluations, const cha
         ok = queue_download(&trainer->queue, image.tensors[i].data, image.buffers[i]->data,
                             (size_t)image.buffers[i]->bytes, error);
     json_t *metadata = format_metadata(FORMAT_CHECKPOINT, trainer->config);
+    format_put_tree(metadata, "config", identity_of(trainer, IDENTITY_CHECKPOINT),
+                    JSON_FORMAT | JSON_COMPACT);
     ok = ok && safetensors_write(path, image.tensors, image.count + 1, metadata, error);
     json_decref(metadata);
     image_close(&image);
+    return ok;
+}
+
+// A key that is newer than the checkpoint is not compared.
+static bool check_owner(const Trainer *trainer, const Safetensors *file, const char *path,
+                        Error *error) {
+    json_t *saved = format_get_tree(file, "config");
+    json_t *now = identity_of(trainer, IDENTITY_CHECKPOINT), *before = json_deep_copy(now);
+    Error difference;
+    bool ok = json_object_update_recursive(before, saved) == 0 ||
+              FAIL_INPUT(error, "%s is damaged: it has no config", path);
+    if (ok && !identity_compare(before, now, &difference))
+        ok = FAIL_INPUT(error,
+                        "%s was saved with other settings: %s; put back the run's own checkpoint "
+                        "and config.json, or start a new run with --init",
+                        path, difference.message);
+    json_decref(saved);
+    json_decref(now);
+    json_decref(before);
     return ok;
 }
 
@@ -57,11 +79,8 @@ bool checkpoint_load(Trainer *trainer, Evaluations *evaluations, const char *pat
     Safetensors *file = format_open(FORMAT_CHECKPOINT, path, trainer->config, error);
     if (!file) return false;
     Image image;
-    bool ok = image_open(&image, trainer, evaluations, error);
-    const char *env = safetensors_metadata(file, "env"), *id = trainer->task.registration->id;
-    if (ok && (!env || strcmp(env, id) != 0))
-        ok = FAIL_INPUT(error, "%s belongs to a run on %.100s, not on %s", path, env ? env : "?",
-                        id);
+    bool ok =
+        image_open(&image, trainer, evaluations, error) && check_owner(trainer, file, path, error);
     for (int i = 0; ok && i <= image.count; i++)
         ok = safetensors_read(file, &image.tensors[i], error);
     for (int i = 0; ok && image.staged && i < image.count; i++)

@@ -1,6 +1,7 @@
 #include "train/folder.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -27,8 +28,8 @@ bool folder_create_fresh(Path *folder, const char *env, Error *error) {
     int length = snprintf(folder->text, sizeof folder->text, "runs/%.100s-%s", env, stamp);
     for (int copy = 2; mkdir(folder->text, 0777) != 0; copy++) {
         if (errno != EEXIST)
-            return FAIL_INPUT(error, "cannot create %s: %s; choose a folder with --out",
-                              folder->text, strerror(errno));
+            return FAIL_INPUT(error, "cannot create the folder %s: %s", folder->text,
+                              strerror(errno));
         snprintf(folder->text + length, sizeof folder->text - (size_t)length, "-%d", copy);
     }
     return true;
@@ -38,7 +39,9 @@ json_t *folder_read_config(const char *folder, Error *error) {
     Path path = path_join(folder, FILE_CONFIG);
     if (file_exists(path.text)) return config_read(path.text, error);
     error_set(error, ERROR_INPUT, "%s is not a run folder: %s", folder,
-              folder_exists(folder) ? "it has no " FILE_CONFIG : "there is no such folder");
+              folder_exists(folder) ? "it has no " FILE_CONFIG
+              : file_exists(folder) ? "it is a file; name the folder that `train` saved the run in"
+                                    : "there is no such folder");
     return NULL;
 }
 
@@ -53,10 +56,9 @@ bool folder_find_policy(Path *path, const char *folder, const char *choice, Erro
                            : "a policy is last, best, or a safetensors file");
 }
 
-const char *run_state_name(RunState state) {
-    static const char *const names[] = {"running", "stopped", "finished", "failed"};
-    return names[state];
-}
+static const char *const state_names[] = {"running", "stopped", "finished", "failed"};
+
+const char *run_state_name(RunState state) { return state_names[state]; }
 
 bool folder_write_status(const char *folder, const Status *status, const char *failure,
                          Error *error) {
@@ -70,11 +72,20 @@ bool folder_write_status(const char *folder, const Status *status, const char *f
     return ok;
 }
 
-bool folder_is_finished(const char *folder, int64_t steps) {
-    json_t *status = json_load_file(path_join(folder, FILE_STATUS).text, 0, NULL);
-    const char *state = json_string_value(json_object_get(status, "state"));
-    bool finished = state && strcmp(state, run_state_name(RUN_FINISHED)) == 0 &&
-                    json_integer_value(json_object_get(status, "steps")) == steps;
-    json_decref(status);
-    return finished;
+Status folder_read_status(const char *folder) {
+    Error ignored;
+    json_t *tree = config_read(path_join(folder, FILE_STATUS).text, &ignored);
+    const json_t *mean_return = json_object_get(tree, "mean_return");
+    Status status = {RUN_RUNNING, -1, 0,
+                     json_is_number(mean_return) ? json_number_value(mean_return) : NAN};
+    const char *state;
+    json_int_t steps;
+    if (json_unpack(tree, "{s:s, s:I, s:F}", "state", &state, "steps", &steps, "seconds",
+                    &status.seconds) == 0) {
+        status.steps = steps;
+        for (int i = 0; i < COUNT_OF(state_names); i++)
+            if (strcmp(state, state_names[i]) == 0) status.state = (RunState)i;
+    }
+    json_decref(tree);
+    return status;
 }

@@ -38,6 +38,7 @@ typedef struct {
 // `failure` is NULL unless the run failed.
 bool folder_write_status(const char *folder, const Status *status, const char *failure,
                          Error *error);
-bool folder_is_finished(const char *folder, int64_t steps);
+// Its steps are -1 if there is no such file, or if it cannot be read.
+Status folder_read_status(const char *folder);
 
 #endif

@@ -1,5 +1,6 @@
 #include "train/format.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -14,6 +15,18 @@ json_t *format_metadata(Format format, const json_t *config) {
                      json_object_get(config, "env"));
 }
 
+void format_put_tree(json_t *metadata, const char *key, json_t *tree, size_t flags) {
+    char *text = json_dumps(tree, flags);
+    json_object_set_new(metadata, key, json_string(text));
+    free(text);
+    json_decref(tree);
+}
+
+json_t *format_get_tree(const Safetensors *file, const char *key) {
+    const char *text = safetensors_metadata(file, key);
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
 static bool check(Format format, const Safetensors *file, const char *path, const json_t *config,
                   Error *error) {
     const char *kind = safetensors_metadata(file, "kind");
@@ -21,8 +34,10 @@ static bool check(Format format, const Safetensors *file, const char *path, cons
     const char *algo = safetensors_metadata(file, "algo");
     const char *wanted = json_string_value(json_object_get(config, "algo"));
     if (!kind && !version && format == FORMAT_POLICY) return true;
-    if (!kind || strcmp(kind, formats[format].kind) != 0 || !version || !algo)
-        return FAIL_INPUT(error, "%s is not a %s", path, formats[format].kind);
+    if (!version || !algo) kind = NULL;
+    if (!kind || strcmp(kind, formats[format].kind) != 0)
+        return FAIL_INPUT(error, "%s is not a %s%s%.40s", path, formats[format].kind,
+                          kind ? " but a " : "", kind ? kind : "");
     if (strcmp(version, formats[format].version) != 0)
         return FAIL_INPUT(error, "%s has format version %.20s; open it with a later hotloop", path,
                           version);

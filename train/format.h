@@ -9,6 +9,11 @@ typedef enum { FORMAT_POLICY, FORMAT_CHECKPOINT } Format;
 // The metadata that every such file starts with.
 json_t *format_metadata(Format format, const json_t *config);
 
+// Metadata holds only strings, so a tree is kept as JSON text. This releases the tree.
+void format_put_tree(json_t *metadata, const char *key, json_t *tree, size_t flags);
+// NULL if the file has no such entry.
+json_t *format_get_tree(const Safetensors *file, const char *key);
+
 // Refuses a file of another kind, of another algorithm or of a later version. A policy may lack
 // all of that, as a state_dict saved by another program does.
 Safetensors *format_open(Format format, const char *path, const json_t *config, Error *error);

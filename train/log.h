@@ -16,12 +16,13 @@ typedef struct {
     double origin; // the time of day at 0 seconds of training
 } Log;
 
-// Reads the rows that the folder has up to `steps`, and changes nothing. *seconds is the last
-// one's.
-bool log_survey(const Log *log, const char *folder, int64_t steps, double *seconds, Error *error);
+// Once `names` is set. Checks the folder's table, and changes nothing there. Its rows up to `steps`
+// are written to `copy`, unless that is NULL; *seconds is the last one's.
+bool log_read(const Log *log, const char *folder, int64_t steps, Log *copy, double *seconds,
+              Error *error);
 
-// Once `names` is set. Of the rows that the folder has, those up to `steps` stay in both files.
-bool log_open(Log *log, const char *folder, int64_t steps, Error *error);
+// Starts both files anew, with the table's rows up to `steps`. The run has trained for `seconds`.
+bool log_open(Log *log, const char *folder, int64_t steps, double seconds, Error *error);
 // NaN leaves a cell empty.
 void log_write(Log *log, int64_t steps, double seconds, const double *values);
 // With `durable`, the table's rows survive a power cut.

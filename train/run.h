@@ -19,7 +19,9 @@ typedef struct {
     Trainer trainer;
     Path folder;
     int lock; // its descriptor + 1
-    bool resumes;
+    RunMode mode;
+    bool resumes;             // the folder held a run
+    int64_t saved_stop_after; // in that run's configuration
     Log log;
     Mailbox mailboxes[2];
     Report report; // the latest that the host has read
@@ -46,7 +48,6 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error);
 void run_close(Run *run);
 
 // What the two halves of the run share.
-bool run_save(Run *run, Error *error);
 bool run_is_complete(const Run *run);
 bool run_logs_at(const Run *run, int64_t steps);
 void run_name_columns(Run *run);

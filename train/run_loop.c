@@ -55,7 +55,7 @@ bool run_is_complete(const Run *run) {
 
 // The policy comes first: saving it refuses weights that are not finite, and a checkpoint that says
 // the run is over must not stand beside an older policy.
-bool run_save(Run *run, Error *error) {
+static bool save(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
     const char *folder = run->folder.text;
     return log_flush(&run->log, true, error) &&
@@ -125,7 +125,7 @@ static bool advance(Loop *loop, Error *error) {
         if (!read_report(loop, pausing, error)) return false;
     }
     if (saving || run->status.state != RUN_RUNNING) {
-        if (!run_save(run, error)) return false;
+        if (!save(run, error)) return false;
         loop->saved = clock_seconds();
     }
     if (now - loop->shown < SECONDS_BETWEEN_SHOWS) return true;
@@ -135,19 +135,17 @@ static bool advance(Loop *loop, Error *error) {
 }
 
 bool run_train(Run *run, const RunHooks *hooks, Error *error) {
-    if (run_is_complete(run)) {
-        run->status.state = RUN_FINISHED;
-        return run->untouched || folder_write_status(run->folder.text, &run->status, NULL, error);
-    }
+    if (run->untouched) return true;
+    if (run_is_complete(run)) run->status.state = RUN_FINISHED;
+    bool ok = save(run, error);
     double now = clock_seconds();
     Loop loop = {run, hooks, 0, 0, now, now - run->status.seconds, now, now};
-    while (run->status.state == RUN_RUNNING) {
-        if (advance(&loop, error)) continue;
-        run->status.state = RUN_FAILED;
-        error->kind = ERROR_RUNTIME;
-        Error ignored;
-        folder_write_status(run->folder.text, &run->status, error->message, &ignored);
-        return false;
-    }
-    return true;
+    while (ok && run->status.state == RUN_RUNNING) ok = advance(&loop, error);
+    if (ok) return true;
+
+    run->status.state = RUN_FAILED;
+    error->kind = ERROR_RUNTIME;
+    Error ignored;
+    folder_write_status(run->folder.text, &run->status, error->message, &ignored);
+    return false;
 }

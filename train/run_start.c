@@ -1,37 +1,39 @@
 // Everything before a run's first step. Bad input is found before the folder is touched.
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "train/identity.h"
 #include "train/run.h"
-#include "train/settings.h"
 
-// Each ends with NULL. The algorithm's budget may change on --resume too.
-#define PAUSING_KEYS "stop_after", "max_seconds", "checkpoint_seconds", "verbose", "device"
-#define RESUMING_KEYS PAUSING_KEYS, "target_return", "eval_freq", "n_eval_episodes", "log_interval"
+static bool compare_with(const Run *run, const Trainer *saved, Error *error) {
+    bool resuming = run->mode == RUN_RESUME;
+    Identity kind = resuming ? IDENTITY_RESUME : IDENTITY_CONTINUE;
+    json_t *before = identity_of(saved, kind), *now = identity_of(&run->trainer, kind);
+    Error difference;
+    bool same = identity_compare(before, now, &difference);
+    json_decref(before);
+    json_decref(now);
+    return same ||
+           FAIL_INPUT(error, "the configuration of %s has changed: %s; %s", run->folder.text,
+                      difference.message,
+                      resuming ? "only the budget, stopping, saving and evaluation keys may "
+                                 "change, so start a new run from this one with --init"
+                               : "choose another --out, or change the budget with --resume");
+}
 
 // The saved configuration is resolved again, which fills in any key that is newer than it.
-static bool check_same_run(Run *run, RunMode mode, Error *error) {
-    json_t *saved = folder_read_config(run->folder.text, error);
-    if (!saved) return false;
-    Trainer *before = calloc(1, sizeof *before);
-    bool ok = before ? trainer_configure(before, saved, error) ||
-                           FAIL_WITHIN(error, "%s", path_join(run->folder.text, FILE_CONFIG).text)
-                     : FAIL_RUNTIME(error, "out of memory");
-    const char *const pausing[] = {PAUSING_KEYS, NULL};
-    const char *const resuming[] = {RESUMING_KEYS, run->trainer.algorithm->budget_key, NULL};
-    Error difference;
-    if (ok && !settings_compare(before->config, run->trainer.config,
-                                mode == RUN_RESUME ? resuming : pausing, &difference))
-        ok =
-            FAIL_INPUT(error, "the configuration of %s has changed: %s; %s", run->folder.text,
-                       difference.message,
-                       mode == RUN_RESUME
-                           ? "only the budget, stopping, saving and evaluation keys may change, so "
-                             "start a new run from this one with --init"
-                           : "choose another --out, or change the budget with --resume");
-    if (before) trainer_close(before);
-    free(before);
-    json_decref(saved);
+static bool check_same_run(Run *run, Error *error) {
+    json_t *config = folder_read_config(run->folder.text, error);
+    if (!config) return false;
+    Trainer saved = {0};
+    bool ok = (trainer_configure(&saved, config, error) ||
+               FAIL_WITHIN(error, "%s", path_join(run->folder.text, FILE_CONFIG).text)) &&
+              compare_with(run, &saved, error);
+    run->saved_stop_after = saved.options.stop_after;
+    trainer_close(&saved);
+    json_decref(config);
     return ok;
 }
 
@@ -46,10 +48,11 @@ static bool claim(Run *run, RunMode mode, Error *error) {
             "%s already holds a run (%s); go on with it by --continue or --resume, or "
             "choose another --out",
             run->folder.text, file);
-    return !file || check_same_run(run, mode, error);
+    return !file || check_same_run(run, error);
 }
 
 bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mode, Error *error) {
+    run->mode = mode;
     if (!trainer_configure(&run->trainer, given, error)) return false;
     if (!folder) return true;
     if (!folder[0] || snprintf(run->folder.text, sizeof run->folder.text, "%s", folder) >= PATH_MAX)
@@ -65,19 +68,21 @@ bool run_plan(Run *run, Device *device, Error *error) {
 }
 
 static bool load_initial_policy(Trainer *trainer, const char *source, Error *error) {
-    Path path;
-    bool found = folder_exists(source) ? folder_find_policy(&path, source, "last", error)
-                                       : folder_find_policy(&path, "", source, error);
-    return (found && trainer->algorithm->load_policy(trainer, path.text, error)) ||
+    Path path = folder_exists(source) ? path_join(source, FILE_POLICY) : path_join("", source);
+    return trainer->algorithm->load_policy(trainer, path.text, error) ||
            FAIL_WITHIN(error, "--init");
+}
+
+static bool holds(const Run *run, const char *file) {
+    return run->resumes && file_exists(path_join(run->folder.text, file).text);
 }
 
 static bool restore(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
-    Path checkpoint = path_join(run->folder.text, FILE_CHECKPOINT);
     const char *init = json_string_value(json_object_get(trainer->config, "init"));
     run->evaluations = (Evaluations){NAN, NAN};
-    if (run->resumes && file_exists(checkpoint.text)) {
+    if (holds(run, FILE_CHECKPOINT)) {
+        Path checkpoint = path_join(run->folder.text, FILE_CHECKPOINT);
         if (!checkpoint_load(trainer, &run->evaluations, checkpoint.text, error)) return false;
     } else if (init && !load_initial_policy(trainer, init, error)) {
         return false;
@@ -86,8 +91,7 @@ static bool restore(Run *run, Error *error) {
     if (!trainer_read_report(trainer, &run->report, error)) return false;
     run->status = (Status){RUN_RUNNING, run->report.steps, 0, run->report.mean_return};
     run_name_columns(run);
-    return !run->resumes ||
-           log_survey(&run->log, run->folder.text, run->report.steps, &run->status.seconds, error);
+    return true;
 }
 
 static bool prepare_host(Run *run, Error *error) {
@@ -103,30 +107,58 @@ static bool create_folder(Run *run, Error *error) {
     if (run->folder.text[0] ? folder_create(run->folder.text, error)
                             : folder_create_fresh(&run->folder, env, error))
         return claim(run, RUN_NEW, error);
-    error->kind = ERROR_INPUT;
-    return false;
+    Error cause = *error;
+    return FAIL_INPUT(error, "%s; choose another folder with --out", cause.message);
+}
+
+// A finished run may have been rid of its checkpoint, which is no reason for --continue to train.
+static bool is_finished(const Run *run, const Status *saved) {
+    if (saved->state != RUN_FINISHED || !holds(run, FILE_POLICY)) return false;
+    return holds(run, FILE_CHECKPOINT) ? run_is_complete(run) && saved->steps == run->report.steps
+                                       : run->mode == RUN_CONTINUE;
+}
+
+// A pause that the run has had is over. One that is newly asked for cannot lie in the past.
+static bool check_pause(Run *run, Error *error) {
+    Trainer *trainer = &run->trainer;
+    int64_t stop_after = trainer->options.stop_after;
+    if (!stop_after || stop_after > run->report.steps) return true;
+    if (run->mode == RUN_RESUME && stop_after != run->saved_stop_after)
+        return FAIL_INPUT(error,
+                          "stop_after is %lld, and %s has trained for %lld steps already; count "
+                          "from the start of the run",
+                          (long long)stop_after, run->folder.text, (long long)run->report.steps);
+    trainer->options.stop_after = 0;
+    json_object_set_new(trainer->config, "stop_after", json_null());
+    return true;
+}
+
+// `saved` is the folder's status. The configuration is written first: with it, a folder can be
+// resumed.
+static bool open_files(Run *run, const Status *saved, Error *error) {
+    const char *folder = run->folder.text;
+    int64_t steps = run->report.steps;
+    if (access(folder, W_OK) != 0)
+        return FAIL_INPUT(error, "cannot write to %s: %s; %s", folder, strerror(errno),
+                          run->resumes ? "copy the run to a folder of your own"
+                                       : "choose another --out");
+    if (!log_read(&run->log, folder, steps, NULL, &run->status.seconds, error)) return false;
+    if (saved->steps == steps) run->status.seconds = saved->seconds;
+    // A pause writes a row that an unbroken run may not have.
+    int64_t kept = run_is_complete(run) || run_logs_at(run, steps) ? steps : steps - 1;
+    return file_replace_json(path_join(folder, FILE_CONFIG).text, run->trainer.config, true,
+                             error) &&
+           log_open(&run->log, folder, kept, run->status.seconds, error);
 }
 
 bool run_start(Run *run, Error *error) {
-    Trainer *trainer = &run->trainer;
-    if (!trainer_start(trainer, error) || !prepare_host(run, error) || !restore(run, error) ||
+    if (!trainer_start(&run->trainer, error) || !prepare_host(run, error) || !restore(run, error) ||
         (!run->lock && !create_folder(run, error)))
         return false;
-    int64_t steps = run->report.steps;
-    bool complete = run_is_complete(run);
-    run->untouched = complete && folder_is_finished(run->folder.text, steps) &&
-                     file_exists(path_join(run->folder.text, FILE_POLICY).text);
-    if (run->untouched) return true;
-
-    if (trainer->options.stop_after && trainer->options.stop_after <= steps) {
-        trainer->options.stop_after = 0;
-        json_object_set_new(trainer->config, "stop_after", json_null());
-    }
-    // A pause writes a row that an unbroken run may not have.
-    int64_t kept = complete || run_logs_at(run, steps) ? steps : steps - 1;
-    return file_replace_json(path_join(run->folder.text, FILE_CONFIG).text, trainer->config, true,
-                             error) &&
-           log_open(&run->log, run->folder.text, kept, error) && run_save(run, error);
+    Status saved = folder_read_status(run->folder.text);
+    run->untouched = is_finished(run, &saved);
+    if (run->untouched) run->status = saved;
+    return run->untouched || (check_pause(run, error) && open_files(run, &saved, error));
 }
 
 void run_close(Run *run) {

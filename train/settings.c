@@ -5,6 +5,7 @@
 
 #include "base/config.h"
 #include "base/file.h"
+#include "base/options.h"
 #include "base/text.h"
 #include "train/samples.h"
 #include "train/trainer.h"
@@ -24,18 +25,14 @@ bool settings_assign(json_t *config, Assignments assignments, Error *error) {
     return true;
 }
 
-static bool has_row(const HlOption *rows, const char *key) {
-    while (rows->name && strcmp(rows->name, key) != 0) rows++;
-    return rows->name != NULL;
-}
-
 // In RL Zoo's files each key is an environment and each value its settings.
 static bool is_zoo(json_t *file) {
     const char *key;
     json_t *value;
     json_object_foreach (file, key, value) {
         if (!json_is_object(value) && !json_is_null(value)) return false;
-        if (has_row(run_options, key) || has_row(algorithms[0]->options, key)) return false;
+        if (options_have(run_options, key) || options_have(algorithms[0]->options, key))
+            return false;
     }
     return json_object_size(file) > 0;
 }
@@ -56,7 +53,8 @@ static json_t *zoo_entry(json_t *file, const char *path, Assignments assignments
         const char *first = json_object_iter_key(json_object_iter(file));
         if (!env && json_object_size(file) == 1 && task_find(first)) env = first;
         json_t *entry = env ? find_entry(file, env) : NULL;
-        if (entry) {
+        // An environment that we lack is refused later, as that.
+        if (entry || (env && !task_find(env))) {
             config = json_is_object(entry) ? json_incref(entry) : json_object();
             json_object_set_new(config, "env", json_string(env));
         } else if (env) {
@@ -128,28 +126,26 @@ json_t *settings_load(const char *source, Assignments assignments, Error *error)
     return NULL;
 }
 
-static bool compare_trees(const json_t *before, const json_t *now, const char *path, Error *error) {
-    if (json_equal(before, now)) return true;
-    const char *key;
-    json_t *value;
-    json_object_foreach (json_is_object(before) ? (json_t *)now : NULL, key, value) {
-        char inner[256];
-        snprintf(inner, sizeof inner, "%s%s%s", path, path[0] ? "." : "", key);
-        if (!compare_trees(json_object_get(before, key), value, inner, error)) return false;
-    }
-    return FAIL_INPUT(error, "%s is %s, but was %s", path[0] ? path : "the configuration",
-                      text_value(now).text, text_value(before).text);
+static bool check_place(const char *key, const char *parent, const HlOption *rows, Error *error) {
+    return !options_have(rows, key) ||
+           FAIL_INPUT(error, "unknown key '%s'; it belongs inside %s, as in %s.%s=VALUE", key,
+                      parent, parent, key);
 }
 
-bool settings_compare(const json_t *before, const json_t *now, const char *const *free_keys,
-                      Error *error) {
-    json_t *first = json_deep_copy(before), *second = json_deep_copy(now);
-    for (; *free_keys; free_keys++) {
-        json_object_del(first, *free_keys);
-        json_object_del(second, *free_keys);
+bool settings_check_outline(const json_t *config, Error *error) {
+    const Algorithm *algorithm = algorithm_of(config, error);
+    const char *env = json_string_value(json_object_get(config, "env")), *key;
+    Task task = {0};
+    bool ok = algorithm && (!env || task_find(env) || task_open(&task, env, NULL, "", error));
+    const Registration *entry = env ? task_find(env) : NULL;
+    json_t *value;
+    json_object_foreach ((json_t *)config, key, value) {
+        if (!ok || options_have(run_options, key) || options_have(algorithm->options, key))
+            continue;
+        ok = check_place(key, "env_kwargs", task_common_options, error) &&
+             (!entry || check_place(key, "env_kwargs", entry->environment->options, error));
+        for (const struct NestedOptions *nested = algorithm->nested; ok && nested->key; nested++)
+            ok = check_place(key, nested->key, nested->options, error);
     }
-    bool same = compare_trees(first, second, "", error);
-    json_decref(first);
-    json_decref(second);
-    return same;
+    return ok;
 }

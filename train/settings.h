@@ -18,9 +18,8 @@ json_t *settings_load(const char *source, Assignments assignments, Error *error)
 json_t *settings_sample(const char *name, Error *error);
 bool settings_assign(json_t *config, Assignments assignments, Error *error);
 
-// Two resolved configurations must be equal but for `free_keys`, which ends with NULL. If they are
-// not, the message is "KEY is NOW, but was BEFORE".
-bool settings_compare(const json_t *before, const json_t *now, const char *const *free_keys,
-                      Error *error);
+// Finds the faults that would otherwise be reported as a lesser one: an environment that we lack,
+// and a key that belongs inside another.
+bool settings_check_outline(const json_t *config, Error *error);
 
 #endif

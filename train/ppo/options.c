@@ -70,7 +70,7 @@ const HlOption ppo_policy_options[] = {
     OPTION_FIXED("squash_output", "false", "actions are clipped to their bounds"),
     OPTION_FIXED("normalize_images", "true", "bytes are always divided by 255"),
     OPTION_FIXED("optimizer_kwargs", "{eps: 1e-5}", "Adam has Stable-Baselines3's settings"),
-    OPTION_FIXED("features_extractor_class", "null", "observations are flattened"),
+    OPTION_FIXED("features_extractor_class", "FlattenExtractor", "observations are flattened"),
     OPTION_FIXED("features_extractor_kwargs", "null", "observations are flattened"),
     {0}};
 
@@ -125,6 +125,9 @@ static bool resolve_net_arch(PolicyOptions *options, json_t *kwargs, Error *erro
     // Before version 1.8, Stable-Baselines3 wrapped the mapping in a list.
     if (json_array_size(given) == 1 && json_is_object(json_array_get(given, 0)))
         given = json_array_get(given, 0);
+    if (json_is_object(json_array_get(given, json_array_size(given) - 1)))
+        return FAIL_INPUT(error, "policy_kwargs.net_arch: layers that the towers share are "
+                                 "unsupported; give each its own, as in {pi: [...], vf: [...]}");
     json_t *both = json_is_object(given) ? options_resolve(&(OptionGroup){towers, NULL}, 1, given,
                                                            "policy_kwargs.net_arch.", error)
                                          : json_pack("{s:O, s:O}", "pi", given, "vf", given);
@@ -146,12 +149,20 @@ static void drop_module(json_t *kwargs, const char *key) {
         json_object_set_new(kwargs, key, json_string(strrchr(name, '.') + 1));
 }
 
+// None asks Stable-Baselines3 for its default.
+static void drop_null(json_t *mapping, const char *key) {
+    if (json_is_null(json_object_get(mapping, key))) json_object_del(mapping, key);
+}
+
 static bool resolve_policy(PolicyOptions *options, json_t *config, Error *error) {
     if (!config_expand(config, "policy_kwargs", error)) return false;
     json_t *given = json_object_get(config, "policy_kwargs");
     drop_module(given, "activation_fn");
     drop_module(given, "optimizer_class");
-    if (json_is_null(json_object_get(given, "net_arch"))) json_object_del(given, "net_arch");
+    drop_module(given, "features_extractor_class");
+    drop_null(given, "net_arch");
+    drop_null(given, "optimizer_kwargs");
+    drop_null(given, "features_extractor_class");
     json_t *kwargs = options_resolve(&(OptionGroup){ppo_policy_options, options}, 1, given,
                                      "policy_kwargs.", error);
     return kwargs && json_object_set_new(config, "policy_kwargs", kwargs) == 0 &&
@@ -210,7 +221,7 @@ static bool check_schedule(const PpoOptions *options, const char *key, HlSchedul
 }
 
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
-    if (json_is_null(json_object_get(given, "frame_stack"))) json_object_del(given, "frame_stack");
+    drop_null(given, "frame_stack");
     if (!trainer_resolve(trainer, given, options, error)) return false;
     if (options->use_sde && trainer->task.spec.actions.kind != HL_CONTINUOUS)
         return FAIL_INPUT(error, "use_sde needs continuous actions, which %s does not have",

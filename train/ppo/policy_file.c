@@ -96,35 +96,29 @@ static const char *find_non_finite(const Copy *copy) {
     return NULL;
 }
 
-static void put_tree(json_t *metadata, const char *key, json_t *tree, size_t flags) {
-    char *text = json_dumps(tree, flags);
-    json_object_set_new(metadata, key, json_string(text));
-    free(text);
-    json_decref(tree);
-}
-
 // What two policies must agree on for one to take the other's place.
 static const char *const shape_keys[] = {"network", "observation_space", "action_space"};
 
 static json_t *describe(const Policy *policy, const json_t *config) {
     const json_t *kwargs = json_object_get(config, "policy_kwargs");
     json_t *metadata = format_metadata(FORMAT_POLICY, config);
-    put_tree(metadata, "network",
-             json_pack("{s:O, s:O, s:O, s:O}", "policy", json_object_get(config, "policy"),
-                       "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
-                       json_object_get(kwargs, "activation_fn"), "use_sde",
-                       json_object_get(config, "use_sde")),
-             JSON_FORMAT);
-    put_tree(metadata, "observation_space", task_observation_space(policy->task), JSON_FORMAT);
-    put_tree(metadata, "action_space", task_action_space(policy->task), JSON_FORMAT);
+    format_put_tree(metadata, "network",
+                    json_pack("{s:O, s:O, s:O, s:O}", "policy", json_object_get(config, "policy"),
+                              "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
+                              json_object_get(kwargs, "activation_fn"), "use_sde",
+                              json_object_get(config, "use_sde")),
+                    JSON_FORMAT);
+    format_put_tree(metadata, "observation_space", task_observation_space(policy->task),
+                    JSON_FORMAT);
+    format_put_tree(metadata, "action_space", task_action_space(policy->task), JSON_FORMAT);
     const NormalizeOptions *normalize = &policy->options->normalize;
-    put_tree(metadata, "preprocessing",
-             normalize->norm_obs
-                 ? json_pack("{s:b, s:o, s:f}", "norm_obs", true, "clip_obs",
-                             text_json_float(normalize->clip_obs), "epsilon", normalize->epsilon)
-                 : json_pack("{s:b, s:i}", "norm_obs", false, "divide_by",
-                             policy->task->view.bytes ? 255 : 1),
-             JSON_FORMAT);
+    format_put_tree(metadata, "preprocessing",
+                    normalize->norm_obs ? json_pack("{s:b, s:o, s:f}", "norm_obs", true, "clip_obs",
+                                                    text_json_float(normalize->clip_obs), "epsilon",
+                                                    normalize->epsilon)
+                                        : json_pack("{s:b, s:i}", "norm_obs", false, "divide_by",
+                                                    policy->task->view.bytes ? 255 : 1),
+                    JSON_FORMAT);
     return metadata;
 }
 
@@ -140,22 +134,16 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
         json_t *metadata = describe(policy, config);
         // Only further training needs these, so they stay out of the state_dict.
         if (policy->observations || policy->returns)
-            put_tree(metadata, "normaliser",
-                     json_pack("{s:f, s:[f, f, f]}", "obs_count", copy.observations[0].count,
-                               "returns", copy.returns.mean, copy.returns.variance,
-                               copy.returns.count),
-                     0);
+            format_put_tree(metadata, "normaliser",
+                            json_pack("{s:f, s:[f, f, f]}", "obs_count", copy.observations[0].count,
+                                      "returns", copy.returns.mean, copy.returns.variance,
+                                      copy.returns.count),
+                            0);
         ok = safetensors_write(path, copy.tensors, copy.count, metadata, error);
         json_decref(metadata);
     }
     copy_close(&copy);
     return ok;
-}
-
-// NULL if the file has no such entry.
-static json_t *get_tree(const Safetensors *file, const char *key) {
-    const char *text = safetensors_metadata(file, key);
-    return text ? json_loads(text, 0, NULL) : NULL;
 }
 
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
@@ -166,8 +154,10 @@ static bool check_fit(const Policy *policy, const json_t *config, const Safetens
         const char *saved = safetensors_metadata(file, shape_keys[i]);
         const char *wanted = json_string_value(json_object_get(ours, shape_keys[i]));
         if (saved && strcmp(saved, wanted) != 0)
-            ok = FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s", path,
-                            shape_keys[i], saved, wanted);
+            ok = FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s; %s",
+                            path, shape_keys[i], saved, wanted,
+                            i ? "it needs an environment like its own"
+                              : "set policy_kwargs and use_sde as they were");
     }
     json_decref(ours);
     bool normalised = safetensors_has(file, "obs_rms.mean");
@@ -181,10 +171,17 @@ static bool read_copy(Copy *copy, const Policy *policy, const Safetensors *file,
                       Error *error) {
     for (int i = 0; i < copy->count; i++)
         if (!safetensors_read(file, &copy->tensors[i], error)) return false;
+    // Without metadata, nothing else tells a deeper network from this one.
+    const char *extra = safetensors_other(file, copy->tensors, copy->count);
+    if (extra)
+        return FAIL_INPUT(error,
+                          "%s has a tensor '%.100s', which this network lacks; set "
+                          "policy_kwargs.net_arch to that of the file",
+                          path, extra);
     const char *broken = find_non_finite(copy);
     if (broken) return FAIL_INPUT(error, "%s: %s holds NaN or infinity", path, broken);
 
-    json_t *normaliser = get_tree(file, "normaliser");
+    json_t *normaliser = format_get_tree(file, "normaliser");
     double count = 0;
     Running returns = {0};
     json_unpack(normaliser, "{s:F, s:[F, F, F]}", "obs_count", &count, "returns", &returns.mean,
@@ -220,7 +217,8 @@ bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const
 bool policy_adopt(json_t *config, const char *path, Error *error) {
     Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
     if (!file) return false;
-    json_t *network = get_tree(file, "network"), *preprocessing = get_tree(file, "preprocessing");
+    json_t *network = format_get_tree(file, "network"),
+           *preprocessing = format_get_tree(file, "preprocessing");
     safetensors_close(file);
     if (network) {
         json_object_set(config, "use_sde", json_object_get(network, "use_sde"));
