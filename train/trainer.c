@@ -6,6 +6,7 @@
 #include "base/config.h"
 #include "base/text.h"
 #include "train/ppo/ppo.h"
+#include "train/settings.h"
 
 const Algorithm *const algorithms[] = {&ppo_algorithm, NULL};
 
@@ -71,7 +72,7 @@ bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_opti
 
 bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
     trainer->algorithm = algorithm_of(given, error);
-    if (!trainer->algorithm) return false;
+    if (!trainer->algorithm || !settings_check_outline(given, error)) return false;
     trainer->state = calloc(1, trainer->algorithm->state_size);
     if (!trainer->state) return FAIL_RUNTIME(error, "out of memory");
     json_t *copy = json_deep_copy(given);
