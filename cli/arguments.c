@@ -58,6 +58,14 @@ static bool take_flag(Arguments *a, const char *word, char **words, int count, i
     return true;
 }
 
+// A path may have '=' in it, as the folders of a sweep do. No key has a '/'. Otherwise only the
+// first word can be a path, and a folder only where the command cannot do without one.
+static bool is_assignment(const Arguments *a, const char *word) {
+    if (!a->command->takes_assignments || word[strcspn(word, "=/")] != '=') return false;
+    return a->operand_count + a->assignments.count > 0 || !file_exists(word) ||
+           (folder_exists(word) && a->command->min_operands == 0);
+}
+
 bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
     const Command *command = a->command;
     a->assignments.items = a->assigned;
@@ -65,11 +73,9 @@ bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
         return FAIL_INPUT(error, "more than %d arguments; put settings in a file", MAX_WORDS - 8);
     for (int next = 0; next < count;) {
         const char *word = words[next++];
-        // A folder or file may have '=' in its name, as those of a sweep do.
-        bool is_path = a->operand_count == 0 && file_exists(word);
         if (word[0] == '-' && word[1]) {
             if (!take_flag(a, word, words, count, &next, error)) return false;
-        } else if (command->takes_assignments && strchr(word, '=') && !is_path) {
+        } else if (is_assignment(a, word)) {
             a->assigned[a->assignments.count++] = word;
         } else {
             a->operands[a->operand_count++] = word;

@@ -1,3 +1,4 @@
+#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -87,10 +88,13 @@ static int run_command(const Arguments *a, Error *error) {
         return 0;
     }
 
+    const char *wanted = "auto";
+    for (int i = 0; i < a->assignments.count; i++)
+        if (strncmp(a->assigned[i], "device=", 7) == 0) wanted = a->assigned[i] + 7;
     double seconds = 6;
     Device device = {0};
     if (!flag_real(a, "--seconds", 1e-3, 1e5, &seconds, error) ||
-        !cli_open_device(&device, a, "auto", error))
+        !cli_open_device(&device, a, wanted, error))
         return (int)error->kind;
     int status = 0;
     for (int i = 0; i < count; i++) {

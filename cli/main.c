@@ -34,8 +34,12 @@ static const Command *find_command(const char *name, Error *error) {
         if (strcmp(commands[i]->name, name) == 0) return commands[i];
         suggestion_offer(&suggestion, commands[i]->name);
     }
-    error_set(error, ERROR_INPUT, "unknown command '%.100s'%s", name,
-              suggestion.best ? suggestion_text(&suggestion).text : "; see `hotloop --help`");
+    if (name[0] == '-')
+        error_set(error, ERROR_INPUT,
+                  "the command comes first, then flags such as %.100s; see `hotloop --help`", name);
+    else
+        error_set(error, ERROR_INPUT, "unknown command '%.100s'%s", name,
+                  suggestion.best ? suggestion_text(&suggestion).text : "; see `hotloop --help`");
     return NULL;
 }
 

@@ -10,16 +10,23 @@ Progress progress_begin(const Run *run) {
     return (Progress){.terminal = isatty(STDERR_FILENO), .first = run->status, .next_line = 1};
 }
 
-static void draw_bar(double share, const char *figures) {
+// What the line needs at most, so that the bar keeps its width while the figures change theirs.
+enum { FIGURES_WIDTH = 62, SHORTEST_BAR = 5, LONGEST_BAR = 30 };
+
+// The line must not wrap, even after a terminal has added ^C to it.
+static int usable_columns(void) {
     struct winsize size = {0};
     int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
-    int width = MIN(30, columns - (int)strlen(figures) - 4);
-    char bar[40] = "";
-    if (width >= 5) {
-        int filled = (int)(share * width);
-        snprintf(bar, sizeof bar, "[%-*.*s] ", width, filled, "##############################");
-    }
-    fprintf(stderr, "\r%s%.*s\033[K", bar, columns - 1, figures);
+    return MAX(columns - 3, 1);
+}
+
+static void draw_bar(double share, const char *figures, int columns) {
+    int width = MIN(LONGEST_BAR, columns - FIGURES_WIDTH - 3);
+    char bar[LONGEST_BAR + 4] = "";
+    if (width >= SHORTEST_BAR)
+        snprintf(bar, sizeof bar, "[%-*.*s] ", width, (int)(share * width),
+                 "##############################");
+    fprintf(stderr, "\r%s%.*s\033[K", bar, columns - (int)strlen(bar), figures);
 }
 
 void progress_show(void *context, const Run *run) {
@@ -34,14 +41,17 @@ void progress_show(void *context, const Run *run) {
 
     double rate = (double)(status->steps - progress->first.steps) / seconds;
     double budget = (double)run->trainer.budget, share = fmin((double)status->steps / budget, 1);
-    char score[32] = "-", figures[512];
+    int columns = progress->terminal ? usable_columns() : INT_MAX;
+    char score[32] = "-", pace[256] = "", figures[512];
     if (!isnan(status->mean_return)) snprintf(score, sizeof score, "%.4g", status->mean_return);
+    if (columns >= FIGURES_WIDTH)
+        snprintf(pace, sizeof pace, "%s steps  %s steps/s  ",
+                 text_count((double)status->steps).text, text_count(rate).text);
     bool running = status->state == RUN_RUNNING;
-    snprintf(figures, sizeof figures, "%3d%%  %s steps  %s steps/s  return %s  %s %s",
-             (int)(100 * share), text_count((double)status->steps).text, text_count(rate).text,
-             score, text_duration(running ? (1 - share) * budget / rate : seconds).text,
+    snprintf(figures, sizeof figures, "%3d%%  %sreturn %s  %s %s", (int)(100 * share), pace, score,
+             text_duration(running ? (1 - share) * budget / rate : seconds).text,
              running ? "left" : "taken");
-    if (progress->terminal) draw_bar(share, figures);
+    if (progress->terminal) draw_bar(share, figures, columns);
     else fprintf(stderr, "%s\n", figures);
     progress->drawn = progress->terminal;
 }

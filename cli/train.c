@@ -21,6 +21,9 @@ static void catch_signals(void) {
 
 static bool check_flags(const Arguments *a, Error *error) {
     if (!flag_text(a, "--resume")) {
+        if (a->operand_count + a->assignments.count == 0 && flag_text(a, "--init"))
+            return FAIL_INPUT(error, "--init gives only weights; also say what to train, such as "
+                                     "that run's " FILE_CONFIG);
         if (a->operand_count + a->assignments.count == 0)
             return FAIL_INPUT(error, "say what to train, as in `hotloop train cartpole`; `hotloop "
                                      "list` shows the samples and environments");
@@ -86,8 +89,8 @@ static void report_dry_run(const Arguments *a, const Trainer *trainer) {
         return;
     }
     print_plan(stdout, trainer);
-    printf("a budget of %lld steps: %lld iterations of %lld\n", (long long)trainer->budget,
-           (long long)iterations, (long long)trainer->iteration_steps);
+    printf("a budget of %lld steps: %lld iteration%s of %lld\n", (long long)trainer->budget,
+           (long long)iterations, iterations > 1 ? "s" : "", (long long)trainer->iteration_steps);
     printf("%.0f bytes needed, %lld bytes free on %s: it %s\n", needed, (long long)available,
            trainer->queue.device->id, fits ? "fits" : "does not fit");
 }
@@ -112,8 +115,11 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
            text_count(rate).text);
     if (isnan(status->mean_return)) printf("no episode has ended\n");
     else printf("mean return %.5g\n", status->mean_return);
-    printf("saved in %s%s\n", run->folder.text,
-           status->state == RUN_STOPPED ? "; `hotloop train --resume` with it goes on" : "");
+    if (status->state == RUN_FINISHED && status->steps < run->trainer.budget)
+        printf("target_return is met; to train on, resume with a higher one or with null\n");
+    if (status->state == RUN_STOPPED)
+        printf("to go on, give the folder to `hotloop train --resume`\n");
+    printf("saved in %s\n", run->folder.text);
 }
 
 static bool train(const Arguments *a, Run *run, Error *error) {
