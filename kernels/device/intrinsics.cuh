@@ -14,7 +14,7 @@
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 
-// Tensor kernels need sm_80. For older GPUs they compile to nothing and are never launched.
+// Tensor kernels need sm_80. For older GPUs they compile to a trap and are never launched.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
 #define HAS_TENSOR_CORES 0
 #else
@@ -28,7 +28,7 @@ HL_FN void *shared_memory(void) {
 }
 
 HL_FN void prefetch_l2(const void *global) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }
 
 // Two bf16 numbers in a word, rounded to nearest even.
@@ -42,6 +42,13 @@ HL_FN uint32_t pack_bf16(float low, float high) {
 HL_FN uint32_t pack_bf16_relu(float low, float high) {
     uint32_t pair;
     asm("cvt.rn.relu.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+}
+
+// a b + c on both halves, rounded once.
+HL_FN uint32_t fma_bf16x2(uint32_t a, uint32_t b, uint32_t c) {
+    uint32_t pair;
+    asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(pair) : "r"(a), "r"(b), "r"(c));
     return pair;
 }
 

@@ -111,6 +111,7 @@ HL_FN HlTeam block_team(void) {
 #define CPU_KERNEL(name, Args) const Kernel name##_kernel = {#name, sizeof(Args), true, name, NULL};
 
 #define UNROLL PRAGMA(GCC unroll 16)
+#define NO_UNROLL
 
 // Lets the next loop keep one partial sum in each vector lane. The order is fixed by the build.
 #define VECTOR_SUM(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))

@@ -38,7 +38,7 @@ template <bool SDE, int N, int SLOPE_PITCH, int INPUT_PITCH>
 HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
                             uint32_t (*slopes)[SLOPE_PITCH], int32_t row,
                             uint32_t (*inputs)[INPUT_PITCH], int32_t column) {
-    uint32_t ones = lane_id() / 4 == layer ? 0x3f803f80u : 0u;
+    uint32_t ones = lane_id() / 4 == layer ? BOTH_ONES : 0u;
     PRAGMA(unroll 4)
     for (int32_t sample = 0; sample < FUSED_TILE; sample += 16) {
         Block a;
@@ -50,10 +50,9 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
             load_matrices_transposed(b, down(inputs, sample, column + 16 * n));
             if (SDE) {
                 Block means = {a[0], 0, a[2], 0}, variances = {0, a[1], 0, a[3]};
-                Block squares = {square_pair(b[0]), square_pair(b[1]), square_pair(b[2]),
-                                 square_pair(b[3])};
                 multiply(sums[n], means, b);
-                multiply(sums[n], variances, squares);
+                block_square(b);
+                multiply(sums[n], variances, b);
             } else {
                 multiply(sums[n], a, b);
             }
@@ -61,12 +60,20 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
     }
 }
 
+// Two gradients times the activation's slope where it gave the pair `y`. For tanh that is 1 - y^2.
+template <bool RELU> HL_FN uint32_t pair_backward(uint32_t y, const float *gradients) {
+    if (RELU)
+        return pack_bf16(y & 0x7fffu ? gradients[0] : 0.0f, y & 0x7fff0000u ? gradients[1] : 0.0f);
+    return fma_bf16x2(pack_bf16(gradients[0], gradients[1]),
+                      fma_bf16x2(y ^ BOTH_SIGNS, y, BOTH_ONES), BOTH_SIGNS);
+}
+
 // hidden = (slopes weights) * activation'(hidden), for the warp's samples.
 template <bool RELU, int M, int OUTPUTS, int H>
 HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &slopes,
                                 SharedLayer<OUTPUTS, H> &layer) {
-    const Activation activation = RELU ? ACTIVATION_RELU : ACTIVATION_TANH;
-    UNROLL
+
+    PRAGMA(unroll 2)
     for (int32_t n = 0; n < H / 16; n++) {
         Sums sums[M] = {};
         UNROLL
@@ -82,26 +89,25 @@ HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M,
             load_matrices(y, down(hidden, 16 * m, 16 * n));
             UNROLL
             for (int32_t i = 0; i < 4; i++)
-                y[i] = pack_bf16(
-                    sums[m][i / 2][i % 2 * 2] * activation_slope(activation, low_half(y[i])),
-                    sums[m][i / 2][i % 2 * 2 + 1] * activation_slope(activation, high_half(y[i])));
+                y[i] = pair_backward<RELU>(y[i], &sums[m][i / 2][i % 2 * 2]);
             store_matrices(down(hidden, 16 * m, 16 * n), y);
         }
     }
 }
 
-// The lane's own row of outputs becomes their gradient in bf16. No record means no sample.
+// The lane's own row of outputs becomes their gradient in bf16. Without a sample it becomes zero.
 HL_FN void sample_backward(const FusedUpdate *a, const Minibatch *minibatch, int32_t tower,
-                           float *record, float *row, float (&terms)[TOWER_TERMS]) {
-    if (record) fused_loss(&a->loss, minibatch, tower, record, row, terms);
+                           int32_t sample, float *row, float (&terms)[TOWER_TERMS]) {
+    if (sample >= 0)
+        fused_loss(&a->loss, minibatch, tower, sample_record(&a->loss.samples, sample), row, terms);
     UNROLL
     for (int32_t half = 0; half < 2; half++) {
         float4 low = ((float4 *)row)[2 * half], high = ((float4 *)row)[2 * half + 1];
-        ((float4 *)row)[half] = record ? make_float4(hl_bits_float(pack_bf16(low.x, low.y)),
-                                                     hl_bits_float(pack_bf16(low.z, low.w)),
-                                                     hl_bits_float(pack_bf16(high.x, high.y)),
-                                                     hl_bits_float(pack_bf16(high.z, high.w)))
-                                       : make_float4(0.0f, 0.0f, 0.0f, 0.0f);
+        ((float4 *)row)[half] = sample >= 0 ? make_float4(hl_bits_float(pack_bf16(low.x, low.y)),
+                                                          hl_bits_float(pack_bf16(low.z, low.w)),
+                                                          hl_bits_float(pack_bf16(high.x, high.y)),
+                                                          hl_bits_float(pack_bf16(high.z, high.w)))
+                                            : make_float4(0.0f, 0.0f, 0.0f, 0.0f);
     }
 }
 
@@ -181,13 +187,14 @@ HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared
     gradient[a->terms + tower * TOWER_TERMS + thread] = term;
 }
 
-// Null past the end of the minibatch.
-HL_FN float *record_prefetch(const FusedUpdate *a, const Minibatch *minibatch, int64_t position) {
-    if (position >= minibatch->hand.size) return (float *)0;
-    const Samples *samples = &a->loss.samples;
-    float *record = sample_record(samples, hand_sample(&minibatch->hand, (int32_t)position));
-    for (int32_t word = 0; word < samples->stride; word += 32) prefetch_l2(record + word);
-    return record;
+// The sample at this place in the minibatch, or -1 past its end.
+HL_FN int32_t sample_prefetch(const FusedUpdate *a, const Minibatch *minibatch, uint32_t place) {
+    if (place >= (uint32_t)minibatch->hand.size) return -1;
+    int32_t sample = (int32_t)hand_sample(&minibatch->hand, (int32_t)place);
+    NO_UNROLL
+    for (int32_t word = 0; word < a->loss.samples.stride; word += 32)
+        prefetch_l2(sample_record(&a->loss.samples, sample) + word);
+    return sample;
 }
 
 // For UPDATE_LANES(H) threads, numbered by `thread`. The slice is every a->count'th tile.
@@ -200,10 +207,10 @@ HL_FN void tower_gradient(const FusedUpdate *a, UpdateShared<H, IN> &shared, int
     int32_t warp = thread / 32, own = 16 * M * warp, row = own + lane_id();
     int32_t inputs = a->loss.samples.view.inputs;
     bool has_row = lane_id() < 16 * M, relu = a->network.relu, sde = a->network.sde && tower == 0;
-    int64_t begin = (int64_t)slice * FUSED_TILE, jump = (int64_t)a->count * FUSED_TILE;
+    uint32_t begin = slice * FUSED_TILE, jump = a->count * FUSED_TILE;
 
     // Records are scattered all over memory, so each is asked for one tile ahead.
-    float *next = has_row ? record_prefetch(a, a->loss.minibatch, begin + row) : (float *)0;
+    int32_t next = has_row ? sample_prefetch(a, a->loss.minibatch, begin + row) : -1;
     tower_load<UPDATE_LANES(H)>(shared.tower, &a->network, tower, thread);
     scaler_load(shared.scaler, &a->loss.scaler, inputs, thread);
     if (has_row) input_clear<IN>(shared.inputs[row]);
@@ -211,18 +218,18 @@ HL_FN void tower_gradient(const FusedUpdate *a, UpdateShared<H, IN> &shared, int
     __syncthreads();
 
     WarpSums<H, IN> sums = {};
-    for (; begin < shared.minibatch.hand.size; begin += jump) {
-        float *record = next;
-        if (record) {
-            next = record_prefetch(a, &shared.minibatch, begin + jump + row);
-            input_stage(shared.inputs[row], record, inputs, shared.scaler, a->loss.scaler.clip);
+    for (; begin < (uint32_t)shared.minibatch.hand.size; begin += jump) {
+        int32_t sample = next;
+        if (sample >= 0) {
+            next = sample_prefetch(a, &shared.minibatch, begin + jump + row);
+            input_stage(shared.inputs[row], sample_record(&a->loss.samples, sample), inputs,
+                        shared.scaler, a->loss.scaler.clip);
         }
-        Rows<M, H> second;
-        tower_forward(shared.outputs + own, second, shared.inputs + own, shared.tower, relu, sde,
-                      shared.first + own);
-        rows_store(shared.second + own, second);
+        TowerRows<H, IN, BF16_PITCH(H)> rows = {shared.inputs + own, shared.first + own,
+                                                shared.second + own, shared.outputs + own};
+        tower_forward<M, 2>(rows, shared.tower, relu, sde);
         if (has_row)
-            sample_backward(a, &shared.minibatch, tower, record, shared.outputs[row], sums.terms);
+            sample_backward(a, &shared.minibatch, tower, sample, shared.outputs[row], sums.terms);
         tile_backward(sums, shared, warp, relu, sde);
     }
     slice_store(a, sums, shared, tower, thread, a->slices + (int64_t)slice * a->stride);

@@ -10,16 +10,28 @@
 // Words in a row of bf16 numbers. An odd count of 16-byte units spreads the eight rows of a
 // matrix over all the banks.
 #define BF16_PITCH(columns) ((columns) / 2 + 4)
-// The same for a row of outputs in fp32.
+// The same for rows in fp32.
 #define OUTPUT_PITCH (FUSED_OUTPUTS + 4)
+#define HIDDEN_PITCH(H) ((H) + 4)
 
 #define TOWER_BYTES(H, IN)                                                                         \
-    (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 2 * (H) + FUSED_OUTPUTS))
+    (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 4 * (H) + 2 * FUSED_OUTPUTS))
 #define SCALER_BYTES(IN) (8 * (IN))
+
+// Before sm_90 there is shared memory for two blocks at most, so registers need not be spared.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+#define BLOCKS_THAT_FIT(blocks) MIN(blocks, 2)
+#else
+#define BLOCKS_THAT_FIT(blocks) (blocks)
+#endif
 
 // A rollout block holds both towers, and an area for each warp that plays.
 enum { ROLLOUT_WARPS = 4 };
 #define ROLLOUT_BYTES(H, IN) (2 * TOWER_BYTES(H, IN) + SCALER_BYTES(IN))
+
+// Blocks on one multiprocessor, which bounds their registers. Four of the smallest shape let an
+// H100 take 65,536 environments in one wave.
+#define ROLLOUT_BLOCKS(H, IN) ((H) == 64 && (IN) == 16 ? 4 : 2)
 
 // Words in a lane's own row: its record, then the action that it plays.
 HL_FN int32_t rollout_row_pitch(const Samples *samples) {
@@ -29,7 +41,7 @@ HL_FN int32_t rollout_row_pitch(const Samples *samples) {
 HL_FN int32_t rollout_warp_bytes(const Rollout *rollout, int32_t hidden, int32_t inputs) {
     return 32 * 4 *
            (BF16_PITCH(inputs) + OUTPUT_PITCH + rollout_row_pitch(&rollout->samples) +
-            (rollout->head.sde_inputs > 0 ? hidden + 1 : 0));
+            (rollout->head.sde_inputs > 0 ? HIDDEN_PITCH(hidden) : 0));
 }
 
 // An update block holds one tower and one tile, and has a warp for every 16 hidden units.
@@ -38,7 +50,7 @@ enum { UPDATE_SPARE_BYTES = 256 };
 #define UPDATE_BYTES(H, IN)                                                                        \
     (TOWER_BYTES(H, IN) + SCALER_BYTES(IN) + UPDATE_SPARE_BYTES +                                  \
      4 * FUSED_TILE * (BF16_PITCH(IN) + 2 * BF16_PITCH(H) + OUTPUT_PITCH))
-// Blocks on one multiprocessor, as far as registers go.
+
 #define UPDATE_BLOCKS(H, IN) ((H) > 64 ? 1 : (IN) > 32 ? 2 : 3)
 
 // The resident kernel is two update blocks in one, for these shapes only.

@@ -19,28 +19,20 @@ template <int IN> struct WarpArea {
     float outputs[32][OUTPUT_PITCH];
 };
 
-template <int H> HL_FN void hidden_unpack(float (*hidden)[H + 1], const Rows<2, H> &rows) {
-    UNROLL
-    for (int32_t k = 0; k < H / 16; k++) {
-        UNROLL
-        for (int32_t i = 0; i < 8; i++) {
-            float *pair =
-                &hidden[16 * (i / 4) + sum_row(i % 2 * 2)][16 * k + sum_column(i / 2 % 2, 0)];
-            pair[0] = low_half(rows.at[i / 4][k][i % 4]);
-            pair[1] = high_half(rows.at[i / 4][k][i % 4]);
-        }
+// Widens a lane's own row from bf16 to fp32 in place, starting from the end.
+template <int H> HL_FN void hidden_widen(float *row) {
+    NO_UNROLL
+    for (int32_t i = H / 2 - 1; i >= 0; i--) {
+        uint32_t pair = hl_float_bits(row[i]);
+        *(float2 *)(row + 2 * i) = make_float2(low_half(pair), high_half(pair));
     }
-    __syncwarp();
 }
 
-template <int H, int IN>
-HL_FN float rollout_value(const FusedRollout *a, RolloutShared<H, IN> &shared, WarpArea<IN> &area) {
-    Rows<2, H> hidden;
-    tower_forward(area.outputs, hidden, area.inputs, shared.towers[1], a->network.relu, false,
-                  (uint32_t(*)[BF16_PITCH(H)])0);
-    return area.outputs[lane_id()][0];
-}
+// The passes through a tower that make up a step. Most steps have no time-out in the whole warp,
+// and go without the last.
+enum { PASS_VALUE, PASS_POLICY, PASS_NEXT_VALUE, PASSES };
 
+// One loop serves all three passes, so that the code stays within the instruction cache.
 template <int H, int IN>
 HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, WarpArea<IN> &area,
                         int64_t env) {
@@ -49,44 +41,49 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
     int32_t lane = lane_id(), pitch = rollout_row_pitch(&r->samples);
     float *record = (float *)__builtin_assume_aligned((float *)(&area + 1) + lane * pitch, 16);
     HlAction *played = (HlAction *)(record + r->samples.stride);
-    float(*hidden)[H + 1] = (float(*)[H + 1])((float *)(&area + 1) + 32 * pitch);
+    uint32_t(*hidden)[HIDDEN_PITCH(H)] =
+        (uint32_t(*)[HIDDEN_PITCH(H)])((float *)(&area + 1) + 32 * pitch);
+    float *outputs = area.outputs[lane];
 
     bool live = env < batch->count;
     Slot slot = ((const Slot *)batch->slots)[MIN(env, batch->count - 1)];
-    int64_t clock = *r->clock;
     input_clear<IN>(area.inputs[lane]);
     for (int32_t step = 0; step < r->steps; step++) {
-        if (live) {
-            slot_observe(batch, &slot, record, hl_alone());
-            input_stage(area.inputs[lane], record, batch->view.inputs, shared.scaler,
-                        r->scaler.clip);
-        }
-        Judgement judgement = {area.outputs[lane], area.outputs[lane] + FUSED_VARIANCES,
-                               hidden[lane], rollout_value(a, shared, area)};
-        Rows<2, H> second;
-        tower_forward(area.outputs, second, area.inputs, shared.towers[0], a->network.relu,
-                      a->network.sde, (uint32_t(*)[BF16_PITCH(H)])0);
-        if (a->network.sde) hidden_unpack(hidden, second);
-
+        bool wanted = live;
         int32_t end = END_NONE;
-        if (live) {
-            rollout_act(r, clock + step, step, env, judgement, record, played);
-            float4 *stored = (float4 *)sample_record(&r->samples, step * batch->count + env);
-            for (int32_t i = 0; i < r->samples.stride / 4; i++) stored[i] = ((float4 *)record)[i];
-            Outcome outcome = slot_step(batch, &slot, env, played);
-            rollout_store_outcome(r, step, env, outcome);
-            end = outcome.end;
-        }
-        // Most steps have no time-out in the whole warp, and go without this third pass.
-        bool wanted = live && needs_next_value(r, step, end);
-        if (__any_sync(ALL_LANES, wanted)) {
-            if (wanted) {
+        NO_UNROLL
+        for (int32_t pass = 0; pass < PASSES && __any_sync(ALL_LANES, wanted); pass++) {
+            if (wanted && pass != PASS_POLICY) {
                 slot_observe(batch, &slot, record, hl_alone());
                 input_stage(area.inputs[lane], record, batch->view.inputs, shared.scaler,
                             r->scaler.clip);
             }
-            float value = rollout_value(a, shared, area);
-            if (wanted) rollout_store_next_value(r, step, env, record, value);
+            bool sde = a->network.sde && pass == PASS_POLICY;
+            TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, sde ? hidden : nullptr,
+                                                      area.outputs};
+            tower_forward<2, (ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2)>(
+                rows, shared.towers[pass != PASS_POLICY], a->network.relu, sde);
+            if (sde) hidden_widen<H>((float *)hidden[lane]);
+            if (!wanted) continue;
+
+            Estimates *estimates = record_estimates(&r->samples, record);
+            if (pass == PASS_VALUE) {
+                estimates->value = outputs[0];
+            } else if (pass == PASS_NEXT_VALUE) {
+                rollout_store_next_value(r, step, env, record, outputs[0]);
+            } else {
+                Judgement judgement = {outputs, outputs + FUSED_VARIANCES, (float *)hidden[lane],
+                                       estimates->value};
+                rollout_act(r, *r->clock + step, step, env, judgement, record, played);
+                float4 *stored = (float4 *)sample_record(&r->samples, step * batch->count + env);
+                NO_UNROLL
+                for (int32_t i = 0; i < r->samples.stride / 4; i++)
+                    stored[i] = ((float4 *)record)[i];
+                Outcome outcome = slot_step(batch, &slot, env, played);
+                rollout_store_outcome(r, step, env, outcome);
+                end = outcome.end;
+                wanted = needs_next_value(r, step, end);
+            }
         }
         if (end != END_NONE) slot_reset(batch, &slot, env, hl_alone());
     }
@@ -108,13 +105,13 @@ template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
     if (warp >= a->warps || first >= a->rollout.batch.count) return;
     uint8_t *area = (uint8_t *)(&shared + 1) + warp * rollout_warp_bytes(&a->rollout, H, IN);
     rollout_play(a, shared, *(WarpArea<IN> *)area, first + lane_id());
+#else
+    __trap();
 #endif
 }
 
-// Four blocks of the smallest shape on each multiprocessor let an H100 take 65,536 environments
-// in one wave.
 #define FUSED_ROLLOUT_KERNEL(name, H, IN)                                                          \
-    GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS, (H) == 64 && (IN) == 16 ? 4 : 2) {          \
+    GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS, BLOCKS_THAT_FIT(ROLLOUT_BLOCKS(H, IN))) {   \
         fused_rollout<H, IN>(&args);                                                               \
     }
 

@@ -39,8 +39,13 @@ HL_FN void multiply(Sums &c, const Block &a, const Block &b) {
 HL_FN float low_half(uint32_t pair) { return hl_bits_float(pair << 16); }
 HL_FN float high_half(uint32_t pair) { return hl_bits_float(pair & 0xffff0000u); }
 
-HL_FN uint32_t square_pair(uint32_t pair) {
-    return pack_bf16(low_half(pair) * low_half(pair), high_half(pair) * high_half(pair));
+// Pairs of bf16 numbers. Adding negative zero changes nothing.
+#define BOTH_ONES 0x3f803f80u
+#define BOTH_SIGNS 0x80008000u
+
+HL_FN void block_square(Block &block) {
+    UNROLL
+    for (int32_t i = 0; i < 4; i++) block[i] = fma_bf16x2(block[i], block[i], BOTH_SIGNS);
 }
 
 // The 16 M rows that one warp works on.
@@ -56,14 +61,10 @@ HL_FN void rows_load(Rows<M, COLUMNS> &rows, uint32_t (*matrix)[PITCH]) {
     }
 }
 
-template <int M, int COLUMNS, int PITCH>
-HL_FN void rows_store(uint32_t (*matrix)[PITCH], const Rows<M, COLUMNS> &rows) {
+template <int M, int PITCH>
+HL_FN void rows_store(uint32_t (*matrix)[PITCH], int32_t column, const Rows<M, 16> &rows) {
     UNROLL
-    for (int32_t m = 0; m < M; m++) {
-        UNROLL
-        for (int32_t k = 0; k < COLUMNS / 16; k++)
-            store_matrices(down(matrix, 16 * m, 16 * k), rows.at[m][k]);
-    }
+    for (int32_t m = 0; m < M; m++) store_matrices(down(matrix, 16 * m, column), rows.at[m][0]);
 }
 
 #endif

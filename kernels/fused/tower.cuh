@@ -7,7 +7,7 @@
 
 template <int OUTPUTS, int INPUTS> struct alignas(16) SharedLayer {
     uint32_t weights[OUTPUTS][BF16_PITCH(INPUTS)];
-    float biases[OUTPUTS];
+    float biases[OUTPUTS / 2][4]; // each pair twice, as a block of sums starts
 };
 
 template <int H, int IN> struct SharedTower {
@@ -30,7 +30,9 @@ HL_FN void layer_load(SharedLayer<OUTPUTS, INPUTS> &layer, const FusedNetwork *n
             pack_bf16(fused_weight(n, tower, index, output, input),
                       fused_weight(n, tower, index, output, input + 1));
     }
-    if (thread < OUTPUTS) layer.biases[thread] = fused_bias(n, tower, index, thread);
+    if (thread >= OUTPUTS) return;
+    float *pair = layer.biases[thread / 2];
+    pair[thread % 2] = pair[thread % 2 + 2] = fused_bias(n, tower, index, thread);
 }
 
 template <int LANES, int H, int IN>
@@ -59,106 +61,128 @@ template <int IN> HL_FN void input_clear(uint32_t *row) {
 template <int IN>
 HL_FN void input_stage(uint32_t *row, const float *record, int32_t inputs,
                        const SharedScaler<IN> &scaler, float clip) {
-    PRAGMA(unroll 2)
+    [[maybe_unused]] const int32_t in_flight = IN > 32 ? 4 : 1;
+    PRAGMA(unroll in_flight)
     for (int32_t i = 0; i < inputs; i += 4) {
         float4 raw = *(const float4 *)(record + i);
         float4 shift = *(const float4 *)&scaler.shift[i], scale = *(const float4 *)&scaler.scale[i];
+        // The rest of the record follows the observation.
         float x = scale_input(raw.x, shift.x, scale.x, clip);
-        float y = i + 1 < inputs ? scale_input(raw.y, shift.y, scale.y, clip) : 0.0f;
-        float z = i + 2 < inputs ? scale_input(raw.z, shift.z, scale.z, clip) : 0.0f;
-        float w = i + 3 < inputs ? scale_input(raw.w, shift.w, scale.w, clip) : 0.0f;
+        float y = scale_input(i + 1 < inputs ? raw.y : 0.0f, shift.y, scale.y, clip);
+        float z = scale_input(i + 2 < inputs ? raw.z : 0.0f, shift.z, scale.z, clip);
+        float w = scale_input(i + 3 < inputs ? raw.w : 0.0f, shift.w, scale.w, clip);
         *(uint2 *)(row + i / 2) = make_uint2(pack_bf16(x, y), pack_bf16(z, w));
     }
 }
 
-template <int M> HL_FN void sums_from_biases(Sums (&sums)[M], const float *biases) {
+template <int M> HL_FN void sums_from_biases(Sums (&sums)[M], const float (*biases)[4]) {
     UNROLL
     for (int32_t half = 0; half < 2; half++) {
-        float2 bias = *(const float2 *)(biases + sum_column(half, 0));
+        float4 bias = *(const float4 *)biases[sum_column(half, 0) / 2];
         UNROLL
         for (int32_t m = 0; m < M; m++) {
-            sums[m][half][0] = sums[m][half][2] = bias.x;
-            sums[m][half][1] = sums[m][half][3] = bias.y;
+            sums[m][half][0] = bias.x;
+            sums[m][half][1] = bias.y;
+            sums[m][half][2] = bias.z;
+            sums[m][half][3] = bias.w;
         }
     }
 }
 
+// The 16 units of a layer from `unit` on.
 template <bool RELU, int M, int OUTPUTS, int INPUTS>
-HL_FN void layer_forward(Rows<M, OUTPUTS> &y, const Rows<M, INPUTS> &x,
-                         SharedLayer<OUTPUTS, INPUTS> &layer) {
+HL_FN void units_forward(Rows<M, 16> &y, const Rows<M, INPUTS> &x,
+                         SharedLayer<OUTPUTS, INPUTS> &layer, int32_t unit) {
+    Sums sums[M];
+    sums_from_biases(sums, layer.biases + unit / 2);
     UNROLL
-    for (int32_t n = 0; n < OUTPUTS / 16; n++) {
-        Sums sums[M];
-        sums_from_biases(sums, layer.biases + 16 * n);
+    for (int32_t k = 0; k < INPUTS / 16; k++) {
+        Block weights;
+        load_matrices(weights, across(layer.weights, unit, 16 * k));
         UNROLL
-        for (int32_t k = 0; k < INPUTS / 16; k++) {
-            Block weights;
-            load_matrices(weights, across(layer.weights, 16 * n, 16 * k));
-            UNROLL
-            for (int32_t m = 0; m < M; m++) multiply(sums[m], x.at[m][k], weights);
-        }
-        UNROLL
-        for (int32_t i = 0; i < 4 * M; i++) {
-            float low = sums[i / 4][i / 2 % 2][i % 2 * 2],
-                  high = sums[i / 4][i / 2 % 2][i % 2 * 2 + 1];
-            y.at[i / 4][n][i % 4] =
-                RELU ? pack_bf16_relu(low, high) : pack_bf16(tanh_approx(low), tanh_approx(high));
-        }
+        for (int32_t m = 0; m < M; m++) multiply(sums[m], x.at[m][k], weights);
+    }
+    UNROLL
+    for (int32_t i = 0; i < 4 * M; i++) {
+        const float *pair = &sums[i / 4][i / 2 % 2][i % 2 * 2];
+        y.at[i / 4][0][i % 4] = RELU ? pack_bf16_relu(pair[0], pair[1])
+                                     : pack_bf16(tanh_approx(pair[0]), tanh_approx(pair[1]));
     }
 }
 
-// Leaves a row of fp32 outputs for each sample in shared memory.
-template <bool SDE, int M, int H>
-HL_FN void outputs_forward(float (*outputs)[OUTPUT_PITCH], const Rows<M, H> &hidden,
-                           SharedLayer<FUSED_OUTPUTS, H> &layer) {
+// Where a warp's pass reads and writes in shared memory. A hidden layer is stored only if it has
+// a place.
+template <int H, int IN, int SECOND_PITCH> struct TowerRows {
+    uint32_t (*inputs)[BF16_PITCH(IN)];
+    uint32_t (*first)[BF16_PITCH(H)];
+    uint32_t (*second)[SECOND_PITCH];
+    float (*outputs)[OUTPUT_PITCH];
+};
+
+// The second layer goes into the outputs 16 units at a time, and is never whole in registers.
+// TOGETHER turns overlap: given more, the compiler starts more than the registers can hold.
+template <bool RELU, bool SDE, int TOGETHER, int M, int H, int IN, int PITCH>
+HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &first,
+                           SharedTower<H, IN> &tower) {
     Sums sums[M];
-    sums_from_biases(sums, layer.biases);
-    UNROLL
-    for (int32_t k = 0; k < H / 16; k++) {
+    sums_from_biases(sums, tower.last.biases);
+    PRAGMA(unroll TOGETHER)
+    for (int32_t unit = 0; unit < H; unit += 16) {
+        Rows<M, 16> second;
         Block weights;
-        load_matrices(weights, across(layer.weights, 0, 16 * k));
+        units_forward<RELU>(second, first, tower.second, unit);
+        load_matrices(weights, across(tower.last.weights, 0, unit));
+        if (rows.second) rows_store(rows.second, unit, second);
         UNROLL
         for (int32_t m = 0; m < M; m++) {
-            Block second;
-            UNROLL
-            for (int32_t i = 0; i < 4; i++)
-                second[i] = SDE ? square_pair(hidden.at[m][k][i]) : hidden.at[m][k][i];
-            mma_16x8x16(sums[m][0], hidden.at[m][k], weights[0], weights[1]);
-            mma_16x8x16(sums[m][1], second, weights[2], weights[3]);
+            mma_16x8x16(sums[m][0], second.at[m][0], weights[0], weights[1]);
+            if (SDE) block_square(second.at[m][0]);
+            mma_16x8x16(sums[m][1], second.at[m][0], weights[2], weights[3]);
         }
     }
     UNROLL
     for (int32_t i = 0; i < 4 * M; i++) {
         int32_t m = i / 4, half = i / 2 % 2, pair = i % 2 * 2;
-        *(float2 *)&outputs[16 * m + sum_row(pair)][sum_column(half, 0)] =
+        *(float2 *)&rows.outputs[16 * m + sum_row(pair)][sum_column(half, 0)] =
             make_float2(sums[m][half][pair], sums[m][half][pair + 1]);
     }
 }
 
-// Each way through is one straight run of code, in which the compiler overlaps the products of one
-// block of units with the activation of the block before.
-template <bool RELU, int M, int H, int IN>
-HL_FN void hidden_forward(Rows<M, H> &second, uint32_t (*inputs)[BF16_PITCH(IN)],
-                          SharedTower<H, IN> &tower, uint32_t (*kept)[BF16_PITCH(H)]) {
+// For the same reason the first layer takes 32 units a turn. Registers cannot be indexed, so each
+// turn moves the earlier units down and adds its own at the top.
+template <bool RELU, int M, int TOGETHER, int H, int IN, int PITCH>
+HL_FN void layers_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower, bool sde) {
+    const int32_t top = H / 16 - 2;
     Rows<M, IN> x;
-    Rows<M, H> first;
-    rows_load(x, inputs);
-    layer_forward<RELU>(first, x, tower.first);
-    if (kept) rows_store(kept, first);
-    layer_forward<RELU>(second, first, tower.second);
+    Rows<M, H> first = {};
+    rows_load(x, rows.inputs);
+    NO_UNROLL
+    for (int32_t unit = 0; unit < H; unit += 32) {
+        Rows<M, 16> units[2];
+        UNROLL
+        for (int32_t n = 0; n < 2; n++) {
+            units_forward<RELU>(units[n], x, tower.first, unit + 16 * n);
+            if (rows.first) rows_store(rows.first, unit + 16 * n, units[n]);
+        }
+        UNROLL
+        for (int32_t n = 0; n < H / 16; n++) {
+            UNROLL
+            for (int32_t i = 0; i < 4 * M; i++)
+                first.at[i / 4][n][i % 4] =
+                    n < top ? first.at[i / 4][n + 2][i % 4] : units[n - top].at[i / 4][0][i % 4];
+        }
+    }
+    if (sde) outputs_forward<RELU, true, 1>(rows, first, tower);
+    else outputs_forward<RELU, false, TOGETHER>(rows, first, tower);
 }
 
-// From rows of inputs, which the warp's lanes have just written, to rows of outputs that they can
-// read. Also gives the second hidden layer and, unless `kept` is null, stores the first.
-template <int M, int H, int IN>
-HL_FN void tower_forward(float (*outputs)[OUTPUT_PITCH], Rows<M, H> &second,
-                         uint32_t (*inputs)[BF16_PITCH(IN)], SharedTower<H, IN> &tower, bool relu,
-                         bool sde, uint32_t (*kept)[BF16_PITCH(H)]) {
+// From 16 M rows of inputs, which the warp's lanes have just written, to rows that they can read.
+template <int M, int TOGETHER, int H, int IN, int PITCH>
+HL_FN void tower_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower, bool relu,
+                         bool sde) {
     __syncwarp();
-    if (relu) hidden_forward<true>(second, inputs, tower, kept);
-    else hidden_forward<false>(second, inputs, tower, kept);
-    if (sde) outputs_forward<true>(outputs, second, tower.last);
-    else outputs_forward<false>(outputs, second, tower.last);
+    if (relu) layers_forward<true, M, TOGETHER>(rows, tower, sde);
+    else layers_forward<false, M, TOGETHER>(rows, tower, sde);
     __syncwarp();
 }
 

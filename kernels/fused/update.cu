@@ -7,6 +7,8 @@ template <int H, int IN> HL_FN void fused_update(const FusedUpdate *a) {
     if (a->loss.minibatch->stopped) return;
     tower_gradient(a, *(UpdateShared<H, IN> *)shared_memory(), (int32_t)(blockIdx.x % 2),
                    (int32_t)(blockIdx.x / 2), (int32_t)threadIdx.x);
+#else
+    __trap();
 #endif
 }
 
@@ -54,12 +56,14 @@ template <int H, int IN> HL_FN void fused_resident(const FusedResident *a) {
         __syncthreads();
         resident_optimise(&a->control, block_team());
     }
+#else
+    __trap();
 #endif
 }
 
 #define DEFINE_UPDATE(H, IN)                                                                       \
     GPU_KERNEL(fused_update_##H##_##IN##_gpu, FusedUpdate, UPDATE_LANES(H),                        \
-               UPDATE_BLOCKS(H, IN)) {                                                             \
+               BLOCKS_THAT_FIT(UPDATE_BLOCKS(H, IN))) {                                            \
         fused_update<H, IN>(&args);                                                                \
     }
 FUSED_SHAPES(DEFINE_UPDATE)

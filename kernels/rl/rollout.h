@@ -47,6 +47,7 @@ HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {
 HL_FN void rollout_blame(const Rollout *r, int32_t step, int64_t env, const float *view,
                          FaultKind kind) {
     const ViewLayout *layout = &r->batch.view;
+    NO_UNROLL
     for (int32_t i = 0; i < layout->inputs; i++)
         if (!hl_is_finite(view_input(layout, view, i))) kind = FAULT_OBSERVATION;
     fault_note(r->fault, r->batch.count, step, kind, env);
@@ -61,13 +62,16 @@ HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const fl
     if (position == 0 || (e->frequency > 0 && position % e->frequency == 0)) {
         HlRng rng = hl_rng(r->batch.seed, RANDOM_EXPLORATION, r->batch.first + env, tick);
         float first = 0.0f, second = 0.0f;
+        NO_UNROLL
         for (int32_t i = 0; i < r->head.sde_inputs * components; i++) {
             if (i % 2 == 0) hl_rng_normals(&rng, &first, &second);
             noise[i * r->batch.count] = hl_exp(e->log_std[i]) * (i % 2 == 0 ? first : second);
         }
     }
+    NO_UNROLL
     for (int32_t j = 0; j < components; j++) {
         float sum = 0.0f;
+        NO_UNROLL
         for (int32_t i = 0; i < r->head.sde_inputs; i++)
             sum = fmaf(hidden[i], noise[(i * components + j) * r->batch.count], sum);
         action[j].value += sum;
@@ -89,6 +93,7 @@ HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env
     Estimates estimates = {head_log_prob(head, d, action), judgement.value, 0.0f};
     *record_estimates(&r->samples, record) = estimates;
     bool legal = true;
+    NO_UNROLL
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         played[j] = action[j];
         if (head->space.kind == HL_CONTINUOUS)

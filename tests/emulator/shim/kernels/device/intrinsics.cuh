@@ -37,6 +37,14 @@ HL_FN uint32_t pack_bf16_relu(float low, float high) {
     return pack_bf16(low <= 0 ? 0 : low, high <= 0 ? 0 : high);
 }
 
+// The sum is rounded to fp32 on the way, which changes the result only next to a tie.
+HL_FN uint32_t fma_bf16x2(uint32_t a, uint32_t b, uint32_t c) {
+    const uint32_t high = 0xffff0000u;
+    return pack_bf16(
+        fmaf(hl_bits_float(a << 16), hl_bits_float(b << 16), hl_bits_float(c << 16)),
+        fmaf(hl_bits_float(a & high), hl_bits_float(b & high), hl_bits_float(c & high)));
+}
+
 // Rounded to 12 bits, which uses up half of the error that PTX allows.
 HL_FN float tanh_approx(float x) {
     float rounded = hl_bits_float((hl_float_bits(hl_tanh(x)) + 0x800) & 0xfffff000);
