@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""The work of `hotloop bench ppo-zoo` or `ppo-cartpole` in Stable-Baselines3.
+
+Reads its settings from the benchmark's sample. Prints one line of JSON, with the fields of
+`hotloop bench --json`. Imports, building the model and a warm-up are left out of the samples.
+"""
+
+import argparse
+import json
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+import stable_baselines3
+import torch
+import yaml
+from stable_baselines3.common.env_util import make_vec_env
+
+SAMPLES = Path(__file__).resolve().parents[2] / "samples"
+
+
+def read_sample(name: str) -> dict[str, Any]:
+    settings = yaml.safe_load((SAMPLES / f"{name}.yml").read_text())
+    for key, value in settings.items():
+        if str(value).startswith("lin_"):
+            first = float(value.removeprefix("lin_"))
+            settings[key] = lambda left, first=first: first * max(left, 0.0)
+    if "n_minibatches" in settings:
+        rollout = settings["n_envs"] * settings["n_steps"]
+        settings["batch_size"] = rollout // settings.pop("n_minibatches")
+    return settings
+
+
+def new_model(settings: dict[str, Any], device: str) -> Any:
+    rest = {key: settings[key] for key in settings.keys() - {"env", "n_envs", "n_timesteps"}}
+    envs = make_vec_env(settings["env"], settings["n_envs"], seed=0)
+    return stable_baselines3.PPO("MlpPolicy", envs, seed=0, device=device, **rest)
+
+
+def time_learning(model: Any, steps: int) -> float:
+    began = time.perf_counter()
+    model.learn(steps, reset_num_timesteps=False)
+    return time.perf_counter() - began
+
+
+def mean_return(model: Any) -> float:
+    return statistics.fmean(episode["r"] for episode in model.ep_info_buffer)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=["ppo-zoo", "ppo-cartpole"])
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, help="PyTorch's (default: its own choice)")
+    parser.add_argument("--samples", type=int, default=3)
+    parser.add_argument("--steps", type=int, help="in each (default: the budget, or 4 rollouts)")
+    options = parser.parse_args()
+    if any(n is not None and n < 1 for n in (options.threads, options.samples, options.steps)):
+        parser.error("--threads, --samples and --steps must be at least 1")
+    if options.device == "cuda" and not torch.cuda.is_available():
+        parser.error("PyTorch sees no GPU")
+    if options.threads:
+        torch.set_num_threads(options.threads)
+
+    whole_budget = options.name == "ppo-zoo"
+    narrow = not whole_budget and options.device == "cpu"
+    settings = read_sample(options.name + ("-cpu" if narrow else ""))
+    rollout = settings["n_envs"] * settings["n_steps"]
+    began = time.perf_counter()
+    model = new_model(settings, options.device)
+    time_learning(model, rollout)
+    startup, first_return = time.perf_counter() - began, mean_return(model)
+
+    samples = []
+    for _ in range(options.samples):
+        if whole_budget:
+            model = new_model(settings, options.device)
+            samples.append(time_learning(model, options.steps or settings["n_timesteps"]))
+        else:
+            before = model.num_timesteps
+            seconds = time_learning(model, options.steps or 4 * rollout)
+            samples.append((model.num_timesteps - before) / seconds)
+    result = {
+        "name": options.name,
+        "peer": f"stable-baselines3 {stable_baselines3.__version__}",
+        "device": options.device,
+        "threads": torch.get_num_threads(),
+        "unit": "seconds" if whole_budget else "steps/s",
+        "value": statistics.median(samples),
+        "samples": samples,
+        "startup_seconds": startup,
+        "n_envs": settings["n_envs"],
+        "steps": model.num_timesteps,
+        "first_return": first_return,
+        "mean_return": mean_return(model),
+    }
+    print(json.dumps(result))
+
+
+if __name__ == "__main__":
+    main()
