@@ -1,0 +1,27 @@
+# Comparisons with other programs, which docs/gpu-check.md describes.
+
+add_library(peer_recorder OBJECT EXCLUDE_FROM_ALL record.c)
+target_link_libraries(peer_recorder PUBLIC hotloop)
+add_test_program(peer-record peer_recorder)
+
+set(python ${CMAKE_CURRENT_SOURCE_DIR}/python)
+add_test(NAME peers/install COMMAND ${python} -c
+    "import gymnasium, jax, pandas, safetensors, sb3_contrib, stable_baselines3, tensorboard")
+set_tests_properties(peers/install PROPERTIES LABELS peers FIXTURES_SETUP peers TIMEOUT 3600)
+
+# Further arguments are variables for the test's environment.
+function(add_peer_test name module)
+    add_test(NAME peers/${name} COMMAND ${python} -m unittest ${module}
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(peers/${name} PROPERTIES LABELS peers FIXTURES_REQUIRED peers
+        ENVIRONMENT "HOTLOOP=$<TARGET_FILE:hotloop_cli>;${ARGN}")
+endfunction()
+
+foreach(name baselines deployment logs trajectories)
+    add_peer_test(${name} test_${name})
+endforeach()
+add_peer_test(update test_update PEER_RECORD=$<TARGET_FILE:peer-record>)
+if(HOTLOOP_CUDA)
+    add_peer_test(update-emulated test_update
+        PEER_RECORD=$<TARGET_FILE:peer-record-emulated> PEER_DEVICE=cuda)
+endif()
