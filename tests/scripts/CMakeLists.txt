@@ -1,0 +1,5 @@
+if(HOTLOOP_CUDA)
+    add_test(NAME scripts/gpu_check
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(scripts/gpu_check PROPERTIES LABELS emulated)
+endif()
