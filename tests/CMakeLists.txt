@@ -3,7 +3,7 @@ add_custom_target(tests)
 
 function(add_suite name label program device suite)
     add_test(NAME ${name} COMMAND ${program} --device ${device} ${suite})
-    set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77)
+    set_tests_properties(${name} PROPERTIES LABELS "${label}" SKIP_RETURN_CODE 77)
 endfunction()
 
 if(HOTLOOP_CUDA)
@@ -41,10 +41,11 @@ endfunction()
 add_test_program(hotloop-probe hotloop_commands)
 
 # Host suites run once. Device suites run on the CPU, in the emulator, and on a GPU if there is one.
-file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c)
+file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c)
 file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     kernels/*.c sim/*.c train/*.c)
-add_library(test_suites OBJECT EXCLUDE_FROM_ALL harness.c ${host_suites} ${device_suites})
+add_library(test_suites OBJECT EXCLUDE_FROM_ALL harness.c reference.c sims.c trainers.c
+    ${host_suites} ${device_suites})
 target_link_libraries(test_suites PUBLIC hotloop)
 add_test_program(hotloop-tests test_suites)
 

@@ -14,6 +14,7 @@ typedef struct Owned {
     struct Owned *next;
     void *memory;
     bool on_device;
+    void (*close)(void *object); // in place of freeing it
 } Owned;
 
 // Filled before main, in the order of definition.
@@ -43,9 +44,14 @@ static void insist(bool condition, const char *message) {
 static void *own(Test *t, void *memory, bool on_device) {
     Owned *owned = malloc(sizeof *owned);
     insist(memory && owned, "out of memory");
-    *owned = (Owned){t->owned, memory, on_device};
+    *owned = (Owned){t->owned, memory, on_device, NULL};
     t->owned = owned;
     return memory;
+}
+
+void test_defer(Test *t, void (*close)(void *object), void *object) {
+    own(t, object, false);
+    t->owned->close = close;
 }
 
 void *test_allocate(Test *t, size_t bytes) { return own(t, calloc(1, bytes), false); }
@@ -100,7 +106,8 @@ static void run_case(const TestCase *test_case, Device *device, Device *cpu, Tes
     while (t->owned) {
         Owned *owned = t->owned;
         t->owned = owned->next;
-        if (owned->on_device) device->backend->release(owned->memory, false);
+        if (owned->close) owned->close(owned->memory);
+        else if (owned->on_device) device->backend->release(owned->memory, false);
         else free(owned->memory);
         free(owned);
     }

@@ -80,6 +80,9 @@ void *test_fetch(Test *t, const void *device_memory, size_t bytes);
 // Zeroed host memory.
 void *test_allocate(Test *t, size_t bytes);
 
+// Calls `close` on `object` when the test ends, before any memory handed out earlier is freed.
+void test_defer(Test *t, void (*close)(void *object), void *object);
+
 // `count` host floats, uniform in (-scale, scale), which `seed` fixes.
 float *test_random(Test *t, int64_t count, float scale, uint64_t seed);
 

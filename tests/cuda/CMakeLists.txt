@@ -1,0 +1,18 @@
+# What the CUDA toolkit can show without a GPU.
+if(NOT HOTLOOP_CUDA)
+    return()
+endif()
+
+add_executable(toolkit-tests EXCLUDE_FROM_ALL ../harness.c curand.c curand_device_api.cpp nvrtc.c)
+target_compile_definitions(toolkit-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_include_directories(toolkit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(toolkit-tests PRIVATE hotloop hotloop_gpu CUDA::nvrtc)
+add_dependencies(tests toolkit-tests)
+add_suite(cuda/curand toolkit toolkit-tests cpu cuda/curand)
+add_suite(cuda/nvrtc "toolkit;slow" toolkit-tests cpu cuda/nvrtc)
+
+add_test(NAME cuda/machine_code
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/machine_code.sh $<TARGET_FILE:hotloop-probe>)
+set_tests_properties(cuda/machine_code PROPERTIES LABELS toolkit SKIP_RETURN_CODE 77
+    ENVIRONMENT_MODIFICATION
+    "PATH=path_list_append:${CUDAToolkit_BIN_DIR};PATH=path_list_append:${PROJECT_SOURCE_DIR}/.deps/conda/bin")

@@ -1,0 +1,86 @@
+#include "kernels/device/graph.h"
+#include "kernels/rl/ppo_control.h"
+#include "tests/harness.h"
+
+enum { SIZE = 2 * GRADIENT_CHUNK, STRIDE = SIZE + GRADIENT_CHUNK };
+
+static void *zeros(Test *t, size_t bytes) { return test_buffer(t, test_allocate(t, bytes), bytes); }
+
+// One sample a rollout and one minibatch, so the schedule moves with every step of the optimiser.
+static PpoControl control_for(Test *t, HlSchedule rate, int64_t budget, float max_norm) {
+    PpoControl c = {rate,
+                    .budget = budget,
+                    .envs = 1,
+                    .max_grad_norm = max_norm,
+                    .target_kl = NAN,
+                    .adam = {zeros(t, sizeof(float) * SIZE), zeros(t, sizeof(float) * STRIDE),
+                             zeros(t, sizeof(float) * SIZE), zeros(t, sizeof(float) * SIZE), SIZE,
+                             zeros(t, sizeof(int64_t)), zeros(t, sizeof(AdamStep)), 1e-5f},
+                    .squares = zeros(t, sizeof(double) * STRIDE / GRADIENT_CHUNK),
+                    .counters = zeros(t, sizeof(PpoCounters)),
+                    .round = zeros(t, sizeof(PpoRound)),
+                    .minibatch = zeros(t, sizeof(Minibatch)),
+                    .fault = zeros(t, sizeof(uint64_t))};
+    c.deal = (Deal){0, &c.counters->rollouts, 1, 1, 1, 1};
+    return c;
+}
+
+static void step(void *context, Queue *queue) {
+    const PpoControl *c = context;
+    ppo_begin_launch(queue, grid_items(1, 1), c);
+    gradient_sum_launch(
+        queue, grid_gradient(STRIDE, 1),
+        &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient, (double *)c->squares});
+    ppo_decide_launch(queue, grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SCRATCH, 1), c);
+    adam_apply_launch(queue, grid_gradient(SIZE, 1), &c->adam);
+}
+
+TEST(a_recording_freezes_neither_the_rate_nor_the_count) {
+    PpoControl c = control_for(t, (HlSchedule){0.15f, 1}, 3, 100);
+    CHECK_OK(queue_upload(t->queue, c.adam.gradient, &(float){1}, sizeof(float), &t->error));
+    Graph graph;
+    graph_record(&graph, t->queue, 1, step, &c);
+    float weights[3];
+    for (int i = 0; i < 3; i++) {
+        graph_run(&graph, t->queue);
+        weights[i] = *(float *)test_fetch(t, c.adam.parameters, sizeof(float));
+    }
+    graph_close(&graph, t->queue);
+    CHECK_NEAR(weights[0], -0.1, 1e-5);
+    CHECK_NEAR(weights[1], -0.15, 1e-5);
+    CHECK_NEAR(weights[2], -0.15, 1e-5);
+}
+
+TEST(steps_follow_the_paper_after_clipping_by_the_norm) {
+    PpoControl c = control_for(t, (HlSchedule){0.01f, 0}, 1, 0.5f);
+    double weights[SIZE] = {0}, means[SIZE] = {0}, squares[SIZE] = {0};
+    for (int count = 1; count <= 12; count++) {
+        // Every third gradient is short enough to be left as it is, and so small that epsilon
+        // counts.
+        const float *gradient = test_random(t, SIZE, count % 3 ? 1 : 1e-4f, (uint64_t)count);
+        CHECK_OK(
+            queue_upload(t->queue, c.adam.gradient, gradient, sizeof(float) * SIZE, &t->error));
+        step(&c, t->queue);
+        double norm = 0;
+        for (int i = 0; i < SIZE; i++) norm = hypot(norm, gradient[i]);
+        for (int i = 0; i < SIZE; i++) {
+            double g = gradient[i] * fmin(1, 0.5 / (norm + 1e-6));
+            means[i] = 0.9 * means[i] + 0.1 * g;
+            squares[i] = 0.999 * squares[i] + 0.001 * g * g;
+            weights[i] -= 0.01 * means[i] / (1 - pow(0.9, count)) /
+                          (sqrt(squares[i] / (1 - pow(0.999, count))) + 1e-5);
+        }
+    }
+    const float *found = test_fetch(t, c.adam.parameters, sizeof(float) * SIZE);
+    for (int i = 0; i < SIZE; i++) CHECK_NEAR(found[i], weights[i], 1e-7);
+}
+
+TEST(a_gradient_that_is_not_finite_is_a_fault_and_no_step) {
+    PpoControl c = control_for(t, (HlSchedule){0.01f, 0}, 1, 0.5f);
+    CHECK_OK(queue_upload(t->queue, c.adam.gradient, (float[]){1, INFINITY}, 2 * sizeof(float),
+                          &t->error));
+    step(&c, t->queue);
+    CHECK(fault_decode(*(uint64_t *)test_fetch(t, c.fault, sizeof(uint64_t)), 1).kind ==
+          FAULT_GRADIENT);
+    CHECK(*(float *)test_fetch(t, c.adam.parameters, sizeof(float)) == 0);
+}

@@ -1,0 +1,100 @@
+// What holds for every environment, and the team and phased forms of the contract.
+#include <stdlib.h>
+
+#include "tests/sims.h"
+
+enum { ENVS = 45 };
+
+static void check_lockstep(Test *t, const char *id) {
+    const char *options = "{max_episode_steps: 13}";
+    TestSim *found = test_sim(t, t->queue, id, options, ENVS, 5);
+    TestSim *expected = test_sim(t, t->cpu, id, options, ENVS, 5);
+    CHECK_OK(found && expected);
+    const HlSpec *spec = &found->task.spec;
+    size_t view_bytes = sizeof(float) * ENVS * view_stride(&found->task.view);
+    size_t picture_bytes = (size_t)3 * spec->picture_width * spec->picture_height;
+    const uint8_t *first_picture = test_sim_picture(t, expected);
+    int endings = 0;
+    for (uint64_t step = 0; step < 38; step++) {
+        HlAction actions[ENVS];
+        for (uint64_t env = 0; env < ENVS; env++) {
+            HlRng rng = hl_rng(1, 255, env, step);
+            if (spec->actions.kind == HL_CONTINUOUS)
+                actions[env].value = hl_rng_uniform(&rng, -1, 1);
+            else actions[env].choice = hl_rng_below(&rng, spec->actions.choices[0]);
+        }
+        CHECK_OK(test_sim_step(t, found, actions) && test_sim_step(t, expected, actions));
+        for (int env = 0; env < ENVS; env++) {
+            Outcome one = found->outcomes[env], other = expected->outcomes[env];
+            CHECK(one.reward == other.reward && one.end == other.end && one.episode.length <= 13);
+            endings += one.end != END_NONE;
+        }
+        CHECK_THAT(!memcmp((char *)found->views, expected->views, view_bytes), "%s after a step",
+                   id);
+        CHECK_OK(test_sim_restart(t, found) && test_sim_restart(t, expected));
+        CHECK_THAT(!memcmp((char *)found->views, expected->views, view_bytes), "%s after a reset",
+                   id);
+    }
+    CHECK(endings >= 2 * ENVS);
+    const uint8_t *picture = test_sim_picture(t, found), *reference = test_sim_picture(t, expected);
+    CHECK_OK(picture && reference && first_picture);
+    CHECK_THAT(!memcmp(picture, reference, picture_bytes), "%s is drawn differently", id);
+    CHECK_THAT(memcmp(picture, first_picture, picture_bytes) != 0,
+               "%s is drawn the same at all times", id);
+}
+
+TEST(every_environment_gives_the_cpu_s_bits) {
+    for (const Registration *entry = sim_registry; entry->id; entry++) check_lockstep(t, entry->id);
+}
+
+TEST(neighbouring_seeds_share_no_environment) {
+    float starts[9][4];
+    for (int seed = 0; seed < 3; seed++) {
+        TestSim *s = test_sim(t, t->queue, "CartPole-v1", "{}", 3, (uint64_t)seed);
+        CHECK_OK(s);
+        memcpy(starts[3 * seed], s->views, 3 * sizeof starts[0]);
+    }
+    for (int i = 0; i < 36; i++)
+        for (int j = 0; j < i; j++) CHECK(starts[i / 4][i % 4] != starts[j / 4][j % 4]);
+}
+
+TEST(an_environment_follows_its_global_index) {
+    TestSim *all = test_sim(t, t->queue, "CartPole-v1", "{}", 8, 7);
+    TestSim *half = test_sim(t, t->queue, "CartPole-v1", "{}", 4, 7);
+    CHECK_OK(all && half);
+    sim_start(&half->sim, t->queue, 7, 4);
+    const float *views = test_fetch(t, half->sim.batch.views, sizeof(float) * 16);
+    for (int i = 0; i < 16; i++) CHECK(views[i] == all->views[16 + i] && views[i] != all->views[i]);
+}
+
+// Where the agent is in a picture of the pixel environment; -1 if that is not as it should be.
+static int find_agent(const uint8_t (*picture)[16][3], int lamp) {
+    int agent = 0;
+    while (agent < 16 && picture[1][agent][0] != 0xff) agent++;
+    for (int y = 0; y < 4; y++)
+        for (int x = 0; x < 16; x++) {
+            const uint8_t *pixel = picture[y][x];
+            int color = pixel[0] << 16 | pixel[1] << 8 | pixel[2];
+            bool covered = x == agent && (y == 1 || y == 2);
+            if (color != (covered ? 0xff8000 : 255 - 16 * abs(x - lamp))) return -1;
+        }
+    return agent < 16 ? agent : -1;
+}
+
+TEST(a_team_builds_and_draws_and_phases_share_a_result) {
+    TestSim *s = test_sim(t, t->queue, "pixels", "{}", 1, 3);
+    CHECK_OK(s);
+    const uint8_t(*picture)[16][3] = (const uint8_t(*)[16][3])s->views;
+    for (int episode = 0; episode < 4; episode++) {
+        int lamp = picture[0][0][2] == 255 ? 0 : 15, agent = find_agent(picture, lamp);
+        CHECK(agent >= 4 && agent < 12);
+        while (agent != lamp) {
+            CHECK_OK(test_sim_step(t, s, &(HlAction){lamp > agent}));
+            agent += lamp > agent ? 1 : -1;
+            CHECK(find_agent(picture, lamp) == agent);
+            CHECK_NEAR(s->outcomes[0].reward, -16.0 * abs(agent - lamp) / 255, 1e-7);
+            CHECK(s->outcomes[0].end == (agent == lamp ? END_TERMINAL : END_NONE));
+        }
+        CHECK_OK(test_sim_restart(t, s));
+    }
+}

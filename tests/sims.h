@@ -1,0 +1,26 @@
+// Batches of environments for tests. Each is closed when its test ends.
+#ifndef TESTS_SIMS_H
+#define TESTS_SIMS_H
+
+#include "sim/sim.h"
+#include "tests/harness.h"
+
+typedef struct {
+    Task task;
+    Memory memory;
+    Sim sim;
+    Queue *queue;
+    // On the host, after each call below.
+    float *views;
+    Outcome *outcomes;
+} TestSim;
+
+// Started with this seed; `options` is YAML. NULL, with t->error filled, if it cannot start.
+TestSim *test_sim(Test *t, Queue *queue, const char *id, const char *options, int64_t count,
+                  uint64_t seed);
+bool test_sim_step(Test *t, TestSim *s, const HlAction *actions);
+bool test_sim_restart(Test *t, TestSim *s);
+// A host copy of the first environment's picture, or NULL.
+uint8_t *test_sim_picture(Test *t, TestSim *s);
+
+#endif

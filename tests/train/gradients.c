@@ -1,0 +1,212 @@
+// Both paths' gradients against finite differences of the reference, and against each other.
+#include "tests/reference.h"
+#include "tests/trainers.h"
+
+typedef struct {
+    int64_t begin, size;
+    int tower;
+} Span;
+
+static int list_tensors(const ActorCritic *network, Span *spans) {
+    int count = 0;
+    for (int tower = 0; tower < TOWERS; tower++)
+        for (int i = 0; i < network->towers[tower].depth; i++) {
+            const Layer *layer = &network->towers[tower].layers[i];
+            spans[count++] = (Span){layer->weights, (int64_t)layer->inputs * layer->outputs, tower};
+            spans[count++] = (Span){layer->biases, layer->outputs, tower};
+        }
+    if (network->spreads) spans[count++] = (Span){network->log_std, network->spreads, POLICY_TOWER};
+    return count;
+}
+
+typedef struct {
+    Reference reference;
+    double *parameters;
+    Rollout rollout;
+    Hand hand;
+    const float *gradient;
+} Outcomes;
+
+// The gradient on the second minibatch, which is short, after the policy has moved from the one
+// that played. With a `source`, its rollout is used.
+static bool compute(Test *t, Trainer *trainer, const Rollout *source, Outcomes *out) {
+    Ppo *ppo = ppo_of(trainer);
+    Queue *queue = &trainer->queue;
+    const Rollout *own = &ppo->collector.rollout;
+    size_t samples = (size_t)trainer->iteration_steps;
+    if (!trainer_disturb(t, trainer, 0.1f, &out->parameters)) return false;
+    collector_run(&ppo->collector, queue);
+    if (source &&
+        !(queue_upload(queue, own->samples.records, source->samples.records,
+                       sizeof(float) * samples * own->samples.stride, &t->error) &&
+          queue_upload(queue, own->rewards, source->rewards, sizeof(float) * samples, &t->error) &&
+          queue_upload(queue, own->next_values, source->next_values, sizeof(float) * samples,
+                       &t->error) &&
+          queue_upload(queue, own->ends, source->ends, samples, &t->error)))
+        return false;
+    if (!trainer_disturb(t, trainer, 0.02f, &out->parameters)) return false;
+    ppo_prepare(ppo, queue);
+    ppo_update(ppo, queue);
+    gradient_compute(&ppo->gradient, queue);
+
+    out->rollout = trainer_rollout(t, trainer);
+    out->hand =
+        ((Minibatch *)trainer_fetch(t, trainer, ppo->control.minibatch, sizeof(Minibatch)))->hand;
+    out->gradient =
+        trainer_fetch(t, trainer, ppo->gradient.sum, sizeof(float) * ppo->gradient.stride);
+    out->reference =
+        (Reference){&ppo->policy.network, &out->rollout, out->parameters, out->parameters};
+    return *out->rollout.fault == 0 || FAIL_RUNTIME(&t->error, "the rollout has a fault");
+}
+
+static double slope_along(Test *t, const Outcomes *o, const PpoOptions *options, Span span,
+                          const float *direction) {
+    const double step = 1e-7;
+    size_t bytes = sizeof(double) * (size_t)o->reference.network->size;
+    double *moved = memcpy(test_allocate(t, bytes), o->parameters, bytes), losses[2];
+    Reference reference = o->reference;
+    reference.parameters = moved;
+    for (int side = 0; side < 2; side++) {
+        for (int64_t i = 0; i < span.size; i++)
+            moved[span.begin + i] =
+                o->parameters[span.begin + i] + (side ? step : -step) * direction[i];
+        losses[side] = reference_loss(&reference, options, &o->hand, span.tower);
+    }
+    return (losses[1] - losses[0]) / (2 * step);
+}
+
+static double dot(const float *a, const float *b, int64_t count) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) sum += (double)a[i] * b[i];
+    return sum;
+}
+
+// bf16 moves a few samples across a clip or a ReLU's kink, besides rounding.
+static double tolerance_of(const Trainer *trainer) { return trainer->bf16 ? 0.12 : 2e-4; }
+
+// Along a random direction, the two slopes differ by about the norm of the gradient's error.
+static void check_differences(Test *t, Trainer *trainer, const Outcomes *o) {
+    Span spans[64];
+    const PpoOptions *options = &ppo_of(trainer)->options;
+    for (int i = list_tensors(o->reference.network, spans) - 1; i >= 0; i--) {
+        const float *gradient = o->gradient + spans[i].begin;
+        const float *random = test_random(t, spans[i].size, 1, (uint64_t)i);
+        double norm = sqrt(dot(gradient, gradient, spans[i].size)),
+               tolerance = tolerance_of(trainer);
+        CHECK(norm > 1e-6);
+        CHECK_NEAR(slope_along(t, o, options, spans[i], gradient) / (norm * norm), 1, tolerance);
+        CHECK_NEAR(slope_along(t, o, options, spans[i], random),
+                   dot(gradient, random, spans[i].size), 2 * tolerance * norm);
+    }
+}
+
+static void check_agreement(Test *t, Trainer *trainer, const Outcomes *found,
+                            const Outcomes *expected) {
+    Span spans[64];
+    const ActorCritic *network = found->reference.network;
+    for (int i = list_tensors(network, spans) - 1; i >= 0; i--)
+        CHECK_NEAR(test_distance(found->gradient + spans[i].begin,
+                                 expected->gradient + spans[i].begin, spans[i].size),
+                   0, tolerance_of(trainer));
+    for (int term = 0; term < ALL_TERMS; term++)
+        CHECK_NEAR(found->gradient[network->size + term], expected->gradient[network->size + term],
+                   (trainer->bf16 ? 0.02 : 1e-5) *
+                       (1 + fabsf(expected->gradient[network->size + term])));
+}
+
+#define SETTINGS                                                                                   \
+    "env: %s, %s, path: %s, precision: %s, n_envs: %d, n_steps: 10, batch_size: %d, ent_coef: "    \
+    "0.3, "                                                                                        \
+    "learning_rate: 0, resident: false"
+
+// The minibatch that is checked has `size` samples, a multiple of 5. Large ones span several tiles
+// and slices, and are too slow for finite differences.
+static void check_path(Test *t, const char *env, const char *settings, const char *path,
+                       const char *precision, int size) {
+    int envs = size / 5 + 1, batch = size + 10;
+    TRAINER(plain, t->cpu, SETTINGS, env, settings, "general", "fp32", envs, batch);
+    TRAINER(trainer, t->queue, SETTINGS, env, settings, path, precision, envs, batch);
+    blas_close(&plain->blas);
+    Outcomes expected, found;
+    CHECK_OK(compute(t, plain, NULL, &expected) && compute(t, trainer, &expected.rollout, &found));
+    CHECK(found.hand.size == size);
+    check_agreement(t, trainer, &found, &expected);
+    if (size < 200) check_differences(t, trainer, &found);
+    CHECK_THAT(!t->failed, "on the %s path with %s", path, settings);
+}
+
+static void check_general(Test *t, const char *env, const char *settings) {
+    check_path(t, env, settings, "general", "fp32", 45);
+}
+
+static void check_both(Test *t, const char *env, const char *settings, int size) {
+    check_path(t, env, settings, "fused", "auto", size);
+    check_path(t, env, settings, "general", "fp32", MIN(size, 45));
+}
+
+TEST(categorical) { check_both(t, "CartPole-v1", "seed: 1", 150); }
+
+TEST(categorical_with_a_mask_and_every_output_in_use) {
+    check_both(t, "probe", "env_kwargs: {choices: 16, masked: true}", 150);
+}
+
+TEST(multi_categorical_with_unequal_towers) {
+    check_both(t, "probe",
+               "env_kwargs: {actions: multi_discrete, components: 3, masked: true, inputs: 17}, "
+               "policy_kwargs: {net_arch: {pi: [24, 50], vf: [64, 7]}}",
+               150);
+}
+
+TEST(bernoulli_with_relu) {
+    check_both(t, "probe",
+               "env_kwargs: {actions: multi_binary, components: 11, masked: true}, "
+               "policy_kwargs: {activation_fn: ReLU, net_arch: [32, 32]}",
+               150);
+}
+
+TEST(gaussian_with_clipped_values) {
+    check_both(t, "probe",
+               "env_kwargs: {actions: continuous, components: 8}, clip_range_vf: 0.3, "
+               "policy_kwargs: {log_std_init: 0.5, net_arch: [32, 32]}",
+               150);
+}
+
+TEST(gsde) {
+    check_both(t, "probe",
+               "env_kwargs: {actions: continuous, components: 3}, use_sde: true, "
+               "policy_kwargs: {log_std_init: -1, net_arch: [40, 40]}",
+               150);
+}
+
+TEST(every_fused_shape_over_many_tiles) {
+    static const int inputs[] = {16, 32, 33, 128}, widths[] = {64, 65, 128};
+    for (int i = 0; i < COUNT_OF(inputs) * COUNT_OF(widths); i++) {
+        char settings[256];
+        snprintf(settings, sizeof settings,
+                 "env_kwargs: {inputs: %d, actions: %s}, use_sde: %d, "
+                 "policy_kwargs: {net_arch: [%d, %d], activation_fn: %s}",
+                 inputs[i / 3], i % 2 ? "continuous" : "discrete", i % 4 == 1, widths[i % 3],
+                 widths[i % 3], i % 5 == 2 ? "ReLU" : "Tanh");
+        check_path(t, "probe", settings, "fused", "auto", 535);
+    }
+}
+
+TEST(a_minibatch_larger_than_one_wave_of_blocks) {
+    const Device *device = t->queue->device;
+    int tiles = device->is_gpu ? 4 * device->processors : 10;
+    check_path(t, "CartPole-v1", "seed: 2", "fused", "auto", ROUND_UP(tiles * FUSED_TILE, 5));
+}
+
+TEST(networks_that_only_the_general_path_takes) {
+    check_general(t, "probe", "policy_kwargs: {net_arch: []}");
+    check_general(t, "probe", "policy_kwargs: {net_arch: [9, 140, 5], activation_fn: ELU}");
+    check_general(
+        t, "probe",
+        "policy_kwargs: {net_arch: {pi: [7], vf: [3, 4, 5, 6]}, activation_fn: LeakyReLU}");
+    check_general(t, "Pendulum-v1", "use_sde: true, policy_kwargs: {net_arch: {vf: [8]}}");
+    check_general(t, "pixels", "policy_kwargs: {net_arch: [6]}");
+}
+
+TEST(the_general_path_at_its_default_precision) {
+    check_path(t, "CartPole-v1", "seed: 3", "general", "auto", 150);
+}
