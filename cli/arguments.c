@@ -58,12 +58,11 @@ static bool take_flag(Arguments *a, const char *word, char **words, int count, i
     return true;
 }
 
-// A path may have '=' in it, as the folders of a sweep do. No key has a '/'. Otherwise only the
-// first word can be a path, and a folder only where the command cannot do without one.
+// A path may have '=' in it, as the folders of a sweep do. No key has a '/'.
 static bool is_assignment(const Arguments *a, const char *word) {
-    if (!a->command->takes_assignments || word[strcspn(word, "=/")] != '=') return false;
-    return a->operand_count + a->assignments.count > 0 || !file_exists(word) ||
-           (folder_exists(word) && a->command->min_operands == 0);
+    bool first = a->operand_count + a->assignments.count == 0;
+    return a->command->takes_assignments && word[strcspn(word, "=/")] == '=' &&
+           !(first && file_exists(word) && !folder_exists(word));
 }
 
 bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
@@ -82,6 +81,11 @@ bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
         }
     }
     if (flag_text(a, "--help")) return true;
+    // With nothing else to be the folder, what looked like the first setting is.
+    if (a->operand_count < command->min_operands && a->assignments.count > 0) {
+        a->operands[a->operand_count++] = *a->assignments.items++;
+        a->assignments.count--;
+    }
     if (a->operand_count > command->max_operands)
         return FAIL_INPUT(error, "unexpected argument '%.200s'%s\nusage: hotloop %s %s",
                           a->operands[command->max_operands],

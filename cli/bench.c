@@ -90,7 +90,8 @@ static int run_command(const Arguments *a, Error *error) {
 
     const char *wanted = "auto";
     for (int i = 0; i < a->assignments.count; i++)
-        if (strncmp(a->assigned[i], "device=", 7) == 0) wanted = a->assigned[i] + 7;
+        if (strncmp(a->assignments.items[i], "device=", 7) == 0)
+            wanted = a->assignments.items[i] + 7;
     double seconds = 6;
     Device device = {0};
     if (!flag_real(a, "--seconds", 1e-3, 1e5, &seconds, error) ||

@@ -11,7 +11,8 @@ typedef struct {
 } Progress;
 
 Progress progress_begin(const Run *run);
-void progress_show(void *progress, const Run *run);
+// `context` is the Progress.
+void progress_show(void *context, const Run *run);
 // Shows the final state and ends the bar's line.
 void progress_end(Progress *progress, const Run *run);
 

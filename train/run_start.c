@@ -119,11 +119,13 @@ static bool is_finished(const Run *run, const Status *saved) {
 }
 
 // A pause that the run has had is over. One that is newly asked for cannot lie in the past.
-static bool check_pause(Run *run, Error *error) {
+static bool check_pause(Run *run, const Status *saved, Error *error) {
     Trainer *trainer = &run->trainer;
     int64_t stop_after = trainer->options.stop_after;
-    if (!stop_after || stop_after > run->report.steps) return true;
-    if (run->mode == RUN_RESUME && stop_after != run->saved_stop_after)
+    bool is_new = stop_after != run->saved_stop_after;
+    bool paused = !is_new && saved->state == RUN_STOPPED && saved->steps >= stop_after;
+    if (!stop_after || (stop_after > run->report.steps && !paused)) return true;
+    if (run->mode == RUN_RESUME && is_new)
         return FAIL_INPUT(error,
                           "stop_after is %lld, and %s has trained for %lld steps already; count "
                           "from the start of the run",
@@ -158,7 +160,7 @@ bool run_start(Run *run, Error *error) {
     Status saved = folder_read_status(run->folder.text);
     run->untouched = is_finished(run, &saved);
     if (run->untouched) run->status = saved;
-    return run->untouched || (check_pause(run, error) && open_files(run, &saved, error));
+    return run->untouched || (check_pause(run, &saved, error) && open_files(run, &saved, error));
 }
 
 void run_close(Run *run) {
