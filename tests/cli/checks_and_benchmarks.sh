@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# doctor and bench. No speed is asserted.
+# shellcheck source=tests/cli/lib.sh
+source "$(dirname -- "$0")/lib.sh"
+
+shows 'doctor finds nothing wrong'
+exits 0 hotloop doctor --json
+holds ".ok and (.devices | length == 1) and (.devices[0] | (.device | startswith(\"$device\")) and
+    (.checks | all(.status != \"failed\") and any(.status == \"ok\")))"
+
+shows 'a benchmark gives the median of its samples, and a configuration that train accepts'
+exits 0 hotloop bench --list --json
+equal "$(jq -r .name "$out" | grep -cxE 'sim-cartpole|ppo-cartpole|ppo-zoo')" 3
+small=(n_envs=8 n_steps=8 --seconds 0.01 --json)
+exits 0 hotloop bench sim-cartpole "${small[@]}"
+mv "$out" results
+exits 0 hotloop bench ppo-cartpole ppo-zoo n_timesteps=128 n_epochs=1 "${small[@]}"
+cat "$out" >>results
+jq -s . results >all.json
+holds "map(.unit) == [\"steps/s\", \"steps/s\", \"seconds\"] and all(.status == \"ok\" and
+    (.device | startswith(\"$device\")) and .startup_seconds >= 0 and .value > 0 and
+    (.samples | length >= 3) and .value >= (.samples | min) and .value <= (.samples | max))" \
+    all.json
+jq '.[2].config' all.json >zoo.json
+train zoo.json
+holds '.steps == 128'
+refused "did you mean 'ppo-zoo'?" bench ppo-zo
+refused 'n_envs must be' bench sim-cartpole n_envs=0 --json
+holds '.status == "failed" and .value == null'
+exits 2 "$program" bench ppo-zoo device=cuda:99
+has "$err" cuda:99
+
+shows 'a run that is too large is refused before it starts, with its size'
+huge=(CartPole-v1 n_envs=1e6 n_steps=2000 'policy_kwargs.net_arch=[1e6, 1e6]')
+train "${huge[@]}" --dry-run
+holds '.fits == false and .memory_bytes > 8e12'
+refused "$(grep -oP '"memory_bytes": \K[0-9]+' "$out") bytes" train "${huge[@]}" --out run
+grep -qE 'needed, [0-9]+ bytes .* free' "$err"
+refused 'not enough memory' train CartPole-v1 n_envs=2e9 n_steps=2e9 --out run
+[[ ! -e run ]]

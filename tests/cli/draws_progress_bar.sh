@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# On a terminal, progress is one line that is drawn again and again.
+# shellcheck source=tests/cli/lib.sh
+source "$(dirname -- "$0")/lib.sh"
+
+command -v script >/dev/null || exit 77
+
+for columns in 100 40; do
+    shows "$columns columns"
+    command=$(printf '%q ' "$program" train "${tiny[@]}" env_kwargs.counter=true --device "$device")
+    SHELL=$BASH script -qec "stty cols $columns; $command" /dev/null </dev/null >screen
+    # Each drawing starts with a return, and ends by clearing the rest of the line.
+    grep -aoP '\r\K[^\r]*(?=\e\[K)' screen >drawings
+    tail -n 1 drawings >last
+    grep -qE '100%  .*return 5  [0-9:]+ taken$' last
+    (($(wc -L <drawings) < columns - 2))
+    ((columns < 80)) || grep -qE '^\[#{30}\] 100%  320 steps  .* steps/s' last
+done

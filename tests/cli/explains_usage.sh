@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Help, and what a mistyped command line is told.
+# shellcheck source=tests/cli/lib.sh
+source "$(dirname -- "$0")/lib.sh"
+
+shows 'every command has help'
+exits 0 "$program" --help
+cp "$out" overview
+for command in train eval play trace bench list doctor; do
+    has overview "  $command "
+    exits 0 "$program" "$command" --help
+    has "$out" "usage: hotloop $command"
+    has "$out" --json
+done
+exits 2 "$program"
+has "$err" 'usage: hotloop COMMAND'
+exits 0 "$program" --version
+grep -qE '^hotloop [0-9]+\.[0-9]+\.[0-9]+$' "$out"
+
+shows 'a mistake is named with its remedy, and leaves nothing behind'
+refused "did you mean 'train'?" trian
+exits 2 "$program" --json list
+has "$err" 'the command comes first'
+refused 'say what to train' train
+refused "did you mean '--resume'?" train --resum run
+refused 'KEY=VALUE, without dashes' train CartPole-v1 --gamma 0.9
+refused '--out needs a value' train CartPole-v1 --out --json
+refused '--dry-run takes no value' train CartPole-v1 --dry-run=false
+refused "unexpected argument 'gamma'" train CartPole-v1 gamma 0.9
+refused '--seed must be a whole number' train CartPole-v1 --seed 1.5
+refused '--threads must be a whole number' train CartPole-v1 --threads 0
+refused "unknown device 'tpu'" train CartPole-v1 --device tpu
+refused 'cannot use --device cuda:99' train CartPole-v1 --device cuda:99
+refused '--gpus is not supported' train CartPole-v1 --gpus 2
+refused '--seeds is not supported' train CartPole-v1 --seeds 2
+refused '--out DIR' train CartPole-v1 --continue
+refused 'cannot be combined with --out' train --resume a --out b
+refused 'also say what to train' train --init a
+refused "did you mean 'Pendulum-v1'?" train Pendulum-v0
+refused 'lr=0.1/run is not a run folder' eval lr=0.1/run
+refused '--gif FILE' play run
+refused '--actions FILE' trace CartPole-v1
+equal "$(ls)" ''
+
+shows 'output that cannot be written is a failure'
+to_full_disk() { "$@" >/dev/full; }
+exits 1 to_full_disk "$program" list
+has "$err" 'cannot write to standard output'
+
+shows 'list shows what train accepts'
+exits 0 "$program" list --json
+cp "$out" all.json
+holds '(.samples | map(.name) | index("cartpole")) and (.algorithms | map(.name) | index("ppo"))'
+for name in $(jq -r '(.samples + .environments)[].name' all.json); do train "$name" --dry-run; done
+exits 0 "$program" list pendulum-v1 --json
+holds '.action_space.high == [2] and .time_limit == 200 and (.options | map(.name) | index("g"))'
+exits 0 "$program" list ppo
+has "$out" 'policy_kwargs.net_arch'
+exits 2 "$program" list pendulum-v2
+has "$err" "did you mean 'Pendulum-v1'?"

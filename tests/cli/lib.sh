@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# What the tests of the command line share. Usage of each: TEST.sh PROGRAM DEVICE
+# A test stops at the first command that fails, and says on which line.
+set -Eeuo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+program=$(realpath -- "$1") device=$2
+# shellcheck disable=SC2034 # for the tests
+here=$(dirname -- "$(realpath -- "$0")")
+scratch=$(mktemp -d)
+out=$scratch/stdout err=$scratch/stderr # of the latest `exits`
+pid=                                    # of the program in the background
+
+clean_up() {
+    [[ -z $pid ]] || { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+    chmod -R u+w "$scratch" && rm -rf "$scratch"
+}
+trap clean_up EXIT
+trap 'echo "FAILED at ${BASH_SOURCE[0]##*/}:$LINENO (${BASH_LINENO[*]}): $BASH_COMMAND" >&2' ERR
+
+fail() { echo "$*" >&2 && return 1; }
+
+# Names what the next lines prove, and gives them an empty folder.
+shows() { echo "$*" && cd "$(mktemp -d -p "$scratch")"; }
+
+# A later --device or --threads overrides these.
+hotloop() { "$program" "$1" --device "$device" --threads 1 "${@:2}"; }
+
+# Usage: exits STATUS COMMAND...
+exits() {
+    local status=0
+    "${@:2}" >"$out" 2>"$err" || status=$?
+    ((status == $1)) || fail "exit status $status, not $1, from: ${*:2}"$'\n'"$(cat "$out" "$err")"
+}
+
+# Usage: has FILE TEXT
+has() { [[ $(<"$1") == *"$2"* ]] || fail "no '$2' in: $(<"$1")"; }
+
+# Usage: refused TEXT ARGUMENT...
+refused() {
+    exits 2 hotloop "${@:2}"
+    has "$err" "$1"
+}
+
+# Usage: holds FILTER [FILE]. The JSON, by default the latest standard output, must make it true.
+holds() {
+    jq -en "input | $1" "${2:-$out}" >/dev/null || fail "not $1 in: $(<"${2:-$out}")"
+}
+
+equal() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
+
+# Usage: near NUMBER EXPECTED TOLERANCE
+near() { jq -en "(($1) - ($2) | fabs) <= $3" >/dev/null || fail "$1 is not within $3 of $2"; }
+
+differ() { exits 1 cmp "$1" "$2"; }
+
+# Both leave their JSON in $out.
+train() { exits 0 hotloop train "$@" --json; }
+score() { exits 0 hotloop eval "$@" --json; }
+
+# Iterations of 32 steps. The probe's episodes of 5 steps do not end with a rollout.
+# shellcheck disable=SC2034 # for the tests
+tiny=(env=probe env_kwargs.length=5 n_envs=4 n_steps=8 batch_size=16 n_epochs=2
+    'policy_kwargs.net_arch=[8, 8]' learning_rate=lin_0.001 n_timesteps=320)
+
+# Usage: column RUN NAME. Prints that column of progress.csv, without its heading.
+column() {
+    local number
+    number=$(head -n 1 "$1/progress.csv" | tr , '\n' | grep -nxF -- "$2" | cut -d : -f 1)
+    tail -n +2 "$1/progress.csv" | cut -d , -f "$number"
+}
+
+# progress.csv without the columns that depend on the clock.
+untimed() {
+    local numbers
+    numbers=$(head -n 1 "$1/progress.csv" | tr , '\n' | grep -nvE 'seconds|fps|elapsed' |
+        cut -d : -f 1 | paste -s -d ,)
+    cut -d , -f "$numbers" "$1/progress.csv"
+}
+
+same_runs() {
+    cmp "$1/checkpoint.safetensors" "$2/checkpoint.safetensors"
+    cmp "$1/policy.safetensors" "$2/policy.safetensors"
+    equal "$(untimed "$1")" "$(untimed "$2")"
+}
+
+# Every file of a folder, with its contents' checksum.
+contents() { cksum "$1"/*; }
+
+# Trains in the background, until `stop`.
+start() {
+    "$program" train --device "$device" --threads 1 "$@" >"$scratch/log" 2>&1 &
+    pid=$!
+}
+
+# Usage: stop SIGNAL STATUS
+stop() {
+    kill "-$1" "$pid"
+    exits "$2" wait "$pid"
+    pid=
+}
+
+saved_steps() { jq .steps "$1/status.json" 2>/dev/null || echo -1; }
+
+# Usage: wait_for_steps RUN STEPS. Returns once the run in the background has saved so many.
+wait_for_steps() {
+    until (($(saved_steps "$1") >= $2)); do
+        kill -0 "$pid" || fail "the run ended early: $(<"$scratch/log")"
+        sleep 0.01
+    done
+}
+
+# Only a real GPU may be absent.
+if [[ $device == cuda && $program != *-emulated ]]; then
+    hotloop train CartPole-v1 --dry-run >/dev/null || exit 77
+fi
