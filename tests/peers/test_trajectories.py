@@ -129,7 +129,7 @@ def largest_gap(first, second):
 
 class Trajectories(PeerTest):
     def compare(self, kind, theirs, ours, limit, state):
-        where = f"from {list(state)}"
+        where = f"from {np.array(state).tolist()}"
         self.assertEqual(*endings(theirs, ours), where)
         expected = np.array([[*step[0], step[1]] for step in theirs])
         found = np.array([[*step["obs"], step["reward"]] for step in ours])
