@@ -12,7 +12,9 @@
 //   HL_FN void observe(const Options *, const State *, float *observation);
 //   HL_FN void draw(const Options *, const State *, const HlCanvas *);
 //
-// step never resets and keeps no time limit: the caller does both.
+// step never resets and keeps no time limit: the caller does both. Make one random draw in a
+// statement: gcc and nvcc evaluate a call's arguments in opposite orders.
+//
 // Defining these macros, anywhere in the file, changes the form:
 //
 //   HL_MAX_OBSERVATION n   a bound on the observation's size, which makes fused rollouts leaner

@@ -49,6 +49,8 @@ HL_FN HlTeam block_team(void) {
     return team;
 }
 
+// Puts the loads of so many passes of the next loop in flight together.
+#define GPU_UNROLL(passes) PRAGMA(unroll passes)
 #define VECTOR_SUM(...)
 #define INDEPENDENT
 
@@ -112,6 +114,7 @@ HL_FN HlTeam block_team(void) {
 
 #define UNROLL PRAGMA(GCC unroll 16)
 #define NO_UNROLL
+#define GPU_UNROLL(passes)
 
 // Lets the next loop keep one partial sum in each vector lane. The order is fixed by the build.
 #define VECTOR_SUM(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))

@@ -39,7 +39,7 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
                             uint32_t (*slopes)[SLOPE_PITCH], int32_t row,
                             uint32_t (*inputs)[INPUT_PITCH], int32_t column) {
     uint32_t ones = lane_id() / 4 == layer ? BOTH_ONES : 0u;
-    PRAGMA(unroll 4)
+    GPU_UNROLL(4)
     for (int32_t sample = 0; sample < FUSED_TILE; sample += 16) {
         Block a;
         load_matrices_transposed(a, across(slopes, sample, row));
@@ -73,7 +73,7 @@ template <bool RELU, int M, int OUTPUTS, int H>
 HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &slopes,
                                 SharedLayer<OUTPUTS, H> &layer) {
 
-    PRAGMA(unroll 2)
+    GPU_UNROLL(2)
     for (int32_t n = 0; n < H / 16; n++) {
         Sums sums[M] = {};
         UNROLL
@@ -146,16 +146,19 @@ HL_FN void tile_backward(WarpSums<H, IN> &sums, UpdateShared<H, IN> &shared, int
     __syncthreads();
 }
 
+// Drops the padding. The last layer goes through fused_store_weight instead, for gSDE's sake.
 template <int N>
-HL_FN void sums_store(const Sums (&sums)[N], const FusedNetwork *n, int32_t tower, int32_t layer,
-                      int32_t output, int32_t input, float *gradient) {
+HL_FN void sums_store(const Sums (&sums)[N], const Layer layer, int32_t unit, float *gradient) {
     UNROLL
-    for (int32_t block = 0; block < N; block++) {
+    for (int32_t half = 0; half < 2; half++) {
+        int32_t output = unit + sum_row(2 * half);
+        float *row = gradient + layer.weights + (int64_t)output * layer.inputs + sum_column(0, 0);
+        int32_t room = output < layer.outputs ? layer.inputs - sum_column(0, 0) : 0;
         UNROLL
-        for (int32_t i = 0; i < 8; i++)
-            fused_store_weight(n, tower, layer, output + sum_row(i % 4),
-                               input + 16 * block + sum_column(i / 4, i), sums[block][i / 4][i % 4],
-                               gradient);
+        for (int32_t i = 0; i < 4 * N; i++) {
+            int32_t column = 8 * (i / 2) + i % 2;
+            if (column < room) row[column] = sums[i / 4][i / 2 % 2][2 * half + i % 2];
+        }
     }
 }
 
@@ -164,9 +167,12 @@ HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared
                        int32_t tower, int32_t thread, float *gradient) {
     const FusedNetwork *n = &a->network;
     int32_t warp = thread / 32, unit = 16 * warp;
-    sums_store(sums.first, n, tower, 0, unit, 0, gradient);
-    sums_store(sums.second, n, tower, 1, unit, 0, gradient);
-    sums_store(sums.last, n, tower, 2, 0, unit, gradient);
+    sums_store(sums.first, n->layers[tower][0], unit, gradient);
+    sums_store(sums.second, n->layers[tower][1], unit, gradient);
+    UNROLL
+    for (int32_t i = 0; i < 8; i++)
+        fused_store_weight(n, tower, 2, sum_row(i % 4), unit + sum_column(i / 4, i),
+                           sums.last[0][i / 4][i % 4], gradient);
     UNROLL
     for (int32_t i = 0; i < 4; i++) {
         int32_t layer = sum_column(0, i);
@@ -191,9 +197,12 @@ HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared
 HL_FN int32_t sample_prefetch(const FusedUpdate *a, const Minibatch *minibatch, uint32_t place) {
     if (place >= (uint32_t)minibatch->hand.size) return -1;
     int32_t sample = (int32_t)hand_sample(&minibatch->hand, (int32_t)place);
+    const float *record = sample_record(&a->loss.samples, sample);
+    // A record need not start on a cache line, so its last word may be on one more.
     NO_UNROLL
-    for (int32_t word = 0; word < a->loss.samples.stride; word += 32)
-        prefetch_l2(sample_record(&a->loss.samples, sample) + word);
+    for (int32_t word = a->loss.samples.stride - 1; word > 0; word -= 32)
+        prefetch_l2(record + word);
+    prefetch_l2(record);
     return sample;
 }
 

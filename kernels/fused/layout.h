@@ -33,10 +33,8 @@ enum { ROLLOUT_WARPS = 4 };
 // H100 take 65,536 environments in one wave.
 #define ROLLOUT_BLOCKS(H, IN) ((H) == 64 && (IN) == 16 ? 4 : 2)
 
-// Words in a lane's own row: its record, then the action that it plays.
-HL_FN int32_t rollout_row_pitch(const Samples *samples) {
-    return ROUND_UP(samples->stride + samples->components, 4) | 4;
-}
+// Words between two lanes' records.
+HL_FN int32_t rollout_row_pitch(const Samples *samples) { return samples->stride | 4; }
 
 HL_FN int32_t rollout_warp_bytes(const Rollout *rollout, int32_t hidden, int32_t inputs) {
     return 32 * 4 *

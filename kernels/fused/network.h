@@ -89,7 +89,7 @@ typedef struct {
     int32_t warps; // of a block that play; the others only help to load the weights
 } FusedRollout;
 
-// Team 2 s + t computes tower t's part of slice s.
+// A team computes one tower's part of one slice.
 typedef struct {
     PpoLoss loss;
     FusedNetwork network;

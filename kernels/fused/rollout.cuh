@@ -12,7 +12,7 @@ template <int H, int IN> struct RolloutShared {
     SharedScaler<IN> scaler;
 };
 
-// rollout_warp_bytes of shared memory. The lanes' own rows follow it, and under gSDE their hidden
+// rollout_warp_bytes of shared memory. The lanes' records follow it, and under gSDE their hidden
 // layers follow those.
 template <int IN> struct WarpArea {
     uint32_t inputs[32][BF16_PITCH(IN)];
@@ -40,10 +40,11 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
     const Batch *batch = &r->batch;
     int32_t lane = lane_id(), pitch = rollout_row_pitch(&r->samples);
     float *record = (float *)__builtin_assume_aligned((float *)(&area + 1) + lane * pitch, 16);
-    HlAction *played = (HlAction *)(record + r->samples.stride);
+
     uint32_t(*hidden)[HIDDEN_PITCH(H)] =
         (uint32_t(*)[HIDDEN_PITCH(H)])((float *)(&area + 1) + 32 * pitch);
     float *outputs = area.outputs[lane];
+    HlAction *played = (HlAction *)outputs;
 
     bool live = env < batch->count;
     Slot slot = ((const Slot *)batch->slots)[MIN(env, batch->count - 1)];
@@ -85,7 +86,7 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
                 wanted = needs_next_value(r, step, end);
             }
         }
-        if (end != END_NONE) slot_reset(batch, &slot, env, hl_alone());
+        if (end != END_NONE && !batch->lingers) slot_reset(batch, &slot, env, hl_alone());
     }
     if (live) ((Slot *)batch->slots)[env] = slot;
 }

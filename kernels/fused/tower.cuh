@@ -18,30 +18,58 @@ template <int H, int IN> struct SharedTower {
 
 template <int IN> struct alignas(16) SharedScaler { float shift[IN], scale[IN]; };
 
-// The loads are shared by LANES threads, of which this is number `thread`.
+// The loads are shared by LANES threads, of which this is number `thread`. Padding loads the first
+// weight and drops it: with no branch between them, a whole batch of loads is in flight at once.
 template <int LANES, int OUTPUTS, int INPUTS>
-HL_FN void layer_load(SharedLayer<OUTPUTS, INPUTS> &layer, const FusedNetwork *n, int32_t tower,
-                      int32_t index, int32_t thread) {
-    PRAGMA(unroll 8)
-    for (int32_t pass = 0; pass < OUTPUTS * INPUTS / 2 / LANES; pass++) {
-        int32_t pair = pass * LANES + thread;
-        int32_t output = pair / (INPUTS / 2), input = pair % (INPUTS / 2) * 2;
-        layer.weights[output][input / 2] =
-            pack_bf16(fused_weight(n, tower, index, output, input),
-                      fused_weight(n, tower, index, output, input + 1));
+HL_FN void weights_load(SharedLayer<OUTPUTS, INPUTS> &shared, const float *parameters,
+                        const Layer layer, int32_t thread) {
+    const int32_t passes = OUTPUTS * INPUTS / 2 / LANES, batch = MIN(passes, 8);
+    const float *weights = parameters + layer.weights;
+    int32_t input = thread % (INPUTS / 2) * 2;
+    NO_UNROLL
+    for (int32_t first = 0; first < passes; first += batch) {
+        float pairs[batch][2];
+        UNROLL
+        for (int32_t i = 0; i < 2 * batch; i++) {
+            int32_t output = ((first + i / 2) * LANES + thread) / (INPUTS / 2);
+            bool real = output < layer.outputs && input + i % 2 < layer.inputs;
+            float weight = weights[real ? output * layer.inputs + input + i % 2 : 0];
+            pairs[i / 2][i % 2] = real ? weight : 0.0f;
+        }
+        UNROLL
+        for (int32_t i = 0; i < batch; i++)
+            shared.weights[((first + i) * LANES + thread) / (INPUTS / 2)][input / 2] =
+                pack_bf16(pairs[i][0], pairs[i][1]);
     }
-    if (thread >= OUTPUTS) return;
-    float *pair = layer.biases[thread / 2];
-    pair[thread % 2] = pair[thread % 2 + 2] = fused_bias(n, tower, index, thread);
+}
+
+template <int OUTPUTS, int INPUTS>
+HL_FN void bias_store(SharedLayer<OUTPUTS, INPUTS> &shared, int32_t output, float bias) {
+    if (output < OUTPUTS)
+        shared.biases[output / 2][output % 2] = shared.biases[output / 2][output % 2 + 2] = bias;
 }
 
 template <int LANES, int H, int IN>
-HL_FN void tower_load(SharedTower<H, IN> &weights, const FusedNetwork *n, int32_t tower,
+HL_FN void tower_load(SharedTower<H, IN> &shared, const FusedNetwork *n, int32_t tower,
                       int32_t thread) {
-    static_assert(sizeof weights == (uint64_t)TOWER_BYTES(H, IN), "see layout.h");
-    layer_load<LANES>(weights.first, n, tower, 0, thread);
-    layer_load<LANES>(weights.second, n, tower, 1, thread);
-    layer_load<LANES>(weights.last, n, tower, 2, thread);
+    static_assert(sizeof shared == (uint64_t)TOWER_BYTES(H, IN), "see layout.h");
+    float biases[3] = {fused_bias(n, tower, 0, thread), fused_bias(n, tower, 1, thread),
+                       fused_bias(n, tower, 2, thread)};
+    weights_load<LANES>(shared.first, n->parameters, n->layers[tower][0], thread);
+    weights_load<LANES>(shared.second, n->parameters, n->layers[tower][1], thread);
+    weights_load<LANES>(shared.last, n->parameters, n->layers[tower][2], thread);
+    bias_store(shared.first, thread, biases[0]);
+    bias_store(shared.second, thread, biases[1]);
+    bias_store(shared.last, thread, biases[2]);
+    // The variances' rows. Each thread goes over the very words that it has just written.
+    NO_UNROLL
+    for (int32_t pair = thread; n->sde && pair < FUSED_OUTPUTS * H / 2; pair += LANES) {
+        int32_t output = pair / (H / 2), input = pair % (H / 2) * 2;
+        if (fused_is_variance(n, tower, output))
+            shared.last.weights[output][input / 2] =
+                pack_bf16(fused_weight(n, tower, 2, output, input),
+                          fused_weight(n, tower, 2, output, input + 1));
+    }
 }
 
 template <int IN>
@@ -62,7 +90,7 @@ template <int IN>
 HL_FN void input_stage(uint32_t *row, const float *record, int32_t inputs,
                        const SharedScaler<IN> &scaler, float clip) {
     [[maybe_unused]] const int32_t in_flight = IN > 32 ? 4 : 1;
-    PRAGMA(unroll in_flight)
+    GPU_UNROLL(in_flight)
     for (int32_t i = 0; i < inputs; i += 4) {
         float4 raw = *(const float4 *)(record + i);
         float4 shift = *(const float4 *)&scaler.shift[i], scale = *(const float4 *)&scaler.scale[i];
@@ -126,7 +154,7 @@ HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &first
                            SharedTower<H, IN> &tower) {
     Sums sums[M];
     sums_from_biases(sums, tower.last.biases);
-    PRAGMA(unroll TOGETHER)
+    GPU_UNROLL(TOGETHER)
     for (int32_t unit = 0; unit < H; unit += 16) {
         Rows<M, 16> second;
         Block weights;

@@ -2,11 +2,13 @@
 #include "kernels/fused/gradient.cuh"
 #include "kernels/fused/resident.h"
 
+// The policy's loss takes longer than the value's. With its blocks first, every multiprocessor
+// gets some of each.
 template <int H, int IN> HL_FN void fused_update(const FusedUpdate *a) {
 #if HAS_TENSOR_CORES
     if (a->loss.minibatch->stopped) return;
-    tower_gradient(a, *(UpdateShared<H, IN> *)shared_memory(), (int32_t)(blockIdx.x % 2),
-                   (int32_t)(blockIdx.x / 2), (int32_t)threadIdx.x);
+    tower_gradient(a, *(UpdateShared<H, IN> *)shared_memory(), (int32_t)blockIdx.x / a->count,
+                   (int32_t)blockIdx.x % a->count, (int32_t)threadIdx.x);
 #else
     __trap();
 #endif
@@ -19,7 +21,7 @@ HL_FN void resident_optimise(const PpoControl *c, HlTeam team) {
     const Adam *adam = &c->adam;
     int32_t size = (int32_t)adam->size;
     double squares = 0;
-    PRAGMA(unroll 8)
+    GPU_UNROLL(8)
     HL_EACH (team, i, size) squares += (double)adam->gradient[i] * adam->gradient[i];
     squares = team_sum(team, squares);
     if (team.lane == 0) ppo_conclude_minibatch(c, squares);

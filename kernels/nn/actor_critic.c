@@ -21,6 +21,13 @@ void actor_critic_start(ActorCriticPass *pass, const Blas *blas, float *gradient
     if (gradient)
         fill_launch(queue, grid_items(pass->towers[0].rows, 1),
                     &(Elementwise){pass->data.ones, .constant = 1.0f});
+    if (!queue->device->is_gpu) return;
+    // cuBLAS may load and allocate on its first product of a shape, which a recording would forbid.
+    queue_zero(queue, pass->data.inputs,
+               sizeof(float) * (size_t)pass->towers[0].rows *
+                   (size_t)pass->network->towers[0].layers[0].inputs);
+    actor_critic_forward(pass, queue);
+    if (gradient) actor_critic_backward(pass, queue);
 }
 
 float *actor_critic_hidden(const ActorCriticPass *pass) {

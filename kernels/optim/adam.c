@@ -11,26 +11,37 @@ HL_FN void adam_apply(const Adam *adam, int64_t chunk, HlTeam team) {
 }
 TEAM_KERNEL(adam_apply, Adam, GRADIENT_CHUNK)
 
-// The sums that one lane keeps in registers while it passes through the slices.
-enum { SUMS = HL_GPU ? 1 : GRADIENT_CHUNK };
+// The sums that one lane keeps in registers while it passes through the slices, and the slices
+// that it asks for at once.
+enum { SUMS = HL_GPU ? 1 : GRADIENT_CHUNK, IN_FLIGHT = HL_GPU ? 8 : 1 };
 
+// A team of several chunks' worth of lanes gives each a share of the slices.
 HL_FN void gradient_sum(const GradientSum *a, int64_t chunk, HlTeam team) {
-    double squares = 0;
-    HL_EACH (team, lane, GRADIENT_CHUNK / SUMS) {
-        int64_t begin = chunk * GRADIENT_CHUNK + (int64_t)lane * SUMS;
-        float sums[SUMS] = {0.0f};
-#if HL_GPU
-        PRAGMA(unroll 16)
-#endif
-        for (int32_t slice = 0; slice < a->count; slice++)
-            for (int32_t i = 0; i < SUMS; i++) sums[i] += a->slices[slice * a->size + begin + i];
-        VECTOR_SUM(squares)
-        for (int32_t i = 0; i < SUMS; i++) {
-            a->sum[begin + i] = sums[i];
-            squares += (double)sums[i] * sums[i];
+    int32_t shares = team.lanes * SUMS / GRADIENT_CHUNK, own = team.lane * SUMS;
+    const float *column = a->slices + chunk * GRADIENT_CHUNK + own % GRADIENT_CHUNK;
+    float sums[SUMS] = {0.0f}, *shared = (float *)team.scratch + TEAM_SUM_SCRATCH / sizeof(float);
+    for (int32_t first = own / GRADIENT_CHUNK; first < a->count; first += IN_FLIGHT * shares) {
+        UNROLL
+        for (int32_t ahead = 0; ahead < IN_FLIGHT; ahead++) {
+            int32_t slice = first + ahead * shares;
+            for (int32_t i = 0; i < SUMS; i++) {
+                float value = column[(slice < a->count ? slice : first) * a->size + i];
+                sums[i] += slice < a->count ? value : 0.0f;
+            }
         }
+    }
+    for (int32_t i = 0; i < SUMS; i++) shared[own + i] = sums[i];
+    hl_sync(team);
+
+    double squares = 0;
+    VECTOR_SUM(squares)
+    for (int32_t i = team.lane; i < GRADIENT_CHUNK; i += team.lanes) {
+        float sum = shared[i];
+        for (int32_t share = 1; share < shares; share++) sum += shared[share * GRADIENT_CHUNK + i];
+        a->sum[chunk * GRADIENT_CHUNK + i] = sum;
+        squares += (double)sum * sum;
     }
     squares = team_sum(team, squares);
     if (team.lane == 0) a->squares[chunk] = squares;
 }
-TEAM_KERNEL(gradient_sum, GradientSum, GRADIENT_CHUNK)
+TEAM_KERNEL(gradient_sum, GradientSum, GRADIENT_CHUNK *GRADIENT_SHARES)

@@ -24,19 +24,20 @@ typedef struct {
 
 HL_FN double whole_power(double base, int64_t exponent) {
     double result = 1;
-    for (; exponent > 0; exponent /= 2, base *= base)
+    for (; exponent > 0; exponent /= 2) {
         if (exponent % 2) result *= base;
+        base *= base;
+    }
     return result;
 }
 
-// One thread calls this before each launch of adam_apply.
-HL_FN void adam_decide(const Adam *adam, float learning_rate, double norm, float max_norm) {
-    int64_t count = ++*adam->count;
+// For step number `count`, from 1.
+HL_FN AdamStep adam_decide(int64_t count, float learning_rate, double norm, float max_norm) {
     double scale = max_norm / (norm + 1e-6);
     AdamStep step = {true, (float)(scale < 1 ? scale : 1),
                      (float)(learning_rate / (1 - whole_power(ADAM_BETA1, count))),
                      (float)(1 / sqrt(1 - whole_power(ADAM_BETA2, count)))};
-    *adam->step = step;
+    return step;
 }
 
 // The moments of an unused weight decay into subnormal numbers, which stall a CPU.
@@ -62,7 +63,7 @@ HL_FN void adam_update(const Adam *adam, AdamStep step, int64_t i, AdamState old
 }
 
 // Both take a team for each chunk, and sizes that are whole chunks.
-enum { GRADIENT_CHUNK = 128 };
+enum { GRADIENT_CHUNK = 128, GRADIENT_SHARES = 8 };
 
 DECLARE_KERNEL(adam_apply, Adam)
 
@@ -78,8 +79,17 @@ typedef struct {
 DECLARE_KERNEL(gradient_sum, GradientSum)
 
 #if !HL_GPU
-static inline Grid grid_gradient(int64_t size, int64_t cost) {
-    return grid_teams(size / GRADIENT_CHUNK, GRADIENT_CHUNK, TEAM_SUM_SCRATCH, cost);
+static inline Grid grid_adam(const Adam *adam) {
+    return grid_teams(adam->size / GRADIENT_CHUNK, GRADIENT_CHUNK, 0, 150);
+}
+
+static inline void gradient_add_slices(Queue *queue, const GradientSum *args) {
+    int32_t lanes = GRADIENT_CHUNK * MIN(DIVIDE_UP(args->count, 8), GRADIENT_SHARES);
+    gradient_sum_launch(queue,
+                        grid_teams(args->size / GRADIENT_CHUNK, lanes,
+                                   TEAM_SUM_SCRATCH + lanes * (int32_t)sizeof(float),
+                                   30 * (int64_t)args->count),
+                        args);
 }
 #endif
 

@@ -35,6 +35,7 @@ typedef struct {
     int32_t time_limit;   // 0 for none
     int32_t components;   // of an action
     int32_t phase;        // of a step, in the launch at hand
+    bool lingers;         // an environment that ends is not restarted, so that it can be drawn
     ViewLayout view;
     float *views;      // [count][view_stride]
     HlAction *actions; // [count][components]

@@ -13,7 +13,7 @@ HL_FN void ppo_begin(const PpoControl *c, int64_t index) {
     c->minibatch->clip_range = schedule_value(c, c->clip_range);
     c->minibatch->clip_range_vf = schedule_value(c, c->clip_range_vf);
     c->minibatch->stopped = *c->fault != 0;
-    ppo_deal_next(c);
+    ppo_deal(c, 0, c->minibatch);
 }
 ITEM_KERNEL(ppo_begin, PpoControl)
 

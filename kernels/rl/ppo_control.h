@@ -17,8 +17,9 @@ typedef struct {
 typedef struct {
     int64_t done; // minibatches
     float learning_rate;
-    double sums[ALL_TERMS]; // over the minibatches; the KL divergence over the latest epoch's
-    double loss;            // of the latest
+    double sums[TERM_VALUE_LOSS +
+                1]; // over the minibatches; the KL divergence over the latest epoch's
+    float loss;     // of the latest
 } PpoRound;
 
 typedef struct {
@@ -40,44 +41,55 @@ HL_FN int64_t ppo_minibatches(const PpoControl *c) {
     return (int64_t)c->deal.epochs * c->deal.minibatches;
 }
 
-// (A - mean) / (std + 1e-8) with the n - 1 divisor, which a single sample goes without.
-HL_FN void ppo_deal_next(const PpoControl *c) {
-    Minibatch *m = c->minibatch;
-    m->hand = deal_hand(&c->deal, c->round->done);
+// Makes `m` minibatch number `index`. Advantages become (A - mean) / (std + 1e-8) with the n - 1
+// divisor, which a single sample goes without.
+HL_FN void ppo_deal(const PpoControl *c, int64_t index, Minibatch *m) {
+    Moments moments = {0, 0};
+    if (c->advantages) moments = c->advantages[index];
+    m->hand = deal_hand(&c->deal, index);
     double size = m->hand.size;
-    m->weight = (float)(1 / size);
+    m->weight = 1.0f / (float)size;
     m->advantage_mean = 0.0f;
     m->advantage_scale = 1.0f;
     if (!c->advantages || size == 1) return;
-    Moments moments = c->advantages[c->round->done];
     m->advantage_mean = (float)moments.mean;
     m->advantage_scale = (float)(1 / (sqrt(moments.variance * size / (size - 1)) + 1e-8));
 }
 
-// One thread calls this between a minibatch's gradient and the optimiser's step.
+// One thread calls this between a minibatch's gradient and the optimiser's step, while the whole
+// device waits. It reads first and writes last, so that its loads overlap.
 HL_FN void ppo_conclude_minibatch(const PpoControl *c, double squared_norm) {
-    c->adam.step->apply = false;
-    if (c->minibatch->stopped) return;
-    PpoRound *round = c->round;
-    const float *terms = c->adam.gradient + c->adam.size;
-    if (round->done++ % c->deal.minibatches == 0) {
-        c->counters->epochs++;
-        round->sums[TERM_KL] = 0;
+    Minibatch minibatch = *c->minibatch;
+    PpoRound round = *c->round;
+    int64_t epochs = c->counters->epochs, count = *c->adam.count;
+    float terms[TERM_VALUE_LOSS + 1];
+    for (int32_t i = 0; i <= TERM_VALUE_LOSS; i++) terms[i] = c->adam.gradient[c->adam.size + i];
+    AdamStep step = {false, 0.0f, 0.0f, 0.0f};
+    if (minibatch.stopped) {
+        *c->adam.step = step;
+        return;
     }
-    for (int32_t i = 0; i <= TERM_VALUE_LOSS; i++) round->sums[i] += terms[i];
-    float loss = terms[TERM_POLICY_LOSS] + c->vf_coef * terms[TERM_VALUE_LOSS] -
-                 c->ent_coef * terms[TERM_ENTROPY];
-    round->loss = loss;
 
+    if (minibatch.hand.begin == 0) epochs++, round.sums[TERM_KL] = 0;
+    round.done++;
+    for (int32_t i = 0; i <= TERM_VALUE_LOSS; i++) round.sums[i] += terms[i];
+    round.loss = terms[TERM_POLICY_LOSS] + c->vf_coef * terms[TERM_VALUE_LOSS] -
+                 c->ent_coef * terms[TERM_ENTROPY];
     double norm = sqrt(squared_norm);
-    bool sound = hl_is_finite(loss) && hl_is_finite((float)norm);
+    bool sound = hl_is_finite(round.loss) && hl_is_finite((float)norm);
+    minibatch.stopped = !sound || terms[TERM_KL] > 1.5f * c->target_kl;
+    if (round.done < ppo_minibatches(c)) ppo_deal(c, round.done, &minibatch);
+    if (!minibatch.stopped)
+        step = adam_decide(++count, round.learning_rate, norm, c->max_grad_norm);
+
+    *c->minibatch = minibatch;
+    *c->round = round;
+    c->counters->epochs = epochs;
+    *c->adam.count = count;
+    *c->adam.step = step;
     if (!sound)
         fault_note(c->fault, c->envs, c->deal.samples / c->envs,
-                   hl_is_finite(loss) ? FAULT_GRADIENT : FAULT_LOSS, 0);
-    c->minibatch->stopped = !sound || terms[TERM_KL] > 1.5f * c->target_kl;
-    if (c->minibatch->stopped) return;
-    adam_decide(&c->adam, round->learning_rate, norm, c->max_grad_norm);
-    if (round->done < ppo_minibatches(c)) ppo_deal_next(c);
+                   hl_is_finite(round.loss) ? FAULT_GRADIENT : FAULT_LOSS, 0);
 }
 
 DECLARE_KERNEL(ppo_begin, PpoControl)  // one item, after the rollout

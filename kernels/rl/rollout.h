@@ -71,7 +71,7 @@ HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const fl
     NO_UNROLL
     for (int32_t j = 0; j < components; j++) {
         float sum = 0.0f;
-        NO_UNROLL
+        GPU_UNROLL(8)
         for (int32_t i = 0; i < r->head.sde_inputs; i++)
             sum = fmaf(hidden[i], noise[(i * components + j) * r->batch.count], sum);
         action[j].value += sum;
@@ -79,6 +79,7 @@ HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const fl
 }
 
 // Completes a record that holds its view. Only the action that is `played` is clipped to bounds.
+// It is written last, so it may take the place of the outputs.
 HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env,
                        Judgement judgement, float *record, HlAction *played) {
     const Head *head = &r->head;

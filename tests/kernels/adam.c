@@ -28,11 +28,10 @@ static PpoControl control_for(Test *t, HlSchedule rate, int64_t budget, float ma
 static void step(void *context, Queue *queue) {
     const PpoControl *c = context;
     ppo_begin_launch(queue, grid_items(1, 1), c);
-    gradient_sum_launch(
-        queue, grid_gradient(STRIDE, 1),
-        &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient, (double *)c->squares});
+    gradient_add_slices(
+        queue, &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient, (double *)c->squares});
     ppo_decide_launch(queue, grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SCRATCH, 1), c);
-    adam_apply_launch(queue, grid_gradient(SIZE, 1), &c->adam);
+    adam_apply_launch(queue, grid_adam(&c->adam), &c->adam);
 }
 
 TEST(a_recording_freezes_neither_the_rate_nor_the_count) {
@@ -73,6 +72,25 @@ TEST(steps_follow_the_paper_after_clipping_by_the_norm) {
     }
     const float *found = test_fetch(t, c.adam.parameters, sizeof(float) * SIZE);
     for (int i = 0; i < SIZE; i++) CHECK_NEAR(found[i], weights[i], 1e-7);
+}
+
+TEST(any_number_of_slices_adds_up) {
+    for (int count = 1; count < 250; count += 1 + count / 2) {
+        const float *slices = test_random(t, (int64_t)count * SIZE, 1, (uint64_t)count);
+        GradientSum args = {test_buffer(t, slices, sizeof(float) * SIZE * count), count, SIZE,
+                            test_buffer(t, NULL, sizeof(float) * SIZE),
+                            test_buffer(t, NULL, 2 * sizeof(double))};
+        gradient_add_slices(t->queue, &args);
+        const float *sum = test_fetch(t, args.sum, sizeof(float) * SIZE);
+        double *squares = test_fetch(t, args.squares, 2 * sizeof(double));
+        for (int i = 0; i < SIZE; i++) {
+            double expected = 0;
+            for (int slice = 0; slice < count; slice++) expected += slices[slice * SIZE + i];
+            CHECK_NEAR(sum[i], expected, 1e-4);
+            squares[i / GRADIENT_CHUNK] -= (double)sum[i] * sum[i];
+        }
+        CHECK_NEAR(fabs(squares[0]) + fabs(squares[1]), 0, 1e-9);
+    }
 }
 
 TEST(a_gradient_that_is_not_finite_is_a_fault_and_no_step) {

@@ -19,11 +19,20 @@ void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, in
         MEMORY_ADD(memory, g->update.slices, g->update.count * g->stride)->zeroed = true;
 }
 
+static void sum_terms(const Gradient *g, Queue *queue) {
+    mlp_sum_rows(&g->pass.data, g->sum + g->network->size, g->terms, g->pass.towers[0].rows,
+                 ALL_TERMS, queue);
+}
+
 void gradient_open(Gradient *g, Trainer *trainer, const PpoLoss *loss) {
     g->update.loss = *loss;
     if (g->update.count == 1) g->update.slices = g->sum;
     if (!g->fused) {
         actor_critic_start(&g->pass, &trainer->blas, g->sum, &trainer->queue);
+        // As there, so that the product is not first made during a recording.
+        queue_zero(&trainer->queue, g->terms,
+                   sizeof(float) * ALL_TERMS * (size_t)g->pass.towers[0].rows);
+        sum_terms(g, &trainer->queue);
         return;
     }
     g->update.network = fused_network(g->network);
@@ -45,13 +54,12 @@ static void general_gradient(const Gradient *g, Queue *queue) {
     actor_critic_forward(pass, queue);
     minibatch_loss_launch(queue, grid_items(args.rows, 100), &args);
     actor_critic_backward(pass, queue);
-    mlp_sum_rows(&pass->data, g->sum + g->network->size, g->terms, args.rows, ALL_TERMS, queue);
+    sum_terms(g, queue);
 }
 
 void gradient_compute(const Gradient *g, Queue *queue) {
     if (g->fused) fused_gradient(queue, g->network, &g->update);
     else general_gradient(g, queue);
-    gradient_sum_launch(
-        queue, grid_gradient(g->stride, 30 * (int64_t)g->update.count),
-        &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum, g->squares});
+    gradient_add_slices(
+        queue, &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum, g->squares});
 }

@@ -28,7 +28,7 @@ void ppo_update(void *context, Queue *queue) {
     }
     gradient_compute(&ppo->gradient, queue);
     ppo_decide_launch(queue, one_team(), &ppo->control);
-    adam_apply_launch(queue, grid_gradient(adam->size, 150), adam);
+    adam_apply_launch(queue, grid_adam(adam), adam);
 }
 
 static void report(const Ppo *ppo, Queue *queue, bool after_update) {
