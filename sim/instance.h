@@ -40,7 +40,7 @@ HL_FN void OWN(start)(const Batch *batch, int64_t env, HlTeam team) {
 SLOT_KERNEL(OWN(start))
 
 HL_FN void OWN(restart)(const Batch *batch, int64_t env, HlTeam team) {
-    if (batch->outcomes[env].end == END_NONE) return;
+    if (batch->outcomes[env].end == END_NONE || batch->lingers) return;
     slot_reset(batch, slot_of(batch, env), env, team);
     OWN(observe)(batch, env, team);
 }

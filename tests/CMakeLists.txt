@@ -62,8 +62,6 @@ add_test(NAME docs/options_page_is_current COMMAND ${PROJECT_SOURCE_DIR}/scripts
     $<TARGET_FILE:hotloop_cli> --check ${PROJECT_SOURCE_DIR}/docs/options.md)
 set_tests_properties(docs/options_page_is_current PROPERTIES LABELS cpu)
 
-foreach(folder cli cuda peers)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+foreach(folder cli cuda peers scripts)
+    add_subdirectory(${folder})
 endforeach()

@@ -31,7 +31,7 @@ typedef struct {
     bool draws;       // they can be watched
 } Purpose;
 
-// Is shown the environment before each action of an evaluation, one episode after another.
+// Is shown every state of an evaluation, one episode after another.
 typedef struct {
     bool (*show)(void *context, const uint8_t *pixels, Error *error);
     void *context;

@@ -30,7 +30,7 @@ equal "$(contents run)" "$before"
 
 echo 'play records the episodes that eval scores'
 exits 0 hotloop play run --gif 'a film.gif' --episodes 2 --json
-holds ".returns == ${returns}[:2] and .frames == 10"
+holds ".returns == ${returns}[:2] and .frames == 12"
 equal "$(head -c 6 'a film.gif')" GIF89a
 equal "$(od -An -j 6 -N 4 -t u2 'a film.gif' | xargs)" '16 16'
 refused 'nowhere/film.gif' play run --gif nowhere/film.gif

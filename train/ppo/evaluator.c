@@ -16,6 +16,7 @@ void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
     collector_plan(&e->collector, trainer, policy, envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS,
                    false);
     e->collector.rollout.deterministic = !purpose->stochastic;
+    e->collector.sim.batch.lingers = purpose->draws;
     if (purpose->draws) sim_plan_picture(&e->collector.sim, &trainer->memory);
     MEMORY_ADD(&trainer->memory, e->firsts, envs);
 }
@@ -53,7 +54,7 @@ static bool play(Evaluator *e, Queue *queue, Episode *episodes, int64_t count,
         if (fault) return collector_explain(&e->collector, fault, "an evaluation's rollout", error);
         while (ended < count && episodes[ended].length > 0) ended++;
     }
-    return true;
+    return !watcher || show_frame(&e->collector.sim, queue, watcher, error);
 }
 
 bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,
