@@ -9,30 +9,33 @@ static HlRng row_rng(uint64_t seed, uint64_t stream, int64_t row) {
 }
 
 static float dot(const float *a, const float *b, int64_t length, int64_t step) {
-    double sum = 0;
+    float sum = 0;
     VECTOR_SUM(sum)
-    for (int64_t i = 0; i < length; i++) sum += (double)a[i * step] * b[i * step];
-    return (float)sum;
+    for (int64_t i = 0; i < length; i++) sum += a[i * step] * b[i * step];
+    return sum;
 }
 
-// Gram-Schmidt on normal vectors gives a uniformly random orthogonal frame. A second pass removes
-// what rounding left. Vector v is values[v jump + i step].
+// Gram-Schmidt on normal vectors gives a uniformly random orthogonal frame. Where a pass leaves
+// little of a vector, rounding is a large part of that, and another pass removes it.
+// Vector v is values[v jump + i step].
 static inline void orthonormalise(float *values, int64_t count, int64_t length, int64_t jump,
                                   int64_t step) {
     for (int64_t v = 0; v < count; v++) {
-        float *vector = values + v * jump;
-        for (int64_t done = 0; done < 2 * v; done++) {
-            const float *earlier = values + done % v * jump;
-            float along = dot(vector, earlier, length, step);
-            for (int64_t i = 0; i < length; i++) vector[i * step] -= along * earlier[i * step];
-        }
-        float scale = 1.0f / sqrtf(dot(vector, vector, length, step));
-        for (int64_t i = 0; i < length; i++) vector[i * step] *= scale;
+        float *vector = values + v * jump, before, after = dot(vector, vector, length, step);
+        do {
+            for (const float *earlier = values; earlier < vector; earlier += jump) {
+                float along = dot(vector, earlier, length, step);
+                for (int64_t i = 0; i < length; i++) vector[i * step] -= along * earlier[i * step];
+            }
+            before = after;
+            after = dot(vector, vector, length, step);
+        } while (after < 0.1f * before);
+        for (int64_t i = 0; i < length; i++) vector[i * step] /= sqrtf(after);
     }
 }
 
-void weights_orthogonal(float *parameters, const Layer *layer, float gain, uint64_t seed,
-                        uint64_t stream) {
+__attribute__((flatten)) void weights_orthogonal(float *parameters, const Layer *layer, float gain,
+                                                 uint64_t seed, uint64_t stream) {
     float *weights = parameters + layer->weights;
     int64_t rows = layer->outputs, columns = layer->inputs;
     for (int64_t row = 0; row < rows; row++) {

@@ -25,6 +25,7 @@ enum { WIDTH = 4, VECTORS = 4 };
 enum { ROWS = 6, NARROW_ROWS = 8 };
 
 typedef float Vector __attribute__((vector_size(4 * WIDTH), may_alias));
+typedef int32_t Bits __attribute__((vector_size(4 * WIDTH)));
 
 // `rows` and `vectors` are constants at each call, so the loops over them unroll.
 static inline __attribute__((always_inline)) void
@@ -48,8 +49,12 @@ multiply_block(const SmallProduct *p, int64_t row, int64_t column, int64_t rows,
     UNROLL
     for (int64_t i = 0; i < rows; i++) {
         UNROLL
-        for (int64_t v = 0; v < vectors; v++)
-            ((Vector *)(p->c + (row + i) * p->n + column))[v] = sums[i][v];
+        for (int64_t v = 0; v < vectors; v++) {
+            Vector *c = (Vector *)(p->c + (row + i) * p->n + column) + v;
+            if (p->finish == FINISH_PLAIN) *c = sums[i][v];
+            else if (p->finish == FINISH_TANH_SLOPE) *c = sums[i][v] * (1.0f - *c * *c);
+            else *c = (Vector)((Bits)sums[i][v] & (*c > 0.0f));
+        }
     }
 }
 

@@ -7,6 +7,10 @@
 // Rows of b and c are aligned to this many floats, and n is a multiple of it.
 enum { CPU_ALIGNMENT = 16 };
 
+// What becomes of a sum on its way into c. The last two multiply it by the activation's slope
+// where that gave the number which c holds.
+typedef enum { FINISH_PLAIN, FINISH_TANH_SLOPE, FINISH_RELU_SLOPE } Finish;
+
 // c[m][n] = start + a b, where b is [k][n] and a(i, j) = a[i a_row + j a_step].
 // Every element is summed in the order of k, whatever m and the vector width.
 typedef struct {
@@ -17,6 +21,7 @@ typedef struct {
     int64_t a_row, a_step;
     const float *b;
     int64_t m, n, k;
+    Finish finish;
 } SmallProduct;
 
 void small_multiply(const SmallProduct *product);

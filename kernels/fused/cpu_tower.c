@@ -55,7 +55,8 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
     for (int32_t i = 0;; i++) {
         const CpuLayer *layer = &tower->layers[i];
         small_multiply(&(SmallProduct){layer->results, layer->biases, 0, inputs, pitch, 1,
-                                       layer->weights, count, layer->outputs, layer->inputs});
+                                       layer->weights, count, layer->outputs, layer->inputs,
+                                       FINISH_PLAIN});
         if (i == 2) break;
         activate_all(layer->results, (int64_t)count * layer->outputs, tower->network->relu);
         inputs = layer->results;
@@ -66,7 +67,7 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
         for (int64_t i = 0; i < count * pitch; i++) tower->squares[i] = inputs[i] * inputs[i];
         small_multiply(&(SmallProduct){variances->results, variances->results, FUSED_OUTPUTS,
                                        tower->squares, pitch, 1, variances->weights, count,
-                                       FUSED_OUTPUTS, variances->inputs});
+                                       FUSED_OUTPUTS, variances->inputs, FINISH_PLAIN});
     }
     return tower->layers[2].results;
 }

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "kernels/fused/cpu.h"
+#include "kernels/fused/cpu_loss.h"
 #include "kernels/fused/cpu_product.h"
 #include "kernels/fused/cpu_tower.h"
 
 typedef struct {
     CpuTower tower;
     float *inputs, *zeros;
-    float *slopes;     // [CPU_TILE][hidden]: a gradient before the activation's slope
     float *weights[3]; // of the later layers: [outputs][padded inputs]
     // Gradients. The first layer's weights are [inputs][padded outputs], which keeps vectors along
     // the hidden units; the others' are as `weights`.
@@ -19,8 +19,6 @@ static void learner_load(Learner *l, const FusedNetwork *n, int32_t tower, float
     cpu_tower_load(&l->tower, n, tower, &scratch);
     const CpuLayer *layers = l->tower.layers;
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
-    l->slopes =
-        scratch_take(&scratch, (int64_t)CPU_TILE * MAX(layers[0].outputs, layers[1].outputs));
     l->zeros = memset(scratch_take(&scratch, FUSED_HIDDEN), 0, sizeof(float) * FUSED_HIDDEN);
     for (int32_t i = 1; i < 3; i++) {
         const Layer *layer = &n->layers[tower][i];
@@ -42,19 +40,7 @@ static void learner_load(Learner *l, const FusedNetwork *n, int32_t tower, float
 
 static void add_rows(float *sums, const float *rows, int32_t count, int64_t width) {
     const float one = 1.0f;
-    small_multiply(&(SmallProduct){sums, sums, 0, &one, 0, 0, rows, 1, width, count});
-}
-
-static void apply_slopes(float *hidden, const float *slopes, int64_t count, bool relu) {
-    if (relu) {
-        INDEPENDENT
-        for (int64_t i = 0; i < count; i++)
-            hidden[i] = slopes[i] * activation_slope(ACTIVATION_RELU, hidden[i]);
-    } else {
-        INDEPENDENT
-        for (int64_t i = 0; i < count; i++)
-            hidden[i] = slopes[i] * activation_slope(ACTIVATION_TANH, hidden[i]);
-    }
+    small_multiply(&(SmallProduct){sums, sums, 0, &one, 0, 0, rows, 1, width, count, FINISH_PLAIN});
 }
 
 // Each layer's results hold their gradient by the time it is reached.
@@ -67,7 +53,7 @@ static void tile_backward(const Learner *l, int32_t count) {
         float *sums = l->weight_sums[2] + FUSED_VARIANCES * pitch;
         small_multiply(&(SmallProduct){sums, sums, pitch, layers[2].results + FUSED_VARIANCES, 1,
                                        FUSED_OUTPUTS, tower->squares, shapes[2].outputs, pitch,
-                                       count});
+                                       count, FINISH_PLAIN});
     }
     for (int32_t i = 2; i > 0; i--) {
         const float *slopes = layers[i].results;
@@ -75,15 +61,15 @@ static void tile_backward(const Learner *l, int32_t count) {
         int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
         add_rows(l->bias_sums[i], slopes, count, width);
         small_multiply(&(SmallProduct){sums, sums, pitch, slopes, 1, width, hidden,
-                                       shapes[i].outputs, pitch, count});
-        small_multiply(&(SmallProduct){l->slopes, l->zeros, 0, slopes, width, 1, l->weights[i],
-                                       count, pitch, shapes[i].outputs});
-        apply_slopes(hidden, l->slopes, count * pitch, tower->network->relu);
+                                       shapes[i].outputs, pitch, count, FINISH_PLAIN});
+        small_multiply(&(SmallProduct){
+            hidden, l->zeros, 0, slopes, width, 1, l->weights[i], count, pitch, shapes[i].outputs,
+            tower->network->relu ? FINISH_RELU_SLOPE : FINISH_TANH_SLOPE});
     }
     int64_t width = layers[0].outputs, inputs = layers[0].inputs;
     add_rows(l->bias_sums[0], layers[0].results, count, width);
     small_multiply(&(SmallProduct){l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1,
-                                   inputs, layers[0].results, inputs, width, count});
+                                   inputs, layers[0].results, inputs, width, count, FINISH_PLAIN});
 }
 
 static void slice_store(const Learner *l, float *gradient) {
@@ -134,9 +120,7 @@ static void slice_gradient(const FusedUpdate *a, const Learner *l, int64_t slice
         for (int64_t row = 0; row < count; row++)
             cpu_stage_input(l->inputs + row * inputs, &loss->scaler, records[turn][row], inputs);
         float *outputs = cpu_tower_forward(&l->tower, l->inputs, count);
-        for (int64_t row = 0; row < count; row++)
-            fused_loss(loss, loss->minibatch, tower, records[turn][row],
-                       outputs + row * FUSED_OUTPUTS, terms);
+        cpu_tile_loss(loss, tower, records[turn], outputs, count, terms);
         tile_backward(l, count);
         count = next_count;
     }

@@ -79,8 +79,10 @@ HL_FN void fused_store_bias(const FusedNetwork *n, int32_t tower, int32_t index,
 // One tower's loss for one sample, whose FUSED_OUTPUTS outputs become their gradients.
 HL_FN void fused_loss(const PpoLoss *loss, const Minibatch *minibatch, int32_t tower, float *record,
                       float *outputs, float terms[TOWER_TERMS]) {
-    if (tower == 1) ppo_value_loss(loss, minibatch, record, outputs, terms);
-    else ppo_policy_loss(loss, minibatch, record, outputs, outputs + FUSED_VARIANCES, terms);
+    Experience experience = record_experience(&loss->samples, record);
+    Distribution d = {outputs, outputs + FUSED_VARIANCES, view_mask(&loss->samples.view, record)};
+    if (tower == 1) ppo_value_loss(minibatch, experience.old, outputs, terms);
+    else ppo_policy_loss(&loss->head, minibatch, experience, d, terms);
 }
 
 typedef struct {

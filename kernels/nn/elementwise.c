@@ -1,10 +1,27 @@
 #include "kernels/nn/elementwise.h"
 
-HL_FN void bias_activate(const Elementwise *a, int64_t row, int32_t column) {
-    float *y = a->y + row * a->columns + column;
-    *y = activate(a->activation, *y + a->x[column]);
+// A kernel for each activation: with the choice inside, a CPU's loop would not vectorise.
+#define BIAS_KERNEL(name, activation)                                                              \
+    HL_FN void name(const Elementwise *a, int64_t row, int32_t column) {                           \
+        float *y = a->y + row * a->columns + column;                                               \
+        *y = activate(activation, *y + a->x[column]);                                              \
+    }                                                                                              \
+    CELL_KERNEL(name, Elementwise)
+
+BIAS_KERNEL(bias_tanh, ACTIVATION_TANH)
+BIAS_KERNEL(bias_relu, ACTIVATION_RELU)
+BIAS_KERNEL(bias_leaky_relu, ACTIVATION_LEAKY_RELU)
+BIAS_KERNEL(bias_elu, ACTIVATION_ELU)
+BIAS_KERNEL(bias_only, ACTIVATION_NONE)
+
+#if !HL_GPU
+const Kernel *bias_kernel(Activation activation) {
+    static const Kernel *const kernels[] = {&bias_tanh_kernel, &bias_relu_kernel,
+                                            &bias_leaky_relu_kernel, &bias_elu_kernel,
+                                            &bias_only_kernel};
+    return kernels[activation];
 }
-CELL_KERNEL(bias_activate, Elementwise)
+#endif
 
 HL_FN void repeat_row(const Elementwise *a, int64_t row, int32_t column) {
     a->y[row * a->columns + column] = a->x[column];

@@ -14,8 +14,10 @@ typedef struct {
 } Elementwise;
 
 // Over cells; x has one row.
-DECLARE_KERNEL(bias_activate, Elementwise) // y = activation(y + x)
-DECLARE_KERNEL(repeat_row, Elementwise)    // y = x
+#if !HL_GPU
+const Kernel *bias_kernel(Activation activation); // y = activation(y + x)
+#endif
+DECLARE_KERNEL(repeat_row, Elementwise) // y = x
 
 // Over items.
 DECLARE_KERNEL(fill, Elementwise)                // y = constant

@@ -37,10 +37,10 @@ void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue) {
                       &(Product){pass->results[i], layer_inputs(pass, data, i),
                                  data->parameters + layer->weights, pass->rows, layer->outputs,
                                  layer->inputs, .b_transposed = true});
-        bias_activate_launch(
-            queue, grid_items((int64_t)pass->rows * layer->outputs, 1),
-            &(Elementwise){pass->results[i], data->parameters + layer->biases, layer->outputs,
-                           .activation = i + 1 < mlp->depth ? mlp->activation : ACTIVATION_NONE});
+        queue_launch(queue, bias_kernel(i + 1 < mlp->depth ? mlp->activation : ACTIVATION_NONE),
+                     grid_items((int64_t)pass->rows * layer->outputs, 1),
+                     &(Elementwise){pass->results[i], data->parameters + layer->biases,
+                                    .columns = layer->outputs});
     }
 }
 

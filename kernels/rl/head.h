@@ -3,7 +3,6 @@
 // Choices have a logit each, a button has one logit, and a value has a mean and a variance.
 // Log-probabilities and entropies are sums over the components. An illegal choice has
 // probability 0 and no gradient; a button with one legal position is not a decision.
-// The loops are short, and unrolling them would only crowd the fused kernels' registers.
 #ifndef KERNELS_RL_HEAD_H
 #define KERNELS_RL_HEAD_H
 
@@ -23,6 +22,14 @@ typedef struct {
     const uint8_t *legal; // null if everything is
 } Distribution;
 
+// On a GPU, unrolling would only crowd the fused kernels' registers. On a CPU it lets a loop over
+// samples vectorise where the head is a constant.
+#if HL_GPU
+#define SHORT_LOOP NO_UNROLL
+#else
+#define SHORT_LOOP PRAGMA(GCC unroll 4)
+#endif
+
 #define LOG_TWO_PI 1.83787706641f
 #define SDE_VARIANCE_FLOOR 1e-6f
 
@@ -40,10 +47,10 @@ HL_FN float log_sigmoid(float x) {
 // Turns logits into log-probabilities and returns their entropy.
 HL_FN float choices_normalise(Distribution d, int32_t begin, int32_t end) {
     float top = -3.4e38f, sum = 0.0f, weighted = 0.0f;
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t i = begin; i < end; i++)
         if (is_legal(d, i) && d.outputs[i] > top) top = d.outputs[i];
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t i = begin; i < end; i++) {
         if (!is_legal(d, i)) continue;
         float shifted = d.outputs[i] - top, weight = hl_exp(shifted);
@@ -51,7 +58,7 @@ HL_FN float choices_normalise(Distribution d, int32_t begin, int32_t end) {
         weighted = fmaf(weight, shifted, weighted);
     }
     float log_sum = hl_log(sum);
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t i = begin; i < end; i++) d.outputs[i] = d.outputs[i] - top - log_sum;
     return log_sum - weighted / sum;
 }
@@ -59,7 +66,7 @@ HL_FN float choices_normalise(Distribution d, int32_t begin, int32_t end) {
 // Must come first. Returns the entropy.
 HL_FN float head_prepare(const Head *head, Distribution d) {
     float entropy = 0.0f;
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         if (head->space.kind == HL_CONTINUOUS) {
             entropy += 0.5f * (1.0f + LOG_TWO_PI + hl_log(d.variances[j]));
@@ -88,7 +95,7 @@ HL_FN int32_t choices_draw(Distribution d, int32_t begin, int32_t end, HlRng *rn
 
 // A random action, or with `mode` the likeliest one.
 HL_FN void head_draw(const Head *head, Distribution d, HlRng *rng, bool mode, HlAction *action) {
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         if (head->space.kind == HL_CONTINUOUS) {
             float noise = mode ? 0.0f : sqrtf(d.variances[j]) * hl_rng_normal(rng);
@@ -104,10 +111,19 @@ HL_FN void head_draw(const Head *head, Distribution d, HlRng *rng, bool mode, Hl
     }
 }
 
+// A CPU's vectors, which hold a sample in each lane, cannot each index their own place.
+HL_FN float choices_log_prob(Distribution d, int32_t begin, int32_t end, int32_t chosen) {
+    float found = d.outputs[HL_GPU ? chosen : begin];
+    SHORT_LOOP
+    for (int32_t i = HL_GPU ? end : begin + 1; i < end; i++)
+        found = i == chosen ? d.outputs[i] : found;
+    return found;
+}
+
 // NaN if the action is not legal.
 HL_FN float head_log_prob(const Head *head, Distribution d, const HlAction *action) {
     float sum = 0.0f;
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         if (head->space.kind == HL_CONTINUOUS) {
             float miss = action[j].value - d.outputs[j];
@@ -115,7 +131,8 @@ HL_FN float head_log_prob(const Head *head, Distribution d, const HlAction *acti
         } else if (!is_legal(d, begin + action[j].choice)) {
             sum = hl_bits_float(0x7fc00000u);
         } else if (head->space.kind != HL_MULTI_BINARY) {
-            sum += d.outputs[begin + action[j].choice];
+            sum += choices_log_prob(d, begin, begin + head->space.choices[j],
+                                    begin + action[j].choice);
         } else if (button_is_free(d, j)) {
             sum += log_sigmoid(action[j].choice ? d.outputs[j] : -d.outputs[j]);
         }
@@ -127,10 +144,10 @@ HL_FN float head_log_prob(const Head *head, Distribution d, const HlAction *acti
 HL_FN void choices_backward(Distribution d, int32_t begin, int32_t end, int32_t chosen,
                             float d_log_prob, float d_entropy) {
     float entropy = 0.0f;
-    NO_UNROLL
-    for (int32_t i = begin; i < end && d_entropy != 0.0f; i++)
+    SHORT_LOOP
+    for (int32_t i = HL_GPU && d_entropy == 0.0f ? end : begin; i < end; i++)
         if (is_legal(d, i)) entropy -= hl_exp(d.outputs[i]) * d.outputs[i];
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t i = begin; i < end; i++) {
         float p = is_legal(d, i) ? hl_exp(d.outputs[i]) : 0.0f;
         d.outputs[i] = d_log_prob * ((i == chosen ? 1.0f : 0.0f) - p) -
@@ -141,7 +158,7 @@ HL_FN void choices_backward(Distribution d, int32_t begin, int32_t end, int32_t 
 // Replaces outputs and variances by the gradient of d_log_prob log p(action) + d_entropy H.
 HL_FN void head_backward(const Head *head, Distribution d, const HlAction *action, float d_log_prob,
                          float d_entropy) {
-    NO_UNROLL
+    SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         if (head->space.kind == HL_CONTINUOUS) {
             float precision = 1.0f / d.variances[j], miss = action[j].value - d.outputs[j];

@@ -12,6 +12,8 @@ HL_FN void ppo_begin(const PpoControl *c, int64_t index) {
     *c->round = round;
     c->minibatch->clip_range = schedule_value(c, c->clip_range);
     c->minibatch->clip_range_vf = schedule_value(c, c->clip_range_vf);
+    c->minibatch->ent_coef = c->ent_coef;
+    c->minibatch->vf_coef = c->vf_coef;
     c->minibatch->stopped = *c->fault != 0;
     ppo_deal(c, 0, c->minibatch);
 }

@@ -13,6 +13,7 @@ typedef struct {
     Hand hand;
     float weight; // of one sample: 1 / size
     float advantage_mean, advantage_scale;
+    float ent_coef, vf_coef;
     float clip_range, clip_range_vf; // the second is NaN for none
     bool stopped;                    // by target_kl or a fault: there is nothing left to do
 } Minibatch;
@@ -21,7 +22,6 @@ typedef struct {
     Samples samples;
     Scaler scaler;
     Head head;
-    float ent_coef, vf_coef;
     Minibatch *minibatch;
 } PpoLoss;
 
@@ -37,21 +37,28 @@ typedef enum {
     ALL_TERMS = 2 * TOWER_TERMS
 } Term;
 
+// What the loss needs of a record besides its mask.
+typedef struct {
+    const HlAction *action;
+    Estimates old;
+} Experience;
+
+HL_FN Experience record_experience(const Samples *samples, float *record) {
+    Experience experience = {record_action(samples, record), *record_estimates(samples, record)};
+    return experience;
+}
+
 // Replaces the outputs and variances by their gradients, and adds to the policy's terms.
-HL_FN void ppo_policy_loss(const PpoLoss *loss, const Minibatch *m, float *record, float *outputs,
-                           float *variances, float terms[TOWER_TERMS]) {
-    Distribution d = {outputs, variances, view_mask(&loss->samples.view, record)};
-    const HlAction *action = record_action(&loss->samples, record);
-    Estimates old = *record_estimates(&loss->samples, record);
-    float entropy = head_prepare(&loss->head, d);
-    float log_ratio = head_log_prob(&loss->head, d, action) - old.log_prob;
+HL_FN void ppo_policy_loss(const Head *head, const Minibatch *m, Experience e, Distribution d,
+                           float terms[TOWER_TERMS]) {
+    float entropy = head_prepare(head, d);
+    float log_ratio = head_log_prob(head, d, e.action) - e.old.log_prob;
     float ratio = hl_exp(log_ratio);
-    float advantage = (old.advantage - m->advantage_mean) * m->advantage_scale;
+    float advantage = (e.old.advantage - m->advantage_mean) * m->advantage_scale;
     float gain = advantage * ratio;
     float clipped_gain = advantage * hl_clamp(ratio, 1.0f - m->clip_range, 1.0f + m->clip_range);
     bool clipped = clipped_gain < gain;
-    head_backward(&loss->head, d, action, clipped ? 0.0f : -gain * m->weight,
-                  -loss->ent_coef * m->weight);
+    head_backward(head, d, e.action, clipped ? 0.0f : -gain * m->weight, -m->ent_coef * m->weight);
 
     terms[TERM_POLICY_LOSS] -= (clipped ? clipped_gain : gain) * m->weight;
     terms[TERM_ENTROPY] += entropy * m->weight;
@@ -60,13 +67,12 @@ HL_FN void ppo_policy_loss(const PpoLoss *loss, const Minibatch *m, float *recor
 }
 
 // The same for the value.
-HL_FN void ppo_value_loss(const PpoLoss *loss, const Minibatch *m, float *record, float *value,
+HL_FN void ppo_value_loss(const Minibatch *m, Estimates old, float *value,
                           float terms[TOWER_TERMS]) {
-    Estimates old = *record_estimates(&loss->samples, record);
     float change = *value - old.value;
     bool clipped = fabsf(change) > m->clip_range_vf;
     float miss = (clipped ? copysignf(m->clip_range_vf, change) : change) - old.advantage;
-    *value = clipped ? 0.0f : 2.0f * loss->vf_coef * miss * m->weight;
+    *value = clipped ? 0.0f : 2.0f * m->vf_coef * miss * m->weight;
     terms[TERM_VALUE_LOSS - TOWER_TERMS] += miss * miss * m->weight;
 }
 

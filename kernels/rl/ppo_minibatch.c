@@ -20,8 +20,10 @@ HL_FN void minibatch_loss(const MinibatchArgs *a, int64_t row) {
     float terms[ALL_TERMS] = {0.0f};
     if (row < loss->minibatch->hand.size) {
         float *record = row_record(loss, row);
-        ppo_policy_loss(loss, loss->minibatch, record, outputs, variances, terms);
-        ppo_value_loss(loss, loss->minibatch, record, a->values + row, terms + TOWER_TERMS);
+        Experience experience = record_experience(&loss->samples, record);
+        Distribution d = {outputs, variances, view_mask(&loss->samples.view, record)};
+        ppo_policy_loss(&loss->head, loss->minibatch, experience, d, terms);
+        ppo_value_loss(loss->minibatch, experience.old, a->values + row, terms + TOWER_TERMS);
     } else {
         for (int32_t j = 0; j < loss->head.outputs; j++) outputs[j] = variances[j] = 0.0f;
         a->values[row] = 0.0f;

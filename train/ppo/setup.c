@@ -115,8 +115,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     c->fault = rollout->fault;
     advantages_open(&ppo->advantages, &ppo->collector, &c->deal);
     gradient_open(&ppo->gradient, trainer,
-                  &(PpoLoss){rollout->samples, rollout->scaler, rollout->head, c->ent_coef,
-                             c->vf_coef, c->minibatch});
+                  &(PpoLoss){rollout->samples, rollout->scaler, rollout->head, c->minibatch});
     ppo->window.ends = rollout->ends;
     ppo->window.episodes = rollout->episodes;
     ppo->observations.values = rollout->samples.records;
