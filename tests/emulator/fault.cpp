@@ -35,6 +35,11 @@ void fault(const char *format, ...) {
 bool is_host_address(uintptr_t word) {
     if (word < HOST_POINTER_BIT || word >= 4 * HOST_POINTER_BIT || region_around(word))
         return false;
+#ifdef __SANITIZE_ADDRESS__
+    // The sanitizer's heap is made of pieces that start at multiples of 2^32, so two sizes side by
+    // side can spell an address in it. Only stacks and mappings, which lie above it, are caught.
+    if (word >> 40 < 0x70) return false;
+#endif
     // The system reads a path from the address, and says so if it cannot.
     return syscall(SYS_faccessat, AT_FDCWD, word, F_OK) == 0 || errno != EFAULT;
 }

@@ -30,7 +30,9 @@ TEST(a_kernel_cannot_follow_a_host_pointer_unless_it_is_pinned) {
     CHECK(run(t, read_global, 1, pinned, 0) == 3 && !cudaFreeHost(pinned));
     CHECK_PASSES(run(t, write_global, 1, &on_stack, 0)); // carried, but not followed
     CHECK_CAUGHT("pointer to host memory", run(t, read_global, 1, &on_stack, 0));
+#ifndef __SANITIZE_ADDRESS__
     CHECK_CAUGHT("pointer to host memory", run(t, read_global, 1, test_allocate(t, 4), 0));
+#endif
     CHECK_CAUGHT("illegal address", run(t, read_global, 1, NULL, 4));
 }
 
