@@ -65,18 +65,10 @@ static CheckResult check_environments(Device *device, Device *cpu, Error *note) 
 // The gradient on the reference's own rollout, which is copied over this trainer's.
 static float *gradient_on(Trainer *trainer, Trainer *reference, Error *error) {
     Ppo *ppo = trainer->state;
-    const Rollout *from = &((Ppo *)reference->state)->collector.rollout,
-                  *to = &ppo->collector.rollout;
-    size_t samples = (size_t)trainer->iteration_steps;
+    const Rollout *rollout = &((Ppo *)reference->state)->collector.rollout;
     Queue *queue = &trainer->queue;
     if (trainer == reference) collector_run(&ppo->collector, queue);
-    else if (!queue_upload(queue, to->samples.records, from->samples.records,
-                           samples * sizeof(float) * (size_t)to->samples.stride, error) ||
-             !queue_upload(queue, to->rewards, from->rewards, samples * sizeof(float), error) ||
-             !queue_upload(queue, to->next_values, from->next_values, samples * sizeof(float),
-                           error) ||
-             !queue_upload(queue, to->ends, from->ends, samples, error))
-        return NULL;
+    else if (!collector_load(&ppo->collector, queue, rollout, error)) return NULL;
     ppo_prepare(ppo, queue);
     gradient_compute(&ppo->gradient, queue);
     return fetch(queue, ppo->gradient.sum, sizeof(float) * (size_t)ppo->policy.network.size, error);

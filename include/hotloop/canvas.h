@@ -15,7 +15,7 @@ typedef struct {
 } HlCanvas;
 
 typedef struct {
-    int32_t left, top, width, height;
+    int32_t left, top, width, height; // an empty one has no rows
 } HlWindow;
 
 // The first pixel whose centre is at or past an edge. NaN counts as before the canvas.
@@ -30,7 +30,7 @@ HL_FN HlWindow hl_canvas_window(const HlCanvas *canvas, float left, float top, f
     window.top = hl_canvas_edge(top, canvas->height);
     window.width = hl_canvas_edge(right, canvas->width) - window.left;
     window.height = hl_canvas_edge(bottom, canvas->height) - window.top;
-    if (window.width < 0) window.width = 0;
+    if (window.width < 1) window.width = 1, window.height = 0;
     return window;
 }
 

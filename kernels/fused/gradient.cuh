@@ -32,22 +32,22 @@ template <int H, int IN> struct WarpSums {
     float terms[TOWER_TERMS];
 };
 
-// slopes' inputs, for the 16 columns of slopes from `row` on and N blocks of inputs from `column`
-// on. A product with a column of ones adds the biases' gradient.
+// Adds up slope times input over the tile, for 16 outputs from `output` on and 16 N inputs from
+// `input` on. A product with a column of ones adds the biases' gradient.
 template <bool SDE, int N, int SLOPE_PITCH, int INPUT_PITCH>
 HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
-                            uint32_t (*slopes)[SLOPE_PITCH], int32_t row,
-                            uint32_t (*inputs)[INPUT_PITCH], int32_t column) {
+                            uint32_t (*slopes)[SLOPE_PITCH], int32_t output,
+                            uint32_t (*inputs)[INPUT_PITCH], int32_t input) {
     uint32_t ones = lane_id() / 4 == layer ? BOTH_ONES : 0u;
     GPU_UNROLL(4)
     for (int32_t sample = 0; sample < FUSED_TILE; sample += 16) {
         Block a;
-        load_matrices_transposed(a, across(slopes, sample, row));
+        load_matrices_transposed(a, across(slopes, sample, output));
         mma_16x8x16(biases, a, ones, ones);
         UNROLL
         for (int32_t n = 0; n < N; n++) {
             Block b;
-            load_matrices_transposed(b, down(inputs, sample, column + 16 * n));
+            load_matrices_transposed(b, down(inputs, sample, input + 16 * n));
             if (SDE) {
                 Block means = {a[0], 0, a[2], 0}, variances = {0, a[1], 0, a[3]};
                 multiply(sums[n], means, b);

@@ -32,18 +32,9 @@ typedef struct {
 static bool compute(Test *t, Trainer *trainer, const Rollout *source, Outcomes *out) {
     Ppo *ppo = ppo_of(trainer);
     Queue *queue = &trainer->queue;
-    const Rollout *own = &ppo->collector.rollout;
-    size_t samples = (size_t)trainer->iteration_steps;
     if (!trainer_disturb(t, trainer, 0.1f, &out->parameters)) return false;
     collector_run(&ppo->collector, queue);
-    if (source &&
-        !(queue_upload(queue, own->samples.records, source->samples.records,
-                       sizeof(float) * samples * own->samples.stride, &t->error) &&
-          queue_upload(queue, own->rewards, source->rewards, sizeof(float) * samples, &t->error) &&
-          queue_upload(queue, own->next_values, source->next_values, sizeof(float) * samples,
-                       &t->error) &&
-          queue_upload(queue, own->ends, source->ends, samples, &t->error)))
-        return false;
+    if (source && !collector_load(&ppo->collector, queue, source, &t->error)) return false;
     if (!trainer_disturb(t, trainer, 0.02f, &out->parameters)) return false;
     ppo_prepare(ppo, queue);
     ppo_update(ppo, queue);
@@ -81,7 +72,7 @@ static double dot(const float *a, const float *b, int64_t count) {
     return sum;
 }
 
-// bf16 moves a few samples across a clip or a ReLU's kink, besides rounding.
+// Besides rounding, bf16 moves a few samples across a clip or a ReLU's kink.
 static double tolerance_of(const Trainer *trainer) { return trainer->bf16 ? 0.12 : 2e-4; }
 
 // Along a random direction, the two slopes differ by about the norm of the gradient's error.

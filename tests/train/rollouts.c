@@ -162,8 +162,10 @@ ON_BOTH_PATHS(gsde_keeps_its_noise_for_sde_sample_freq_steps) {
     float before = NAN;
     for (int rollout = 0; rollout < 2; rollout++) {
         Rollout r = play(t, trainer);
-        for (int step = 0; step < 6; before = action_at(&r, step++)->value)
+        for (int step = 0; step < 6; step++) {
             CHECK((action_at(&r, step)->value == before) == (step % 4 != 0));
+            before = action_at(&r, step)->value;
+        }
     }
 }
 

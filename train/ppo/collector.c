@@ -96,6 +96,16 @@ void collector_record(Collector *c, Queue *queue) {
 
 void collector_run(const Collector *c, Queue *queue) { graph_run(&c->graph, queue); }
 
+bool collector_load(const Collector *c, Queue *queue, const Rollout *from, Error *error) {
+    const Rollout *to = &c->rollout;
+    size_t samples = (size_t)(to->steps * to->batch.count), bytes = samples * sizeof(float);
+    return queue_upload(queue, to->samples.records, from->samples.records,
+                        bytes * (size_t)to->samples.stride, error) &&
+           queue_upload(queue, to->rewards, from->rewards, bytes, error) &&
+           queue_upload(queue, to->next_values, from->next_values, bytes, error) &&
+           queue_upload(queue, to->ends, from->ends, samples, error);
+}
+
 bool collector_explain(const Collector *c, uint64_t code, const char *when, Error *error) {
     static const char *const mend = "mend the environment or its options";
     static const char *const tame = "try a lower learning_rate, or normalize=true";

@@ -27,6 +27,9 @@ void collector_start(Collector *collector, Queue *queue, uint64_t seed, int64_t 
 void collector_record(Collector *collector, Queue *queue);
 void collector_run(const Collector *collector, Queue *queue);
 
+// Puts a rollout of the same shape, whose buffers are on the host, in place of playing one.
+bool collector_load(const Collector *collector, Queue *queue, const Rollout *rollout, Error *error);
+
 // Always false: it fills the error from a fault's code. `when` is a clause about the rollout.
 bool collector_explain(const Collector *collector, uint64_t code, const char *when, Error *error);
 

@@ -8,7 +8,7 @@ void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, in
     *g = (Gradient){network, trainer->fused, network->size + GRADIENT_CHUNK, .update.count = 1};
     // The padding between tensors is never written, and must be zero.
     MEMORY_ADD(memory, g->sum, g->stride)->zeroed = true;
-    MEMORY_ADD(memory, g->squares, g->stride / GRADIENT_CHUNK);
+    MEMORY_ADD(memory, g->squares, (double)g->stride / GRADIENT_CHUNK);
     if (!g->fused) {
         actor_critic_plan(&g->pass, network, batch_size, true, memory);
         MEMORY_ADD(memory, g->terms, (double)batch_size * ALL_TERMS);

@@ -25,10 +25,10 @@ typedef struct {
 
 extern const Algorithm ppo_algorithm;
 
-// The parts of an iteration, in order. Each only queues work.
-void ppo_prepare(void *ppo, Queue *queue);  // after the rollout
-void ppo_update(void *ppo, Queue *queue);   // one minibatch, or if resident all of them
-void ppo_conclude(void *ppo, Queue *queue); // statistics and the report
+// The parts of an iteration, in order. Each takes a Ppo, and only queues work.
+void ppo_prepare(void *context, Queue *queue);  // after the rollout
+void ppo_update(void *context, Queue *queue);   // one minibatch, or if resident all of them
+void ppo_conclude(void *context, Queue *queue); // statistics and the report
 
 void ppo_iterate(Trainer *trainer);
 void ppo_refresh(Trainer *trainer);
