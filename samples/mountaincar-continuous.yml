@@ -7,7 +7,7 @@ n_epochs: 4
 n_minibatches: 8
 learning_rate: lin_0.002
 gamma: 0.999
-normalize: true
+normalize: {norm_reward: false}
 # Noise that is drawn anew at each step cancels out, and the car would learn to stand still.
 use_sde: true
 policy_kwargs:

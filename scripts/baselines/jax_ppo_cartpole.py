@@ -22,7 +22,7 @@ Tower = list[tuple[Array, Array]]  # each layer's weights and biases
 Towers = tuple[Tower, Tower]  # policy, value
 
 HORIZON, EPOCHS, MINIBATCHES, WIDTH = 32, 4, 4, 64
-RATE, DISCOUNT, LAMBDA, CLIP_RANGE, VALUE_WEIGHT, MAX_NORM = 1e-3, 0.99, 0.95, 0.2, 0.5, 0.5
+RATE, DISCOUNT, LAMBDA, CLIP_RANGE, VALUE_WEIGHT, MAX_NORM = 3e-3, 0.99, 0.95, 0.2, 0.5, 0.5
 EPISODE_STEPS = 500
 EXIT_NO_DEVICE = 77
 
