@@ -72,6 +72,13 @@ json_t *options_resolve(const OptionGroup *groups, int group_count, const json_t
     return resolved;
 }
 
+bool option_read(const HlOption *row, void *fields, const json_t *given, const char *prefix,
+                 Error *error) {
+    json_t *canonical = option_resolve(row, fields, given, prefix, error);
+    json_decref(canonical);
+    return canonical != NULL;
+}
+
 void options_release(OptionGroup group) {
     for (const HlOption *row = group.rows; row && group.fields && row->name; row++) {
         if (row->type != HL_OPTION_TABLE) continue;

@@ -28,6 +28,10 @@ json_t *options_resolve(const OptionGroup *groups, int group_count, const json_t
 
 bool options_have(const HlOption *rows, const char *name);
 
+// As options_resolve, for one value that stands outside any mapping.
+bool option_read(const HlOption *row, void *fields, const json_t *given, const char *prefix,
+                 Error *error);
+
 // Frees the tables that options_resolve put into a struct, which must have started as zeros.
 // options_resolve does this itself, before it fills a struct and when it fails.
 void options_release(OptionGroup group);

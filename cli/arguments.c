@@ -115,12 +115,10 @@ const char *flag_text(const Arguments *a, const char *name) {
 
 static bool flag_number(const Arguments *a, HlOption row, void *value, Error *error) {
     if (!flag_text(a, row.name)) return true;
-    json_t *given = json_pack("{s:o}", row.name, text_json_string(flag_text(a, row.name)));
-    HlOption rows[] = {row, {0}};
-    json_t *checked = options_resolve(&(OptionGroup){rows, value}, 1, given, "", error);
+    json_t *given = text_json_string(flag_text(a, row.name));
+    bool ok = option_read(&row, value, given, "", error);
     json_decref(given);
-    json_decref(checked);
-    return checked != NULL;
+    return ok;
 }
 
 bool flag_integer(const Arguments *a, const char *name, double low, double high, int64_t *value,

@@ -92,8 +92,7 @@ void ppo_make_way(json_t *config, const char *key) {
 }
 
 static json_t *read_widths(const json_t *list, int32_t *widths, int32_t *depth, Error *error) {
-    static const HlOption width[] = {{"net_arch", HL_OPTION_INT, 0, "1", 1, 1 << 24, NULL, ""},
-                                     {0}};
+    static const HlOption width = {"net_arch", HL_OPTION_INT, 0, "1", 1, 1 << 24, NULL, ""};
     if ((list && !json_is_array(list)) || json_array_size(list) > MLP_MAX_HIDDEN) {
         error_set(error, ERROR_INPUT,
                   "policy_kwargs.net_arch must be a list of up to %d widths such as [64, 64], or "
@@ -103,15 +102,11 @@ static json_t *read_widths(const json_t *list, int32_t *widths, int32_t *depth, 
     }
     json_t *canonical = json_array();
     for (*depth = 0; *depth < (int32_t)json_array_size(list); ++*depth) {
-        json_t *given = json_pack("{s:O}", "net_arch", json_array_get(list, (size_t)*depth));
-        json_t *checked = options_resolve(&(OptionGroup){width, &widths[*depth]}, 1, given,
-                                          "each width in policy_kwargs.", error);
-        json_decref(given);
-        if (!checked) {
+        if (!option_read(&width, &widths[*depth], json_array_get(list, (size_t)*depth),
+                         "each width in policy_kwargs.", error)) {
             json_decref(canonical);
             return NULL;
         }
-        json_decref(checked);
         json_array_append_new(canonical, json_integer(widths[*depth]));
     }
     return canonical;
@@ -170,16 +165,12 @@ static bool resolve_policy(PolicyOptions *options, json_t *config, Error *error)
 }
 
 static bool resolve_normalize(PpoOptions *options, json_t *config, Error *error) {
-    static const HlOption flag[] = {{"normalize", HL_OPTION_BOOL, 0, "null", 0, 0, NULL, ""}, {0}};
+    static const HlOption flag = {"normalize", HL_OPTION_BOOL, 0, "null", 0, 0, NULL, ""};
     if (!config_expand(config, "normalize", error)) return false;
     json_t *given = json_object_get(config, "normalize");
     if (!json_is_object(given)) {
         bool wanted = false;
-        json_t *alone = json_pack("{s:O}", "normalize", given);
-        json_t *checked = options_resolve(&(OptionGroup){flag, &wanted}, 1, alone, "", error);
-        json_decref(alone);
-        if (!checked) return false;
-        json_decref(checked);
+        if (!option_read(&flag, &wanted, given, "", error)) return false;
         if (!wanted) return json_object_set_new(config, "normalize", json_false()) == 0;
         given = NULL;
     }
