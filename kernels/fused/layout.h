@@ -49,6 +49,7 @@ enum { UPDATE_SPARE_BYTES = 256 };
     (TOWER_BYTES(H, IN) + SCALER_BYTES(IN) + UPDATE_SPARE_BYTES +                                  \
      4 * FUSED_TILE * (BF16_PITCH(IN) + 2 * BF16_PITCH(H) + OUTPUT_PITCH))
 
+// Blocks on one multiprocessor, as far as registers go.
 #define UPDATE_BLOCKS(H, IN) ((H) > 64 ? 1 : (IN) > 32 ? 2 : 3)
 
 // The resident kernel is two update blocks in one, for these shapes only.

@@ -11,7 +11,6 @@
 #include "kernels/rl/rollout.h"
 
 enum {
-    FUSED_INPUTS = 128,
     FUSED_HIDDEN = 128,
     FUSED_OUTPUTS = 16,
     FUSED_VARIANCES = 8, // the output where they start
