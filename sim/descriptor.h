@@ -7,6 +7,12 @@ static const FusedShape rollout_shapes[] = {ROLLOUT_SHAPES(LIST_ROLLOUT){0}};
 
 static void describe_any(const void *options, HlSpec *spec) { describe(options, spec); }
 
+#ifdef HL_INFO
+static void info_any(const void *options, const void *slot, const HlInfo *out) {
+    info(options, &((const Slot *)slot)->state, out);
+}
+#endif
+
 const Environment OWN(environment) = {
     .options = hl_options,
     .options_size = sizeof(Options),
@@ -20,6 +26,9 @@ const Environment OWN(environment) = {
     .kernels.lanes = HL_TEAM_LANES,
 #ifdef HL_BYTE_OBSERVATION
     .byte_observations = true,
+#endif
+#ifdef HL_INFO
+    .info = info_any,
 #endif
 #ifdef HL_ACTION_MASK
     .masks = true,

@@ -30,6 +30,7 @@ typedef struct {
     const HlOption *options;
     size_t options_size, slot_size;
     void (*describe)(const void *options, HlSpec *spec);
+    void (*info)(const void *options, const void *slot, const HlInfo *out); // may be NULL
     bool byte_observations, masks;
     BatchKernels kernels;
     const Kernel *draw;

@@ -21,6 +21,8 @@
 //   HL_BYTE_OBSERVATION    observe fills uint8_t, which a network sees divided by 255
 //   HL_ACTION_MASK         adds  void mask(const Options *, const State *, uint8_t *legal),
 //                          which sets a byte for each choice of each action
+//   HL_INFO                adds  void info(const Options *, const State *, const HlInfo *), which
+//                          runs on the host and names numbers for `hotloop trace` with hl_info
 //   HL_TEAM_LANES n        reset and observe take a last argument, an HlTeam of up to n lanes.
 //                          Every lane has its own copy of the same random stream.
 //   HL_TEAM_SCRATCH n      bytes of scratch memory for that team
@@ -38,7 +40,7 @@
 #include "random.h"
 #include "team.h"
 
-enum { HL_MAX_ACTIONS = 64, HL_MAX_DIMENSIONS = 3 };
+enum { HL_MAX_ACTIONS = 64, HL_MAX_DIMENSIONS = 3, HL_MAX_BOUNDS = 256 };
 
 typedef enum {
     HL_DISCRETE,       // one choice
@@ -63,6 +65,7 @@ typedef struct {
 // Zero when describe is called.
 typedef struct {
     int32_t observation_shape[HL_MAX_DIMENSIONS]; // unused dimensions stay 0
+    float observation_low[HL_MAX_BOUNDS], observation_high[HL_MAX_BOUNDS]; // see hl_bound
     HlActionSpace actions;
     int32_t time_limit; // steps; 0 for none
     int32_t picture_width, picture_height, frames_per_second;
@@ -77,6 +80,22 @@ typedef struct {
 HL_FN HlStep hl_step(float reward, bool terminated) {
     HlStep result = {reward, terminated, false};
     return result;
+}
+
+// States the range of one of the first HL_MAX_BOUNDS observed floats, for brains that scale by it.
+HL_FN void hl_bound(HlSpec *spec, int32_t index, float low, float high) {
+    if (index >= HL_MAX_BOUNDS) return;
+    spec->observation_low[index] = low;
+    spec->observation_high[index] = high;
+}
+
+typedef struct {
+    void (*number)(void *context, const char *name, double value);
+    void *context;
+} HlInfo;
+
+HL_FN void hl_info(const HlInfo *out, const char *name, double value) {
+    out->number(out->context, name, value);
 }
 
 // Each of these appends one component to the action; use one kind in an environment.

@@ -15,7 +15,13 @@ typedef enum {
     RANDOM_ACTION = 2,
     RANDOM_EXPLORATION = 3,
     RANDOM_SHUFFLE = 4,
-    RANDOM_WEIGHTS = 5
+    RANDOM_WEIGHTS = 5,
+    RANDOM_NOISE = 6,     // that makes a candidate differ from its parent or from the mean
+    RANDOM_BREEDING = 7,  // parents, operators and cuts
+    RANDOM_SELECTION = 8, // tournaments
+    RANDOM_TRIALS = 9,    // the seeds of a generation's episodes
+    RANDOM_BRAIN = 10,    // a brain's noise and initial state
+    RANDOM_MASKS = 11
 } RandomPurpose;
 
 #if HL_GPU

@@ -16,6 +16,9 @@ HL_OPTIONS(STATE_OPTION(4, "first angle, second angle, and their angular velocit
 HL_FN void describe(const Options *options, HlSpec *spec) {
     (void)options;
     spec->observation_shape[0] = 6;
+    for (int32_t i = 0; i < 4; i++) hl_bound(spec, i, -1.0f, 1.0f);
+    hl_bound(spec, 4, -4 * HL_PI, 4 * HL_PI);
+    hl_bound(spec, 5, -9 * HL_PI, 9 * HL_PI);
     spec->time_limit = 500;
     hl_add_choice(spec, 3);
     set_picture(spec, 300, 300, 15);

@@ -20,6 +20,8 @@ HL_OPTIONS(STATE_OPTION(4, "position, velocity, angle, angular velocity"),
 HL_FN void describe(const Options *options, HlSpec *spec) {
     (void)options;
     spec->observation_shape[0] = 4;
+    hl_bound(spec, 0, -4.8f, 4.8f);
+    hl_bound(spec, 2, -24 * HL_PI / 180, 24 * HL_PI / 180);
     spec->time_limit = 500;
     hl_add_choice(spec, 2);
     set_picture(spec, 480, 240, 50);

@@ -18,6 +18,8 @@ HL_OPTIONS(STATE_OPTION(2, "angle, angular velocity"),
 HL_FN void describe(const Options *options, HlSpec *spec) {
     (void)options;
     spec->observation_shape[0] = 3;
+    for (int32_t i = 0; i < 2; i++) hl_bound(spec, i, -1.0f, 1.0f);
+    hl_bound(spec, 2, -8.0f, 8.0f);
     spec->time_limit = 200;
     hl_add_value(spec, -MAX_TORQUE, MAX_TORQUE);
     set_picture(spec, 280, 280, 25);

@@ -22,6 +22,8 @@ HL_OPTIONS(STATE_OPTION(2, "position, velocity"),
 
 HL_FN void valley_describe(HlSpec *spec, int32_t time_limit) {
     spec->observation_shape[0] = 2;
+    hl_bound(spec, 0, LEFT_WALL, RIGHT_WALL);
+    hl_bound(spec, 1, -0.07f, 0.07f);
     spec->time_limit = time_limit;
     set_picture(spec, 420, 260, 33);
 }
