@@ -52,6 +52,9 @@ endif()
 
 hotloop_add_kernels(hotloop
     kernels/device/blas.c
+    kernels/evolve/hall.c
+    kernels/evolve/population.c
+    kernels/evolve/ranking.c
     kernels/fused/update.cu
     kernels/nn/elementwise.c
     kernels/optim/adam.c

@@ -2,21 +2,36 @@
 #ifndef KERNELS_EVOLVE_HALL_H
 #define KERNELS_EVOLVE_HALL_H
 
-#include "kernels/device/kernel.h"
+#include "kernels/evolve/population.h"
+#include "kernels/evolve/ranking.h"
+
+enum { HALL_MAX_CAPACITY = 1000 };
 
 typedef struct {
     double fitness;
-    int64_t generation;
-    int64_t row; // of Hall.genomes
+    int64_t generation; // in which it scored that
+    int64_t row;        // of Hall.genomes
+    uint64_t fingerprint;
 } Famous;
 
 typedef struct {
     int32_t capacity, length;
     int64_t *count;
-    Famous *members; // [capacity], the best first
+    Famous *members; // [hall_rows]: `count` with the best first, then vacancies that hold a row
     float *genomes;  // [hall_rows][length]
+    bool *known;     // working memory, for each place in a ranking
 } Hall;
 
 HL_FN int64_t hall_rows(const Hall *hall) { return hall->capacity + 1; }
+
+#if !HL_GPU
+// Needs `capacity`.
+void hall_plan(Hall *hall, const Population *population, Memory *memory);
+void hall_empty(const Hall *hall, Queue *queue);
+// A genome that is already there keeps the higher of its two fitnesses. A newcomer to a full hall
+// must strictly beat the worst.
+void hall_offer(const Hall *hall, const Population *population, const Ranked *by_fitness,
+                Queue *queue);
+#endif
 
 #endif

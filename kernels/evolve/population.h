@@ -101,4 +101,9 @@ HL_FN void population_express(const Population *p, int64_t member, int32_t count
     hl_sync(team);
 }
 
+#if !HL_GPU
+// Queues the count of a finished generation.
+void generation_advance(int64_t *generation, Queue *queue);
+#endif
+
 #endif

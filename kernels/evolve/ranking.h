@@ -2,14 +2,19 @@
 #ifndef KERNELS_EVOLVE_RANKING_H
 #define KERNELS_EVOLVE_RANKING_H
 
+#include "hotloop/maths.h"
 #include "kernels/device/kernel.h"
 
 typedef struct {
-    double score;
+    double score; // NaN where the fitness is not finite
     int32_t member;
 } Ranked;
 
-// Both orders put the best first, the earlier of equal members first, and NaN fitness last.
+// Compares as the orders do.
+HL_FN double ranking_key(double score) { return score == score ? score : -INFINITY; }
+
+// Both orders put the best first, the earlier of equal members first, and fitness that is NaN or
+// infinite last.
 typedef struct {
     int32_t size;
     double efficiency_weight;
@@ -17,6 +22,22 @@ typedef struct {
     int64_t *steps;  // [size]
     Ranked *by_fitness;
     Ranked *by_score; // rank(fitness) + efficiency_weight rank(-steps), in dense ranks
+
+    // Working memory. All but the first serve the efficiency weight.
+    Ranked *spare;
+    double *scores; // [size]
+    int32_t *rises; // for each stretch of an order: how often the dense rank rises in it
 } Ranking;
+
+#if !HL_GPU
+#include "kernels/device/memory.h"
+
+// Needs `size` and `efficiency_weight`.
+void ranking_plan(Ranking *ranking, Memory *memory);
+// After the plan is committed.
+void ranking_start(Ranking *ranking);
+// Fills both orders, and leaves `fitness` and `steps` as they are.
+void ranking_update(const Ranking *ranking, Queue *queue);
+#endif
 
 #endif
