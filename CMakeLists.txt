@@ -52,6 +52,10 @@ endif()
 
 hotloop_add_kernels(hotloop
     kernels/device/blas.c
+    kernels/evolve/cholesky.c
+    kernels/evolve/cma_product.c
+    kernels/evolve/cma_sample.c
+    kernels/evolve/cma_update.c
     kernels/evolve/hall.c
     kernels/evolve/population.c
     kernels/evolve/ranking.c

@@ -5,6 +5,7 @@
 #include <string.h>
 
 const Optimiser *const optimisers[] = {
+    &cma_es_optimiser,
     NULL,
 };
 

@@ -1,0 +1,127 @@
+#include "kernels/evolve/cma_product.h"
+
+// A team makes a tile, out of patches whose sums stay in registers. On a GPU each lane has one
+// patch, whose columns are spread out so that a warp reads shared memory without conflicts.
+#if HL_GPU
+enum { ROWS = 8, COLUMNS = 4, SPREAD = STRIP_WIDTH / COLUMNS };
+#elif defined(__AVX512F__)
+enum { ROWS = 8, COLUMNS = 16, SPREAD = 1 };
+#else
+enum { ROWS = 4, COLUMNS = 8, SPREAD = 1 };
+#endif
+
+// Rows of both operands that are at hand together, in shared memory or in the first cache.
+enum { LANES = 128, GPU_DEPTH = 16, CPU_DEPTH = 32 };
+
+typedef struct {
+    double sums[ROWS][COLUMNS];
+} Patch;
+
+typedef struct {
+    const double *a, *b, *from;
+    double *out, keep;
+    int32_t rows, columns, depth;
+} Tile;
+
+HL_FN void patch_load(Patch *patch, const double *from, int32_t at, double keep) {
+    UNROLL
+    for (int32_t i = 0; i < ROWS; i++)
+        for (int32_t j = 0; j < COLUMNS; j++)
+            patch->sums[i][j] = from ? keep * from[at + i * STRIP_WIDTH + j * SPREAD] : 0.0;
+}
+
+HL_FN void patch_add(Patch *patch, const double *a, const double *b, int32_t depth) {
+    GPU_UNROLL(4)
+    for (int32_t k = 0; k < depth; k++, a += STRIP_WIDTH, b += STRIP_WIDTH) {
+        UNROLL
+        for (int32_t i = 0; i < ROWS; i++)
+            for (int32_t j = 0; j < COLUMNS; j++)
+                patch->sums[i][j] = fma(a[i], b[j * SPREAD], patch->sums[i][j]);
+    }
+}
+
+HL_FN void patch_store(const Patch *patch, double *out) {
+    UNROLL
+    for (int32_t i = 0; i < ROWS; i++)
+        for (int32_t j = 0; j < COLUMNS; j++) out[i * STRIP_WIDTH + j * SPREAD] = patch->sums[i][j];
+}
+
+#if HL_GPU
+enum { STAGED = GPU_DEPTH * STRIP_WIDTH, FETCHED = STAGED / LANES };
+
+// The next rows travel from memory to registers while the staged ones are multiplied.
+HL_FN void tile_multiply(Tile tile, HlTeam team) {
+    double *a = (double *)team.scratch, *b = a + STAGED, next_a[FETCHED], next_b[FETCHED];
+    int32_t row = team.lane / SPREAD * ROWS, column = team.lane % SPREAD;
+    Patch patch;
+    patch_load(&patch, tile.from, row * STRIP_WIDTH + column, tile.keep);
+    for (int32_t k = -GPU_DEPTH; k < tile.depth; k += GPU_DEPTH) {
+        UNROLL
+        for (int32_t i = 0; i < FETCHED; i++) {
+            int64_t at = (int64_t)(k + GPU_DEPTH) * STRIP_WIDTH + i * LANES + team.lane;
+            bool inside = at < (int64_t)tile.depth * STRIP_WIDTH;
+            next_a[i] = inside ? tile.a[at] : 0.0;
+            next_b[i] = inside ? tile.b[at] : 0.0;
+        }
+        if (k >= 0 && row < tile.rows)
+            patch_add(&patch, a + row, b + column, MIN(GPU_DEPTH, tile.depth - k));
+        hl_sync(team);
+        UNROLL
+        for (int32_t i = 0; i < FETCHED; i++) {
+            a[i * LANES + team.lane] = next_a[i];
+            b[i * LANES + team.lane] = next_b[i];
+        }
+        hl_sync(team);
+    }
+    if (row < tile.rows) patch_store(&patch, tile.out + row * STRIP_WIDTH + column);
+}
+#else
+HL_FN void tile_multiply(Tile tile, HlTeam team) {
+    (void)team;
+    for (int64_t k = 0; k < tile.depth; k += CPU_DEPTH) {
+        const double *a = tile.a + k * STRIP_WIDTH, *b = tile.b + k * STRIP_WIDTH;
+        for (int32_t row = 0; row < tile.rows; row += ROWS) {
+            for (int32_t column = 0; column < tile.columns; column += COLUMNS) {
+                Patch patch;
+                patch_load(&patch, tile.from, row * STRIP_WIDTH + column, tile.keep);
+                patch_add(&patch, a + row, b + column, (int32_t)MIN(CPU_DEPTH, tile.depth - k));
+                patch_store(&patch, tile.out + row * STRIP_WIDTH + column);
+            }
+        }
+        tile.from = tile.out;
+        tile.keep = 1;
+    }
+}
+#endif
+
+// The last strips come first: in a triangle they have the most work.
+HL_FN void strips_product(const StripProduct *p, int64_t index, HlTeam team) {
+    int64_t down = strip_count(p->end_row - p->first_row);
+    int64_t strip = strip_count(p->columns) - 1 - index / down, column = strip * STRIP_WIDTH;
+    int64_t row = p->first_row + index % down * STRIP_WIDTH;
+    if (p->out.height == 0 && row > column) return;
+
+    Tile tile;
+    tile.a = strip_row(p->a, row / STRIP_WIDTH, p->first_k);
+    tile.b = strip_row(p->b, strip, p->first_k);
+    tile.out = strip_row(p->out, strip, row);
+    tile.from = p->from ? p->from + (tile.out - p->out.cells) : NULL;
+    tile.keep = p->fade ? p->keep * *p->fade : p->keep;
+    tile.rows = (int32_t)MIN(STRIP_WIDTH, p->end_row - row);
+    tile.columns = (int32_t)MIN(STRIP_WIDTH, p->columns - column);
+    tile.depth =
+        (int32_t)(p->b.height ? p->end_k : MIN(p->end_k, column + STRIP_WIDTH)) - p->first_k;
+    tile_multiply(tile, team);
+}
+TEAM_KERNEL(strips_product, StripProduct, LANES)
+
+#if !HL_GPU
+void strips_multiply(const StripProduct *p, Queue *queue) {
+    int32_t rows = p->end_row - p->first_row, first_column = p->out.height ? 0 : p->first_row;
+    int64_t cost = (int64_t)(p->end_k - p->first_k) * MIN(rows, STRIP_WIDTH) *
+                   MIN(p->columns, STRIP_WIDTH) / 24;
+    Grid grid = grid_teams(strip_count(rows) * strip_count(p->columns - first_column), LANES,
+                           sizeof(double[2][GPU_DEPTH][STRIP_WIDTH]), cost);
+    strips_product_launch(queue, grid, p);
+}
+#endif
