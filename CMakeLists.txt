@@ -52,6 +52,8 @@ endif()
 
 hotloop_add_kernels(hotloop
     kernels/device/blas.c
+    kernels/evolve/ascent.c
+    kernels/evolve/breeding.c
     kernels/evolve/cholesky.c
     kernels/evolve/cma_product.c
     kernels/evolve/cma_sample.c

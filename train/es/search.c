@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const Optimiser *const optimisers[] = {
-    &cma_es_optimiser,
-    NULL,
-};
+const Optimiser *const optimisers[] = {&mu_es_optimiser, &cma_es_optimiser, &openai_es_optimiser,
+                                       NULL};
 
 const HlOption search_options[] = {
     HL_OPTION(SearchOptions, INT, hof_size, "5", 1, HALL_MAX_CAPACITY,
