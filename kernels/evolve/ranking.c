@@ -1,4 +1,4 @@
-// A stable merge sort in which every item finds its own place: by counting within the first runs,
+// A stable merge sort. On a GPU every item finds its own place: by counting within the first runs,
 // and then by binary searches in the runs that its own is merged with. 65,536 take four launches.
 #include "kernels/evolve/ranking.h"
 
@@ -64,6 +64,22 @@ HL_FN void ranking_merge(const SortArgs *a, int64_t index) {
 DECLARE_KERNEL(ranking_merge, SortArgs)
 ITEM_KERNEL(ranking_merge, SortArgs)
 
+// A CPU does far less work by walking along two runs.
+HL_FN void ranking_merge_two(const SortArgs *a, int64_t index) {
+    int64_t left = 2 * index * a->run, place = left;
+    int64_t middle = MIN(left + a->run, a->size), right = middle;
+    int64_t end = MIN(middle + a->run, a->size);
+    while (left < middle && right < end) {
+        bool overtakes = a->from[right].score > ranking_key(a->from[left].score);
+        a->to[place++] = a->from[overtakes ? right : left];
+        right += overtakes, left += !overtakes;
+    }
+    while (left < middle) a->to[place++] = a->from[left++];
+    while (right < end) a->to[place++] = a->from[right++];
+}
+DECLARE_KERNEL(ranking_merge_two, SortArgs)
+ITEM_KERNEL(ranking_merge_two, SortArgs)
+
 // Dense ranks: the worst is 1, and each better value is one more. An item takes a stretch.
 typedef struct {
     Ranking ranking;
@@ -124,19 +140,23 @@ void ranking_start(Ranking *ranking) {
 }
 
 static void sort(const Ranking *ranking, const double *values, Ranked *order, Queue *queue) {
-    int64_t size = ranking->size;
+    bool gpu = queue->device->is_gpu;
+    int64_t size = ranking->size, ways = gpu ? WAYS : 2;
     Ranked *sides[2] = {order, ranking->spare};
     int side = 0;
-    for (int64_t run = FIRST_RUN; run < size; run *= WAYS) side = !side;
+    for (int64_t run = FIRST_RUN; run < size; run *= ways) side = !side;
 
     SortArgs args = {.size = size, .values = values, .steps = ranking->steps, .to = sides[side]};
     Grid runs = grid_teams(DIVIDE_UP(size, FIRST_RUN), FIRST_RUN, FIRST_RUN * sizeof(double), 3000);
     ranking_sort_launch(queue, runs, &args);
-    for (args.run = FIRST_RUN; args.run < size; args.run *= WAYS) {
+    for (args.run = FIRST_RUN; args.run < size; args.run *= ways) {
         args.from = sides[side];
         side = !side;
         args.to = sides[side];
-        ranking_merge_launch(queue, grid_items(size, 100), &args);
+        if (gpu) ranking_merge_launch(queue, grid_items(size, 0), &args);
+        else
+            ranking_merge_two_launch(
+                queue, grid_items(DIVIDE_UP(size, 2 * args.run), 10 * args.run), &args);
     }
 }
 
