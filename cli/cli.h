@@ -57,5 +57,6 @@ bool cli_open_device(Device *device, const Arguments *arguments, const char *fal
 
 // One line on standard output. Releases the tree.
 void print_json(json_t *tree);
+void print_json_as(json_t *tree, size_t format);
 
 #endif

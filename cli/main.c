@@ -13,12 +13,14 @@ static const Command *const commands[] = {&train_command, &eval_command,  &play_
                                           &trace_command, &bench_command, &list_command,
                                           &doctor_command};
 
-void print_json(json_t *tree) {
-    json_dumpf(tree, stdout, JSON_FORMAT);
+void print_json_as(json_t *tree, size_t format) {
+    json_dumpf(tree, stdout, format);
     putchar('\n');
     fflush(stdout);
     json_decref(tree);
 }
+
+void print_json(json_t *tree) { print_json_as(tree, JSON_FORMAT); }
 
 static void print_overview(FILE *stream) {
     fprintf(stream, "hotloop " HOTLOOP_VERSION ": reinforcement learning that stays on the GPU\n\n"

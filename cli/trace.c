@@ -17,6 +17,7 @@ typedef struct {
     Sim sim;
     ActionReader reader;
     float *view;
+    void *slot;
     // With --frames, every observation so far.
     FILE *kept;
     char *frames;
@@ -50,7 +51,8 @@ static bool trace_open(Trace *t, const Arguments *a, Error *error) {
     t->reader.space = &t->task.spec.actions;
     if (!lines->file) return FAIL_INPUT(error, "cannot read %s: %s", path, strerror(errno));
     t->view = calloc((size_t)t->task.view.words, sizeof *t->view);
-    if (!t->view ||
+    t->slot = malloc(t->task.environment->slot_size);
+    if (!t->view || !t->slot ||
         (flag_text(a, "--frames") && !(t->kept = open_memstream(&t->frames, &t->frame_bytes))))
         return FAIL_RUNTIME(error, "out of memory");
 
@@ -72,10 +74,16 @@ static json_t *legal_choices(const Trace *t, const uint8_t *mask) {
     return legal;
 }
 
+static void add_number(void *info, const char *name, double value) {
+    json_object_set_new(info, name, text_json_number(value));
+}
+
 static bool print_line(Trace *t, Outcome outcome, Error *error) {
     const ViewLayout *layout = &t->task.view;
+    const Environment *environment = t->task.environment;
     if (!queue_download(&t->queue, t->view, t->sim.batch.views,
-                        sizeof(float) * (size_t)layout->words, error))
+                        sizeof(float) * (size_t)layout->words, error) ||
+        !queue_download(&t->queue, t->slot, t->sim.batch.slots, environment->slot_size, error))
         return false;
     if (t->kept)
         fwrite(t->view, layout->bytes ? 1 : sizeof(float), (size_t)layout->inputs, t->kept);
@@ -90,13 +98,15 @@ static bool print_line(Trace *t, Outcome outcome, Error *error) {
     }
     const uint8_t *mask = view_mask(layout, t->view);
     if (mask) json_object_set_new(info, "legal", legal_choices(t, mask));
+    if (environment->info) environment->info(t->task.options, t->slot, &(HlInfo){add_number, info});
     // As in Gymnasium, a step that terminates at the time limit is also truncated.
     bool cut = outcome.end == END_TIMEOUT ||
                (outcome.episode.length > 0 && outcome.episode.length == t->task.spec.time_limit);
     json_object_update_new(
         line, json_pack("{s:o, s:b, s:b, s:o}", "reward", text_json_float(outcome.reward),
                         "terminated", outcome.end == END_TERMINAL, "truncated", cut, "info", info));
-    print_json(line);
+    // The numbers of `info` are doubles, which take 17 digits to be read back exactly.
+    print_json_as(line, environment->info ? JSON_REAL_PRECISION(17) : JSON_FORMAT);
     return true;
 }
 
@@ -134,6 +144,7 @@ static int run_command(const Arguments *a, Error *error) {
     if (t.kept) fclose(t.kept);
     free(t.frames);
     free(t.view);
+    free(t.slot);
     memory_release(&t.memory);
     queue_close(&t.queue);
     task_close(&t.task);
