@@ -78,6 +78,7 @@ hotloop_add_environments(hotloop
     sim/classic/mountain_car.c
     sim/classic/mountain_car_continuous.c
     sim/classic/pendulum.c
+    sim/heist/heist.c
 )
 hotloop_build_gpu_code(hotloop)
 

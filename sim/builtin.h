@@ -4,8 +4,8 @@
 
 #include "sim/environment.h"
 
-extern const Environment acrobot_environment, cartpole_environment, mountain_car_environment,
-    mountain_car_continuous_environment, pendulum_environment;
+extern const Environment acrobot_environment, cartpole_environment, heist_environment,
+    mountain_car_environment, mountain_car_continuous_environment, pendulum_environment;
 
 // clang-format off
 #define BUILTIN_ENVIRONMENTS                                                                       \
@@ -15,7 +15,8 @@ extern const Environment acrobot_environment, cartpole_environment, mountain_car
     {"MountainCar-v0", &mountain_car_environment, 0, "Rock a weak car out of a valley"},           \
     {"MountainCarContinuous-v0", &mountain_car_continuous_environment, 0,                          \
      "The same with a throttle, paying for fuel"},                                                 \
-    {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there"}
+    {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there"},            \
+    {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze"}
 // clang-format on
 
 #endif

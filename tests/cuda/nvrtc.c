@@ -38,6 +38,12 @@ TEST(teams_and_phases_compile) {
     CHECK(strstr(ptx, ".entry user_team_step_gpu") && strstr(ptx, "bar.sync"));
 }
 
+TEST(heist_compiles_and_keeps_no_array_in_local_memory) {
+    const char *ptx = compile(t, INSTANCE("sim/heist/heist.c"));
+    CHECK_OK(ptx && !t->error.message[0]);
+    CHECK(strstr(ptx, ".entry user_restart_gpu") && !strstr(ptx, ".local"));
+}
+
 TEST(the_update_kernels_compile) {
     const char *ptx = compile(t, "#include \"kernels/fused/update.cu\"\n");
     CHECK_OK(ptx && !t->error.message[0]);
