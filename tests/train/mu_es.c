@@ -81,8 +81,9 @@ TEST(a_child_is_a_mutation_or_a_crossover) {
     for (int32_t from = 1; from < LENGTH; from++)
         for (int32_t to = from + 1; to <= LENGTH; to++)
             CHECK_FREQUENCY(segments[from][to], crossed, 0.5 / 15 + (to == LENGTH ? 0.5 / 5 : 0));
-    for (int32_t i = 0; i < MU * MU; i++)
-        if (i / MU != i % MU) CHECK_FREQUENCY(couples[i / MU][i % MU], crossed, 1.0 / 6);
+    for (int32_t first = 0; first < MU; first++)
+        for (int32_t second = 0; second < MU; second++)
+            if (first != second) CHECK_FREQUENCY(couples[first][second], crossed, 1.0 / 6);
 }
 
 // These genes of all children are `centre`, plus with `chance` normal noise of `deviation`.
