@@ -3,18 +3,30 @@
 // A team makes a tile, out of patches whose sums stay in registers. On a GPU each lane has one
 // patch, whose columns are spread out so that a warp reads shared memory without conflicts.
 #if HL_GPU
-enum { ROWS = 8, COLUMNS = 4, SPREAD = STRIP_WIDTH / COLUMNS };
+enum { ROWS = 8, VECTORS = 4, SPREAD = STRIP_WIDTH / VECTORS };
+typedef double Vector;
+#define MULTIPLY_ADD fma
 #elif defined(__AVX512F__)
-enum { ROWS = 8, COLUMNS = 16, SPREAD = 1 };
+#include <immintrin.h>
+enum { ROWS = 8, VECTORS = 2, SPREAD = 1 };
+typedef __m512d Vector;
+#define MULTIPLY_ADD(a, b, c) _mm512_fmadd_pd(_mm512_set1_pd(a), b, c)
+#elif defined(__FMA__)
+#include <immintrin.h>
+enum { ROWS = 4, VECTORS = 2, SPREAD = 1 };
+typedef __m256d Vector;
+#define MULTIPLY_ADD(a, b, c) _mm256_fmadd_pd(_mm256_set1_pd(a), b, c)
 #else
-enum { ROWS = 4, COLUMNS = 8, SPREAD = 1 };
+enum { ROWS = 4, VECTORS = 4, SPREAD = 1 };
+typedef double Vector;
+#define MULTIPLY_ADD fma
 #endif
 
 // Rows of both operands that are at hand together, in shared memory or in the first cache.
 enum { LANES = 128, GPU_DEPTH = 16, CPU_DEPTH = 32 };
 
 typedef struct {
-    double sums[ROWS][COLUMNS];
+    Vector sums[ROWS][VECTORS];
 } Patch;
 
 typedef struct {
@@ -24,26 +36,39 @@ typedef struct {
 } Tile;
 
 HL_FN void patch_load(Patch *patch, const double *from, int32_t at, double keep) {
+    const Vector zero = {0};
     UNROLL
-    for (int32_t i = 0; i < ROWS; i++)
-        for (int32_t j = 0; j < COLUMNS; j++)
-            patch->sums[i][j] = from ? keep * from[at + i * STRIP_WIDTH + j * SPREAD] : 0.0;
+    for (int32_t i = 0; i < ROWS; i++) {
+        UNROLL
+        for (int32_t j = 0; j < VECTORS; j++) {
+            if (!from) patch->sums[i][j] = zero;
+            else
+                patch->sums[i][j] =
+                    keep * ((const Vector *)(from + at + i * STRIP_WIDTH))[j * SPREAD];
+        }
+    }
 }
 
 HL_FN void patch_add(Patch *patch, const double *a, const double *b, int32_t depth) {
     GPU_UNROLL(4)
     for (int32_t k = 0; k < depth; k++, a += STRIP_WIDTH, b += STRIP_WIDTH) {
         UNROLL
-        for (int32_t i = 0; i < ROWS; i++)
-            for (int32_t j = 0; j < COLUMNS; j++)
-                patch->sums[i][j] = fma(a[i], b[j * SPREAD], patch->sums[i][j]);
+        for (int32_t i = 0; i < ROWS; i++) {
+            UNROLL
+            for (int32_t j = 0; j < VECTORS; j++)
+                patch->sums[i][j] =
+                    MULTIPLY_ADD(a[i], ((const Vector *)b)[j * SPREAD], patch->sums[i][j]);
+        }
     }
 }
 
 HL_FN void patch_store(const Patch *patch, double *out) {
     UNROLL
-    for (int32_t i = 0; i < ROWS; i++)
-        for (int32_t j = 0; j < COLUMNS; j++) out[i * STRIP_WIDTH + j * SPREAD] = patch->sums[i][j];
+    for (int32_t i = 0; i < ROWS; i++) {
+        UNROLL
+        for (int32_t j = 0; j < VECTORS; j++)
+            ((Vector *)(out + i * STRIP_WIDTH))[j * SPREAD] = patch->sums[i][j];
+    }
 }
 
 #if HL_GPU
@@ -76,12 +101,21 @@ HL_FN void tile_multiply(Tile tile, HlTeam team) {
     if (row < tile.rows) patch_store(&patch, tile.out + row * STRIP_WIDTH + column);
 }
 #else
+enum { COLUMNS = VECTORS * (sizeof(Vector) / sizeof(double)), LINE = 64 / sizeof(double) };
+enum { AHEAD = CPU_DEPTH * ROWS * COLUMNS / STRIP_WIDTH }; // a patch's share of the next rows
+
 HL_FN void tile_multiply(Tile tile, HlTeam team) {
     (void)team;
+    int64_t end = (int64_t)tile.depth * STRIP_WIDTH;
     for (int64_t k = 0; k < tile.depth; k += CPU_DEPTH) {
         const double *a = tile.a + k * STRIP_WIDTH, *b = tile.b + k * STRIP_WIDTH;
+        int64_t next = (k + CPU_DEPTH) * STRIP_WIDTH;
         for (int32_t row = 0; row < tile.rows; row += ROWS) {
             for (int32_t column = 0; column < tile.columns; column += COLUMNS) {
+                for (int32_t i = 0; i < AHEAD && next < end; i += LINE, next += LINE) {
+                    __builtin_prefetch(tile.a + next, 0, 2);
+                    __builtin_prefetch(tile.b + next, 0, 2);
+                }
                 Patch patch;
                 patch_load(&patch, tile.from, row * STRIP_WIDTH + column, tile.keep);
                 patch_add(&patch, a + row, b + column, (int32_t)MIN(CPU_DEPTH, tile.depth - k));

@@ -151,6 +151,6 @@ TEST(rescaling_a_tiny_covariance_leaves_the_search_as_it_was) {
     for (int diagonal = 0; diagonal < 2; diagonal++) {
         Plain p = {3, 40, 0, .diagonal = diagonal, .sigma = 1};
         check_generations(t, &p, 70, false);
-        CHECK_NEAR(p.c[0], 0, 0x1p-40);
+        CHECK(p.c && p.c[0] < 0x1p-40);
     }
 }
