@@ -4,9 +4,13 @@ add_library(peer_recorder OBJECT EXCLUDE_FROM_ALL record.c)
 target_link_libraries(peer_recorder PUBLIC hotloop)
 add_test_program(peer-record peer_recorder)
 
+add_executable(peer-minimise EXCLUDE_FROM_ALL minimise.c)
+target_link_libraries(peer-minimise PRIVATE hotloop hotloop_gpu)
+add_dependencies(tests peer-minimise)
+
 set(python ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME peers/install COMMAND ${python} -c
-    "import gymnasium, jax, pandas, safetensors, sb3_contrib, stable_baselines3, tensorboard")
+    "import cma, evosax, gymnasium, jax, pandas, safetensors, sb3_contrib, stable_baselines3, tensorboard")
 set_tests_properties(peers/install PROPERTIES LABELS peers FIXTURES_SETUP peers TIMEOUT 3600)
 
 # Further arguments are variables for the test's environment.
@@ -20,6 +24,7 @@ endfunction()
 foreach(name baselines deployment logs trajectories)
     add_peer_test(${name} test_${name})
 endforeach()
+add_peer_test(cma test_cma PEER_MINIMISE=$<TARGET_FILE:peer-minimise>)
 add_peer_test(update test_update PEER_RECORD=$<TARGET_FILE:peer-record>)
 if(HOTLOOP_CUDA)
     add_peer_test(update-emulated test_update
