@@ -1,9 +1,12 @@
 """The baselines of the benchmarks run, do the work that they claim, and learn."""
 
 import json
+import runpy
 import sys
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 from support import PeerTest, hotloop, run
 
 BASELINES = Path(__file__).resolve().parents[2] / "scripts" / "baselines"
@@ -34,3 +37,32 @@ class Baselines(PeerTest):
             theirs = baseline("sb3_ppo.py", name, "--threads=1", "--samples=1", f"--steps={steps}")
             self.assertEqual(theirs["steps"], total)
             self.assertGreater(theirs["mean_return"], 1.5 * theirs["first_return"], name)
+
+    def test_torch_reports_its_fastest_arrangement(self):
+        size = "--cores=2", "--samples=3", "--seconds=0.05"
+        theirs = baseline("torch_cnn.py", "--device=cpu", *size)
+        tried = theirs["arrangements"]
+        self.assertEqual({(one["processes"], one["threads"]) for one in tried}, {(1, 2), (2, 1)})
+        self.assertEqual([one["features"] for one in tried], [5 * 8 * 8] * 6)
+        self.assertEqual(theirs["value"], max(sorted(one["samples"])[1] for one in tried))
+
+    def test_evosax_learns_and_counts_live_steps(self):
+        size = "--cores=2", "--population=128", "--samples=1"
+        theirs = baseline("evosax_acrobot.py", "--device=cpu", *size, "--generations=20")
+        self.assertGreater(theirs["mean_return"], 0.5 * theirs["first_return"])
+        self.assertGreater(theirs["computed_value"], theirs["value"])
+        # Each step costs 1, but for the last of an episode that succeeds.
+        first = baseline("evosax_acrobot.py", "--device=cpu", *size, "--generations=1")
+        self.assert_within("unpaid steps", abs(first["steps"] / 128 + first["mean_return"]), 1)
+
+    def test_the_acrobot_of_evosax_is_that_of_gymnasium(self):
+        script = runpy.run_path(str(BASELINES / "evosax_acrobot.py"))
+        env, rng, ends = gymnasium.make("Acrobot-v1").unwrapped, np.random.default_rng(0), set()
+        for _ in range(100):
+            env.state, action = rng.uniform(-3, 3, 4), int(rng.integers(3))
+            state, above = script["move"](env.state.astype(np.float32), action)
+            observation, _, ended, _, _ = env.step(action)
+            self.assert_within("Acrobot", abs(script["observe"](state) - observation).max(), 1e-4)
+            self.assertEqual(bool(above), ended)
+            ends.add(ended)
+        self.assertEqual(ends, {False, True})
