@@ -58,7 +58,9 @@ hotloop_add_kernels(hotloop
     kernels/evolve/cma_product.c
     kernels/evolve/cma_sample.c
     kernels/evolve/cma_update.c
+    kernels/evolve/generation.c
     kernels/evolve/hall.c
+    kernels/evolve/lockstep.c
     kernels/evolve/population.c
     kernels/evolve/ranking.c
     kernels/fused/update.cu

@@ -40,13 +40,14 @@ static json_t *list_environments(Error *error) {
     return list;
 }
 
-static void append_options(json_t *list, const HlOption *rows, const char *parent) {
+static void append_options(json_t *list, const HlOption *rows, const char *parent, const char *type) {
     json_t *described = options_describe(rows), *row;
     size_t index;
     json_array_foreach (described, index, row) {
         if (parent)
             json_object_set_new(row, "name", json_sprintf("%s.%s", parent, rows[index].name));
-        json_array_append(list, row);
+        if (type) json_object_set_new(row, "help", json_sprintf("%s: %s", type, rows[index].help));
+ json_array_append(list, row);
     }
     json_decref(described);
 }
@@ -55,10 +56,10 @@ static json_t *list_algorithms(void) {
     json_t *list = json_array();
     for (int i = 0; algorithms[i]; i++) {
         json_t *options = json_array();
-        append_options(options, run_options, NULL);
-        append_options(options, algorithms[i]->options, NULL);
+        append_options(options, run_options, NULL, NULL);
+        append_options(options, algorithms[i]->options, NULL, NULL);
         for (const struct NestedOptions *nested = algorithms[i]->nested; nested->key; nested++)
-            append_options(options, nested->options, nested->key);
+            append_options(options, nested->options, nested->key, nested->type);
         json_array_append_new(list,
                               json_pack("{s:s, s:s, s:o}", "name", algorithms[i]->name, "summary",
                                         algorithms[i]->summary, "options", options));

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 
-Progress progress_begin(const Run *run) {
-    return (Progress){.terminal = isatty(STDERR_FILENO), .first = run->status, .next_line = 1};
+Progress progress_begin(const Run *run, FILE *table) {
+    return (Progress){.terminal = isatty(STDERR_FILENO), .first = run->status, .first_share = trainer_spent(&run->trainer, &run->report), .next_line = 1, .table = table};
 }
 
 // What the line needs at most, so that the bar keeps its width while the figures change theirs.
@@ -40,7 +40,7 @@ void progress_show(void *context, const Run *run) {
     progress->next_line = seconds + fmin(fmax(seconds / 10, 1), 60);
 
     double rate = (double)(status->steps - progress->first.steps) / seconds;
-    double budget = (double)run->trainer.budget, share = fmin((double)status->steps / budget, 1);
+    double share = trainer_spent(&run->trainer, &run->report);
     int columns = progress->terminal ? usable_columns() : INT_MAX;
     char score[32] = "-", pace[256] = "", figures[512];
     if (!isnan(status->mean_return)) snprintf(score, sizeof score, "%.4g", status->mean_return);
@@ -49,11 +49,29 @@ void progress_show(void *context, const Run *run) {
                  text_count((double)status->steps).text, text_count(rate).text);
     bool running = status->state == RUN_RUNNING;
     snprintf(figures, sizeof figures, "%3d%%  %sreturn %s  %s %s", (int)(100 * share), pace, score,
-             text_duration(running ? (1 - share) * budget / rate : seconds).text,
+             text_duration(running ? (1 - share) * seconds / (share - progress->first_share) : seconds).text,
              running ? "left" : "taken");
     if (progress->terminal) draw_bar(share, figures, columns);
     else fprintf(stderr, "%s\n", figures);
     progress->drawn = progress->terminal;
+}
+
+// The bar is wiped first, and comes back below the row.
+void progress_row(void *context, const Run *run) {
+    Progress *progress = context;
+    const char *const *headings = run->trainer.algorithm->table;
+    if (!headings) return;
+    if (progress->drawn) fputs("\r\033[K", stderr);
+    progress->drawn = false;
+    for (int i = 0; !progress->rows && headings[i]; i++)
+        fprintf(progress->table, headings[i + 1] ? "%-10s " : "%s\n", headings[i]);
+    progress->rows++;
+    for (int i = 0; headings[i]; i++) {
+        double value = run->report.metrics[i];
+        int digits = value == rint(value) ? 15 : 6;
+        fprintf(progress->table, headings[i + 1] ? "%-10.*g " : "%.*g\n", digits, value);
+    }
+    fflush(progress->table);
 }
 
 void progress_end(Progress *progress, const Run *run) {

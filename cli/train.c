@@ -77,20 +77,21 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
 static void report_dry_run(const Arguments *a, const Trainer *trainer) {
     double needed = memory_total(&trainer->memory);
     int64_t available = device_free_bytes(trainer->queue.device);
-    int64_t iterations = DIVIDE_UP(trainer->budget, trainer->iteration_steps);
+    int64_t each = trainer->iteration_steps, iterations = DIVIDE_UP(trainer->budget, MAX(each, 1));
     bool fits = needed <= (double)available;
     if (flag_text(a, "--json")) {
         json_t *result = describe(trainer);
         json_object_update_new(
-            result, json_pack("{s:I, s:b, s:I, s:I, s:O}", "free_bytes", (json_int_t)available,
+            result, json_pack("{s:I, s:b, s:I, s:o, s:O}", "free_bytes", (json_int_t)available,
                               "fits", fits, "iterations", (json_int_t)iterations, "iteration_steps",
-                              (json_int_t)trainer->iteration_steps, "config", trainer->config));
+                              each ? json_integer(each) : json_null(), "config", trainer->config));
         print_json(result);
         return;
     }
     print_plan(stdout, trainer);
-    printf("a budget of %lld steps: %lld iteration%s of %lld\n", (long long)trainer->budget,
-           (long long)iterations, iterations > 1 ? "s" : "", (long long)trainer->iteration_steps);
+    if (!each) printf("a budget of %lld generation%s\n", (long long)iterations, iterations == 1 ? "" : "s");
+ else printf("a budget of %lld steps: %lld iteration%s of %lld\n", (long long)trainer->budget,
+           (long long)iterations, iterations > 1 ? "s" : "", (long long)each);
     printf("%.0f bytes needed, %lld bytes free on %s: it %s\n", needed, (long long)available,
            trainer->queue.device->id, fits ? "fits" : "does not fit");
 }
@@ -115,7 +116,7 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
            text_count(rate).text);
     if (isnan(status->mean_return)) printf("no episode has ended\n");
     else printf("mean return %.5g\n", status->mean_return);
-    if (status->state == RUN_FINISHED && status->steps < run->trainer.budget)
+    if (status->state == RUN_FINISHED && trainer_spent(&run->trainer, &run->report) < 1)
         printf("target_return is met; to train on, resume with a higher one or with null\n");
     if (status->state == RUN_STOPPED)
         printf("to go on, give the folder to `hotloop train --resume`\n");
@@ -131,8 +132,10 @@ static bool train(const Arguments *a, Run *run, Error *error) {
         fprintf(stderr, "resuming after %lld steps\n", (long long)run->status.steps);
 
     double startup_seconds = clock_seconds() - a->began;
-    Progress progress = progress_begin(run);
-    bool ok = run_train(run, &(RunHooks){&interruption, verbose ? progress_show : NULL, &progress},
+    if (verbose && run->trainer.picked_seed)
+        fprintf(stderr, "the seed is %lld, picked at random; --seed repeats it\n", (long long)run->trainer.options.seed);
+    Progress progress = progress_begin(run, flag_text(a, "--json") ? stderr : stdout);
+    bool ok = run_train(run, &(RunHooks){&interruption, verbose ? progress_show : NULL, verbose ? progress_row : NULL, &progress},
                         error);
     if (verbose) progress_end(&progress, run);
     if (ok) report_run(a, run, startup_seconds);

@@ -45,7 +45,11 @@ const Environment OWN(environment) = {
     .kernels.team_step = &OWN(team_step_kernel),
     .kernels.team_phases = HL_TEAM_PHASES,
 #endif
+#ifndef HL_PHASES
+    .kernels.episode = &OWN(episode_kernel),
+#endif
 #if LIGHT
+    .kernels.shared_network = &OWN(shared_network_kernel),
     .kernels.rollouts = rollout_shapes,
     .roam = &OWN(roam_kernel),
 #endif

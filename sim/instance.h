@@ -13,9 +13,11 @@
 
 // A kernel with a team for each environment if it asked for one, and otherwise a thread.
 #ifdef HL_TEAM_LANES
+#define TAKES_TEAM true
 #define SLOT_KERNEL(name) TEAM_KERNEL(name, Batch, HL_TEAM_LANES)
 #define SLOT_KERNEL_OF(name) OWN(name##_kernel)
 #else
+#define TAKES_TEAM false
 #define HL_TEAM_LANES 1
 #define SLOT_KERNEL(name) ALONE_KERNEL(name, JOIN(name, _alone))
 #define SLOT_KERNEL_OF(name) OWN(name##_alone_kernel)
@@ -26,33 +28,42 @@
 
 HL_FN Slot *slot_of(const Batch *batch, int64_t env) { return (Slot *)batch->slots + env; }
 
-HL_FN void OWN(observe)(const Batch *batch, int64_t env, HlTeam team) {
+HL_FN void observe_slot(const Batch *batch, int64_t env, HlTeam team) {
     slot_observe(batch, slot_of(batch, env), view_row(&batch->view, batch->views, env), team);
+}
+
+HL_FN void OWN(observe)(const Batch *batch, int64_t env, HlTeam team) {
+    Batch own;
+    if (batch_seat(batch, env, SEAT_PLAYING, &own)) observe_slot(&own, env, team);
 }
 SLOT_KERNEL(OWN(observe))
 
 HL_FN void OWN(start)(const Batch *batch, int64_t env, HlTeam team) {
+    Batch own;
+    if (!batch_seat(batch, env, SEAT_STARTING, &own)) return;
     HL_EACH (team, i, (int32_t)sizeof(Slot)) ((uint8_t *)slot_of(batch, env))[i] = 0;
     hl_sync(team);
-    slot_reset(batch, slot_of(batch, env), env, team);
-    OWN(observe)(batch, env, team);
+    slot_reset(&own, slot_of(batch, env), env, team);
+    observe_slot(batch, env, team);
 }
 SLOT_KERNEL(OWN(start))
 
 HL_FN void OWN(restart)(const Batch *batch, int64_t env, HlTeam team) {
     if (batch->outcomes[env].end == END_NONE || batch->lingers) return;
     slot_reset(batch, slot_of(batch, env), env, team);
-    OWN(observe)(batch, env, team);
+    observe_slot(batch, env, team);
 }
 SLOT_KERNEL(OWN(restart))
 
 #ifdef HL_PHASES
 // Each of the two kernels holds only its own phases, so neither pays for the other's registers.
 HL_FN void step_phase(const Batch *batch, int64_t env, uint32_t phases, HlTeam team) {
+    Batch own;
+    if (!batch_seat(batch, env, SEAT_PLAYING, &own)) return;
     UNROLL
     for (int32_t phase = 0; phase < HL_PHASES; phase++)
         if (phases >> phase & 1 && phase == batch->phase)
-            slot_phase(batch, slot_of(batch, env), env, phase, team);
+            slot_phase(&own, slot_of(batch, env), env, phase, team);
 }
 #endif
 
@@ -70,8 +81,10 @@ HL_FN void OWN(step)(const Batch *batch, int64_t env) {
 #ifdef HL_PHASES
     step_phase(batch, env, THREAD_PHASES, hl_alone());
 #else
+    Batch own;
+    if (!batch_seat(batch, env, SEAT_PLAYING, &own)) return;
     batch->outcomes[env] =
-        slot_step(batch, slot_of(batch, env), env, batch->actions + env * batch->components);
+        slot_step(&own, slot_of(batch, env), env, batch->actions + env * batch->components);
 #endif
 }
 ITEM_KERNEL(OWN(step), Batch)
@@ -81,6 +94,15 @@ HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
     draw((const Options *)a->batch.options, &slot_of(&a->batch, env)->state, &canvas);
 }
 TEAM_KERNEL(OWN(draw), DrawArgs, DRAW_LANES)
+
+#ifndef HL_PHASES
+#include "kernels/evolve/resident.h"
+
+HL_FN void OWN(episode)(const ResidentEpisodes *a, int64_t index, HlTeam team) {
+    episode_play(a, index, sizeof(Observed) == 1, TAKES_TEAM, team);
+}
+CROWDED_TEAM_KERNEL(OWN(episode), ResidentEpisodes, LIGHT ? LIGHT_EPISODE_LANES : EPISODE_LANES, LIGHT ? 6 : 2)
+#endif
 
 #if LIGHT
 HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
@@ -116,9 +138,13 @@ ITEM_KERNEL(OWN(roam), RoamArgs)
 #endif
 
 #if HL_GPU
+#include "kernels/evolve/shared_network.cuh"
 #include "kernels/fused/rollout.cuh"
+SHARED_NETWORK_KERNEL(OWN(shared_network_gpu))
 #define DEFINE_ROLLOUT(H, IN) FUSED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN##_gpu), H, IN)
 #else
+#include "kernels/evolve/shared_network.h"
+TENSOR_KERNEL(OWN(shared_network), SharedNetwork)
 #define DEFINE_ROLLOUT(H, IN) TENSOR_KERNEL(OWN(rollout_##H##_##IN), FusedRollout)
 #endif
 ROLLOUT_SHAPES(DEFINE_ROLLOUT)

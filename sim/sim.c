@@ -61,10 +61,14 @@ static void launch(const Sim *sim, Queue *queue, const Kernel *kernel, const Bat
                  batch);
 }
 
+void sim_start_seats(const Sim *sim, Queue *queue) {
+    launch(sim, queue, sim->task->environment->kernels.start, &sim->batch);
+}
+
 void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first) {
     sim->batch.seed = seed;
     sim->batch.first = first;
-    launch(sim, queue, sim->task->environment->kernels.start, &sim->batch);
+    sim_start_seats(sim, queue);
 }
 
 void sim_observe(const Sim *sim, Queue *queue) {

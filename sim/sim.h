@@ -47,6 +47,8 @@ bool sim_open(Sim *sim, Queue *queue, Error *error);
 
 // Starts environments first, first + 1, ... of a seed afresh, and leaves their views.
 void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first);
+// Starts those whose origins say so.
+void sim_start_seats(const Sim *sim, Queue *queue);
 void sim_observe(const Sim *sim, Queue *queue);
 // Plays batch.actions, and leaves outcomes and views. The view after an ending is the final one.
 void sim_step(const Sim *sim, Queue *queue);

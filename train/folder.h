@@ -11,6 +11,7 @@
 #define FILE_PROGRESS "progress.csv"
 #define FILE_POLICY "policy.safetensors"
 #define FILE_BEST "best.safetensors"
+#define FILE_HALL "hall_of_fame.safetensors"
 #define FILE_CHECKPOINT "checkpoint.safetensors"
 
 // The first of a run's files that the folder has, or NULL.

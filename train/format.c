@@ -4,10 +4,12 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
+
 // Raise a version only together with code that still reads the earlier ones.
 static const struct {
     const char *kind, *version;
-} formats[] = {{"hotloop policy", "1"}, {"hotloop checkpoint", "1"}};
+} formats[] = {{"hotloop policy", "1"}, {"hotloop checkpoint", "1"}, {"hotloop hall of fame", "1"}};
 
 json_t *format_metadata(Format format, const json_t *config) {
     return json_pack("{s:s, s:s, s:O, s:O}", "kind", formats[format].kind, "format_version",
@@ -25,6 +27,30 @@ void format_put_tree(json_t *metadata, const char *key, json_t *tree, size_t fla
 json_t *format_get_tree(const Safetensors *file, const char *key) {
     const char *text = safetensors_metadata(file, key);
     return text ? json_loads(text, 0, NULL) : NULL;
+}
+
+void format_put_spaces(json_t *metadata, const Task *task) {
+    format_put_tree(metadata, "observation_space", task_observation_space(task), JSON_FORMAT);
+    format_put_tree(metadata, "action_space", task_action_space(task), JSON_FORMAT);
+}
+
+bool format_check_entry(const Safetensors *file, const json_t *ours, const char *key,
+                        const char *remedy, const char *path, Error *error) {
+    const char *saved = safetensors_metadata(file, key);
+    const char *wanted = json_string_value(json_object_get(ours, key));
+    return !saved || strcmp(saved, wanted) == 0 ||
+           FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s; %s", path, key,
+                      saved, wanted, remedy);
+}
+
+bool format_check_spaces(const Safetensors *file, const Task *task, const char *path, Error *error) {
+    const char *remedy = "it needs an environment like its own";
+    json_t *ours = json_object();
+    format_put_spaces(ours, task);
+    bool ok = format_check_entry(file, ours, "observation_space", remedy, path, error) &&
+              format_check_entry(file, ours, "action_space", remedy, path, error);
+    json_decref(ours);
+    return ok;
 }
 
 static bool check(Format format, const Safetensors *file, const char *path, const json_t *config,

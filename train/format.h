@@ -3,8 +3,9 @@
 #define TRAIN_FORMAT_H
 
 #include "base/safetensors.h"
+#include "sim/sim.h"
 
-typedef enum { FORMAT_POLICY, FORMAT_CHECKPOINT } Format;
+typedef enum { FORMAT_POLICY, FORMAT_CHECKPOINT, FORMAT_HALL } Format;
 
 // The metadata that every such file starts with.
 json_t *format_metadata(Format format, const json_t *config);
@@ -13,6 +14,13 @@ json_t *format_metadata(Format format, const json_t *config);
 void format_put_tree(json_t *metadata, const char *key, json_t *tree, size_t flags);
 // NULL if the file has no such entry.
 json_t *format_get_tree(const Safetensors *file, const char *key);
+
+void format_put_spaces(json_t *metadata, const Task *task);
+
+// These refuse a file whose entry is not that of `ours`, or whose spaces are not the task's.
+bool format_check_entry(const Safetensors *file, const json_t *ours, const char *key,
+                        const char *remedy, const char *path, Error *error);
+bool format_check_spaces(const Safetensors *file, const Task *task, const char *path, Error *error);
 
 // Refuses a file of another kind, of another algorithm or of a later version. A policy may lack
 // all of that, as a state_dict saved by another program does.

@@ -1,6 +1,7 @@
 #include "train/identity.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/common.h"
 #include "base/text.h"
@@ -18,6 +19,8 @@ static const struct {
     {"eval_freq", IDENTITY_RESUME},
     {"n_eval_episodes", IDENTITY_RESUME},
     {"log_interval", IDENTITY_RESUME},
+    {"optimizer.checkpoint_frequency", IDENTITY_RESUME},
+{"episode_runner.skip_repeated_frames", IDENTITY_RESUME},
     // The next device may be unable to do as the last one was told.
     {"path", IDENTITY_RESUME},
     {"precision", IDENTITY_RESUME},
@@ -27,10 +30,16 @@ static const struct {
     {"resident", IDENTITY_CHECKPOINT},
 };
 
+static void remove_key(json_t *tree, const char *key) {
+    const char *dot = strchr(key, '.');
+    if (dot) remove_key(json_object_getn(tree, key, (size_t)(dot - key)), dot + 1);
+    else json_object_del(tree, key);
+}
+
 json_t *identity_of(const Trainer *trainer, Identity kind) {
     json_t *identity = json_deep_copy(trainer->config);
     for (int i = 0; i < COUNT_OF(loose_keys); i++)
-        if (kind >= loose_keys[i].first) json_object_del(identity, loose_keys[i].key);
+        if (kind >= loose_keys[i].first) remove_key(identity, loose_keys[i].key);
     if (kind >= IDENTITY_RESUME) json_object_del(identity, trainer->algorithm->budget_key);
     return identity;
 }

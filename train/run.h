@@ -40,6 +40,7 @@ bool run_start(Run *run, Error *error);
 typedef struct {
     const volatile sig_atomic_t *interrupted;    // saves and stops once it is not 0; may be NULL
     void (*show)(void *context, const Run *run); // is called a few times a second; may be NULL
+    void (*row)(void *context, const Run *run); // is called for each row of the log; may be NULL
     void *context;
 } RunHooks;
 
@@ -49,7 +50,7 @@ void run_close(Run *run);
 
 // What the two halves of the run share.
 bool run_is_complete(const Run *run);
-bool run_logs_at(const Run *run, int64_t steps);
+bool run_logs_at(const Run *run, const Report *report);
 void run_name_columns(Run *run);
 
 #endif

@@ -31,25 +31,24 @@ static void write_row(Run *run, Score score) {
     log_write(&run->log, report->steps, seconds, values);
 }
 
-// These depend on the count of steps alone, so a resumed run keeps to them.
-static bool evaluates_at(const Run *run, int64_t steps) {
+// These depend on the report's counts alone, so a resumed run keeps to them.
+static bool evaluates_at(const Run *run, const Report *report) {
     const Trainer *trainer = &run->trainer;
-    int64_t every = trainer->options.eval_freq;
-    return every &&
-           (steps / every > (steps - trainer->iteration_steps) / every || steps >= trainer->budget);
+    int64_t every = trainer->options.eval_freq, steps = report->steps;
+    int64_t latest = trainer->iteration_steps ? trainer->iteration_steps : report->latest_steps;
+    return every && (steps / every > (steps - latest) / every || trainer_spent(trainer, report) == 1);
 }
 
-bool run_logs_at(const Run *run, int64_t steps) {
-    int64_t iteration = steps / run->trainer.iteration_steps;
+bool run_logs_at(const Run *run, const Report *report) {
     int64_t interval = run->trainer.options.log_interval;
     if (!interval)
-        for (interval = 1; iteration > 1024 * interval;) interval *= 2;
-    return iteration % interval == 0 || evaluates_at(run, steps);
+        for (interval = 1; report->iterations > 1024 * interval;) interval *= 2;
+    return report->iterations % interval == 0 || evaluates_at(run, report);
 }
 
 bool run_is_complete(const Run *run) {
     double target = run->trainer.options.target_return;
-    return run->report.steps >= run->trainer.budget || run->evaluations.latest_return >= target ||
+    return trainer_spent(&run->trainer, &run->report) == 1 || run->evaluations.latest_return >= target ||
            (run->report.settled && run->report.mean_return >= target);
 }
 
@@ -60,7 +59,8 @@ static bool save(Run *run, Error *error) {
     const char *folder = run->folder.text;
     return log_flush(&run->log, true, error) &&
            trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
-           checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
+           (!trainer->algorithm->save_records || trainer->algorithm->save_records(trainer, folder, error)) &&
+ checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
                            error) &&
            folder_write_status(folder, &run->status, NULL, error);
 }
@@ -73,7 +73,7 @@ static bool evaluate(Run *run, Score *score, Error *error) {
     *score = score_episodes(run->episodes, trainer->purpose.episodes);
     run->evaluations.latest_return = score->mean_return;
     // Of equal scores, the later policy has trained for longer.
-    if (score->mean_return < run->evaluations.best_return) return true;
+    if (score->mean_return < run->evaluations.best_return || isnan(score->mean_return)) return true;
     run->evaluations.best_return = score->mean_return;
     return trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
                                            error);
@@ -96,13 +96,27 @@ static bool read_report(Loop *loop, bool pausing, Error *error) {
     if (report->fault) return trainer->algorithm->explain(trainer, report, error);
     run->report = *report;
     Score score = {NAN, NAN, NAN};
-    if (evaluates_at(run, report->steps) && !evaluate(run, &score, error)) return false;
+    if (evaluates_at(run, report) && !evaluate(run, &score, error)) return false;
 
+    int64_t stop_after = trainer->options.stop_after;
+    pausing |= stop_after && report->steps >= stop_after;
     RunState state = run_is_complete(run) ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
     run->status =
         (Status){state, report->steps, clock_seconds() - loop->origin, report->mean_return};
-    if (state != RUN_RUNNING || run_logs_at(run, report->steps)) write_row(run, score);
+    if (state == RUN_RUNNING && !run_logs_at(run, report)) return true;
+    write_row(run, score);
+    if (loop->hooks->row) loop->hooks->row(loop->hooks->context, run);
     return true;
+}
+
+// Whether the iteration that was queued last must be seen before another follows it.
+static bool may_be_last(const Run *run) {
+    const Trainer *trainer = &run->trainer;
+    const RunOptions *options = &trainer->options;
+    Report next = {run->report.steps + trainer->iteration_steps, .iterations = run->report.iterations + 1};
+    if (trainer_spent(trainer, &next) == 1 || !isnan(options->target_return)) return true;
+    if (!trainer->iteration_steps) return options->stop_after || options->eval_freq;
+    return (options->stop_after && next.steps >= options->stop_after) || evaluates_at(run, &next);
 }
 
 static bool advance(Loop *loop, Error *error) {
@@ -113,17 +127,15 @@ static bool advance(Loop *loop, Error *error) {
     mailbox_post(&run->mailboxes[loop->posted++ % 2], &trainer->queue, trainer->report);
     if (loop->posted - loop->read == 2 && !read_report(loop, false, error)) return false;
 
-    int64_t steps = run->report.steps + trainer->iteration_steps;
     double now = clock_seconds();
-    bool pausing = (options->stop_after && steps >= options->stop_after) ||
-                   now - loop->began >= options->max_seconds ||
+    bool pausing = now - loop->began >= options->max_seconds ||
                    (loop->hooks->interrupted && *loop->hooks->interrupted);
-    bool saving = now - loop->saved >= options->checkpoint_seconds;
-    // Whether a target is met must be known before the next iteration is queued.
-    if (pausing || saving || steps >= trainer->budget || evaluates_at(run, steps) ||
-        !isnan(options->target_return) || !trainer->queue.device->is_gpu) {
-        if (!read_report(loop, pausing, error)) return false;
-    }
+    int64_t interval = trainer->checkpoint_interval;
+    bool saving = now - loop->saved >= options->checkpoint_seconds ||
+                  (interval && run->report.iterations % interval == 0);
+    if ((pausing || saving || may_be_last(run) || !trainer->queue.device->is_gpu) &&
+        !read_report(loop, pausing, error))
+        return false;
     if (saving || run->status.state != RUN_RUNNING) {
         if (!save(run, error)) return false;
         loop->saved = clock_seconds();

@@ -23,6 +23,17 @@ static bool compare_with(const Run *run, const Trainer *saved, Error *error) {
                                : "choose another --out, or change the budget with --resume");
 }
 
+// Where the seed was left to chance, the run goes on with the one that it began with.
+static bool keep_seed(Trainer *trainer, int64_t seed, Error *error) {
+    if (!trainer->picked_seed) return true;
+    json_t *config = json_incref(trainer->config);
+    json_object_set_new(config, "seed", json_integer(seed));
+    trainer_close(trainer);
+    bool ok = trainer_configure(trainer, config, error);
+    json_decref(config);
+    return ok;
+}
+
 // The saved configuration is resolved again, which fills in any key that is newer than it.
 static bool check_same_run(Run *run, Error *error) {
     json_t *config = folder_read_config(run->folder.text, error);
@@ -30,7 +41,7 @@ static bool check_same_run(Run *run, Error *error) {
     Trainer saved = {0};
     bool ok = (trainer_configure(&saved, config, error) ||
                FAIL_WITHIN(error, "%s", path_join(run->folder.text, FILE_CONFIG).text)) &&
-              compare_with(run, &saved, error);
+              keep_seed(&run->trainer, saved.options.seed, error) && compare_with(run, &saved, error);
     run->saved_stop_after = saved.options.stop_after;
     trainer_close(&saved);
     json_decref(config);
@@ -147,7 +158,7 @@ static bool open_files(Run *run, const Status *saved, Error *error) {
     if (!log_read(&run->log, folder, steps, NULL, &run->status.seconds, error)) return false;
     if (saved->steps == steps) run->status.seconds = saved->seconds;
     // A pause writes a row that an unbroken run may not have.
-    int64_t kept = run_is_complete(run) || run_logs_at(run, steps) ? steps : steps - 1;
+    int64_t kept = run_is_complete(run) || run_logs_at(run, &run->report) ? steps : steps - 1;
     return file_replace_json(path_join(folder, FILE_CONFIG).text, run->trainer.config, true,
                              error) &&
            log_open(&run->log, folder, kept, run->status.seconds, error);

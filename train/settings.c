@@ -31,8 +31,9 @@ static bool is_zoo(json_t *file) {
     json_t *value;
     json_object_foreach (file, key, value) {
         if (!json_is_object(value) && !json_is_null(value)) return false;
-        if (options_have(run_options, key) || options_have(algorithms[0]->options, key))
-            return false;
+        if (options_have(run_options, key)) return false;
+        for (int i = 0; algorithms[i]; i++)
+            if (options_have(algorithms[i]->options, key)) return false;
     }
     return json_object_size(file) > 0;
 }

@@ -5,13 +5,14 @@
 
 #include "base/config.h"
 #include "base/text.h"
+#include "train/es/es.h"
 #include "train/ppo/ppo.h"
 #include "train/settings.h"
 
-const Algorithm *const algorithms[] = {&ppo_algorithm, NULL};
+const Algorithm *const algorithms[] = {&ppo_algorithm, &es_algorithm, NULL};
 
 const HlOption run_options[] = {
-    OPTION_TREE("algo", "ppo", "The algorithm"),
+    OPTION_TREE("algo", "ppo", "The algorithm: ppo or es"),
     OPTION_TREE("env", "null", "The environment's id"),
     OPTION_TREE("env_kwargs", "{}", "The environment's options"),
     HL_OPTION(RunOptions, LONG, seed, "0", 0, 0x1p63, "Fixes everything random; --seed sets it"),
@@ -40,9 +41,13 @@ const HlOption run_options[] = {
 const Algorithm *algorithm_of(const json_t *config, Error *error) {
     const json_t *value = json_object_get(config, "algo");
     const char *name = json_string_value(value);
-    for (int i = 0; algorithms[i]; i++)
-        if (!value || (name && strcasecmp(name, algorithms[i]->name) == 0)) return algorithms[i];
-    error_set(error, ERROR_INPUT, "algo must be ppo, not %s", text_value(value).text);
+    for (int i = 0; algorithms[i]; i++) {
+        if (name && strcasecmp(name, algorithms[i]->name) == 0) return algorithms[i];
+        for (const char *const *key = algorithms[i]->telltales; !value && key && *key; key++)
+            if (json_object_get(config, *key)) return algorithms[i];
+    }
+    if (!value) return &ppo_algorithm;
+    error_set(error, ERROR_INPUT, "algo must be ppo or es, not %s", text_value(value).text);
     return NULL;
 }
 
@@ -72,26 +77,29 @@ bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_opti
 
 bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
     trainer->algorithm = algorithm_of(given, error);
-    if (!trainer->algorithm || !settings_check_outline(given, error)) return false;
+    if (!trainer->algorithm) return false;
     trainer->state = calloc(1, trainer->algorithm->state_size);
     if (!trainer->state) return FAIL_RUNTIME(error, "out of memory");
     json_t *copy = json_deep_copy(given);
     // Stable-Baselines3 writes "no seed" this way.
     if (json_is_null(json_object_get(copy, "seed"))) json_object_del(copy, "seed");
-    bool ok = trainer->algorithm->configure(trainer, copy, error);
+    const Algorithm *algorithm = trainer->algorithm;
+    bool ok = (!algorithm->translate || algorithm->translate(trainer, copy, error)) &&
+              settings_check_outline(copy, error) && algorithm->configure(trainer, copy, error);
     json_decref(copy);
     return ok;
 }
 
+bool trainer_allows_bf16(const Trainer *trainer) {
+    return trainer->queue.device->capability >= 80 && trainer->options.precision != PRECISION_FP32;
+}
+
 bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error) {
-    const Device *device = trainer->queue.device;
     const RunOptions *options = &trainer->options;
-    bool has_bf16 = device->capability >= 80;
-    if (options->precision == PRECISION_BF16 && !has_bf16)
+    trainer->bf16 = trainer_allows_bf16(trainer);
+    if (options->precision == PRECISION_BF16 && !trainer->bf16)
         return FAIL_INPUT(error,
                           "precision bf16 needs a GPU of sm_80 or later; use precision=auto");
-    trainer->bf16 = has_bf16 && options->precision != PRECISION_FP32;
-    if (!obstacle && device->is_gpu && !trainer->bf16) obstacle = "on a GPU it computes in bf16";
     if (obstacle && options->path == PATH_FUSED)
         return FAIL_INPUT(error, "path=fused is not possible: %s; use path=auto", obstacle);
     trainer->fused = !obstacle && options->path != PATH_GENERAL;
@@ -105,7 +113,7 @@ bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *erro
     trainer->queue.use_graphs = trainer->options.graphs;
     MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
     if (!trainer->algorithm->plan(trainer, error)) return false;
-    if (!trainer->fused) blas_plan(&trainer->blas, &trainer->memory, device);
+    if (trainer->multiplies) blas_plan(&trainer->blas, &trainer->memory, device);
     return true;
 }
 
@@ -123,7 +131,7 @@ static bool open_blas(Trainer *trainer, Error *error) {
 
 bool trainer_start(Trainer *trainer, Error *error) {
     return memory_commit(&trainer->memory, &trainer->queue, error) &&
-           (trainer->fused || open_blas(trainer, error)) &&
+           (!trainer->multiplies || open_blas(trainer, error)) &&
            trainer->algorithm->start(trainer, error) && queue_wait(&trainer->queue, error);
 }
 
@@ -143,6 +151,17 @@ void trainer_close(Trainer *trainer) {
     json_decref(trainer->config);
     free(trainer->state);
     *trainer = (Trainer){0};
+}
+
+bool watcher_show(const Watcher *watcher, const Sim *sim, Queue *queue, Error *error) {
+    size_t bytes = (size_t)3 * sim->task->spec.picture_width * sim->task->spec.picture_height;
+    uint8_t *pixels = malloc(bytes);
+    if (!pixels) return FAIL_RUNTIME(error, "out of memory");
+    sim_draw(sim, queue);
+    bool ok = queue_download(queue, pixels, sim->picture, bytes, error) &&
+              watcher->show(watcher->context, pixels, error);
+    free(pixels);
+    return ok;
 }
 
 Score score_episodes(const Episode *episodes, int64_t count) {

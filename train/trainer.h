@@ -37,6 +37,9 @@ typedef struct {
     void *context;
 } Watcher;
 
+// Draws the first environment, and shows it.
+bool watcher_show(const Watcher *watcher, const Sim *sim, Queue *queue, Error *error);
+
 typedef struct Trainer Trainer;
 
 typedef struct {
@@ -47,11 +50,17 @@ typedef struct {
     const struct NestedOptions {
         const char *key;
         const HlOption *options;
+ const char *type; // under which alone they apply, or NULL
     } * nested;
     const char *budget_key;
+    // These two may be NULL, and otherwise end with NULL.
+    const char *const *telltales; // keys that choose the algorithm where there is no `algo`
+    const char *const *table; // headings under which its first metrics are printed as it trains
 
     // Is told of each KEY=VALUE before it applies, and may remove settings that it replaces.
     void (*make_way)(json_t *config, const char *key);
+    // Rewrites keys that another program's files have. May be NULL.
+ bool (*translate)(Trainer *, json_t *given, Error *);
     // Resolves `given`, with the help of trainer_resolve, and sets the budget and iteration_steps.
     bool (*configure)(Trainer *, json_t *given, Error *);
     bool (*plan)(Trainer *, Error *);
@@ -66,7 +75,8 @@ typedef struct {
 
     bool (*evaluate)(Trainer *, uint64_t seed, Episode *episodes, const Watcher *, Error *);
     bool (*save_policy)(Trainer *, const char *path, Error *);
-    bool (*load_policy)(Trainer *, const char *path, Error *);
+    bool (*save_records)(Trainer *, const char *folder, Error *); // files of its own; may be NULL
+ bool (*load_policy)(Trainer *, const char *path, Error *);
     // Changes a configuration so that the policy in this file fits it.
     bool (*adopt_policy)(json_t *config, const char *path, Error *);
 } Algorithm;
@@ -74,7 +84,7 @@ typedef struct {
 // Ends with NULL.
 extern const Algorithm *const algorithms[];
 
-// The one that `algo` names; PPO if there is no such key.
+// The one that `algo` names. Without that key it is the one whose telltales are there, or else PPO.
 const Algorithm *algorithm_of(const json_t *config, Error *error);
 
 // It starts as zeros, must not move, and can be closed at any stage.
@@ -84,7 +94,10 @@ struct Trainer {
     json_t *config; // resolved
     RunOptions options;
     Task task;
+    // Where iterations differ in their steps, iteration_steps is 0 and the budget counts iterations.
     int64_t budget, iteration_steps;
+    int64_t checkpoint_interval; // in iterations; 0 where only the clock decides
+    bool picked_seed; // at random, so a run that goes on keeps its own instead
 
     Purpose purpose;
     Queue queue;
@@ -92,6 +105,7 @@ struct Trainer {
     Blas blas;
     Report *report; // on the device
     bool fused, bf16;
+ bool multiplies; // it needs `blas`
     const char *obstacle; // why the path is not the fused one; NULL if it is, or by choice
     int64_t parameters;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
@@ -105,11 +119,18 @@ void trainer_close(Trainer *trainer);
 // Waits for the queue. A fault is a failure.
 bool trainer_read_report(Trainer *trainer, Report *report, Error *error);
 
+// The share of the budget, up to 1.
+static inline double trainer_spent(const Trainer *t, const Report *report) {
+    int64_t spent = t->iteration_steps ? report->steps : report->iterations;
+    return spent < t->budget ? (double)spent / (double)t->budget : 1;
+}
+
 static inline const char *trainer_path(const Trainer *t) { return t->fused ? "fused" : "general"; }
 static inline const char *trainer_precision(const Trainer *t) { return t->bf16 ? "bf16" : "fp32"; }
 
-// For algorithms. The first fills options, config and task; the second, fused, bf16 and obstacle.
+// For algorithms. The first fills options, config and task; the last, fused, bf16 and obstacle.
 bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error);
+bool trainer_allows_bf16(const Trainer *trainer);
 bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error);
 
 typedef struct {

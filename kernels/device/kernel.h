@@ -46,9 +46,10 @@ typedef enum {
         if (index < count) name(&args, row, (int32_t)(index - row * args.columns));                \
     }
 
-// `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block.
-#define TEAM_KERNEL(name, Args, max_lanes)                                                         \
-    GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, 1) { name(&args, blockIdx.x, block_team()); }
+// `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block. Its registers
+// are rationed so that a multiprocessor holds so many `teams` of the largest size.
+#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)  \
+    GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, teams) { name(&args, blockIdx.x, block_team()); }
 
 HL_FN HlTeam block_team(void) {
     HlTeam team = {(int32_t)threadIdx.x, (int32_t)blockDim.x, shared_memory()};
@@ -106,7 +107,7 @@ HL_FN HlTeam block_team(void) {
     }                                                                                              \
     KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
 
-#define TEAM_KERNEL(name, Args, max_lanes)                                                         \
+#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                                         \
     CPU_LOOP(name, Args)                                                                           \
     for (int64_t index = begin; index < end; index++) name(&args, index, team);                    \
     }                                                                                              \
@@ -133,6 +134,8 @@ HL_FN HlTeam block_team(void) {
 #endif
 
 #endif
+
+#define TEAM_KERNEL(name, Args, max_lanes) CROWDED_TEAM_KERNEL(name, Args, max_lanes, 1)
 
 // Scratch bytes for team_sum.
 enum { TEAM_SUM_SCRATCH = 32 * 8 };
@@ -164,6 +167,15 @@ HL_FN void atomic_raise(uint64_t *target, uint64_t value) {
     while (seen < value && !__atomic_compare_exchange_n(target, &seen, value, true,
                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
+#endif
+}
+
+// Gives the value from before.
+HL_FN uint64_t atomic_increment(uint64_t *target) {
+#if HL_GPU
+    return atomicAdd((unsigned long long *)target, 1ull);
+#else
+    return __atomic_fetch_add(target, 1, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -1,30 +1,12 @@
 #include "kernels/fused/cpu_product.h"
 
-#include <math.h>
-
 #include "kernels/device/kernel.h"
+#include "kernels/device/vector.h"
 
 // ROWS x VECTORS sums and VECTORS operands fill the register file.
-#if defined(__AVX512F__)
-#include <immintrin.h>
-enum { WIDTH = 16, VECTORS = 4 };
-#define MULTIPLY_ADD(a, b, c) _mm512_fmadd_ps(_mm512_set1_ps(a), b, c)
-#elif defined(__FMA__)
-#include <immintrin.h>
-enum { WIDTH = 8, VECTORS = 2 };
-#define MULTIPLY_ADD(a, b, c) _mm256_fmadd_ps(_mm256_set1_ps(a), b, c)
-#else
-enum { WIDTH = 4, VECTORS = 4 };
-#define MULTIPLY_ADD(a, b, c)                                                                      \
-    (Vector) {                                                                                     \
-        fmaf(a, (b)[0], (c)[0]), fmaf(a, (b)[1], (c)[1]), fmaf(a, (b)[2], (c)[2]),                 \
-            fmaf(a, (b)[3], (c)[3])                                                                \
-    }
-#endif
-
+enum { WIDTH = VECTOR_WIDTH, VECTORS = WIDTH == 8 ? 2 : 4 };
 enum { ROWS = 6, NARROW_ROWS = 8 };
 
-typedef float Vector __attribute__((vector_size(4 * WIDTH), may_alias));
 typedef int32_t Bits __attribute__((vector_size(4 * WIDTH)));
 
 // `rows` and `vectors` are constants at each call, so the loops over them unroll.
@@ -43,7 +25,7 @@ multiply_block(const SmallProduct *p, int64_t row, int64_t column, int64_t rows,
         for (int64_t i = 0; i < rows; i++) {
             UNROLL
             for (int64_t v = 0; v < vectors; v++)
-                sums[i][v] = MULTIPLY_ADD(a[i * p->a_row], ((const Vector *)b)[v], sums[i][v]);
+                sums[i][v] = vector_fma(vector_of(a[i * p->a_row]), ((const Vector *)b)[v], sums[i][v]);
         }
     }
     UNROLL

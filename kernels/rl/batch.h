@@ -27,6 +27,15 @@ typedef struct {
     int32_t words;  // of four bytes, in all
 } ViewLayout;
 
+typedef enum { SEAT_FREE, SEAT_STARTING, SEAT_PLAYING, SEAT_CLOSED } SeatStatus;
+
+// Where one environment's random streams come from, for a batch that plays chosen episodes.
+typedef struct {
+    uint64_t seed;
+    int64_t index;
+    int32_t status; // a SeatStatus
+} Origin;
+
 typedef struct {
     const void *options; // the environment's Options
     void *slots;         // [count], of a type that only the environment's kernels know
@@ -40,7 +49,24 @@ typedef struct {
     float *views;      // [count][view_stride]
     HlAction *actions; // [count][components]
     Outcome *outcomes; // [count]
+    // [count], or NULL. They replace seed and first, and only those that are starting start, and
+    // only those that are playing step.
+    Origin *origins;
 } Batch;
+
+// The batch in which environment `env` has this origin's streams.
+HL_FN Batch batch_from(const Batch *batch, const Origin *origin, int64_t env) {
+    Batch own = *batch;
+    own.seed = origin->seed;
+    own.first = origin->index - env;
+    return own;
+}
+
+// False if the environment sits out what is done to those of this status.
+HL_FN bool batch_seat(const Batch *batch, int64_t env, SeatStatus status, Batch *own) {
+    *own = batch->origins ? batch_from(batch, &batch->origins[env], env) : *batch;
+    return !batch->origins || batch->origins[env].status == status;
+}
 
 HL_FN int32_t view_stride(const ViewLayout *view) { return ROUND_UP(view->words, 4); }
 

@@ -1,7 +1,5 @@
 #include "train/ppo/evaluator.h"
 
-#include <stdlib.h>
-
 #include "kernels/rl/episodes.h"
 
 // Evaluation's environments are numbered from here, so it shares no random stream with training.
@@ -25,24 +23,13 @@ bool evaluator_open(Evaluator *e, Trainer *trainer, Error *error) {
     return collector_open(&e->collector, trainer, error);
 }
 
-static bool show_frame(const Sim *sim, Queue *queue, const Watcher *watcher, Error *error) {
-    size_t bytes = (size_t)3 * sim->task->spec.picture_width * sim->task->spec.picture_height;
-    uint8_t *pixels = malloc(bytes);
-    if (!pixels) return FAIL_RUNTIME(error, "out of memory");
-    sim_draw(sim, queue);
-    bool ok = queue_download(queue, pixels, sim->picture, bytes, error) &&
-              watcher->show(watcher->context, pixels, error);
-    free(pixels);
-    return ok;
-}
-
 // Plays until the first `count` environments have each ended an episode.
 static bool play(Evaluator *e, Queue *queue, Episode *episodes, int64_t count,
                  const Watcher *watcher, Error *error) {
     const Rollout *r = &e->collector.rollout;
     queue_zero(queue, e->firsts, sizeof(Episode) * (size_t)r->batch.count);
     for (int64_t ended = 0; ended < count;) {
-        if (watcher && !show_frame(&e->collector.sim, queue, watcher, error)) return false;
+        if (watcher && !watcher_show(watcher, &e->collector.sim, queue, error)) return false;
         collector_run(&e->collector, queue);
         episodes_keep_firsts_launch(
             queue, grid_items(count, r->steps),
@@ -54,7 +41,7 @@ static bool play(Evaluator *e, Queue *queue, Episode *episodes, int64_t count,
         if (fault) return collector_explain(&e->collector, fault, "an evaluation's rollout", error);
         while (ended < count && episodes[ended].length > 0) ended++;
     }
-    return !watcher || show_frame(&e->collector.sim, queue, watcher, error);
+    return !watcher || watcher_show(watcher, &e->collector.sim, queue, error);
 }
 
 bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,

@@ -1,7 +1,5 @@
 // A policy as a safetensors file with Stable-Baselines3's names and layouts.
 #include <stdlib.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "train/format.h"
 #include "train/ppo/policy.h"
@@ -96,9 +94,6 @@ static const char *find_non_finite(const Copy *copy) {
     return NULL;
 }
 
-// What two policies must agree on for one to take the other's place.
-static const char *const shape_keys[] = {"network", "observation_space", "action_space"};
-
 static json_t *describe(const Policy *policy, const json_t *config) {
     const json_t *kwargs = json_object_get(config, "policy_kwargs");
     json_t *metadata = format_metadata(FORMAT_POLICY, config);
@@ -108,9 +103,7 @@ static json_t *describe(const Policy *policy, const json_t *config) {
                               json_object_get(kwargs, "activation_fn"), "use_sde",
                               json_object_get(config, "use_sde")),
                     JSON_FORMAT);
-    format_put_tree(metadata, "observation_space", task_observation_space(policy->task),
-                    JSON_FORMAT);
-    format_put_tree(metadata, "action_space", task_action_space(policy->task), JSON_FORMAT);
+    format_put_spaces(metadata, policy->task);
     const NormalizeOptions *normalize = &policy->options->normalize;
     format_put_tree(metadata, "preprocessing",
                     normalize->norm_obs ? json_pack("{s:b, s:o, s:f}", "norm_obs", true, "clip_obs",
@@ -149,16 +142,8 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
                       const char *path, Error *error) {
     json_t *ours = describe(policy, config);
-    bool ok = true;
-    for (int i = 0; ok && i < COUNT_OF(shape_keys); i++) {
-        const char *saved = safetensors_metadata(file, shape_keys[i]);
-        const char *wanted = json_string_value(json_object_get(ours, shape_keys[i]));
-        if (saved && strcmp(saved, wanted) != 0)
-            ok = FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s; %s",
-                            path, shape_keys[i], saved, wanted,
-                            i ? "it needs an environment like its own"
-                              : "set policy_kwargs and use_sde as they were");
-    }
+    bool ok = format_check_entry(file, ours, "network", "set policy_kwargs and use_sde as they were", path, error) &&
+              format_check_spaces(file, policy->task, path, error);
     json_decref(ours);
     bool normalised = safetensors_has(file, "obs_rms.mean");
     if (ok && normalised != (policy->observations != NULL))

@@ -87,7 +87,10 @@ static bool plan(Trainer *trainer, Error *error) {
     trainer->parameters = policy_parameters(&ppo->policy);
     const char *obstacle = fused_obstacle(trainer->queue.device, &ppo->policy.network,
                                           &task->environment->kernels, task->view);
+    if (!obstacle && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
+        obstacle = "on a GPU it computes in bf16";
     if (!trainer_choose_path(trainer, obstacle, error)) return false;
+    trainer->multiplies = !trainer->fused;
     if (trainer->purpose.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
     if (!trainer->purpose.trains) return true;
 
@@ -170,7 +173,7 @@ static bool load_policy(Trainer *trainer, const char *path, Error *error) {
 }
 
 static const struct NestedOptions nested[] = {
-    {"policy_kwargs", ppo_policy_options}, {"normalize", ppo_normalize_options}, {0}};
+    {"policy_kwargs", ppo_policy_options, NULL}, {"normalize", ppo_normalize_options, NULL}, {0}};
 
 const Algorithm ppo_algorithm = {
     .name = "ppo",

@@ -1,0 +1,56 @@
+// The floats that one lane works on at once: a register's worth on a CPU, and one on a GPU.
+#ifndef KERNELS_DEVICE_VECTOR_H
+#define KERNELS_DEVICE_VECTOR_H
+
+#include "hotloop/core.h"
+
+#if HL_GPU
+enum { VECTOR_WIDTH = 1 };
+typedef float Vector;
+
+HL_FN Vector vector_of(float x) { return x; }
+HL_FN Vector vector_fma(Vector a, Vector b, Vector c) { return fmaf(a, b, c); }
+HL_FN Vector vector_gather(const float *from, const int32_t *places) { return from[*places]; }
+
+#else
+
+#ifdef __FMA__
+#include <immintrin.h>
+#endif
+
+#if defined(__AVX512F__)
+#define VECTOR_WIDTH 16
+#elif defined(__FMA__)
+#define VECTOR_WIDTH 8
+#else
+#define VECTOR_WIDTH 4
+#endif
+
+// It may be read and written at any float's address.
+typedef float Vector __attribute__((vector_size(4 * VECTOR_WIDTH), may_alias, aligned(4)));
+
+HL_FN Vector vector_of(float x) { return x - (Vector){0}; }
+
+HL_FN Vector vector_fma(Vector a, Vector b, Vector c) {
+#if VECTOR_WIDTH == 16
+    return _mm512_fmadd_ps(a, b, c);
+#elif VECTOR_WIDTH == 8
+    return _mm256_fmadd_ps(a, b, c);
+#else
+    for (int32_t i = 0; i < VECTOR_WIDTH; i++) c[i] = fmaf(a[i], b[i], c[i]);
+    return c;
+#endif
+}
+
+HL_FN Vector vector_gather(const float *from, const int32_t *places) {
+    Vector result = {0};
+    for (int32_t i = 0; i < VECTOR_WIDTH; i++) result[i] = from[places[i]];
+    return result;
+}
+
+#endif
+
+HL_FN Vector vector_load(const float *from) { return *(const Vector *)from; }
+HL_FN void vector_store(float *to, Vector value) { *(Vector *)to = value; }
+
+#endif

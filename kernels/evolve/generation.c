@@ -1,0 +1,85 @@
+#include "kernels/evolve/generation.h"
+
+HL_FN void generation_score(const Generation *g, int64_t member) {
+    double total = 0;
+    int64_t steps = 0;
+    for (int64_t i = member * g->runs; i < (member + 1) * g->runs; i++) {
+        total += g->episodes[i].total;
+        steps += g->episodes[i].length;
+    }
+    g->ranking.fitness[member] = total - total == 0 ? total / g->runs : (double)NAN;
+    g->ranking.steps[member] = steps;
+}
+ITEM_KERNEL(generation_score, Generation)
+
+HL_FN void generation_report(const Generation *g, int64_t index) {
+    const Summary *s = g->summary;
+    Report *report = g->report + index;
+    report->steps = s->all_steps;
+    report->latest_steps = s->steps;
+    report->iterations = *g->finished;
+    report->fault = s->nans == g->ranking.size;
+    report->settled = *g->finished > 0;
+    report->mean_return = report->settled ? s->mean : (double)NAN;
+    double *metrics = report->metrics;
+    metrics[ES_GENERATION] = (double)(*g->finished - 1);
+    metrics[ES_EVALUATIONS] = g->ranking.size;
+    metrics[ES_STEPS] = (double)s->steps;
+    metrics[ES_MIN] = s->least;
+    metrics[ES_MEAN] = s->mean;
+    metrics[ES_STD] = s->std;
+    metrics[ES_MAX] = s->most;
+    metrics[ES_NANS] = (double)s->nans;
+    metrics[ES_RECORD] = *g->hall.count ? g->hall.members[0].fitness : (double)NAN;
+    metrics[ES_SIGMA] = g->sigma ? *g->sigma : (double)NAN;
+}
+ITEM_KERNEL(generation_report, Generation)
+
+// Of the shortfalls from the best fitness, which keeps the variance accurate.
+typedef struct {
+    double sum, squares;
+    int64_t steps, nans;
+} Strand;
+
+// The sums take the same order on every device: strands of members, then a tree.
+HL_FN void generation_summarise(const Generation *g, int64_t index, HlTeam team) {
+    const Ranking *r = &g->ranking;
+    Strand *strands = (Strand *)team.scratch;
+    double most = r->fitness[r->by_fitness[0].member];
+    HL_EACH (team, i, SUMMARY_LANES) {
+        Strand strand = {0, 0, 0, 0};
+        GPU_UNROLL(8)
+        for (int64_t member = i; member < r->size; member += SUMMARY_LANES) {
+            double gap = r->fitness[member] - most;
+            strand.nans += gap != gap;
+            gap = gap == gap ? gap : 0;
+            strand.sum += gap;
+            strand.squares += gap * gap;
+            strand.steps += r->steps[member];
+        }
+        strands[i] = strand;
+    }
+    for (int32_t half = SUMMARY_LANES / 2; half > 0; half /= 2) {
+        hl_sync(team);
+        HL_EACH (team, i, half) {
+            strands[i].sum += strands[half + i].sum;
+            strands[i].squares += strands[half + i].squares;
+            strands[i].steps += strands[half + i].steps;
+            strands[i].nans += strands[half + i].nans;
+        }
+    }
+    if (team.lane != 0) return;
+    Strand all = strands[0];
+    int64_t sound = MAX(r->size - all.nans, 1);
+    double gap = all.sum / (double)sound, variance = all.squares / (double)sound - gap * gap;
+    Summary summary = {g->summary->all_steps + all.steps,
+                       all.steps,
+                       all.nans,
+                       r->fitness[r->by_fitness[sound - 1].member],
+                       most + gap,
+                       sqrt(MAX(variance, 0.0)),
+                       most};
+    *g->summary = summary;
+    generation_report(g, index);
+}
+TEAM_KERNEL(generation_summarise, Generation, SUMMARY_LANES)

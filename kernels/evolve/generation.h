@@ -1,0 +1,50 @@
+// From a generation's episodes to its fitness, and from that to a report.
+#ifndef KERNELS_EVOLVE_GENERATION_H
+#define KERNELS_EVOLVE_GENERATION_H
+
+#include "kernels/evolve/hall.h"
+#include "kernels/evolve/ranking.h"
+#include "kernels/rl/batch.h"
+#include "kernels/rl/report.h"
+
+typedef enum {
+    ES_GENERATION,
+    ES_EVALUATIONS,
+    ES_STEPS,
+    ES_MIN,
+    ES_MEAN,
+    ES_STD,
+    ES_MAX,
+    ES_NANS,
+    ES_RECORD,
+    ES_SIGMA,
+    ES_METRICS
+} EsMetric;
+
+// Of the latest generation. The statistics leave out members whose fitness is NaN.
+typedef struct {
+    int64_t all_steps, steps, nans;
+    double least, mean, std, most;
+} Summary;
+
+typedef struct {
+    const Episode *episodes; // [members][runs]
+    int32_t runs;
+    Ranking ranking;
+    Hall hall;
+    const int64_t *finished; // generations
+    const double *sigma;     // may be NULL
+    Summary *summary;
+    Report *report;
+} Generation;
+
+// An item for each member.
+DECLARE_KERNEL(generation_score, Generation)
+// One team, after the ranking. It also reports.
+DECLARE_KERNEL(generation_summarise, Generation)
+// One item.
+DECLARE_KERNEL(generation_report, Generation)
+
+enum { SUMMARY_LANES = 1024, SUMMARY_SCRATCH = SUMMARY_LANES * 4 * 8 };
+
+#endif

@@ -1,0 +1,260 @@
+// Whole episodes of a population whose members differ from one network by noise of rank 1:
+//
+//   (W +- sigma r c') x = W x +- sigma (c . x) r
+//
+// A warp plays 32 episodes, one on each lane, as two tiles of 16 rows. Rows g and g + 8 of a tile
+// are the two members of its pair g. W x is one product for all of them. The terms of the noise are
+// products too: x times all eight pairs' c, of which each row keeps its own, and that times r.
+//
+// The includer has defined Slot, slot_step, slot_reset and slot_observe.
+#ifndef KERNELS_EVOLVE_SHARED_NETWORK_CUH
+#define KERNELS_EVOLVE_SHARED_NETWORK_CUH
+
+#include "kernels/brain/think.h"
+#include "kernels/evolve/shared_network.h"
+#include "kernels/fused/tiles.cuh"
+
+// Operands lie in the order in which the lanes load them, so no two lanes meet in a bank.
+HL_FN void shared_load_weights(const SharedNetwork *a, float *biases, uint4 *blocks) {
+    const float *genome = a->trials.population.genomes;
+    NO_UNROLL
+    for (int32_t layer = 0; layer < SHARED_LAYERS; layer++, biases += SHARED_HIDDEN) {
+        const GenomeLayer *l = &a->layers[layer];
+        for (int32_t i = (int32_t)threadIdx.x; i < SHARED_HIDDEN; i += (int32_t)blockDim.x)
+            biases[i] = i < l->outputs && l->biases >= 0 ? genome[l->biases + i] : 0.0f;
+        int32_t across = shared_output_blocks(layer);
+        int32_t words = 128 * across * shared_input_blocks(a, layer);
+        GPU_UNROLL(4)
+        for (int32_t i = (int32_t)threadIdx.x; i < words; i += (int32_t)blockDim.x) {
+            int32_t block = i / 128, lane = i / 4 % 32;
+            int32_t row = 16 * (block % across) + lane / 4 + i / 2 % 2 * 8;
+            int32_t column = 16 * (block / across) + 2 * (lane % 4) + i % 2 * 8;
+            const float *pair = genome + l->weights + row * l->inputs + column;
+            bool inside = row < l->outputs;
+            ((uint32_t *)blocks)[i] = pack_bf16(inside && column < l->inputs ? pair[0] : 0.0f,
+                                                inside && column + 1 < l->inputs ? pair[1] : 0.0f);
+        }
+        blocks += words / 4;
+    }
+}
+
+// Factor first + i of a pair as bf16, or zero where i is past the count.
+HL_FN uint32_t shared_factor(const uint32_t *signs, int32_t first, int32_t i, int32_t count) {
+    return i < count ? 0x3f80u | factor_bit(signs, first + i) << 15 : 0u;
+}
+
+// Fills the lane's own words of both tiles' slices. `signs` is room for 16 pairs' bits.
+HL_FN void shared_load_factors(const SharedNetwork *a, int64_t first_pair, uint32_t *signs,
+                               uint2 *slices) {
+    const Population *p = &a->trials.population;
+    int32_t words = factor_words(p), g = lane_id() / 4, c = 2 * (lane_id() % 4);
+    NO_UNROLL
+    for (int32_t i = lane_id(); i < 4 * words; i += 32)
+        noise_signs(p, first_pair + i / (words / 4), i % (words / 4), signs + 4 * i);
+    __syncwarp();
+    NO_UNROLL
+    for (int32_t part = 0; part < 2 * SHARED_LAYERS; part++) {
+        int32_t layer = part % SHARED_LAYERS;
+        const GenomeLayer *l = &a->layers[layer];
+        const uint32_t *tile = signs + part / SHARED_LAYERS * 8 * words, *own = tile + g * words;
+        uint32_t bias = shared_factor(own, l->column_factors + l->inputs, 0, l->biases >= 0);
+        *slices = make_uint2(bias << 16, 0);
+        slices += 32;
+        NO_UNROLL
+        for (int32_t k = 0; k < shared_input_blocks(a, layer); k++, slices += 32) {
+            uint32_t f[4];
+            UNROLL
+            for (int32_t i = 0; i < 4; i++)
+                f[i] = shared_factor(own, l->column_factors, 16 * k + c + i % 2 + i / 2 * 8,
+                                     l->inputs);
+            *slices = make_uint2(f[0] | f[1] << 16, f[2] | f[3] << 16);
+        }
+        NO_UNROLL
+        for (int32_t n = 0; n < shared_output_blocks(layer); n++, slices += 32) {
+            uint32_t f[4];
+            UNROLL
+            for (int32_t i = 0; i < 4; i++)
+                f[i] = shared_factor(tile + (c + i % 2) * words, l->row_factors,
+                                     16 * n + g + i / 2 * 8, l->outputs);
+            *slices = make_uint2(f[0] | f[1] << 16, f[2] | f[3] << 16);
+        }
+    }
+    __syncwarp();
+}
+
+// Walks through a tile's operands, each of which is read once and in order.
+typedef struct {
+    const float *biases;
+    const uint4 *weights;
+    const uint2 *factors;
+    float sigma; // 0 without noise
+    float dots[4];
+} TilePass;
+
+template <int N> HL_FN void tile_open(TilePass &pass, Sums (&sums)[N]) {
+    UNROLL
+    for (int32_t i = 0; i < 2 * N; i++) {
+        float2 bias = *(const float2 *)(pass.biases + 8 * i + sum_column(0, 0));
+        float(&half)[4] = sums[i / 2][i % 2];
+        half[0] = half[2] = bias.x;
+        half[1] = half[3] = bias.y;
+    }
+    pass.biases += SHARED_HIDDEN;
+    if (pass.sigma == 0.0f) return;
+    pass.dots[0] = pass.dots[1] = pass.dots[2] = pass.dots[3] = hl_bits_float(pass.factors->x);
+    pass.factors += 32;
+}
+
+template <int N> HL_FN void tile_add(TilePass &pass, Sums (&sums)[N], const Block &x) {
+    UNROLL
+    for (int32_t n = 0; n < N; n++, pass.weights += 32) {
+        uint4 w = *pass.weights;
+        Block weights = {w.x, w.y, w.z, w.w};
+        multiply(sums[n], x, weights);
+    }
+    if (pass.sigma == 0.0f) return;
+    uint2 columns = *pass.factors;
+    mma_16x8x16(pass.dots, x, columns.x, columns.y);
+    pass.factors += 32;
+}
+
+template <int N> HL_FN void tile_close(TilePass &pass, Sums (&sums)[N]) {
+    if (pass.sigma == 0.0f) return;
+    int32_t g = lane_id() / 4;
+    uint32_t own = g / 2 == lane_id() % 4 ? 0xffffu << g % 2 * 16 : 0u;
+    Block scaled = {own & pack_bf16(pass.sigma * pass.dots[0], pass.sigma * pass.dots[1]),
+                    own & pack_bf16(-pass.sigma * pass.dots[2], -pass.sigma * pass.dots[3]), 0, 0};
+    UNROLL
+    for (int32_t n = 0; n < N; n++, pass.factors += 32) {
+        uint2 rows = *pass.factors;
+        mma_16x8x16(sums[n][0], scaled, rows.x, 0);
+        mma_16x8x16(sums[n][1], scaled, rows.y, 0);
+    }
+}
+
+template <bool RELU> HL_FN void tile_fire(Block &x, const Sums &sums) {
+    UNROLL
+    for (int32_t i = 0; i < 4; i++) {
+        float low = sums[i / 2][i % 2 * 2], high = sums[i / 2][i % 2 * 2 + 1];
+        x[i] = RELU ? pack_bf16_relu(low, high) : pack_bf16(tanh_approx(low), tanh_approx(high));
+    }
+}
+
+// From the views of 16 rows to their outputs, before the last activation.
+template <bool RELU>
+HL_FN void tile_forward(const SharedNetwork *a, TilePass pass, float *rows, int32_t pitch) {
+    const int32_t wide = SHARED_HIDDEN / 16, inputs = a->layers[0].inputs;
+    Sums first[wide], second[wide], last[1];
+    Block x;
+    tile_open(pass, first);
+    NO_UNROLL
+    for (int32_t k = 0; k < inputs; k += 16) {
+        UNROLL
+        for (int32_t i = 0; i < 4; i++) {
+            int32_t column = k + sum_column(i / 2, 0);
+            const float *pair = rows + sum_row(i % 2 * 2) * pitch + column;
+            x[i] = pack_bf16(column < inputs ? pair[0] : 0.0f, column + 1 < inputs ? pair[1] : 0.0f);
+        }
+        tile_add(pass, first, x);
+    }
+    tile_close(pass, first);
+    tile_open(pass, second);
+    UNROLL
+    for (int32_t k = 0; k < wide; k++) {
+        tile_fire<RELU>(x, first[k]);
+        tile_add(pass, second, x);
+    }
+    tile_close(pass, second);
+    tile_open(pass, last);
+    UNROLL
+    for (int32_t k = 0; k < wide; k++) {
+        tile_fire<RELU>(x, second[k]);
+        tile_add(pass, last, x);
+    }
+    tile_close(pass, last);
+    UNROLL
+    for (int32_t i = 0; i < 8; i++) {
+        int32_t column = sum_column(i / 4, i % 4);
+        if (column < a->layers[SHARED_LAYERS - 1].outputs)
+            rows[sum_row(i % 4) * pitch + a->trials.batch.view.words + column] = last[0][i / 4][i % 4];
+    }
+}
+
+// Whether the lane's trial goes on.
+HL_FN bool shared_act(const SharedNetwork *a, const Batch *batch, Slot *slot, int64_t trial,
+                      float *view) {
+    const Trials *t = &a->trials;
+    int32_t count = a->layers[SHARED_LAYERS - 1].outputs;
+    float *outputs = view + batch->view.words;
+    HlAction *action = (HlAction *)(outputs + count);
+    NO_UNROLL
+    for (int32_t i = 0; i < count; i++)
+        outputs[i] = neuron_fire(t->brain.layers[0].activation, outputs[i]);
+    if (trial_choose(&t->space, outputs, view_mask(&batch->view, view), action))
+        return !trial_ends(t, trial, slot_step(batch, slot, 0, action));
+    trial_fails(t, trial, slot->episode.length + 1);
+    return false;
+}
+
+HL_FN void shared_play(const SharedNetwork *a, TilePass pass, uint2 *slices, uint32_t warp) {
+    const Trials *t = &a->trials;
+    int32_t lane = lane_id(), pitch = shared_row_pitch(a), tile_words = 32 * shared_tile_slices(a);
+    float *rows = (float *)(slices + 2 * tile_words), *view = rows + lane * pitch;
+    int64_t member = 0, run = t->first + 32 * (int64_t)warp + lane;
+    if (t->population.noise) {
+        member = (uint32_t)t->first / (uint32_t)t->runs + 32 * (warp / (uint32_t)t->runs);
+        shared_load_factors(a, member / 2, (uint32_t *)rows, slices + lane);
+        member += lane / 16 * 16 + lane % 8 * 2 + lane / 8 % 2;
+        run = warp % (uint32_t)t->runs;
+    }
+    int64_t trial = member * t->runs + run;
+    bool live = trial < t->first + t->count;
+    Origin origin = trial_origin(t, member, (int32_t)run);
+    Batch batch = batch_from(&t->batch, &origin, 0);
+    Slot slot = {};
+    slot_reset(&batch, &slot, 0, hl_alone());
+
+    for (uint32_t playing; (playing = __ballot_sync(ALL_LANES, live));) {
+        if (live) {
+            slot_observe(&batch, &slot, view, hl_alone());
+            NO_UNROLL
+            for (int32_t i = 0; t->brain.scales && i < batch.view.inputs; i++)
+                view[i] = brain_scale(&t->brain, i, view[i]);
+        }
+        __syncwarp();
+        NO_UNROLL
+        for (int32_t tile = 0; tile < 2; tile++) {
+            if ((playing >> 16 * tile & 0xffff) == 0) continue;
+            pass.factors = slices + tile * tile_words + lane;
+            if (t->brain.layers[0].activation == NEURON_RELU)
+                tile_forward<true>(a, pass, rows + 16 * tile * pitch, pitch);
+            else tile_forward<false>(a, pass, rows + 16 * tile * pitch, pitch);
+        }
+        __syncwarp();
+        live = live && shared_act(a, &batch, &slot, trial, view);
+    }
+}
+
+HL_FN void shared_network_play(const SharedNetwork *a) {
+#if HAS_TENSOR_CORES
+    uint8_t *shared = (uint8_t *)shared_memory();
+    uint4 *weights = (uint4 *)(shared + SHARED_BIAS_BYTES);
+    shared_load_weights(a, (float *)shared, weights);
+    __syncthreads();
+
+    const Population *p = &a->trials.population;
+    uint32_t own = threadIdx.x / 32, warp = blockIdx.x * (blockDim.x / 32) + own;
+    if (warp >= shared_warp_count(&a->trials)) return;
+    TilePass pass = {(float *)shared, weights + lane_id(), nullptr, p->noise ? p->sigma : 0.0f, {}};
+    shared_play(a, pass, (uint2 *)(shared + shared_network_bytes(a) + own * shared_warp_bytes(a)),
+                warp);
+#else
+    __trap();
+#endif
+}
+
+// Two blocks on a multiprocessor let an H100 take 65,536 members in one wave.
+#define SHARED_NETWORK_KERNEL(name)                                                                \
+    GPU_KERNEL(name, SharedNetwork, 32 * SHARED_WARPS, 2) { shared_network_play(&args); }
+
+#endif

@@ -1,0 +1,35 @@
+// One generation. The host only queues it, unless the population plays in lockstep.
+#include "train/es/es.h"
+
+void es_iterate(Trainer *trainer) {
+    Es *es = trainer->state;
+    graph_run(&es->begin, &trainer->queue);
+    player_finish(&es->player, &trainer->queue);
+    graph_run(&es->conclude, &trainer->queue);
+}
+
+void es_begin(void *context, Queue *queue) {
+    const Es *es = context;
+    search_ask(&es->search, queue);
+    player_begin(&es->player, queue);
+}
+
+void es_conclude(void *context, Queue *queue) {
+    const Es *es = context;
+    const Generation *g = &es->generation;
+    generation_score_launch(queue, grid_items(g->ranking.size, g->runs), g);
+    search_tell(&es->search, queue);
+    generation_summarise_launch(queue, grid_teams(1, SUMMARY_LANES, SUMMARY_SCRATCH, 1), g);
+}
+
+void es_refresh(Trainer *trainer) {
+    const Es *es = trainer->state;
+    generation_report_launch(&trainer->queue, grid_items(1, 1), &es->generation);
+}
+
+void es_play_policy(Trainer *trainer, uint64_t seed) {
+    Es *es = trainer->state;
+    es->evaluator.trials.seed = seed;
+    player_begin(&es->evaluator, &trainer->queue);
+    player_finish(&es->evaluator, &trainer->queue);
+}

@@ -1,0 +1,36 @@
+// Evolution strategies and neuroevolution.
+#ifndef TRAIN_ES_ES_H
+#define TRAIN_ES_ES_H
+
+#include "kernels/evolve/generation.h"
+#include "train/es/options.h"
+#include "train/es/player.h"
+
+typedef struct {
+    EsOptions options;
+    Blueprint blueprint;
+    Search search;
+    Player player;    // of the population
+    Player evaluator; // of the policy
+    float *policy;    // on the device: the search's, if there is one
+    Generation generation;
+    Graph begin, conclude;
+} Es;
+
+extern const Algorithm es_algorithm;
+
+void es_iterate(Trainer *trainer);
+void es_refresh(Trainer *trainer);
+// The two graphs of a generation.
+void es_begin(void *context, Queue *queue);
+void es_conclude(void *context, Queue *queue);
+// Queues the episodes of an evaluation.
+void es_play_policy(Trainer *trainer, uint64_t seed);
+
+// The files, in genome_file.c.
+bool es_save_policy(Trainer *trainer, const char *path, Error *error);
+bool es_save_records(Trainer *trainer, const char *folder, Error *error);
+bool es_load_policy(Trainer *trainer, const char *path, Error *error);
+bool es_adopt_policy(json_t *config, const char *path, Error *error);
+
+#endif

@@ -1,0 +1,173 @@
+// Genomes as safetensors files, with their genes in upstream's order.
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "train/es/es.h"
+#include "train/folder.h"
+#include "train/format.h"
+#include "train/identity.h"
+
+static json_t *describe(Format format, const Trainer *trainer) {
+    json_t *metadata = format_metadata(format, trainer->config);
+    format_put_tree(metadata, "network", json_incref(json_object_get(trainer->config, "brain")), JSON_FORMAT);
+    format_put_spaces(metadata, &trainer->task);
+    json_t *preprocessing = json_pack("{s:i}", "divide_by", trainer->task.view.bytes ? 255 : 1);
+    const HlSpec *spec = &trainer->task.spec;
+    json_t *bounds = json_object();
+    for (int32_t i = 0; i < HL_MAX_BOUNDS; i++) {
+        if (spec->observation_low[i] >= spec->observation_high[i]) continue;
+        json_object_set_new(bounds, text_count(i).text,
+                            json_pack("[o, o]", text_json_float(spec->observation_low[i]),
+                                      text_json_float(spec->observation_high[i])));
+    }
+    json_object_set_new(preprocessing, "bounds", bounds);
+    format_put_tree(metadata, "preprocessing", preprocessing, JSON_FORMAT);
+    return metadata;
+}
+
+// `tensors` has room for the masks, which tell a reader what each gene is.
+static bool write_with_masks(const Trainer *trainer, Format format, Tensor *tensors, int count,
+                             const char *path, Error *error) {
+    static const char *const names[] = {"v_mask", "w_mask", "t_mask"};
+    const Es *es = trainer->state;
+    for (int i = 0; i < CTRNN_MATRICES; i++) {
+        const Mask *mask = &es->blueprint.masks[i];
+        if (!mask->present) continue;
+        tensors[count] = (Tensor){"", TENSOR_U8, 2, {mask->rows, mask->columns}, mask->present};
+        snprintf(tensors[count++].name, sizeof tensors->name, "%s", names[i]);
+    }
+    json_t *metadata = describe(format, trainer);
+    bool ok = safetensors_write(path, tensors, count, metadata, error);
+    json_decref(metadata);
+    return ok;
+}
+
+static bool is_finite(const float *genome, int64_t genes) {
+    for (int64_t i = 0; i < genes; i++)
+        if (!isfinite(genome[i])) return false;
+    return true;
+}
+
+static bool write_genome(const Trainer *trainer, float *genome, const char *path, Error *error) {
+    Tensor tensors[1 + CTRNN_MATRICES] = {{"genome", TENSOR_F32, 1, {trainer->parameters}, genome}};
+    if (!is_finite(genome, trainer->parameters))
+        return FAIL_RUNTIME(error, "NaN or infinity in the genome; let the optimizer take smaller steps");
+    return write_with_masks(trainer, FORMAT_POLICY, tensors, 1, path, error);
+}
+
+bool es_save_policy(Trainer *trainer, const char *path, Error *error) {
+    const Es *es = trainer->state;
+    size_t bytes = sizeof(float) * (size_t)trainer->parameters;
+    float *genome = malloc(bytes);
+    bool ok = (genome || FAIL_RUNTIME(error, "out of memory")) &&
+              queue_download(&trainer->queue, genome, es->policy, bytes, error) &&
+              write_genome(trainer, genome, path, error);
+    free(genome);
+    return ok;
+}
+
+// The hall's members on the host, the best first.
+typedef struct {
+    int64_t count;
+    Famous *members;
+    float *genomes;
+    double *fitness;
+    int64_t *generations;
+} Records;
+
+static bool fetch_records(Records *r, Trainer *trainer, Error *error) {
+    const Hall *hall = &((const Es *)trainer->state)->search.hall;
+    Queue *queue = &trainer->queue;
+    if (!queue_download(queue, &r->count, hall->count, sizeof r->count, error)) return false;
+    size_t count = (size_t)r->count, genes = (size_t)trainer->parameters;
+    if (count == 0) return true;
+    r->members = calloc(count, sizeof *r->members);
+    r->genomes = calloc(count * genes, sizeof *r->genomes);
+    r->fitness = calloc(count, sizeof *r->fitness);
+    r->generations = calloc(count, sizeof *r->generations);
+    if (!r->members || !r->genomes || !r->fitness || !r->generations)
+        return FAIL_RUNTIME(error, "out of memory");
+    bool ok = queue_download(queue, r->members, hall->members, count * sizeof *r->members, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        r->fitness[i] = r->members[i].fitness;
+        r->generations[i] = r->members[i].generation;
+        ok = queue_download(queue, r->genomes + i * genes,
+                            hall->genomes + r->members[i].row * hall->length, genes * sizeof(float), error);
+    }
+    return ok;
+}
+
+// Where there are evaluations, they choose the best policy: one lucky episode can top the hall.
+bool es_save_records(Trainer *trainer, const char *folder, Error *error) {
+    Records r = {0};
+    bool ok = fetch_records(&r, trainer, error);
+    Tensor tensors[3 + CTRNN_MATRICES] = {
+        {"genomes", TENSOR_F32, 2, {r.count, trainer->parameters}, r.genomes},
+        {"fitness", TENSOR_F64, 1, {r.count}, r.fitness},
+        {"generation", TENSOR_I64, 1, {r.count}, r.generations}};
+    if (ok && r.genomes)
+        ok = write_with_masks(trainer, FORMAT_HALL, tensors, 3, path_join(folder, FILE_HALL).text, error) &&
+             (trainer->options.eval_freq ||
+              write_genome(trainer, r.genomes, path_join(folder, FILE_BEST).text, error));
+    free(r.members);
+    free(r.genomes);
+    free(r.fitness);
+    free(r.generations);
+    return ok;
+}
+
+// Takes out of a brain's settings those that change no gene's meaning.
+static json_t *keep_shape(json_t *brain) {
+    static const char *const free_keys[] = {"delta_t", "parameter_perturbations", "clipping_range_min",
+                                            "clipping_range_max", "normalize_input",
+                                            "normalize_input_target", "cppn_hidden_layers"};
+    for (int i = 0; i < COUNT_OF(free_keys); i++) json_object_del(brain, free_keys[i]);
+    const char *key;
+    json_t *inner;
+    json_object_foreach (brain, key, inner) keep_shape(inner);
+    return brain;
+}
+
+// A key that is newer than the file is not compared.
+static bool check_brain(const Trainer *trainer, const Safetensors *file, const char *path, Error *error) {
+    json_t *saved = keep_shape(format_get_tree(file, "network"));
+    json_t *ours = keep_shape(json_deep_copy(json_object_get(trainer->config, "brain")));
+    json_t *theirs = json_deep_copy(ours);
+    json_object_update_recursive(theirs, saved);
+    Error difference;
+    bool ok = identity_compare(theirs, ours, &difference) ||
+              FAIL_INPUT(error, "%s does not fit this run: brain.%s; set the brain as it was", path,
+                         difference.message);
+    json_decref(saved);
+    json_decref(ours);
+    json_decref(theirs);
+    return ok;
+}
+
+bool es_load_policy(Trainer *trainer, const char *path, Error *error) {
+    Es *es = trainer->state;
+    Safetensors *file = format_open(FORMAT_POLICY, path, trainer->config, error);
+    if (!file) return false;
+    size_t bytes = sizeof(float) * (size_t)trainer->parameters;
+    float *genome = malloc(bytes);
+    bool ok = (genome || FAIL_RUNTIME(error, "out of memory")) &&
+              format_check_spaces(file, &trainer->task, path, error) &&
+              check_brain(trainer, file, path, error) &&
+              safetensors_read(file, &(Tensor){"genome", TENSOR_F32, 1, {trainer->parameters}, genome}, error) &&
+              (is_finite(genome, trainer->parameters) ||
+               FAIL_INPUT(error, "%s: genome holds NaN or infinity", path)) &&
+              queue_upload(&trainer->queue, es->policy, genome, bytes, error);
+    if (ok && trainer->purpose.trains) search_start(&es->search, &trainer->queue, true);
+    free(genome);
+    safetensors_close(file);
+    return ok;
+}
+
+bool es_adopt_policy(json_t *config, const char *path, Error *error) {
+    Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
+    if (!file) return false;
+    json_t *brain = format_get_tree(file, "network");
+    safetensors_close(file);
+    if (brain) json_object_set_new(config, "brain", brain);
+    return true;
+}

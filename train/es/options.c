@@ -1,0 +1,69 @@
+#include "train/es/options.h"
+
+const HlOption es_options[] = {
+    HL_OPTION(EsOptions, LONG, number_generations, "100", 0, 1e12, "The budget"),
+    OPTION_TREE("optimizer", "{}", "The optimiser's type and options"),
+    OPTION_TREE("brain", "{}", "The brain's type and options"),
+    OPTION_TREE("episode_runner", "{}", "How fitness is measured"),
+    OPTION_TREE("environment", "null", "Upstream's name for env"),
+    OPTION_TREE("random_seed", "null", "Upstream's name for seed; 0 or less picks one at random"),
+    OPTION_TREE("novelty", "null", "Accepted only with a novelty_weight of 0"),
+    {0}};
+
+const HlOption es_runner_options[] = {
+    HL_OPTION(RunnerOptions, INT, number_fitness_runs, "1", 1, 1e6,
+              "Episodes whose mean return is a candidate's fitness"),
+    HL_OPTION(RunnerOptions, INT, max_steps_per_run, "0", 0, 1e9,
+              "An episode is cut one step after this many; 0 for never"),
+    HL_OPTION(RunnerOptions, FLOAT, max_steps_penalty, "0", -1e30, 1e30,
+              "Is added to the reward of that last step"),
+    HL_OPTION(RunnerOptions, BOOL, skip_repeated_frames, "true", 0, 0,
+              "A resident episode does not convolve the same frame twice in a row; results are equal"),
+    OPTION_TREE("environment_attributes", "null", "Upstream's name for env_kwargs"),
+    HL_OPTION(RunnerOptions, BOOL, reuse_env, "true", 0, 0, "Has no effect"),
+    HL_OPTION(RunnerOptions, BOOL, keep_env_seed_fixed_during_generation, "true", 0, 0,
+              "Has no effect, as upstream; see optimizer.fix_seed_for_generation"),
+    OPTION_FIXED("use_autoencoder", "false", "there is no autoencoder; a CNN_CTRNN brain learns from pictures"),
+    {0}};
+
+static const HlOption novelty_options[] = {
+    OPTION_FIXED("novelty_weight", "0", "there is no novelty search; set it to 0, or novelty=null"),
+    OPTION_TREE("distance", "null", ""),
+    OPTION_TREE("novelty_nearest_k", "null", ""),
+    OPTION_TREE("max_recorded_behaviors", "null", ""),
+    OPTION_TREE("recorded_behaviors_per_generation", "null", ""),
+    OPTION_TREE("behavior_source", "null", ""),
+    OPTION_TREE("behavioral_interval", "null", ""),
+    OPTION_TREE("behavioral_max_length", "null", ""),
+    {0}};
+
+static bool replace(json_t *config, const char *key, json_t *resolved) {
+    return resolved && json_object_set_new(config, key, resolved) == 0;
+}
+
+bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *given, Error *error) {
+    if (!trainer_resolve(trainer, given, options, error)) return false;
+    json_t *config = trainer->config;
+    if (!replace(config, "novelty",
+                 options_resolve(&(OptionGroup){novelty_options, NULL}, 1,
+                                 json_object_get(config, "novelty"), "novelty.", error)) ||
+        !replace(config, "episode_runner",
+                 options_resolve(&(OptionGroup){es_runner_options, &options->episode_runner}, 1,
+                                 json_object_get(config, "episode_runner"), "episode_runner.", error)) ||
+        !replace(config, "optimizer",
+                 search_configure(search, json_object_get(config, "optimizer"),
+                                  (uint64_t)trainer->options.seed, error)) ||
+        !replace(config, "brain",
+                 brain_resolve(&options->brain, json_object_get(config, "brain"),
+                               trainer->task.spec.observation_shape[1] > 0, error)))
+        return false;
+    json_object_del(config, "environment");
+    json_object_del(config, "random_seed");
+    json_object_del(config, "novelty");
+    json_object_del(json_object_get(config, "episode_runner"), "environment_attributes");
+    trainer->budget = options->number_generations;
+    trainer->checkpoint_interval = search->options.checkpoint_frequency;
+    return (int64_t)search->population.size * options->episode_runner.number_fitness_runs <= INT32_MAX ||
+           FAIL_INPUT(error, "a generation must have fewer than 2^31 episodes; lower the population "
+                             "or episode_runner.number_fitness_runs");
+}

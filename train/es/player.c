@@ -1,0 +1,213 @@
+#include "train/es/player.h"
+
+// Seats in lockstep: enough to fill the device, unless their brains would take too much memory.
+enum { CPU_SEATS = 256, SEATS_PER_PROCESSOR = 256, STEPS_BETWEEN_LOOKS = 16 };
+#define SEAT_BYTES_IN_ALL 0x1p30
+
+static int64_t work_bytes(const Brain *brain, const Population *population) {
+    return MAX(4 * (int64_t)brain->work_floats, population_scratch(population));
+}
+
+static int32_t take_bytes(int64_t *taken, int64_t bytes) {
+    int64_t first = *taken;
+    *taken += ROUND_UP(bytes, 64);
+    return (int32_t)MIN(first, INT32_MAX);
+}
+
+// Gives the bytes of scratch memory in all.
+static int64_t lay_out_resident(ResidentEpisodes *a, const Task *task, const Brain *brain,
+                                const Population *population) {
+    int64_t taken = TEAM_SUM_SCRATCH;
+    a->slot = take_bytes(&taken, (int64_t)task->environment->slot_size);
+    a->action = take_bytes(&taken, 4 * (task->spec.actions.count + 1));
+    a->environment = take_bytes(&taken, task->environment->kernels.scratch);
+    a->view = take_bytes(&taken, 4 * (int64_t)view_stride(&task->view));
+    a->weights = take_bytes(&taken, 4 * (int64_t)brain->weight_floats);
+    a->state = take_bytes(&taken, 4 * (int64_t)brain->state_floats);
+    a->work = take_bytes(&taken, work_bytes(brain, population));
+    return taken;
+}
+
+const char *player_obstacle(const Trainer *trainer, const Blueprint *blueprint,
+                            const Trials *trials) {
+    const Task *task = &trainer->task;
+    const BatchKernels *kernels = &task->environment->kernels;
+    ResidentEpisodes layout;
+    if (!kernels->episode) return "the environment steps in phases";
+    if (!task->spec.time_limit && !trials->last_step)
+        return "episodes have no limit, such as episode_runner.max_steps_per_run";
+    if (kernels->start->teams && kernels->lanes < 32) return "the environment's team is less than a warp";
+    if (blueprint->brain.pixels && !task->view.bytes) return "the pictures are not bytes";
+    if (lay_out_resident(&layout, task, &blueprint->brain, &trials->population) >
+        trainer->queue.device->scratch_per_team)
+        return "the brain does not fit in a team's scratch memory";
+    return NULL;
+}
+
+static int32_t lanes_for(const Brain *brain) {
+    int32_t floats = brain->weight_floats;
+    return brain->pixels || floats > 16384 ? EPISODE_LANES : floats > 4096 ? 128 : floats > 1024 ? 64 : 32;
+}
+
+// Rough nanoseconds for a step on a CPU.
+static int64_t step_cost(const Brain *brain) { return 100 + brain->weight_floats / 8 + 8 * (int64_t)brain->pixels; }
+
+static void plan_resident(Player *p, const Task *task) {
+    const BatchKernels *kernels = &task->environment->kernels;
+    const Brain *brain = &p->blueprint->brain;
+    int32_t lanes = kernels->start->teams     ? MIN(kernels->lanes / 32 * 32, EPISODE_LANES)
+                    : kernels->shared_network ? MIN(lanes_for(brain), LIGHT_EPISODE_LANES)
+                                              : lanes_for(brain);
+    int64_t scratch = lay_out_resident(&p->resident, task, brain, &p->trials.population);
+    p->grid = grid_teams(p->trials.count, lanes, (int32_t)scratch, 50 * step_cost(brain));
+}
+
+static SharedNetwork shared_arguments(const Player *p) {
+    const GenomeLayer *layers = p->blueprint->dense;
+    return (SharedNetwork){p->trials, {layers[0], layers[1], layers[2]}};
+}
+
+// False if the population cannot share one network.
+static bool plan_shared(Player *p, const Trainer *trainer) {
+    const Population *population = &p->trials.population;
+    const Device *device = trainer->queue.device;
+    SharedNetwork a = shared_arguments(p);
+    bool shares = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !p->trials.trains;
+    if (!trainer->bf16 || !shares || !trainer->task.environment->kernels.shared_network ||
+        p->blueprint->brain.layer_count != SHARED_LAYERS)
+        return false;
+    for (int32_t i = 0; i < SHARED_LAYERS; i++)
+        if (a.layers[i].outputs < 1 || a.layers[i].outputs > 16 * shared_output_blocks(i) ||
+            a.layers[i].inputs > SHARED_INPUTS)
+            return false;
+    // Few warps spread over the multiprocessors, rather than share one.
+    int64_t count = shared_warp_count(&p->trials);
+    int32_t room = (device->scratch_per_team - shared_network_bytes(&a)) / shared_warp_bytes(&a);
+    int32_t warps = (int32_t)MIN(DIVIDE_UP(count, 2 * device->processors), MIN(room, SHARED_WARPS));
+    p->grid = grid_teams(DIVIDE_UP(count, warps), 32 * warps,
+                         shared_network_bytes(&a) + warps * shared_warp_bytes(&a), 0);
+    return true;
+}
+
+static void plan_lockstep(Player *p, Trainer *trainer, bool draws) {
+    const Device *device = trainer->queue.device;
+    const Task *task = &trainer->task;
+    Memory *memory = &trainer->memory;
+    Brain *brain = &p->trials.brain;
+    int64_t work = ROUND_UP(work_bytes(brain, &p->trials.population), 64);
+    bool near = TEAM_SUM_SCRATCH + work <= device->scratch_per_team;
+    double each = 4.0 * (brain->weight_floats + brain->state_floats + task->view.words) +
+                  (double)task->environment->slot_size + (near ? 0 : (double)work);
+    int64_t most = draws ? 1 : device->is_gpu ? SEATS_PER_PROCESSOR * device->processors : CPU_SEATS;
+    int64_t seats = MIN(MIN(most, p->trials.count), (int64_t)(SEAT_BYTES_IN_ALL / each) + 1);
+
+    sim_plan(&p->sim, task, seats, memory);
+    if (draws) sim_plan_picture(&p->sim, memory);
+    Lockstep *l = &p->lockstep;
+    MEMORY_ADD(memory, p->sim.batch.origins, seats);
+    MEMORY_ADD(memory, l->seats, seats);
+    MEMORY_ADD(memory, l->tally, 1);
+    MEMORY_ADD(memory, l->weights, seats * brain->weight_floats);
+    MEMORY_ADD(memory, l->states, seats * brain->state_floats);
+    MEMORY_ADD(memory, l->work, near ? 0 : seats * work / 4)->zeroed = true;
+    l->work_floats = work / 4;
+    p->grid = grid_teams(seats, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + (near ? work : 0)),
+                         step_cost(brain));
+}
+
+void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool draws) {
+    Trials *t = &p->trials;
+    p->blueprint = blueprint;
+    t->brain = blueprint->brain;
+    t->space = trainer->task.spec.actions;
+    t->batch.view = trainer->task.view;
+    t->count = (int64_t)t->population.size * t->runs;
+    MEMORY_ADD(&trainer->memory, t->episodes, t->count);
+    p->form = !trainer->fused || draws ? PLAY_LOCKSTEP : plan_shared(p, trainer) ? PLAY_SHARED : PLAY_RESIDENT;
+    if (p->form == PLAY_RESIDENT) plan_resident(p, &trainer->task);
+    if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
+    else sim_plan(&p->sim, &trainer->task, 0, &trainer->memory);
+}
+
+static Lockstep lockstep_arguments(const Player *p) {
+    Lockstep a = p->lockstep;
+    a.trials = p->trials;
+    return a;
+}
+
+static void admit(const Player *p, Queue *queue) {
+    Lockstep a = lockstep_arguments(p);
+    lockstep_admit_launch(queue, grid_items(p->grid.count, 5), &a);
+    sim_start_seats(&p->sim, queue);
+}
+
+static void step_together(void *context, Queue *queue) {
+    const Player *p = context;
+    Lockstep a = lockstep_arguments(p);
+    lockstep_think_launch(queue, p->grid, &a);
+    sim_step(&p->sim, queue);
+    admit(p, queue);
+}
+
+bool player_open(Player *p, Queue *queue, Error *error) {
+    if (!sim_open(&p->sim, queue, error)) return false;
+    p->trials.batch = p->sim.batch;
+    p->trials.brain = p->blueprint->brain;
+    if (p->form != PLAY_LOCKSTEP) return true;
+    // An evaluation's seed changes, and a recording would freeze it.
+    p->steps = (Graph){.body = step_together, .context = p, .repeats = STEPS_BETWEEN_LOOKS};
+    if (p->trials.trains) graph_record(&p->steps, queue, STEPS_BETWEEN_LOOKS, step_together, p);
+    return mailbox_open(&p->tallies[0], queue, sizeof(Tally), error) &&
+           mailbox_open(&p->tallies[1], queue, sizeof(Tally), error);
+}
+
+void player_close(Player *p, Queue *queue) {
+    graph_close(&p->steps, queue);
+    for (int i = 0; i < 2; i++) mailbox_close(&p->tallies[i], queue);
+}
+
+void player_begin(const Player *p, Queue *queue) {
+    const BatchKernels *kernels = &p->sim.task->environment->kernels;
+    if (p->form == PLAY_RESIDENT) {
+        ResidentEpisodes a = p->resident;
+        a.trials = p->trials;
+        queue_launch(queue, kernels->episode, p->grid, &a);
+    } else if (p->form == PLAY_SHARED) {
+        SharedNetwork a = shared_arguments(p);
+        queue_launch(queue, kernels->shared_network, p->grid, &a);
+    } else {
+        queue_zero(queue, p->sim.batch.origins, sizeof(Origin) * (size_t)p->grid.count);
+        queue_zero(queue, p->lockstep.tally, sizeof(Tally));
+        admit(p, queue);
+    }
+}
+
+// A GPU's tally is read while the next steps are already queued. A failure sticks to the queue.
+void player_finish(Player *p, Queue *queue) {
+    int64_t lag = queue->device->is_gpu;
+    for (int64_t look = 0; p->form == PLAY_LOCKSTEP; look++) {
+        graph_run(&p->steps, queue);
+        mailbox_post(&p->tallies[look % 2], queue, p->lockstep.tally);
+        if (look < lag) continue;
+        Error stuck;
+        const Tally *tally = mailbox_read(&p->tallies[(look - lag) % 2], queue, &stuck);
+        if (!tally || tally->finished == (uint64_t)p->trials.count) return;
+    }
+}
+
+bool player_show(Player *p, Queue *queue, const Watcher *watcher, Error *error) {
+    Trials *t = &p->trials;
+    int64_t count = t->count;
+    bool ok = true;
+    for (t->count = 1; ok && t->first < count; t->first++) {
+        player_begin(p, queue);
+        ok = watcher_show(watcher, &p->sim, queue, error);
+        for (Tally tally = {0}; ok && !tally.finished;) {
+            step_together(p, queue);
+            ok = watcher_show(watcher, &p->sim, queue, error) &&
+                 queue_download(queue, &tally, p->lockstep.tally, sizeof tally, error);
+        }
+    }
+    t->first = 0, t->count = count;
+    return ok;
+}
