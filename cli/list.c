@@ -40,14 +40,15 @@ static json_t *list_environments(Error *error) {
     return list;
 }
 
-static void append_options(json_t *list, const HlOption *rows, const char *parent, const char *type) {
+static void append_options(json_t *list, const HlOption *rows, const char *parent,
+                           const char *type) {
     json_t *described = options_describe(rows), *row;
     size_t index;
     json_array_foreach (described, index, row) {
         if (parent)
             json_object_set_new(row, "name", json_sprintf("%s.%s", parent, rows[index].name));
         if (type) json_object_set_new(row, "help", json_sprintf("%s: %s", type, rows[index].help));
- json_array_append(list, row);
+        json_array_append(list, row);
     }
     json_decref(described);
 }

@@ -7,7 +7,11 @@
 #include "base/text.h"
 
 Progress progress_begin(const Run *run, FILE *table) {
-    return (Progress){.terminal = isatty(STDERR_FILENO), .first = run->status, .first_share = trainer_spent(&run->trainer, &run->report), .next_line = 1, .table = table};
+    return (Progress){.terminal = isatty(STDERR_FILENO),
+                      .first = run->status,
+                      .first_share = trainer_spent(&run->trainer, &run->report),
+                      .next_line = 1,
+                      .table = table};
 }
 
 // What the line needs at most, so that the bar keeps its width while the figures change theirs.
@@ -48,12 +52,15 @@ void progress_show(void *context, const Run *run) {
         snprintf(pace, sizeof pace, "%s steps  %s steps/s  ",
                  text_count((double)status->steps).text, text_count(rate).text);
     bool running = status->state == RUN_RUNNING;
-    snprintf(figures, sizeof figures, "%3d%%  %sreturn %s  %s %s", (int)(100 * share), pace, score,
-             text_duration(running ? (1 - share) * seconds / (share - progress->first_share) : seconds).text,
-             running ? "left" : "taken");
+    snprintf(
+        figures, sizeof figures, "%3d%%  %sreturn %s  %s %s", (int)(100 * share), pace, score,
+        text_duration(running ? (1 - share) * seconds / (share - progress->first_share) : seconds)
+            .text,
+        running ? "left" : "taken");
     if (progress->terminal) draw_bar(share, figures, columns);
     else fprintf(stderr, "%s\n", figures);
     progress->drawn = progress->terminal;
+    progress->shown = status->steps;
 }
 
 // The bar is wiped first, and comes back below the row.
@@ -76,6 +83,6 @@ void progress_row(void *context, const Run *run) {
 
 void progress_end(Progress *progress, const Run *run) {
     progress->next_line = 0;
-    progress_show(progress, run);
+    if (progress->terminal || progress->shown != run->status.steps) progress_show(progress, run);
     if (progress->drawn) fputc('\n', stderr);
 }

@@ -7,12 +7,15 @@
 typedef struct {
     bool terminal, drawn;
     Status first; // when this command began
-    double next_line;
+    double first_share, next_line;
+    FILE *table;         // for the rows of an algorithm that has a table
+    int64_t rows, shown; // of the table; steps on the latest line
 } Progress;
 
-Progress progress_begin(const Run *run);
+Progress progress_begin(const Run *run, FILE *table);
 // `context` is the Progress.
 void progress_show(void *context, const Run *run);
+void progress_row(void *context, const Run *run);
 // Shows the final state and ends the bar's line.
 void progress_end(Progress *progress, const Run *run);
 

@@ -89,9 +89,12 @@ static void report_dry_run(const Arguments *a, const Trainer *trainer) {
         return;
     }
     print_plan(stdout, trainer);
-    if (!each) printf("a budget of %lld generation%s\n", (long long)iterations, iterations == 1 ? "" : "s");
- else printf("a budget of %lld steps: %lld iteration%s of %lld\n", (long long)trainer->budget,
-           (long long)iterations, iterations > 1 ? "s" : "", (long long)each);
+    if (!each)
+        printf("a budget of %lld generation%s\n", (long long)iterations,
+               iterations == 1 ? "" : "s");
+    else
+        printf("a budget of %lld steps: %lld iteration%s of %lld\n", (long long)trainer->budget,
+               (long long)iterations, iterations > 1 ? "s" : "", (long long)each);
     printf("%.0f bytes needed, %lld bytes free on %s: it %s\n", needed, (long long)available,
            trainer->queue.device->id, fits ? "fits" : "does not fit");
 }
@@ -133,9 +136,12 @@ static bool train(const Arguments *a, Run *run, Error *error) {
 
     double startup_seconds = clock_seconds() - a->began;
     if (verbose && run->trainer.picked_seed)
-        fprintf(stderr, "the seed is %lld, picked at random; --seed repeats it\n", (long long)run->trainer.options.seed);
+        fprintf(stderr, "the seed is %lld, picked at random; --seed repeats it\n",
+                (long long)run->trainer.options.seed);
     Progress progress = progress_begin(run, flag_text(a, "--json") ? stderr : stdout);
-    bool ok = run_train(run, &(RunHooks){&interruption, verbose ? progress_show : NULL, verbose ? progress_row : NULL, &progress},
+    bool ok = run_train(run,
+                        &(RunHooks){&interruption, verbose ? progress_show : NULL,
+                                    verbose ? progress_row : NULL, &progress},
                         error);
     if (verbose) progress_end(&progress, run);
     if (ok) report_run(a, run, startup_seconds);

@@ -101,7 +101,8 @@ TEAM_KERNEL(OWN(draw), DrawArgs, DRAW_LANES)
 HL_FN void OWN(episode)(const ResidentEpisodes *a, int64_t index, HlTeam team) {
     episode_play(a, index, sizeof(Observed) == 1, TAKES_TEAM, team);
 }
-CROWDED_TEAM_KERNEL(OWN(episode), ResidentEpisodes, LIGHT ? LIGHT_EPISODE_LANES : EPISODE_LANES, LIGHT ? 6 : 2)
+CROWDED_TEAM_KERNEL(OWN(episode), ResidentEpisodes, LIGHT ? LIGHT_EPISODE_LANES : EPISODE_LANES,
+                    LIGHT ? 6 : 2)
 #endif
 
 #if LIGHT

@@ -12,8 +12,8 @@
 #include "base/text.h"
 
 const char *folder_run_file(const char *folder) {
-    static const char *const files[] = {FILE_CONFIG, FILE_CHECKPOINT, FILE_POLICY,
-                                        FILE_BEST,   FILE_PROGRESS,   FILE_STATUS, FILE_HALL};
+    static const char *const files[] = {FILE_CONFIG,   FILE_CHECKPOINT, FILE_POLICY, FILE_BEST,
+                                        FILE_PROGRESS, FILE_STATUS,     FILE_HALL};
     for (int i = 0; i < COUNT_OF(files); i++)
         if (file_exists(path_join(folder, files[i]).text)) return files[i];
     return NULL;

@@ -39,11 +39,12 @@ bool format_check_entry(const Safetensors *file, const json_t *ours, const char 
     const char *saved = safetensors_metadata(file, key);
     const char *wanted = json_string_value(json_object_get(ours, key));
     return !saved || strcmp(saved, wanted) == 0 ||
-           FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s; %s", path, key,
-                      saved, wanted, remedy);
+           FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s; %s", path,
+                      key, saved, wanted, remedy);
 }
 
-bool format_check_spaces(const Safetensors *file, const Task *task, const char *path, Error *error) {
+bool format_check_spaces(const Safetensors *file, const Task *task, const char *path,
+                         Error *error) {
     const char *remedy = "it needs an environment like its own";
     json_t *ours = json_object();
     format_put_spaces(ours, task);

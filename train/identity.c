@@ -20,7 +20,7 @@ static const struct {
     {"n_eval_episodes", IDENTITY_RESUME},
     {"log_interval", IDENTITY_RESUME},
     {"optimizer.checkpoint_frequency", IDENTITY_RESUME},
-{"episode_runner.skip_repeated_frames", IDENTITY_RESUME},
+    {"episode_runner.skip_repeated_frames", IDENTITY_RESUME},
     // The next device may be unable to do as the last one was told.
     {"path", IDENTITY_RESUME},
     {"precision", IDENTITY_RESUME},

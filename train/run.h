@@ -40,7 +40,7 @@ bool run_start(Run *run, Error *error);
 typedef struct {
     const volatile sig_atomic_t *interrupted;    // saves and stops once it is not 0; may be NULL
     void (*show)(void *context, const Run *run); // is called a few times a second; may be NULL
-    void (*row)(void *context, const Run *run); // is called for each row of the log; may be NULL
+    void (*row)(void *context, const Run *run);  // is called for each row of the log; may be NULL
     void *context;
 } RunHooks;
 

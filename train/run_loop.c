@@ -36,7 +36,8 @@ static bool evaluates_at(const Run *run, const Report *report) {
     const Trainer *trainer = &run->trainer;
     int64_t every = trainer->options.eval_freq, steps = report->steps;
     int64_t latest = trainer->iteration_steps ? trainer->iteration_steps : report->latest_steps;
-    return every && (steps / every > (steps - latest) / every || trainer_spent(trainer, report) == 1);
+    return every &&
+           (steps / every > (steps - latest) / every || trainer_spent(trainer, report) == 1);
 }
 
 bool run_logs_at(const Run *run, const Report *report) {
@@ -48,7 +49,8 @@ bool run_logs_at(const Run *run, const Report *report) {
 
 bool run_is_complete(const Run *run) {
     double target = run->trainer.options.target_return;
-    return trainer_spent(&run->trainer, &run->report) == 1 || run->evaluations.latest_return >= target ||
+    return trainer_spent(&run->trainer, &run->report) == 1 ||
+           run->evaluations.latest_return >= target ||
            (run->report.settled && run->report.mean_return >= target);
 }
 
@@ -59,8 +61,9 @@ static bool save(Run *run, Error *error) {
     const char *folder = run->folder.text;
     return log_flush(&run->log, true, error) &&
            trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
-           (!trainer->algorithm->save_records || trainer->algorithm->save_records(trainer, folder, error)) &&
- checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
+           (!trainer->algorithm->save_records ||
+            trainer->algorithm->save_records(trainer, folder, error)) &&
+           checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
                            error) &&
            folder_write_status(folder, &run->status, NULL, error);
 }
@@ -113,7 +116,8 @@ static bool read_report(Loop *loop, bool pausing, Error *error) {
 static bool may_be_last(const Run *run) {
     const Trainer *trainer = &run->trainer;
     const RunOptions *options = &trainer->options;
-    Report next = {run->report.steps + trainer->iteration_steps, .iterations = run->report.iterations + 1};
+    Report next = {run->report.steps + trainer->iteration_steps,
+                   .iterations = run->report.iterations + 1};
     if (trainer_spent(trainer, &next) == 1 || !isnan(options->target_return)) return true;
     if (!trainer->iteration_steps) return options->stop_after || options->eval_freq;
     return (options->stop_after && next.steps >= options->stop_after) || evaluates_at(run, &next);

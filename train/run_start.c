@@ -41,7 +41,8 @@ static bool check_same_run(Run *run, Error *error) {
     Trainer saved = {0};
     bool ok = (trainer_configure(&saved, config, error) ||
                FAIL_WITHIN(error, "%s", path_join(run->folder.text, FILE_CONFIG).text)) &&
-              keep_seed(&run->trainer, saved.options.seed, error) && compare_with(run, &saved, error);
+              keep_seed(&run->trainer, saved.options.seed, error) &&
+              compare_with(run, &saved, error);
     run->saved_stop_after = saved.options.stop_after;
     trainer_close(&saved);
     json_decref(config);

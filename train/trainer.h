@@ -50,17 +50,17 @@ typedef struct {
     const struct NestedOptions {
         const char *key;
         const HlOption *options;
- const char *type; // under which alone they apply, or NULL
+        const char *type; // under which alone they apply, or NULL
     } * nested;
     const char *budget_key;
     // These two may be NULL, and otherwise end with NULL.
     const char *const *telltales; // keys that choose the algorithm where there is no `algo`
-    const char *const *table; // headings under which its first metrics are printed as it trains
+    const char *const *table;     // headings under which its first metrics are printed as it trains
 
     // Is told of each KEY=VALUE before it applies, and may remove settings that it replaces.
     void (*make_way)(json_t *config, const char *key);
     // Rewrites keys that another program's files have. May be NULL.
- bool (*translate)(Trainer *, json_t *given, Error *);
+    bool (*translate)(Trainer *, json_t *given, Error *);
     // Resolves `given`, with the help of trainer_resolve, and sets the budget and iteration_steps.
     bool (*configure)(Trainer *, json_t *given, Error *);
     bool (*plan)(Trainer *, Error *);
@@ -76,7 +76,7 @@ typedef struct {
     bool (*evaluate)(Trainer *, uint64_t seed, Episode *episodes, const Watcher *, Error *);
     bool (*save_policy)(Trainer *, const char *path, Error *);
     bool (*save_records)(Trainer *, const char *folder, Error *); // files of its own; may be NULL
- bool (*load_policy)(Trainer *, const char *path, Error *);
+    bool (*load_policy)(Trainer *, const char *path, Error *);
     // Changes a configuration so that the policy in this file fits it.
     bool (*adopt_policy)(json_t *config, const char *path, Error *);
 } Algorithm;
@@ -94,10 +94,11 @@ struct Trainer {
     json_t *config; // resolved
     RunOptions options;
     Task task;
-    // Where iterations differ in their steps, iteration_steps is 0 and the budget counts iterations.
+    // Where iterations differ in their steps, iteration_steps is 0 and the budget counts
+    // iterations.
     int64_t budget, iteration_steps;
     int64_t checkpoint_interval; // in iterations; 0 where only the clock decides
-    bool picked_seed; // at random, so a run that goes on keeps its own instead
+    bool picked_seed;            // at random, so a run that goes on keeps its own instead
 
     Purpose purpose;
     Queue queue;
@@ -105,7 +106,7 @@ struct Trainer {
     Blas blas;
     Report *report; // on the device
     bool fused, bf16;
- bool multiplies; // it needs `blas`
+    bool multiplies;      // it needs `blas`
     const char *obstacle; // why the path is not the fused one; NULL if it is, or by choice
     int64_t parameters;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none

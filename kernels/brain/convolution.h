@@ -141,8 +141,9 @@ HL_FN bool planes_fill(const Brain *brain, const ViewLayout *layout, const float
         HL_EACH (team, pixel, brain->pixels) {
             float *place = planes + planes_place(to, brain->tables, pixel);
             for (int32_t c = 0; c < brain->channels; c++)
-                changes |= planes_put(place + c * to->channel,
-                                      view_input(layout, view, pixel * brain->channels + c) * scale);
+                changes |=
+                    planes_put(place + c * to->channel,
+                               view_input(layout, view, pixel * brain->channels + c) * scale);
         }
     }
     return changes != 0;

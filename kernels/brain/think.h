@@ -42,7 +42,8 @@ HL_FN void ctrnn_begin(const Brain *brain, const BrainLayer *layer, Mind mind, H
     HL_EACH (team, i, layer->size) {
         state[i] = mind.weights[c->y0 + i];
         state[CTRNN_FIRING * layer->span + i] = neuron_fire(layer->activation, state[i]);
-        state[CTRNN_LOW * layer->span + i] = fixed ? c->low : -ctrnn_bound(c, genes, layer->size, i);
+        state[CTRNN_LOW * layer->span + i] =
+            fixed ? c->low : -ctrnn_bound(c, genes, layer->size, i);
         state[CTRNN_HIGH * layer->span + i] =
             fixed ? c->high : ctrnn_bound(c, genes + layer->size, layer->size, i);
     }

@@ -48,7 +48,7 @@ typedef enum {
 
 // `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block. Its registers
 // are rationed so that a multiprocessor holds so many `teams` of the largest size.
-#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)  \
+#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
     GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, teams) { name(&args, blockIdx.x, block_team()); }
 
 HL_FN HlTeam block_team(void) {
@@ -107,7 +107,7 @@ HL_FN HlTeam block_team(void) {
     }                                                                                              \
     KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
 
-#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                                         \
+#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
     CPU_LOOP(name, Args)                                                                           \
     for (int64_t index = begin; index < end; index++) name(&args, index, team);                    \
     }                                                                                              \

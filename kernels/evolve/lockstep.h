@@ -21,7 +21,7 @@ typedef struct {
     Tally *tally;
     float *weights, *states; // for each seat
     float *work;             // the same, or NULL where it fits in scratch memory
-int64_t work_floats;
+    int64_t work_floats;
 } Lockstep;
 
 // An item for each seat: stores the result of a trial that has ended, and takes another.

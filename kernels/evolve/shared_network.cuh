@@ -153,7 +153,8 @@ HL_FN void tile_forward(const SharedNetwork *a, TilePass pass, float *rows, int3
         for (int32_t i = 0; i < 4; i++) {
             int32_t column = k + sum_column(i / 2, 0);
             const float *pair = rows + sum_row(i % 2 * 2) * pitch + column;
-            x[i] = pack_bf16(column < inputs ? pair[0] : 0.0f, column + 1 < inputs ? pair[1] : 0.0f);
+            x[i] =
+                pack_bf16(column < inputs ? pair[0] : 0.0f, column + 1 < inputs ? pair[1] : 0.0f);
         }
         tile_add(pass, first, x);
     }
@@ -176,7 +177,8 @@ HL_FN void tile_forward(const SharedNetwork *a, TilePass pass, float *rows, int3
     for (int32_t i = 0; i < 8; i++) {
         int32_t column = sum_column(i / 4, i % 4);
         if (column < a->layers[SHARED_LAYERS - 1].outputs)
-            rows[sum_row(i % 4) * pitch + a->trials.batch.view.words + column] = last[0][i / 4][i % 4];
+            rows[sum_row(i % 4) * pitch + a->trials.batch.view.words + column] =
+                last[0][i / 4][i % 4];
     }
 }
 

@@ -15,13 +15,13 @@ typedef struct {
     int32_t runs;
     int32_t last_step; // at which an episode is cut short; 0 for none
     float penalty;     // for reaching it
-    bool trains; // the population is a generation, and not a policy under evaluation
- bool shares_seed;  // every member meets the same episodes
+    bool trains;       // the population is a generation, and not a policy under evaluation
+    bool shares_seed;  // every member meets the same episodes
     bool skips_repeated_frames;
     uint64_t seed;
-    
-    int64_t first, count;      // the trials to play
-    Episode *episodes;         // a result for each trial of the population
+
+    int64_t first, count; // the trials to play
+    Episode *episodes;    // a result for each trial of the population
 } Trials;
 
 // Run k of a generation is environment number S + k + 1, with S from 1 to 9999, which in heist
@@ -30,9 +30,9 @@ HL_FN Origin trial_origin(const Trials *t, int64_t member, int32_t run) {
     const int64_t evaluation = (int64_t)1 << 48;
     // Mirror images must meet the same luck, or their difference would measure it.
     int64_t group = t->shares_seed ? 0 : t->population.noise ? member / 2 : member;
-    HlRng rng = t->trains
-                    ? hl_rng(t->seed, RANDOM_TRIALS, (uint64_t)group, (uint64_t)*t->population.generation)
-                    : hl_rng(t->seed, RANDOM_TRIALS, (uint64_t)evaluation, 0);
+    HlRng rng = t->trains ? hl_rng(t->seed, RANDOM_TRIALS, (uint64_t)group,
+                                   (uint64_t)*t->population.generation)
+                          : hl_rng(t->seed, RANDOM_TRIALS, (uint64_t)evaluation, 0);
     Origin origin = {hl_rng_bits(&rng), run + 1, SEAT_STARTING};
     origin.seed |= (uint64_t)hl_rng_bits(&rng) << 32;
     origin.index +=

@@ -25,7 +25,8 @@ multiply_block(const SmallProduct *p, int64_t row, int64_t column, int64_t rows,
         for (int64_t i = 0; i < rows; i++) {
             UNROLL
             for (int64_t v = 0; v < vectors; v++)
-                sums[i][v] = vector_fma(vector_of(a[i * p->a_row]), ((const Vector *)b)[v], sums[i][v]);
+                sums[i][v] =
+                    vector_fma(vector_of(a[i * p->a_row]), ((const Vector *)b)[v], sums[i][v]);
         }
     }
     UNROLL

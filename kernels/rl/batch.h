@@ -63,7 +63,7 @@ HL_FN Batch batch_from(const Batch *batch, const Origin *origin, int64_t env) {
 }
 
 // False if the environment sits out what is done to those of this status.
-HL_FN bool batch_seat(const Batch *batch, int64_t env, SeatStatus status, Batch *own) {
+HL_FN bool batch_seat(const Batch *batch, int64_t env, int32_t status, Batch *own) {
     *own = batch->origins ? batch_from(batch, &batch->origins[env], env) : *batch;
     return !batch->origins || batch->origins[env].status == status;
 }

@@ -19,8 +19,8 @@ typedef struct {
     const Kernel *restart; // resets and observes where the last step ended an episode
     int32_t lanes, scratch, phases;
     uint32_t team_phases;
-    const FusedShape *rollouts; // ends with zeros; NULL if the environment is too heavy to fuse
-const Kernel *episode;        // takes ResidentEpisodes; NULL if a step has phases
+    const FusedShape *rollouts;   // ends with zeros; NULL if the environment is too heavy to fuse
+    const Kernel *episode;        // takes ResidentEpisodes; NULL if a step has phases
     const Kernel *shared_network; // takes a SharedNetwork; NULL where there are no rollouts
 } BatchKernels;
 

@@ -9,9 +9,9 @@ enum { REPORT_METRICS = 24 };
 typedef struct {
     int64_t steps, iterations;
     int64_t latest_steps; // of the last iteration, where iterations differ
-    uint64_t fault;     // 0, or a code that the algorithm can explain
-    double mean_return; // NaN before the first episode ends
-    bool settled;       // mean_return rests on as many episodes as it ever will
+    uint64_t fault;       // 0, or a code that the algorithm can explain
+    double mean_return;   // NaN before the first episode ends
+    bool settled;         // mean_return rests on as many episodes as it ever will
     double metrics[REPORT_METRICS];
 } Report;
 

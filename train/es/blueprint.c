@@ -12,7 +12,8 @@ static int32_t count_outputs(const HlActionSpace *space) {
 static bool draft_layers(Draft *d, const BrainOptions *o, int32_t outputs) {
     if (o->core.kind == BRAIN_CTRNN) return draft_ctrnn(d, &o->core, outputs);
     if (o->core.kind == BRAIN_FEED_FORWARD) return draft_feed_forward(d, &o->core, outputs);
-    return (!o->front.kind || draft_feed_forward(d, &o->front, o->front.widths[o->front.depth - 1])) &&
+    return (!o->front.kind ||
+            draft_feed_forward(d, &o->front, o->front.widths[o->front.depth - 1])) &&
            draft_lstm(d, &o->core, o->back.kind ? o->back.widths[0] : outputs) &&
            (!o->back.kind || draft_feed_forward(d, &o->back, outputs));
 }
@@ -21,13 +22,15 @@ static bool draft_brain(Blueprint *b, const BrainOptions *o, const Task *task, b
                         uint64_t seed, Error *error) {
     Brain *brain = &b->brain;
     *brain = (Brain){0};
-    Draft d = {b, brain, for_gpu, hl_rng(seed, RANDOM_WEIGHTS, 0, 0), .inputs = task->view.inputs, error};
+    Draft d = {
+        b, brain, for_gpu, hl_rng(seed, RANDOM_WEIGHTS, 0, 0), .inputs = task->view.inputs, error};
     if (o->cnn.kind && !draft_convolutions(&d, &o->cnn, task)) return false;
     brain->inputs = d.inputs;
     brain->x = draft_take(&d.work, d.inputs);
     if (!draft_layers(&d, o, count_outputs(&task->spec.actions))) return false;
     int32_t sums = 0;
-    for (const BrainLayer *layer = brain->layers; layer < brain->layers + brain->layer_count; layer++)
+    for (const BrainLayer *layer = brain->layers; layer < brain->layers + brain->layer_count;
+         layer++)
         sums = MAX(sums, (layer->input.parts + layer->recurrent.parts) * layer->pitch);
     brain->sums = draft_take(&d.work, sums);
     brain->genes = (int32_t)d.genes;
@@ -37,16 +40,21 @@ static bool draft_brain(Blueprint *b, const BrainOptions *o, const Task *task, b
     b->table_size = (int32_t)d.tables;
     b->factor_count = (int32_t)d.factors;
     return draft_has_room(&d, 0) &&
-           (d.genes > 0 || FAIL_INPUT(error, "brain has no genes: its masks leave no weight; raise their parameters"));
+           (d.genes > 0 ||
+            FAIL_INPUT(error,
+                       "brain has no genes: its masks leave no weight; raise their parameters"));
 }
 
 // Only the first part of a brain meets inputs that have bounds. A CNN's features lie in [0, 1], as
 // do bytes once they are divided by 255.
 static void scale_inputs(Blueprint *b, const BrainOptions *o, const Task *task) {
-    const BrainPart *first = o->whole.kind == BRAIN_CONCATENATED && o->whole.normalize_input ? &o->whole
-                             : o->front.kind ? &o->front : &o->core;
+    const BrainPart *first = o->whole.kind == BRAIN_CONCATENATED && o->whole.normalize_input
+                                 ? &o->whole
+                             : o->front.kind ? &o->front
+                                             : &o->core;
     bool unit = o->cnn.kind || task->view.bytes;
-    double target = first->normalize_input_target, bottom = first->kind == BRAIN_CTRNN ? -target : 0;
+    double target = first->normalize_input_target,
+           bottom = first->kind == BRAIN_CTRNN ? -target : 0;
     b->brain.scales = first->normalize_input;
     for (int32_t i = 0; i < b->brain.inputs; i++) {
         double low = 0, high = unit, factor = 1, shift = 0;

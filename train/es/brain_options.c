@@ -87,17 +87,18 @@ typedef struct {
 } BrainType;
 
 // The first of each kind is its default.
-static const BrainType types[] = {{"CTRNN", BRAIN_CTRNN, ctrnn_options},
-                                  {"CNN_CTRNN", BRAIN_CNN_CTRNN, cnn_ctrnn_options},
-                                  {"FeedForward", BRAIN_FEED_FORWARD, feed_forward_options},
-                                  {"FeedForward_NumPy", BRAIN_FEED_FORWARD, feed_forward_options},
-                                  {"FeedForward_PyTorch", BRAIN_FEED_FORWARD, feed_forward_options},
-                                  {"LSTM", BRAIN_LSTM, lstm_options},
-                                  {"LSTM_NumPy", BRAIN_LSTM, lstm_options},
-                                  {"LSTMNumPy", BRAIN_LSTM, lstm_options},
-                                  {"LSTM_PyTorch", BRAIN_LSTM, lstm_options},
-                                  {"ConcatenatedBrain_LSTM", BRAIN_CONCATENATED, concatenated_options},
-                                  {"CNN", BRAIN_CNN, cnn_options}};
+static const BrainType types[] = {
+    {"CTRNN", BRAIN_CTRNN, ctrnn_options},
+    {"CNN_CTRNN", BRAIN_CNN_CTRNN, cnn_ctrnn_options},
+    {"FeedForward", BRAIN_FEED_FORWARD, feed_forward_options},
+    {"FeedForward_NumPy", BRAIN_FEED_FORWARD, feed_forward_options},
+    {"FeedForward_PyTorch", BRAIN_FEED_FORWARD, feed_forward_options},
+    {"LSTM", BRAIN_LSTM, lstm_options},
+    {"LSTM_NumPy", BRAIN_LSTM, lstm_options},
+    {"LSTMNumPy", BRAIN_LSTM, lstm_options},
+    {"LSTM_PyTorch", BRAIN_LSTM, lstm_options},
+    {"ConcatenatedBrain_LSTM", BRAIN_CONCATENATED, concatenated_options},
+    {"CNN", BRAIN_CNN, cnn_options}};
 
 // A brain inside another must be of the `usual` kind. The whole can be anything but a bare CNN.
 static const BrainType *find_type(const json_t *given, BrainKind usual, bool inner,
@@ -146,18 +147,20 @@ static bool resolve_widths(BrainPart *part, json_t *resolved, bool needs_one, co
     json_t *list = json_object_get(resolved, "hidden_layers");
     if (json_is_array(json_array_get(list, 0))) list = json_array_get(list, 0);
     size_t depth = json_array_size(list);
-    if ((!json_is_array(list) && !json_is_null(list)) || depth > BRAIN_MAX_DEPTH || depth < needs_one)
-        return FAIL_INPUT(error,
-                          "%shidden_layers must be a list of %d to %d widths such as [64, 64], not %s",
-                          prefix, needs_one, BRAIN_MAX_DEPTH, text_value(list).text);
+    if ((!json_is_array(list) && !json_is_null(list)) || depth > BRAIN_MAX_DEPTH ||
+        depth < needs_one)
+        return FAIL_INPUT(
+            error, "%shidden_layers must be a list of %d to %d widths such as [64, 64], not %s",
+            prefix, needs_one, BRAIN_MAX_DEPTH, text_value(list).text);
     char each[128];
     snprintf(each, sizeof each, "each width in %s", prefix);
     for (part->depth = 0; part->depth < (int32_t)depth; part->depth++)
-        if (!option_read(&width, &part->widths[part->depth], json_array_get(list, (size_t)part->depth),
-                         each, error))
+        if (!option_read(&width, &part->widths[part->depth],
+                         json_array_get(list, (size_t)part->depth), each, error))
             return false;
     json_t *canonical = json_array();
-    for (size_t i = 0; i < depth; i++) json_array_append_new(canonical, json_integer(part->widths[i]));
+    for (size_t i = 0; i < depth; i++)
+        json_array_append_new(canonical, json_integer(part->widths[i]));
     return json_object_set_new(resolved, "hidden_layers", canonical) == 0;
 }
 
@@ -193,8 +196,8 @@ static bool resolve_inner(BrainPart *part, json_t *whole, const char *key, Brain
 }
 
 json_t *brain_resolve(BrainOptions *o, const json_t *given, bool pictures, Error *error) {
-    json_t *whole =
-        resolve_part(&o->whole, given, pictures ? BRAIN_CNN_CTRNN : BRAIN_CTRNN, false, "brain.", error);
+    json_t *whole = resolve_part(&o->whole, given, pictures ? BRAIN_CNN_CTRNN : BRAIN_CTRNN, false,
+                                 "brain.", error);
     bool ok = whole != NULL;
     if (ok && o->whole.kind == BRAIN_CNN_CTRNN)
         ok = resolve_inner(&o->cnn, whole, "cnn_conf", BRAIN_CNN, error) &&

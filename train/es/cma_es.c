@@ -16,7 +16,7 @@ typedef struct {
 
 enum { LARGEST_POPULATION = 1 << 22 }; // beyond it, the last weight rounds to 0
 
-static const HlOption cma_options[] = {
+const HlOption cma_es_options[] = {
     HL_OPTION(CmaOptions, INT, population_size, "200", 1, LARGEST_POPULATION,
               "Candidates in a generation"),
     HL_OPTION(CmaOptions, DOUBLE, sigma, "1", CMA_LEAST_SPREAD, CMA_MOST_SPREAD,
@@ -134,7 +134,7 @@ static void cma_es_ask(const Search *search, Queue *queue) { cma_sample(cma_of(s
 static void cma_es_tell(const Search *search, Queue *queue) { cma_update(cma_of(search), queue); }
 
 const Optimiser cma_es_optimiser = {.type = "CMA_ES",
-                                    .options = cma_options,
+                                    .options = cma_es_options,
                                     .state_size = sizeof(CmaEs),
                                     .configure = cma_es_configure,
                                     .plan = cma_es_plan,

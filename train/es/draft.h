@@ -15,7 +15,8 @@ typedef struct {
     Error *error;
 } Draft;
 
-// Takes floats or words from one of the counts above, and gives the first. Each starts a cache line.
+// Takes floats or words from one of the counts above, and gives the first. Each starts a cache
+// line.
 static inline int32_t draft_take(int64_t *taken, int64_t count) {
     int64_t first = *taken;
     *taken += ROUND_UP(count, 16);

@@ -25,14 +25,16 @@ static bool draft_planes(Draft *d, Planes *planes, Image image, int32_t stride) 
     return true;
 }
 
-static bool shrink(Draft *d, Image *image, const char *key, int layer, int32_t size, int32_t stride) {
+static bool shrink(Draft *d, Image *image, const char *key, int layer, int32_t size,
+                   int32_t stride) {
     int32_t side = MIN(image->height, image->width);
     if (size > side)
-        return FAIL_INPUT(d->error,
-                          "brain.cnn_conf.%s%d is %d, but its image is only %d x %d; lower it to %d "
-                          "or less, or keep the image larger with smaller strides and pools before "
-                          "it or a larger screen_size",
-                          key, layer + 1, size, image->height, image->width, side);
+        return FAIL_INPUT(
+            d->error,
+            "brain.cnn_conf.%s%d is %d, but its image is only %d x %d; lower it to %d "
+            "or less, or keep the image larger with smaller strides and pools before "
+            "it or a larger screen_size",
+            key, layer + 1, size, image->height, image->width, side);
     image->height = (image->height - size) / stride + 1;
     image->width = (image->width - size) / stride + 1;
     return true;
@@ -41,7 +43,8 @@ static bool shrink(Draft *d, Image *image, const char *key, int layer, int32_t s
 // The genome holds [out][in][row][column].
 static void draft_kernels(Draft *d, Convolution *c, const ConvolutionOptions *o, Image in,
                           int32_t channel) {
-    c->weights = draft_take(&d->weights, (int64_t)DIVIDE_UP(c->features, CONV_GROUP) * c->taps * TAP_WORDS);
+    c->weights =
+        draft_take(&d->weights, (int64_t)DIVIDE_UP(c->features, CONV_GROUP) * c->taps * TAP_WORDS);
     c->offsets = draft_take(&d->tables, c->taps);
     for (int32_t tap = 0; tap < c->taps; tap++)
         draft_note(d, c->offsets + tap,
@@ -50,7 +53,8 @@ static void draft_kernels(Draft *d, Convolution *c, const ConvolutionOptions *o,
     GeneFactors factors = draft_factors(d, c->features, c->taps);
     for (int32_t f = 0; f < c->features; f++)
         for (int32_t tap = 0; tap < c->taps; tap++)
-            draft_gene(d, c->weights + (f / CONV_GROUP * c->taps + tap) * TAP_WORDS + f % CONV_GROUP,
+            draft_gene(d,
+                       c->weights + (f / CONV_GROUP * c->taps + tap) * TAP_WORDS + f % CONV_GROUP,
                        factors, f, tap, draft_weight(d, c->taps));
 }
 
@@ -70,8 +74,9 @@ bool draft_convolutions(Draft *d, const BrainPart *cnn, const Task *task) {
     Brain *brain = d->brain;
     const int32_t *shape = task->spec.observation_shape;
     if (!shape[1])
-        return FAIL_INPUT(d->error, "brain.type CNN_CTRNN needs pictures, and %s observes a vector; use CTRNN",
-                          task->registration->id);
+        return FAIL_INPUT(
+            d->error, "brain.type CNN_CTRNN needs pictures, and %s observes a vector; use CTRNN",
+            task->registration->id);
     Image image = {shape[0], shape[1], MAX(shape[2], 1)};
     brain->pixels = image.height * image.width;
     brain->channels = image.channels;
@@ -85,9 +90,15 @@ bool draft_convolutions(Draft *d, const BrainPart *cnn, const Task *task) {
             !draft_planes(d, &brain->planes[layer], in, o->stride))
             return false;
         Convolution *c = &brain->convolutions[layer];
-        *c = (Convolution){o->features, in.channels * o->size * o->size, DIVIDE_UP(in.width, o->stride),
-                           .pool = o->pool, o->pool_stride, image.width, image.height};
-        if (!draft_has_room(d, (double)ROUND_UP(c->features, CONV_GROUP) * c->taps * 2)) return false;
+        *c = (Convolution){o->features,
+                           in.channels * o->size * o->size,
+                           DIVIDE_UP(in.width, o->stride),
+                           .pool = o->pool,
+                           o->pool_stride,
+                           image.width,
+                           image.height};
+        if (!draft_has_room(d, (double)ROUND_UP(c->features, CONV_GROUP) * c->taps * 2))
+            return false;
         draft_kernels(d, c, o, in, brain->planes[layer].channel);
         draft_band(d, c);
         band = MAX(band, c->band_floats);

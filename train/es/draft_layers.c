@@ -19,8 +19,12 @@ static Sheet open_sheet(Draft *d, Matrix *m, const BrainLayer *layer, int32_t ro
                         int32_t entries, bool sparse) {
     int32_t parts = MAX(MIN(DIVIDE_UP(entries, PART_ENTRIES), MOST_SUMS / rows), 1);
     int64_t floats = (int64_t)entries * layer->pitch;
-    *m = (Matrix){entries, parts, DIVIDE_UP(entries, parts), draft_take(&d->weights, floats + layer->pitch),
-                  sparse ? draft_take(&d->tables, floats) : NO_TABLE, 0};
+    *m = (Matrix){entries,
+                  parts,
+                  DIVIDE_UP(entries, parts),
+                  draft_take(&d->weights, floats + layer->pitch),
+                  sparse ? draft_take(&d->tables, floats) : NO_TABLE,
+                  0};
     return (Sheet){m, rows, columns, layer->pitch, draft_factors(d, rows, columns)};
 }
 
@@ -34,13 +38,16 @@ static int32_t add_weight(Draft *d, const Sheet *s, int32_t row, int32_t column,
 }
 
 static void add_bias(Draft *d, const Sheet *s, int32_t row) {
-    draft_gene(d, s->matrix->weights + s->matrix->entries * s->pitch + row, s->factors, row, s->columns, 0);
+    draft_gene(d, s->matrix->weights + s->matrix->entries * s->pitch + row, s->factors, row,
+               s->columns, 0);
 }
 
-static Sheet add_dense(Draft *d, Matrix *m, const BrainLayer *layer, int32_t rows, int32_t columns) {
+static Sheet add_dense(Draft *d, Matrix *m, const BrainLayer *layer, int32_t rows,
+                       int32_t columns) {
     Sheet sheet = open_sheet(d, m, layer, rows, columns, columns, false);
     for (int32_t row = 0; row < rows; row++)
-        for (int32_t column = 0; column < columns; column++) add_weight(d, &sheet, row, column, column);
+        for (int32_t column = 0; column < columns; column++)
+            add_weight(d, &sheet, row, column, column);
     return sheet;
 }
 
@@ -53,10 +60,12 @@ static BrainLayer *add_layer(Draft *d, LayerKind kind, int32_t activation, int32
     static const int32_t vectors[] = {1, LSTM_VECTORS, CTRNN_VECTORS};
     int32_t rows = kind == LAYER_LSTM ? 4 * size : size, width = d->for_gpu ? 1 : VECTOR_WIDTH;
     // The widest padding of any device counts, so that all refuse much the same brains.
-    if (!draft_has_room(d, ROUND_UP(rows, 16) * ((double)d->inputs + (kind == LAYER_DENSE ? 0 : size))))
+    if (!draft_has_room(d, ROUND_UP(rows, 16) *
+                               ((double)d->inputs + (kind == LAYER_DENSE ? 0 : size))))
         return NULL;
     BrainLayer *layer = &d->brain->layers[d->brain->layer_count++];
-    *layer = (BrainLayer){kind, activation, size, ROUND_UP(size, width), .pitch = ROUND_UP(rows, width)};
+    *layer =
+        (BrainLayer){kind, activation, size, ROUND_UP(size, width), .pitch = ROUND_UP(rows, width)};
     layer->state = draft_take(&d->state, (int64_t)vectors[kind] * layer->span);
     return layer;
 }
@@ -70,7 +79,8 @@ bool draft_feed_forward(Draft *d, const BrainPart *part, int32_t outputs) {
         BrainLayer *layer = add_layer(d, LAYER_DENSE, part->activation, size);
         if (!layer) return false;
         sheets[i] = add_dense(d, &layer->input, layer, size, d->inputs);
-        genes[i] = (GenomeLayer){d->inputs, size, first, -1, sheets[i].factors.row, sheets[i].factors.column};
+        genes[i] = (GenomeLayer){
+            d->inputs, size, first, -1, sheets[i].factors.row, sheets[i].factors.column};
         d->inputs = size;
     }
     for (int32_t i = 0; part->use_bias && i <= part->depth; i++) {
@@ -105,13 +115,14 @@ static int32_t count_entries(const Mask *mask, bool transposed, int32_t *counts)
 }
 
 // The present entries in row-major order. In V, each row ends with its bias.
-static bool add_masked(Draft *d, Matrix *m, const BrainLayer *layer, const BrainPart *part, int matrix,
-                       int32_t columns) {
+static bool add_masked(Draft *d, Matrix *m, const BrainLayer *layer, const BrainPart *part,
+                       int matrix, int32_t columns) {
     Mask *mask = &d->blueprint->masks[matrix];
     Ctrnn *ctrnn = &d->brain->ctrnn;
     mask->rows = part->number_neurons, mask->columns = columns;
     if (!mask->present && !mask_build(mask, part, matrix, d->error)) return false;
-    int32_t *counts = calloc(2 * (size_t)layer->size, sizeof *counts), *filled = counts + layer->size;
+    int32_t *counts = calloc(2 * (size_t)layer->size, sizeof *counts),
+            *filled = counts + layer->size;
     if (!counts) return FAIL_RUNTIME(d->error, "out of memory");
 
     bool transposed = matrix == MATRIX_T;
@@ -147,8 +158,11 @@ bool draft_ctrnn(Draft *d, const BrainPart *part, int32_t outputs) {
     int32_t n = part->number_neurons, inputs = d->inputs;
     BrainLayer *neurons = add_layer(d, LAYER_CTRNN, part->activation, n);
     Ctrnn *c = &d->brain->ctrnn;
-    *c = (Ctrnn){part->delta_t, part->parameter_perturbations, part->clipping_range_min,
-                 part->clipping_range_max, part->neuron_activation_inplace,
+    *c = (Ctrnn){part->delta_t,
+                 part->parameter_perturbations,
+                 part->clipping_range_min,
+                 part->clipping_range_max,
+                 part->neuron_activation_inplace,
                  .bounds = part->optimize_state_boundaries};
     c->y0 = draft_take(&d->weights, n);
     c->bound_genes = draft_take(&d->weights, 2 * n);

@@ -9,7 +9,8 @@
 
 static json_t *describe(Format format, const Trainer *trainer) {
     json_t *metadata = format_metadata(format, trainer->config);
-    format_put_tree(metadata, "network", json_incref(json_object_get(trainer->config, "brain")), JSON_FORMAT);
+    format_put_tree(metadata, "network", json_incref(json_object_get(trainer->config, "brain")),
+                    JSON_FORMAT);
     format_put_spaces(metadata, &trainer->task);
     json_t *preprocessing = json_pack("{s:i}", "divide_by", trainer->task.view.bytes ? 255 : 1);
     const HlSpec *spec = &trainer->task.spec;
@@ -51,7 +52,8 @@ static bool is_finite(const float *genome, int64_t genes) {
 static bool write_genome(const Trainer *trainer, float *genome, const char *path, Error *error) {
     Tensor tensors[1 + CTRNN_MATRICES] = {{"genome", TENSOR_F32, 1, {trainer->parameters}, genome}};
     if (!is_finite(genome, trainer->parameters))
-        return FAIL_RUNTIME(error, "NaN or infinity in the genome; let the optimizer take smaller steps");
+        return FAIL_RUNTIME(error,
+                            "NaN or infinity in the genome; let the optimizer take smaller steps");
     return write_with_masks(trainer, FORMAT_POLICY, tensors, 1, path, error);
 }
 
@@ -92,7 +94,8 @@ static bool fetch_records(Records *r, Trainer *trainer, Error *error) {
         r->fitness[i] = r->members[i].fitness;
         r->generations[i] = r->members[i].generation;
         ok = queue_download(queue, r->genomes + i * genes,
-                            hall->genomes + r->members[i].row * hall->length, genes * sizeof(float), error);
+                            hall->genomes + r->members[i].row * hall->length, genes * sizeof(float),
+                            error);
     }
     return ok;
 }
@@ -106,7 +109,8 @@ bool es_save_records(Trainer *trainer, const char *folder, Error *error) {
         {"fitness", TENSOR_F64, 1, {r.count}, r.fitness},
         {"generation", TENSOR_I64, 1, {r.count}, r.generations}};
     if (ok && r.genomes)
-        ok = write_with_masks(trainer, FORMAT_HALL, tensors, 3, path_join(folder, FILE_HALL).text, error) &&
+        ok = write_with_masks(trainer, FORMAT_HALL, tensors, 3, path_join(folder, FILE_HALL).text,
+                              error) &&
              (trainer->options.eval_freq ||
               write_genome(trainer, r.genomes, path_join(folder, FILE_BEST).text, error));
     free(r.members);
@@ -118,9 +122,9 @@ bool es_save_records(Trainer *trainer, const char *folder, Error *error) {
 
 // Takes out of a brain's settings those that change no gene's meaning.
 static json_t *keep_shape(json_t *brain) {
-    static const char *const free_keys[] = {"delta_t", "parameter_perturbations", "clipping_range_min",
-                                            "clipping_range_max", "normalize_input",
-                                            "normalize_input_target", "cppn_hidden_layers"};
+    static const char *const free_keys[] = {
+        "delta_t",         "parameter_perturbations", "clipping_range_min", "clipping_range_max",
+        "normalize_input", "normalize_input_target",  "cppn_hidden_layers"};
     for (int i = 0; i < COUNT_OF(free_keys); i++) json_object_del(brain, free_keys[i]);
     const char *key;
     json_t *inner;
@@ -129,7 +133,8 @@ static json_t *keep_shape(json_t *brain) {
 }
 
 // A key that is newer than the file is not compared.
-static bool check_brain(const Trainer *trainer, const Safetensors *file, const char *path, Error *error) {
+static bool check_brain(const Trainer *trainer, const Safetensors *file, const char *path,
+                        Error *error) {
     json_t *saved = keep_shape(format_get_tree(file, "network"));
     json_t *ours = keep_shape(json_deep_copy(json_object_get(trainer->config, "brain")));
     json_t *theirs = json_deep_copy(ours);
@@ -153,7 +158,8 @@ bool es_load_policy(Trainer *trainer, const char *path, Error *error) {
     bool ok = (genome || FAIL_RUNTIME(error, "out of memory")) &&
               format_check_spaces(file, &trainer->task, path, error) &&
               check_brain(trainer, file, path, error) &&
-              safetensors_read(file, &(Tensor){"genome", TENSOR_F32, 1, {trainer->parameters}, genome}, error) &&
+              safetensors_read(
+                  file, &(Tensor){"genome", TENSOR_F32, 1, {trainer->parameters}, genome}, error) &&
               (is_finite(genome, trainer->parameters) ||
                FAIL_INPUT(error, "%s: genome holds NaN or infinity", path)) &&
               queue_upload(&trainer->queue, es->policy, genome, bytes, error);

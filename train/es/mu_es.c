@@ -5,7 +5,7 @@
 // Keeps the streams of noise apart, and the indices of genes within 32 bits.
 enum { MAX_LENGTH = 1 << 30 };
 
-static const HlOption options[] = {
+const HlOption mu_es_options[] = {
     HL_OPTION(BreedingOptions, INT, mu, "50", 1, 1e9,
               "Parents, which are evaluated again in every generation"),
     HL_OPTION(BreedingOptions, INT, lambda_, "200", 1, 1e9, "Children in a generation"),
@@ -67,7 +67,7 @@ static void ask(const Search *search, Queue *queue) { breeding_breed(search->sta
 static void tell(const Search *search, Queue *queue) { breeding_select(search->state, queue); }
 
 const Optimiser mu_es_optimiser = {.type = "MU_ES",
-                                   .options = options,
+                                   .options = mu_es_options,
                                    .state_size = sizeof(Breeding),
                                    .configure = configure,
                                    .plan = plan,

@@ -5,7 +5,7 @@
 // Of population_scratch, which every team that expresses a member needs.
 enum { MAX_SCRATCH = 16 << 10 };
 
-static const HlOption options[] = {
+const HlOption openai_es_options[] = {
     HL_OPTION(AscentOptions, INT, population_size, "256", 2, ASCENT_MAX_SIZE,
               "Candidates in a generation, in mirrored pairs"),
     HL_OPTION(AscentOptions, FLOAT, sigma, "0.1", 1e-10, 1e10, "The deviation of the noise"),
@@ -66,7 +66,7 @@ static void ask(const Search *search, Queue *queue) { (void)search, (void)queue;
 static void tell(const Search *search, Queue *queue) { ascent_step(search->state, queue); }
 
 const Optimiser openai_es_optimiser = {.type = "OPENAI_ES",
-                                       .options = options,
+                                       .options = openai_es_options,
                                        .state_size = sizeof(Ascent),
                                        .configure = configure,
                                        .plan = plan,

@@ -17,13 +17,15 @@ const HlOption es_runner_options[] = {
               "An episode is cut one step after this many; 0 for never"),
     HL_OPTION(RunnerOptions, FLOAT, max_steps_penalty, "0", -1e30, 1e30,
               "Is added to the reward of that last step"),
-    HL_OPTION(RunnerOptions, BOOL, skip_repeated_frames, "true", 0, 0,
-              "A resident episode does not convolve the same frame twice in a row; results are equal"),
+    HL_OPTION(
+        RunnerOptions, BOOL, skip_repeated_frames, "true", 0, 0,
+        "A resident episode does not convolve the same frame twice in a row; results are equal"),
     OPTION_TREE("environment_attributes", "null", "Upstream's name for env_kwargs"),
     HL_OPTION(RunnerOptions, BOOL, reuse_env, "true", 0, 0, "Has no effect"),
     HL_OPTION(RunnerOptions, BOOL, keep_env_seed_fixed_during_generation, "true", 0, 0,
               "Has no effect, as upstream; see optimizer.fix_seed_for_generation"),
-    OPTION_FIXED("use_autoencoder", "false", "there is no autoencoder; a CNN_CTRNN brain learns from pictures"),
+    OPTION_FIXED("use_autoencoder", "false",
+                 "there is no autoencoder; a CNN_CTRNN brain learns from pictures"),
     {0}};
 
 static const HlOption novelty_options[] = {
@@ -49,7 +51,8 @@ bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *gi
                                  json_object_get(config, "novelty"), "novelty.", error)) ||
         !replace(config, "episode_runner",
                  options_resolve(&(OptionGroup){es_runner_options, &options->episode_runner}, 1,
-                                 json_object_get(config, "episode_runner"), "episode_runner.", error)) ||
+                                 json_object_get(config, "episode_runner"), "episode_runner.",
+                                 error)) ||
         !replace(config, "optimizer",
                  search_configure(search, json_object_get(config, "optimizer"),
                                   (uint64_t)trainer->options.seed, error)) ||
@@ -63,7 +66,9 @@ bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *gi
     json_object_del(json_object_get(config, "episode_runner"), "environment_attributes");
     trainer->budget = options->number_generations;
     trainer->checkpoint_interval = search->options.checkpoint_frequency;
-    return (int64_t)search->population.size * options->episode_runner.number_fitness_runs <= INT32_MAX ||
-           FAIL_INPUT(error, "a generation must have fewer than 2^31 episodes; lower the population "
-                             "or episode_runner.number_fitness_runs");
+    return (int64_t)search->population.size * options->episode_runner.number_fitness_runs <=
+               INT32_MAX ||
+           FAIL_INPUT(error,
+                      "a generation must have fewer than 2^31 episodes; lower the population "
+                      "or episode_runner.number_fitness_runs");
 }

@@ -36,7 +36,8 @@ const char *player_obstacle(const Trainer *trainer, const Blueprint *blueprint,
     if (!kernels->episode) return "the environment steps in phases";
     if (!task->spec.time_limit && !trials->last_step)
         return "episodes have no limit, such as episode_runner.max_steps_per_run";
-    if (kernels->start->teams && kernels->lanes < 32) return "the environment's team is less than a warp";
+    if (kernels->start->teams && kernels->lanes < 32)
+        return "the environment's team is less than a warp";
     if (blueprint->brain.pixels && !task->view.bytes) return "the pictures are not bytes";
     if (lay_out_resident(&layout, task, &blueprint->brain, &trials->population) >
         trainer->queue.device->scratch_per_team)
@@ -46,11 +47,16 @@ const char *player_obstacle(const Trainer *trainer, const Blueprint *blueprint,
 
 static int32_t lanes_for(const Brain *brain) {
     int32_t floats = brain->weight_floats;
-    return brain->pixels || floats > 16384 ? EPISODE_LANES : floats > 4096 ? 128 : floats > 1024 ? 64 : 32;
+    return brain->pixels || floats > 16384 ? EPISODE_LANES
+           : floats > 4096                 ? 128
+           : floats > 1024                 ? 64
+                                           : 32;
 }
 
 // Rough nanoseconds for a step on a CPU.
-static int64_t step_cost(const Brain *brain) { return 100 + brain->weight_floats / 8 + 8 * (int64_t)brain->pixels; }
+static int64_t step_cost(const Brain *brain) {
+    return 100 + brain->weight_floats / 8 + 8 * (int64_t)brain->pixels;
+}
 
 static void plan_resident(Player *p, const Task *task) {
     const BatchKernels *kernels = &task->environment->kernels;
@@ -98,7 +104,9 @@ static void plan_lockstep(Player *p, Trainer *trainer, bool draws) {
     bool near = TEAM_SUM_SCRATCH + work <= device->scratch_per_team;
     double each = 4.0 * (brain->weight_floats + brain->state_floats + task->view.words) +
                   (double)task->environment->slot_size + (near ? 0 : (double)work);
-    int64_t most = draws ? 1 : device->is_gpu ? SEATS_PER_PROCESSOR * device->processors : CPU_SEATS;
+    int64_t most = draws            ? 1
+                   : device->is_gpu ? SEATS_PER_PROCESSOR * device->processors
+                                    : CPU_SEATS;
     int64_t seats = MIN(MIN(most, p->trials.count), (int64_t)(SEAT_BYTES_IN_ALL / each) + 1);
 
     sim_plan(&p->sim, task, seats, memory);
@@ -123,7 +131,9 @@ void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool d
     t->batch.view = trainer->task.view;
     t->count = (int64_t)t->population.size * t->runs;
     MEMORY_ADD(&trainer->memory, t->episodes, t->count);
-    p->form = !trainer->fused || draws ? PLAY_LOCKSTEP : plan_shared(p, trainer) ? PLAY_SHARED : PLAY_RESIDENT;
+    p->form = !trainer->fused || draws  ? PLAY_LOCKSTEP
+              : plan_shared(p, trainer) ? PLAY_SHARED
+                                        : PLAY_RESIDENT;
     if (p->form == PLAY_RESIDENT) plan_resident(p, &trainer->task);
     if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
     else sim_plan(&p->sim, &trainer->task, 0, &trainer->memory);

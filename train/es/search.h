@@ -38,7 +38,7 @@ typedef struct {
 
 extern const Optimiser mu_es_optimiser, cma_es_optimiser, openai_es_optimiser;
 extern const Optimiser *const optimisers[]; // ends with NULL
-extern const HlOption search_options[];
+extern const HlOption search_options[], mu_es_options[], cma_es_options[], openai_es_options[];
 
 // What a search must know of the genomes.
 typedef struct {

@@ -28,14 +28,17 @@ static bool plan_players(Es *es, Trainer *trainer, Error *error) {
     es->player.trials.trains = true;
     es->evaluator.trials.population = (Population){.size = 1, .length = es->blueprint.brain.genes};
     es->evaluator.trials.runs = (int32_t)purpose->episodes;
-    if (!trainer_choose_path(trainer, player_obstacle(trainer, &es->blueprint, &main->trials), error))
+    if (!trainer_choose_path(trainer, player_obstacle(trainer, &es->blueprint, &main->trials),
+                             error))
         return false;
     player_plan(main, trainer, &es->blueprint, purpose->draws);
     trainer->bf16 = main->form == PLAY_SHARED;
-    if (purpose->trains && purpose->episodes) player_plan(&es->evaluator, trainer, &es->blueprint, false);
+    if (purpose->trains && purpose->episodes)
+        player_plan(&es->evaluator, trainer, &es->blueprint, false);
     return trainer->bf16 || trainer->options.precision != PRECISION_BF16 ||
-           FAIL_INPUT(error, "precision bf16 needs OPENAI_ES of rank 1 and a FeedForward brain with "
-                             "two hidden layers of up to 64 units; use precision=auto");
+           FAIL_INPUT(error,
+                      "precision bf16 needs OPENAI_ES of rank 1 and a FeedForward brain with "
+                      "two hidden layers of up to 64 units; use precision=auto");
 }
 
 static bool plan(Trainer *trainer, Error *error) {
@@ -75,8 +78,9 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
     trials->population = search->population;
     trials->seed = (uint64_t)trainer->options.seed;
     if (!player_open(&es->player, queue, error)) return false;
-    es->generation = (Generation){trials->episodes, trials->runs, search->ranking, search->hall,
-                                  search->generation, search->sigma, es->generation.summary, trainer->report};
+    es->generation =
+        (Generation){trials->episodes,   trials->runs,  search->ranking,        search->hall,
+                     search->generation, search->sigma, es->generation.summary, trainer->report};
     for (int i = 0; i < ES_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (!search->sigma) trainer->metrics[ES_SIGMA] = NULL;
     graph_record(&es->begin, queue, 1, es_begin, es);
@@ -118,19 +122,20 @@ static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const W
                           sizeof *episodes * (size_t)player->trials.count, error);
 }
 
-static const struct NestedOptions nested[] = {{"optimizer", search_options, NULL},
-                                              {"optimizer", mu_es_options, "MU_ES"},
-                                              {"optimizer", cma_es_options, "CMA_ES"},
-                                              {"optimizer", openai_es_options, "OPENAI_ES"},
-                                              {"brain", brain_options, NULL},
-                                              {"brain", ctrnn_options, "CTRNN"},
-                                              {"brain", cnn_ctrnn_options, "CNN_CTRNN"},
-                                              {"brain.cnn_conf", cnn_options, NULL},
-                                              {"brain", feed_forward_options, "FeedForward"},
-                                              {"brain", lstm_options, "LSTM"},
-                                              {"brain", concatenated_options, "ConcatenatedBrain_LSTM"},
-                                              {"episode_runner", es_runner_options, NULL},
-                                              {0}};
+static const struct NestedOptions nested[] = {
+    {"optimizer", search_options, NULL},
+    {"optimizer", mu_es_options, "MU_ES"},
+    {"optimizer", cma_es_options, "CMA_ES"},
+    {"optimizer", openai_es_options, "OPENAI_ES"},
+    {"brain", brain_options, NULL},
+    {"brain", ctrnn_options, "CTRNN"},
+    {"brain", cnn_ctrnn_options, "CNN_CTRNN"},
+    {"brain.cnn_conf", cnn_options, NULL},
+    {"brain", feed_forward_options, "FeedForward"},
+    {"brain", lstm_options, "LSTM"},
+    {"brain", concatenated_options, "ConcatenatedBrain_LSTM"},
+    {"episode_runner", es_runner_options, NULL},
+    {0}};
 
 const Algorithm es_algorithm = {
     .name = "es",

@@ -24,7 +24,8 @@ static bool check_plain(json_t *tree, const char *path, Error *error) {
         if (strstr(key, "hidden_layers") || strcmp(key, "env_kwargs") == 0) continue;
         char inner[256];
         snprintf(inner, sizeof inner, "%.150s%s%.100s", path, path[0] ? "." : "", key);
-        if (json_is_array(value) && json_array_size(value) == 0) json_object_set_new(tree, key, json_null());
+        if (json_is_array(value) && json_array_size(value) == 0)
+            json_object_set_new(tree, key, json_null());
         else if (json_is_array(value))
             return FAIL_INPUT(error,
                               "%s is a list of alternatives, as in a design-space file, and a run "
@@ -39,7 +40,8 @@ static bool spells(const json_t *value, const char *word) {
     return json_is_string(value) && strcasecmp(json_string_value(value), word) == 0;
 }
 
-// Upstream pins a fork of procgen, whose memory mode has rules of its own, and plays numbered levels.
+// Upstream pins a fork of procgen, whose memory mode has rules of its own, and plays numbered
+// levels.
 static void adapt_procgen(json_t *attributes) {
     const json_t *mode = json_object_get(attributes, "distribution_mode");
     if (!mode || spells(mode, "memory"))
@@ -58,7 +60,8 @@ static bool translate_environment(json_t *given, Error *error) {
     bool procgen = spells(env, "procgen:procgen-heist-v0") || spells(env, "procgen-heist-v0");
     if (procgen) json_object_set_new(given, "env", env = json_string("heist"));
 
-    json_t *stated = json_object_get(json_object_get(given, "episode_runner"), "environment_attributes");
+    json_t *stated =
+        json_object_get(json_object_get(given, "episode_runner"), "environment_attributes");
     if (stated && !json_is_null(stated) && !json_is_object(stated))
         return FAIL_INPUT(error, "episode_runner.environment_attributes must be a mapping, not %s",
                           text_value(stated).text);

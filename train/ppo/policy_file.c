@@ -1,8 +1,8 @@
 // A policy as a safetensors file with Stable-Baselines3's names and layouts.
-#include <stdlib.h>
 #include "base/text.h"
 #include "train/format.h"
 #include "train/ppo/policy.h"
+#include <stdlib.h>
 
 enum { MAX_TENSORS = 2 * TOWERS * (MLP_MAX_HIDDEN + 1) + 3 };
 
@@ -142,7 +142,8 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
                       const char *path, Error *error) {
     json_t *ours = describe(policy, config);
-    bool ok = format_check_entry(file, ours, "network", "set policy_kwargs and use_sde as they were", path, error) &&
+    bool ok = format_check_entry(file, ours, "network",
+                                 "set policy_kwargs and use_sde as they were", path, error) &&
               format_check_spaces(file, policy->task, path, error);
     json_decref(ours);
     bool normalised = safetensors_has(file, "obs_rms.mean");
