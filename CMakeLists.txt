@@ -27,6 +27,7 @@ add_library(hotloop STATIC
     kernels/device/memory.c
     kernels/device/onednn.c
     kernels/device/workers.c
+    kernels/evolve/shared_tile.c
     kernels/fused/cpu_loss.c
     kernels/fused/cpu_product.c
     kernels/fused/cpu_rollout.c

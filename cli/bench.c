@@ -32,6 +32,8 @@ static void print_text(const Benchmark *benchmark, const Measurement *m) {
     if (m->path)
         printf("  %s %s, return %.4g after %s steps", m->path, m->precision, m->mean_return,
                text_count((double)m->steps).text);
+    if (m->unperturbed_value > 0)
+        printf("; %.0f%% of one unperturbed policy's rate", 100 * m->value / m->unperturbed_value);
     printf("\n");
     fflush(stdout);
 }
@@ -54,6 +56,8 @@ static json_t *describe(const Benchmark *benchmark, const Device *device, const 
                                json_pack("{s:s, s:s, s:I, s:o}", "path", m->path, "precision",
                                          m->precision, "steps", (json_int_t)m->steps, "mean_return",
                                          text_json_number(m->mean_return)));
+    if (!failure && m->unperturbed_value > 0)
+        json_object_set_new(result, "unperturbed_value", text_json_number(m->unperturbed_value));
     return result;
 }
 

@@ -45,7 +45,10 @@ const Environment OWN(environment) = {
     .kernels.team_step = &OWN(team_step_kernel),
     .kernels.team_phases = HL_TEAM_PHASES,
 #endif
-#ifndef HL_PHASES
+#ifdef HL_PHASES
+    .kernels.seated_step = &OWN(step_kernel),
+#else
+    .kernels.seated_step = &OWN(seated_step_kernel),
     .kernels.episode = &OWN(episode_kernel),
 #endif
 #if LIGHT

@@ -77,16 +77,23 @@ TEAM_KERNEL(OWN(team_step), Batch, HL_TEAM_LANES)
 #define THREAD_PHASES (~0u)
 #endif
 
-HL_FN void OWN(step)(const Batch *batch, int64_t env) {
 #ifdef HL_PHASES
+HL_FN void OWN(step)(const Batch *batch, int64_t env) {
     step_phase(batch, env, THREAD_PHASES, hl_alone());
-#else
-    Batch own;
-    if (!batch_seat(batch, env, SEAT_PLAYING, &own)) return;
-    batch->outcomes[env] =
-        slot_step(&own, slot_of(batch, env), env, batch->actions + env * batch->components);
-#endif
 }
+#else
+HL_FN void OWN(step)(const Batch *batch, int64_t env) {
+    batch->outcomes[env] =
+        slot_step(batch, slot_of(batch, env), env, batch->actions + env * batch->components);
+}
+
+// A kernel of its own, since looking at origins would keep the other from vectorising.
+HL_FN void OWN(seated_step)(const Batch *batch, int64_t env) {
+    Batch own;
+    if (batch_seat(batch, env, SEAT_PLAYING, &own)) OWN(step)(&own, env);
+}
+ITEM_KERNEL(OWN(seated_step), Batch)
+#endif
 ITEM_KERNEL(OWN(step), Batch)
 
 HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
@@ -144,8 +151,8 @@ ITEM_KERNEL(OWN(roam), RoamArgs)
 SHARED_NETWORK_KERNEL(OWN(shared_network_gpu))
 #define DEFINE_ROLLOUT(H, IN) FUSED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN##_gpu), H, IN)
 #else
-#include "kernels/evolve/shared_network.h"
-TENSOR_KERNEL(OWN(shared_network), SharedNetwork)
+#include "kernels/evolve/shared_network_cpu.h"
+KERNEL_DESCRIPTOR(OWN(shared_network), SharedNetwork, true, shared_network_cpu)
 #define DEFINE_ROLLOUT(H, IN) TENSOR_KERNEL(OWN(rollout_##H##_##IN), FusedRollout)
 #endif
 ROLLOUT_SHAPES(DEFINE_ROLLOUT)

@@ -78,9 +78,9 @@ void sim_observe(const Sim *sim, Queue *queue) {
 void sim_step(const Sim *sim, Queue *queue) {
     const BatchKernels *kernels = &sim->task->environment->kernels;
     Batch batch = sim->batch;
+    const Kernel *alone = batch.origins ? kernels->seated_step : kernels->step;
     for (batch.phase = 0; batch.phase < kernels->phases; batch.phase++)
-        launch(sim, queue,
-               kernels->team_phases >> batch.phase & 1 ? kernels->team_step : kernels->step,
+        launch(sim, queue, kernels->team_phases >> batch.phase & 1 ? kernels->team_step : alone,
                &batch);
     sim_observe(sim, queue);
 }

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "sim/roaming.h"
+#include "train/es/es.h"
 
 enum { RATE_SAMPLES = 5, MIN_SAMPLES = 3 };
 
@@ -11,7 +12,7 @@ typedef struct {
     void (*queue_round)(void *context);
     void *context;
     Queue *queue;
-    int64_t round_steps;
+    int64_t round_steps; // 0 where the context is a trainer whose iterations differ
 } Workload;
 
 static bool time_rounds(const Workload *w, int64_t rounds, double *seconds, Error *error) {
@@ -20,6 +21,15 @@ static bool time_rounds(const Workload *w, int64_t rounds, double *seconds, Erro
     bool ok = queue_wait(w->queue, error);
     *seconds = clock_seconds() - began;
     return ok;
+}
+
+static bool count_steps(const Workload *w, int64_t rounds, int64_t *steps, Error *error) {
+    Report report;
+    *steps += rounds * w->round_steps;
+    if (w->round_steps) return true;
+    if (!trainer_read_report(w->context, &report, error)) return false;
+    *steps = report.steps;
+    return true;
 }
 
 // The warm-up also finds how many rounds fill a sample's share of the time.
@@ -31,9 +41,13 @@ static bool measure_rate(const Workload *w, double seconds, Measurement *m, Erro
         if (taken >= share / 3) break;
     }
     rounds = MAX(1, llrint((double)rounds * share / taken));
+    int64_t steps = 0;
+    if (!count_steps(w, 0, &steps, error)) return false;
     while (m->count < (taken > seconds ? MIN_SAMPLES : RATE_SAMPLES)) {
-        if (!time_rounds(w, rounds, &taken, error)) return false;
-        m->samples[m->count++] = (double)(rounds * w->round_steps) / taken;
+        int64_t before = steps;
+        if (!time_rounds(w, rounds, &taken, error) || !count_steps(w, rounds, &steps, error))
+            return false;
+        m->samples[m->count++] = (double)(steps - before) / taken;
     }
     return true;
 }
@@ -73,12 +87,15 @@ static void iterate(void *context) {
     trainer->algorithm->iterate(trainer);
 }
 
-static bool start_training(Trainer *trainer, Device *device, const json_t *given, Measurement *m,
-                           Error *error) {
+// With `compares`, the policy of an evolution can play as many episodes as its population.
+static bool start_training(Trainer *trainer, Device *device, const json_t *given, bool compares,
+                           Measurement *m, Error *error) {
     double began = clock_seconds();
-    if (!trainer_configure(trainer, given, error) ||
-        !trainer_plan(trainer, device, (Purpose){.trains = true}, error) ||
-        !trainer_start(trainer, error))
+    if (!trainer_configure(trainer, given, error)) return false;
+    if (compares && (trainer->algorithm != &es_algorithm || trainer->budget == 0))
+        return FAIL_INPUT(error, "this benchmark needs algo=es and at least one generation");
+    Purpose purpose = {.trains = true, .episodes = compares ? es_episodes(trainer->state) : 0};
+    if (!trainer_plan(trainer, device, purpose, error) || !trainer_start(trainer, error))
         return false;
     if (m->config) return true;
     m->startup_seconds = clock_seconds() - began;
@@ -100,28 +117,68 @@ static bool finish_training(Trainer *trainer, bool ok, Measurement *m, Error *er
 static bool measure_training(Device *device, const json_t *given, double seconds, Measurement *m,
                              Error *error) {
     Trainer trainer = {0};
-    bool ok = start_training(&trainer, device, given, m, error) &&
+    bool ok = start_training(&trainer, device, given, false, m, error) &&
               measure_rate(&(Workload){iterate, &trainer, &trainer.queue, trainer.iteration_steps},
                            seconds, m, error);
     return finish_training(&trainer, ok, m, error);
 }
 
+static bool time_budget(Trainer *trainer, Measurement *m, Error *error) {
+    return time_rounds(&(Workload){iterate, trainer, &trainer->queue, 0},
+                       DIVIDE_UP(trainer->budget, MAX(trainer->iteration_steps, 1)),
+                       &m->samples[m->count], error);
+}
+
+static void play_policy(void *trainer) { es_play_policy(trainer, 0); }
+
+// Before each generation, its policy plays unperturbed. The two are timed apart.
+static bool time_generations(Trainer *trainer, Measurement *m, Error *error) {
+    int64_t count = trainer->purpose.episodes, steps = 0;
+    const Trials *trials = &((Es *)trainer->state)->evaluator.trials;
+    Episode *episodes = calloc((size_t)count, sizeof *episodes);
+    Workload evolve = {iterate, trainer, &trainer->queue, 0},
+             play = {play_policy, trainer, &trainer->queue, 0};
+    double evolving = 0, playing = 0, played = 0;
+    bool ok = episodes || FAIL_RUNTIME(error, "out of memory");
+    for (int64_t generation = 0; ok && generation < trainer->budget; generation++) {
+        double first = 0, second = 0;
+        ok = time_rounds(&play, 1, &first, error) && time_rounds(&evolve, 1, &second, error) &&
+             queue_download(&trainer->queue, episodes, trials->episodes,
+                            sizeof *episodes * (size_t)count, error);
+        playing += first, evolving += second;
+        played += score_episodes(episodes, count).mean_length * (double)count;
+    }
+    free(episodes);
+    ok = ok && count_steps(&evolve, 0, &steps, error);
+    m->samples[m->count] = (double)steps / evolving;
+    m->unperturbed[m->count] = played / playing;
+    return ok;
+}
+
 // Each sample is a new run through the whole budget. The first is the warm-up.
-static bool measure_budget(Device *device, const json_t *given, double seconds, Measurement *m,
-                           Error *error) {
+static bool measure_runs(Device *device, const json_t *given, bool compares, double seconds,
+                         Measurement *m, Error *error) {
     double deadline = clock_seconds() + seconds;
     for (int run = 0;
          m->count < MIN_SAMPLES || (m->count < BENCH_MAX_SAMPLES && clock_seconds() < deadline);
          run++) {
         Trainer trainer = {0};
-        bool ok = start_training(&trainer, device, given, m, error) &&
-                  time_rounds(&(Workload){iterate, &trainer, &trainer.queue, 0},
-                              DIVIDE_UP(trainer.budget, trainer.iteration_steps),
-                              &m->samples[m->count], error);
+        bool ok = start_training(&trainer, device, given, compares, m, error) &&
+                  (compares ? time_generations : time_budget)(&trainer, m, error);
         if (!finish_training(&trainer, ok, m, error)) return false;
         m->count += run > 0;
     }
     return true;
+}
+
+static bool measure_budget(Device *device, const json_t *given, double seconds, Measurement *m,
+                           Error *error) {
+    return measure_runs(device, given, false, seconds, m, error);
+}
+
+static bool measure_evolution(Device *device, const json_t *given, double seconds, Measurement *m,
+                              Error *error) {
+    return measure_runs(device, given, true, seconds, m, error);
 }
 
 const Benchmark benchmarks[] = {
@@ -131,10 +188,21 @@ const Benchmark benchmarks[] = {
      "ppo-cartpole", "ppo-cartpole-cpu", measure_training},
     {"ppo-zoo", "seconds", "The whole budget of RL Zoo's settings for CartPole-v1", "ppo-zoo",
      "ppo-zoo", measure_budget},
+    {"es-heist", "steps/s",
+     "MU_ES on heist's pixels with a CNN and CTRNN; 8,192 children (CPU: 100)", "es-heist",
+     "es-heist-cpu", measure_training},
+    {"es-mlp", "steps/s",
+     "Low-rank OpenAI-ES on Acrobot with a 64x64 MLP; 65,536 members (CPU: 1,024)", "es-mlp",
+     "es-mlp-cpu", measure_evolution},
     {0}};
 
 static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *samples, int count) {
+    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 
 bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assignments,
@@ -147,7 +215,7 @@ bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assig
     json_decref(given);
     if (!ok) return false;
     Measurement sorted = *m;
-    qsort(sorted.samples, (size_t)m->count, sizeof(double), compare_doubles);
-    m->value = (sorted.samples[(m->count - 1) / 2] + sorted.samples[m->count / 2]) / 2;
+    m->value = median(sorted.samples, m->count);
+    m->unperturbed_value = median(sorted.unperturbed, m->count);
     return true;
 }

@@ -18,6 +18,8 @@ typedef struct {
     const char *path, *precision;
     int64_t steps;
     double mean_return;
+    // Steps/s of one policy that plays as many episodes as a population, or zeros.
+    double unperturbed[BENCH_MAX_SAMPLES], unperturbed_value;
 } Measurement;
 
 typedef struct Benchmark {

@@ -6,28 +6,45 @@
 #include "kernels/brain/brain.h"
 #include "kernels/device/vector.h"
 
+enum { MATRIX_VECTORS = HL_GPU ? 1 : 4 };
+
+// A lane takes so many `vectors` of rows at once. That and `sparse` are constants at each call.
+HL_FN void matrix_sum_parts(const Matrix *m, int32_t pitch, bool sparse, const int32_t *tables,
+                            const float *weights, const float *x, float *sums, int32_t vectors,
+                            HlTeam team) {
+    int32_t rows = vectors * VECTOR_WIDTH, across = pitch / rows;
+    HL_EACH (team, item, m->parts * across) {
+        int32_t part = (int32_t)((uint32_t)item / (uint32_t)across),
+                row = item * rows - part * pitch;
+        int32_t first = part * m->depth, last = MIN(first + m->depth, m->entries);
+        Vector sum[MATRIX_VECTORS];
+        UNROLL
+        for (int32_t v = 0; v < vectors; v++)
+            sum[v] = part ? vector_of(0.0f)
+                          : vector_load(weights + m->entries * pitch + row + v * VECTOR_WIDTH);
+        GPU_UNROLL(4)
+        for (int32_t k = first; k < last; k++) {
+            int32_t at = k * pitch + row;
+            UNROLL
+            for (int32_t v = 0; v < vectors; v++, at += VECTOR_WIDTH)
+                sum[v] = vector_fma(
+                    vector_load(weights + at),
+                    sparse ? vector_gather(x, tables + m->columns + at) : vector_of(x[k]), sum[v]);
+        }
+        UNROLL
+        for (int32_t v = 0; v < vectors; v++)
+            vector_store(sums + item * rows + v * VECTOR_WIDTH, sum[v]);
+    }
+}
+
 // Leaves [parts][pitch] sums, of which the first include the biases.
 HL_FN void matrix_multiply(const Matrix *m, int32_t pitch, const int32_t *tables,
                            const float *weights, const float *x, float *sums, HlTeam team) {
-    uint32_t vectors = (uint32_t)pitch / VECTOR_WIDTH;
     weights += m->weights;
-    HL_EACH (team, item, m->parts * (int32_t)vectors) {
-        int32_t part = (int32_t)((uint32_t)item / vectors);
-        int32_t row = item * VECTOR_WIDTH - part * pitch;
-        int32_t first = part * m->depth, last = MIN(first + m->depth, m->entries);
-        Vector sum = part == 0 ? vector_load(weights + m->entries * pitch + row) : vector_of(0.0f);
-        if (m->columns == NO_TABLE) {
-            GPU_UNROLL(4)
-            for (int32_t k = first; k < last; k++)
-                sum = vector_fma(vector_load(weights + k * pitch + row), vector_of(x[k]), sum);
-        } else {
-            const int32_t *columns = tables + m->columns;
-            GPU_UNROLL(4)
-            for (int32_t at = first * pitch + row; at < last * pitch; at += pitch)
-                sum = vector_fma(vector_load(weights + at), vector_gather(x, columns + at), sum);
-        }
-        vector_store(sums + item * VECTOR_WIDTH, sum);
-    }
+    if (m->columns != NO_TABLE) matrix_sum_parts(m, pitch, true, tables, weights, x, sums, 1, team);
+    else if (!HL_GPU && pitch % (MATRIX_VECTORS * VECTOR_WIDTH) == 0)
+        matrix_sum_parts(m, pitch, false, tables, weights, x, sums, MATRIX_VECTORS, team);
+    else matrix_sum_parts(m, pitch, false, tables, weights, x, sums, 1, team);
 }
 
 // Adds the parts, in order, into the first.

@@ -12,6 +12,17 @@ HL_FN float neuron_fire(int32_t kind, float x) {
     return kind == NEURON_TANH ? hl_tanh(x) : neuron_relu(x);
 }
 
+// A loop for each kind, so that both vectorise.
+HL_FN void neurons_fire(int32_t kind, float *out, const float *in, int32_t count, HlTeam team) {
+    if (kind == NEURON_TANH) {
+        INDEPENDENT
+        HL_EACH (team, i, count) out[i] = hl_tanh(in[i]);
+    } else {
+        INDEPENDENT
+        HL_EACH (team, i, count) out[i] = neuron_relu(in[i]);
+    }
+}
+
 HL_FN float lstm_gate(float x) { return fmaf(0.5f, hl_tanh(0.5f * x), 0.5f); }
 
 // Step 0 is the start of the episode.
@@ -127,12 +138,8 @@ HL_FN void layer_step(const Brain *brain, const BrainLayer *layer, const float *
         lstm_update(layer, state, sums, team);
     } else if (layer->kind == LAYER_CTRNN) {
         ctrnn_update(&brain->ctrnn, layer, state, sums, origin, step, team);
-    } else if (layer->activation == NEURON_TANH) {
-        INDEPENDENT
-        HL_EACH (team, i, pitch) state[i] = hl_tanh(sums[i]);
     } else {
-        INDEPENDENT
-        HL_EACH (team, i, pitch) state[i] = neuron_relu(sums[i]);
+        neurons_fire(layer->activation, state, sums, pitch, team);
     }
     hl_sync(team);
 }

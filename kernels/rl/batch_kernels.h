@@ -10,11 +10,12 @@ typedef struct {
     const Kernel *kernel;
 } FusedShape;
 
-// Each of the first five takes a Batch, and an index for each environment.
+// Each of the first six takes a Batch, and an index for each environment.
 typedef struct {
-    const Kernel *start;     // zeroes, resets and observes
-    const Kernel *step;      // one phase, on a thread
-    const Kernel *team_step; // one phase, on a team; NULL if there is none
+    const Kernel *start;       // zeroes, resets and observes
+    const Kernel *step;        // one phase, on a thread
+    const Kernel *seated_step; // the same, in a batch with origins
+    const Kernel *team_step;   // one phase, on a team; NULL if there is none
     const Kernel *observe;
     const Kernel *restart; // resets and observes where the last step ended an episode
     int32_t lanes, scratch, phases;

@@ -19,6 +19,11 @@ typedef struct {
 
 extern const Algorithm es_algorithm;
 
+// Of a generation.
+static inline int64_t es_episodes(const Es *es) {
+    return (int64_t)es->search.population.size * es->options.episode_runner.number_fitness_runs;
+}
+
 void es_iterate(Trainer *trainer);
 void es_refresh(Trainer *trainer);
 // The two graphs of a generation.

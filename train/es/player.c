@@ -1,5 +1,10 @@
 #include "train/es/player.h"
 
+#include "kernels/evolve/shared_tile.h"
+
+// Each lane of a shared network keeps a copy of its environment.
+enum { SHARED_SLOT_BYTES = 4096 };
+
 // Seats in lockstep: enough to fill the device, unless their brains would take too much memory.
 enum { CPU_SEATS = 256, SEATS_PER_PROCESSOR = 256, STEPS_BETWEEN_LOOKS = 16 };
 #define SEAT_BYTES_IN_ALL 0x1p30
@@ -79,13 +84,21 @@ static bool plan_shared(Player *p, const Trainer *trainer) {
     const Device *device = trainer->queue.device;
     SharedNetwork a = shared_arguments(p);
     bool shares = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !p->trials.trains;
-    if (!trainer->bf16 || !shares || !trainer->task.environment->kernels.shared_network ||
+    const Environment *environment = trainer->task.environment;
+    if ((device->is_gpu && !trainer->bf16) || !shares || !environment->kernels.shared_network ||
+        environment->slot_size > SHARED_SLOT_BYTES ||
         p->blueprint->brain.layer_count != SHARED_LAYERS)
         return false;
     for (int32_t i = 0; i < SHARED_LAYERS; i++)
         if (a.layers[i].outputs < 1 || a.layers[i].outputs > 16 * shared_output_blocks(i) ||
             a.layers[i].inputs > SHARED_INPUTS)
             return false;
+    if (!device->is_gpu) {
+        p->grid = grid_teams(DIVIDE_UP(p->trials.count, TILE_TRIALS), 1,
+                             (int32_t)(sizeof(SharedTile) + TILE_SEATS * environment->slot_size),
+                             1000000);
+        return true;
+    }
     // Few warps spread over the multiprocessors, rather than share one.
     int64_t count = shared_warp_count(&p->trials);
     int32_t room = (device->scratch_per_team - shared_network_bytes(&a)) / shared_warp_bytes(&a);

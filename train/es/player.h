@@ -9,7 +9,7 @@
 
 typedef enum {
     PLAY_RESIDENT, // a team for each episode
-    PLAY_SHARED,   // a lane for each episode, and one network on the tensor cores
+    PLAY_SHARED,   // a lane for each episode, and one network for them all
     PLAY_LOCKSTEP  // a batch of environments that step together
 } PlayForm;
 

@@ -32,7 +32,7 @@ static bool plan_players(Es *es, Trainer *trainer, Error *error) {
                              error))
         return false;
     player_plan(main, trainer, &es->blueprint, purpose->draws);
-    trainer->bf16 = main->form == PLAY_SHARED;
+    trainer->bf16 &= main->form == PLAY_SHARED;
     if (purpose->trains && purpose->episodes)
         player_plan(&es->evaluator, trainer, &es->blueprint, false);
     return trainer->bf16 || trainer->options.precision != PRECISION_BF16 ||
