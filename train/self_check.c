@@ -7,8 +7,6 @@
 #include "train/ppo/ppo.h"
 #include "train/settings.h"
 
-#define NOTE(note, result, ...) (error_set(note, ERROR_NONE, __VA_ARGS__), result)
-
 static bool open_trainer(Trainer *trainer, Device *device, const char *env, Assignments settings,
                          Error *error) {
     static const char *const small[] = {"n_envs=96", "n_steps=24", "n_minibatches=1", "n_epochs=1"};
@@ -134,8 +132,6 @@ static CheckResult check_learning(Device *device, Device *cpu, Error *note) {
     return result;
 }
 
-const SelfCheck self_checks[] = {{"environments", check_environments},
-                                 {"fused path", check_fused},
-                                 {"general path", check_general},
-                                 {"learning", check_learning},
-                                 {0}};
+const SelfCheck self_checks[] = {{"environments", check_environments}, {"fused path", check_fused},
+                                 {"general path", check_general},      {"learning", check_learning},
+                                 {"evolution", check_evolution},       {0}};

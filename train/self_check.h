@@ -15,4 +15,8 @@ typedef struct {
 // Ends with zeros.
 extern const SelfCheck self_checks[];
 
+// For the checks themselves.
+#define NOTE(note, result, ...) (error_set(note, ERROR_NONE, __VA_ARGS__), result)
+CheckResult check_evolution(Device *device, Device *cpu, Error *note);
+
 #endif

@@ -30,6 +30,16 @@ holds '.status == "failed" and .value == null'
 exits 2 "$program" bench ppo-zoo device=cuda:99
 has "$err" cuda:99
 
+shows 'a benchmark of evolution counts the steps that were played'
+evolving=(episode_runner.max_steps_per_run=1 number_generations=2 --seconds 0.01 --json)
+exits 0 hotloop bench es-mlp optimizer.population_size=6 "${evolving[@]}"
+holds '.value > 0 and .unperturbed_value > 0 and .steps == 2 * 6 * 2'
+exits 0 hotloop bench es-heist optimizer.mu=1 optimizer.lambda_=1 "${evolving[@]}"
+holds '.value > 0 and .steps % (2 * 5 * 2) == 0'
+jq .config "$out" >heist.json
+train heist.json
+holds '.steps == 2 * 2 * 5 * 2 and .parameters == 2337'
+
 shows 'a run that is too large is refused before it starts, with its size'
 huge=(CartPole-v1 n_envs=1e6 n_steps=2000 'policy_kwargs.net_arch=[1e6, 1e6]')
 train "${huge[@]}" --dry-run

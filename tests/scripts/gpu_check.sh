@@ -51,7 +51,7 @@ END
 
 check 0 "$script" --rehearse "$build"
 expect '^gpu-check passed: .* 0 failed, 3 skipped, 0 not run' '^ok .* doctor +cuda:0' \
-    '^ok .* test [a-z]+/[a-z_]+ +[1-9]' '^ok .* initcheck general' '^ok .* learn cartpole +return' \
+    '^ok .* test [a-z]+/[a-z_]+ +[1-9]' '^ok .* initcheck lockstep' '^ok .* learn cartpole +return' \
     '^ok .* bench ppo-zoo resident=false +[0-9.e+-]+ seconds' '"path": "general"' \
     '^skipped .* jax ppo-cartpole bf16 +there is no python3'
 for name in $("$build/tests/hotloop-emulated" bench --list | cut -d ' ' -f 1); do
