@@ -54,6 +54,7 @@ HL_FN void heist_paint_ground(const Heist *s, HeistCamera camera, HlTeam team) {
     uint32_t top = (uint32_t)((int32_t)(camera.y * HEIST_UNIT) + HEIST_MARGIN * HEIST_UNIT -
                               camera.top * pitch - pitch / 2);
     uint32_t *frame = (uint32_t *)__builtin_assume_aligned(team.scratch, 16);
+    HEIST_PLAIN_LOOP
     HL_EACH (team, run, HEIST_FRAME_WORDS / HEIST_RUN_WORDS) {
         uint32_t pixel = 4 * HEIST_RUN_WORDS * (uint32_t)run, y = top - pixel / HEIST_FRAME * pitch;
         int32_t row = (int32_t)(y / HEIST_TEXEL);
@@ -102,11 +103,13 @@ HL_FN void heist_paint_sprite(const HeistOptions *options, HeistCamera camera, H
     HeistSpan across = heist_span(box.x, box.across, camera.zoom, camera.left);
     HeistSpan down = heist_span(box.y, box.down, camera.zoom, camera.top);
     if (options->use_monochrome_assets) sprite.cover = ~0ull;
+    HEIST_PLAIN_LOOP
     for (int32_t y = down.first + lane / HEIST_SPRITE_COLUMNS; y < down.end;
          y += HEIST_SPRITE_ROWS) {
         int32_t row = 56 - 8 * ((down.texel + (y - down.first) * down.pitch) >> 16);
         uint32_t cover = (uint32_t)(sprite.cover >> row), second = (uint32_t)(sprite.second >> row);
         uint32_t third = (uint32_t)(sprite.third >> row);
+        HEIST_PLAIN_LOOP
         for (int32_t x = across.first + lane % HEIST_SPRITE_COLUMNS; x < across.end;
              x += HEIST_SPRITE_COLUMNS) {
             int32_t bit = 7 - ((across.texel + (x - across.first) * across.pitch) >> 16);
@@ -123,6 +126,7 @@ HL_FN void heist_paint(const HeistOptions *options, const Heist *s, HeistCamera 
                        HlTeam team) {
     uint8_t *frame = (uint8_t *)team.scratch;
     heist_paint_ground(s, camera, team);
+    HEIST_PLAIN_LOOP
     HL_EACH (team, i, HEIST_ITEMS * HEIST_SPRITE_LANES) {
         HeistItem item = s->items[i / HEIST_SPRITE_LANES];
         if (item.kind == HEIST_GONE) continue;
@@ -132,12 +136,14 @@ HL_FN void heist_paint(const HeistOptions *options, const Heist *s, HeistCamera 
                            i % HEIST_SPRITE_LANES, frame);
     }
     hl_sync(team);
+    HEIST_PLAIN_LOOP
     HL_EACH (team, lane, HEIST_SPRITE_LANES) {
         HeistBox box = heist_project(camera, s->player.x, s->player.y, HEIST_RADIUS, HEIST_RADIUS);
         heist_paint_sprite(options, camera, heist_player_sprite(s->facing), box, lane, frame);
     }
     hl_sync(team);
     if (s->keys == 0) return;
+    HEIST_PLAIN_LOOP
     HL_EACH (team, i, HEIST_COLOURS * HEIST_SPRITE_LANES) {
         int32_t colour = i / HEIST_SPRITE_LANES;
         HeistBox box = {61.6f - 3.84f * (float)colour, 3.8f, 1.2f, 1.9f};

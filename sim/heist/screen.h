@@ -11,6 +11,7 @@ enum { HEIST_SUM_BITS = 21 };
 
 HL_FN void heist_fill_palette(const HeistOptions *options, Heist *s, HlTeam team) {
     int32_t gap = options->screen_size == HEIST_FRAME ? 8 : HEIST_SUM_BITS;
+    HEIST_PLAIN_LOOP
     HL_EACH (team, tone, HEIST_TONES) {
         uint64_t colour = heist_tone_colour(options, s, tone);
         s->palette[tone] = colour >> 16 | (colour >> 8 & 255) << gap | (colour & 255) << 2 * gap;
@@ -20,6 +21,7 @@ HL_FN void heist_fill_palette(const HeistOptions *options, Heist *s, HlTeam team
 // Four pixels make three words.
 HL_FN void heist_screen_whole(const uint64_t *palette, uint8_t *observation, HlTeam team) {
     const uint32_t *frame = (const uint32_t *)team.scratch;
+    HEIST_PLAIN_LOOP
     HL_EACH (team, i, HEIST_FRAME_WORDS) {
         uint32_t tones = frame[i], *words = (uint32_t *)observation + 3 * (int64_t)i;
         uint32_t a = (uint32_t)palette[tones & 255], b = (uint32_t)palette[tones >> 8 & 255];
@@ -41,6 +43,7 @@ HL_FN void heist_store_mean(uint8_t *observation, int32_t pixel, uint64_t sums) 
 HL_FN void heist_screen_blocks(const uint64_t *palette, int32_t size, uint8_t *observation,
                                HlTeam team) {
     int32_t side = HEIST_FRAME / size;
+    HEIST_PLAIN_LOOP
     HL_EACH (team, pixel, size * size) {
         const uint8_t *block = (const uint8_t *)team.scratch +
                                (int64_t)(pixel / size * HEIST_FRAME + pixel % size) * side;
@@ -61,14 +64,19 @@ HL_FN void heist_screen_areas(const uint64_t *palette, int32_t size, uint8_t *ob
                               HlTeam team) {
     const uint8_t *frame = (const uint8_t *)team.scratch;
     uint32_t inverse = (1u << 20) / size + 1; // n inverse >> 20 is n / size, for n below 4,096
+    HEIST_PLAIN_LOOP
     HL_EACH (team, pixel, size * size) {
         int32_t row = (int32_t)(pixel * inverse >> 20), column = pixel - row * size;
         int32_t left = (int32_t)(HEIST_FRAME * column * inverse >> 20);
+        int32_t right = (int32_t)((HEIST_FRAME * (column + 1) - 1) * inverse >> 20);
         int32_t top = (int32_t)(HEIST_FRAME * row * inverse >> 20);
+        int32_t bottom = (int32_t)((HEIST_FRAME * (row + 1) - 1) * inverse >> 20);
         uint64_t sums = 0;
-        for (int32_t y = top; y * size < HEIST_FRAME * (row + 1); y++) {
+        HEIST_PLAIN_LOOP
+        for (int32_t y = top; y <= bottom; y++) {
             uint64_t line = 0;
-            for (int32_t x = left; x * size < HEIST_FRAME * (column + 1); x++)
+            HEIST_PLAIN_LOOP
+            for (int32_t x = left; x <= right; x++)
                 line += heist_overlap(x, column, size) * palette[frame[HEIST_FRAME * y + x]];
             sums += heist_overlap(y, row, size) * line;
         }

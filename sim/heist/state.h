@@ -47,6 +47,16 @@ typedef struct {
     HeistItem items[HEIST_ITEMS]; // oldest first
 } Heist;
 
+// Before a loop: keeps nvcc from unrolling one that a lane passes once or twice, and the host's
+// compiler from looking up tables with vector gathers, which take twice as long as plain loads.
+#ifdef __CUDACC__
+#define HEIST_PLAIN_LOOP _Pragma("unroll 1")
+#elif HL_GPU || defined(__clang__)
+#define HEIST_PLAIN_LOOP
+#else
+#define HEIST_PLAIN_LOOP _Pragma("omp simd if (0)")
+#endif
+
 HL_FN int32_t heist_side(int32_t mode) {
     if (mode == HEIST_MEMORY || mode == HEIST_FORK) return HEIST_MAX_SIDE;
     return mode == HEIST_EASY ? 9 : 13;
