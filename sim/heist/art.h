@@ -31,7 +31,7 @@ HL_FN HeistSprite heist_item_sprite(int32_t kind, int32_t colour) {
     if (kind == HEIST_DOOR)
         return heist_sprite(HEIST_TONE_DOOR + 2 * colour, ~0ull, 0x0000183c18181800ull, 0);
     if (kind == HEIST_KEY)
-        return heist_sprite(HEIST_TONE_KEY + 2 * colour, 0x60f0ff9f9ff5f560ull,
+        return heist_sprite(HEIST_TONE_KEY + 2 * colour, 0x60f0ff9f9ff56500ull,
                             0x60f00f0000000000ull, 0);
     return heist_sprite(HEIST_TONE_GEM, 0x3c7effffff7e3c00ull, 0x183870f000000000ull, 0);
 }

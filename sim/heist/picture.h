@@ -146,7 +146,9 @@ HL_FN void heist_paint(const HeistOptions *options, const Heist *s, HeistCamera 
     HEIST_PLAIN_LOOP
     HL_EACH (team, i, HEIST_COLOURS * HEIST_SPRITE_LANES) {
         int32_t colour = i / HEIST_SPRITE_LANES;
-        HeistBox box = {61.6f - 3.84f * (float)colour, 3.8f, 1.2f, 1.9f};
+        bool upright = !options->use_monochrome_assets; // procgen does not turn a plain rectangle
+        HeistBox box = {61.6f - 3.84f * (float)colour, 3.8f, upright ? 1.2f : 1.92f,
+                        upright ? 1.92f : 1.2f};
         if (s->keys >> colour & 1)
             heist_paint_sprite(options, camera, heist_held_sprite(colour), box,
                                i % HEIST_SPRITE_LANES, frame);
