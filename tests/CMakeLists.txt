@@ -46,6 +46,7 @@ file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     kernels/*.c sim/*.c train/*.c)
 add_library(test_suites OBJECT EXCLUDE_FROM_ALL harness.c reference.c searches.c sims.c trainers.c
     ${host_suites} ${device_suites})
+target_sources(test_suites PRIVATE heist_reference.c)
 target_link_libraries(test_suites PUBLIC hotloop)
 add_test_program(hotloop-tests test_suites)
 

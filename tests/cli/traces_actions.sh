@@ -31,6 +31,14 @@ holds 'map(.info.legal) | unique == [[0, 1, 2]]'
 head -c 128 frames.npy | tr -d ' \0' | grep -aqF "'descr':'<f4'"
 equal "$(tail -c 12 frames.npy | od -An -t f4 | xargs)" '0 1 2'
 
+# A push from rest moves the player by 0.9 x 0.375. Floats from 2 to 4 are multiples of 2^-22.
+shows "an environment's own info is exact, and its pictures are saved as bytes"
+trace '5\n' heist distribution_mode=easy start_level=1 num_levels=1 screen_size=5 --frames frames.npy
+holds '.[0] == {reward: 0, terminated: false, truncated: false, info: {x: 6.5, y: 2.5}} and
+    (.[1].info | .x == 6.5 and (.y - 2.8375 | fabs) < 1e-6 and (.y * 4194304 | . == floor))'
+head -c 128 frames.npy | tr -d ' \0' | grep -aq "u1'.*(2,5,5,3"
+equal "$(wc -c <frames.npy)" $((128 + 2 * 5 * 5 * 3))
+
 shows 'the same actions, saved in other ways'
 trace '0.5\n-1.25\n2\n' Pendulum-v1
 holds 'length == 4'

@@ -30,3 +30,17 @@ if(HOTLOOP_CUDA)
     add_peer_test(update-emulated test_update
         PEER_RECORD=$<TARGET_FILE:peer-record-emulated> PEER_DEVICE=cuda)
 endif()
+
+add_peer_test(heist-recording test_heist.Recording)
+set(recordings peers/heist-recording)
+if(HOTLOOP_CUDA)
+    add_peer_test(heist-recording-emulated test_heist.Recording
+        HOTLOOP=$<TARGET_FILE:hotloop-emulated> PEER_DEVICE=cuda)
+    list(APPEND recordings peers/heist-recording-emulated)
+endif()
+set_tests_properties(${recordings} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
+
+add_test(NAME peers/heist COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/procgen-python -m unittest
+    test_heist.Procgen WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(peers/heist PROPERTIES LABELS peers
+    ENVIRONMENT HOTLOOP=$<TARGET_FILE:hotloop_cli>)

@@ -1,0 +1,56 @@
+// Batches of heists, played in step with tests/heist_reference.c.
+#ifndef TESTS_HEISTS_H
+#define TESTS_HEISTS_H
+
+#include <stdio.h>
+
+#include "sim/heist/state.h"
+#include "tests/heist_reference.h"
+#include "tests/sims.h"
+
+typedef struct {
+    TestSim *sim;
+    int count;
+    Burglary *references;
+    HlAction *actions; // for the next step
+    float *rewards;    // that the references paid for the last
+} Heists;
+
+// Levels first, first + 1, ...; `more` is further options. No sim if it cannot start.
+static inline Heists heists_start(Test *t, const char *mode, int first, int count,
+                                  const char *more) {
+    char options[200];
+    snprintf(options, sizeof options,
+             "{distribution_mode: %s, start_level: %d, numbered_levels: true, %s}", mode, first,
+             more);
+    Heists h = {test_sim(t, t->queue, "heist", options, count, 0), count,
+                test_allocate(t, sizeof(Burglary) * count),
+                test_allocate(t, sizeof(HlAction) * count),
+                test_allocate(t, sizeof(float) * count)};
+    for (int i = 0; i < count; i++) burglary_start(&h.references[i], mode, (uint32_t)(first + i));
+    return h;
+}
+
+// Without `observed` it leaves out the pictures, which take most of the emulator's time.
+static inline bool heists_step(Test *t, Heists *h, bool observed) {
+    for (int i = 0; i < h->count; i++)
+        h->rewards[i] = burglary_step(&h->references[i], h->actions[i].choice);
+    if (observed) return test_sim_step(t, h->sim, h->actions);
+    const Batch *batch = &h->sim->sim.batch;
+    if (!queue_upload(t->queue, batch->actions, h->actions, sizeof(HlAction) * h->count, &t->error))
+        return false;
+    queue_launch(t->queue, h->sim->task.environment->kernels.step, grid_items(h->count, 1), batch);
+    return queue_download(t->queue, h->sim->outcomes, batch->outcomes, sizeof(Outcome) * h->count,
+                          &t->error);
+}
+
+// Host copies of a batch's states, [count].
+static inline const Heist *heists_fetch(Test *t, const TestSim *s) {
+    size_t count = (size_t)s->sim.batch.count, stride = s->task.environment->slot_size;
+    char *slots = test_fetch(t, s->sim.batch.slots, count * stride);
+    for (size_t i = 1; i < count; i++)
+        memmove(slots + i * sizeof(Heist), slots + i * stride, sizeof(Heist));
+    return (const Heist *)slots;
+}
+
+#endif
