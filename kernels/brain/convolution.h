@@ -22,6 +22,24 @@ HL_FN void convolution_prepare(const Convolution *c, const int32_t *tables, floa
             hl_bits_float((uint32_t)tables[c->offsets + i % c->taps]);
 }
 
+typedef struct {
+    float weights[CONV_GROUP];
+    int32_t offset;
+} Tap;
+
+// Two loads on a GPU, where a load from shared memory takes as long as four multiply-adds.
+HL_FN Tap tap_load(const float *words) {
+#if HL_GPU
+    float4 first = *(const float4 *)words;
+    float2 rest = *(const float2 *)(words + 4);
+    Tap tap = {{first.x, first.y, first.z, first.w, rest.x}, (int32_t)hl_float_bits(rest.y)};
+#else
+    Tap tap = {{words[0], words[1], words[2], words[3], words[4]},
+               (int32_t)hl_float_bits(words[5])};
+#endif
+    return tap;
+}
+
 // The first `count` outputs of a group's channels. `runs` is a constant at each call.
 HL_FN void convolution_band(const Convolution *c, const float *taps, const float *planes,
                             float *band, int32_t count, int32_t runs, HlTeam team) {
@@ -36,14 +54,14 @@ HL_FN void convolution_band(const Convolution *c, const float *taps, const float
         }
         GPU_UNROLL(5)
         for (int32_t i = 0; i < c->taps; i++) {
-            const float *tap = (const float *)__builtin_assume_aligned(taps + i * TAP_WORDS, 16);
-            const float *pixels = planes + first + (int32_t)hl_float_bits(tap[CONV_GROUP]);
+            Tap tap = tap_load(taps + i * TAP_WORDS);
+            const float *pixels = planes + first + tap.offset;
             UNROLL
             for (int32_t run = 0; run < runs; run++) {
                 Vector x = vector_load(pixels + run * CONV_RUN);
                 UNROLL
                 for (int32_t f = 0; f < CONV_GROUP; f++)
-                    sums[f][run] = vector_fma(vector_of(tap[f]), x, sums[f][run]);
+                    sums[f][run] = vector_fma(vector_of(tap.weights[f]), x, sums[f][run]);
             }
         }
         UNROLL
@@ -62,6 +80,11 @@ HL_FN int32_t planes_place(const Planes *planes, const int32_t *tables, int32_t 
 // A GPU has lanes to spare and gives each channel its own. A core takes them together.
 enum { POOLED_AT_ONCE = HL_GPU ? 1 : CONV_GROUP };
 
+// One instruction on either device, and on both it passes over a NaN.
+HL_FN float pool_larger(float most, float x) {
+    return HL_GPU ? fmaxf(most, x) : x > most ? x : most;
+}
+
 // Pools `rows` rows from `row` on, for the channels from `feature` on. Nothing is below `floor`.
 HL_FN void convolution_pool(const Convolution *c, const int32_t *tables, const float *band,
                             const Planes *to, float *work, int32_t feature, int32_t row,
@@ -79,7 +102,7 @@ HL_FN void convolution_pool(const Convolution *c, const int32_t *tables, const f
             for (int32_t x = 0; x < c->pool; x++) {
                 UNROLL
                 for (int32_t f = 0; f < POOLED_AT_ONCE; f++)
-                    most[f] = MAX(most[f], window[f * c->band_floats + x]);
+                    most[f] = pool_larger(most[f], window[f * c->band_floats + x]);
             }
         }
         float *out = work + to->start + planes_place(to, tables, row * c->pooled_width + pixel);

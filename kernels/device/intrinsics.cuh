@@ -70,6 +70,14 @@ HL_FN void mma_16x8x16(float (&c)[4], const uint32_t (&a)[4], uint32_t b0, uint3
                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
+// The same for the first eight columns of a and rows of b, which are their first words.
+HL_FN void mma_16x8x8(float (&c)[4], uint32_t a0, uint32_t a1, uint32_t b0) {
+    asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 "
+                 "{%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+                 : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+                 : "r"(a0), "r"(a1), "r"(b0));
+}
+
 // Four 8x8 matrices of 16-bit numbers in shared memory, one for each register.
 // Lane l points at the 16 aligned bytes of row l % 8 of matrix l / 8.
 HL_FN void load_matrices(uint32_t (&r)[4], const void *row) {

@@ -18,10 +18,11 @@
 HL_FN void shared_load_weights(const SharedNetwork *a, float *biases, uint4 *blocks) {
     const float *genome = a->trials.population.genomes;
     NO_UNROLL
-    for (int32_t layer = 0; layer < SHARED_LAYERS; layer++, biases += SHARED_HIDDEN) {
+    for (int32_t layer = 0; layer < SHARED_LAYERS; layer++, biases += 2 * SHARED_HIDDEN) {
         const GenomeLayer *l = &a->layers[layer];
         for (int32_t i = (int32_t)threadIdx.x; i < SHARED_HIDDEN; i += (int32_t)blockDim.x)
-            biases[i] = i < l->outputs && l->biases >= 0 ? genome[l->biases + i] : 0.0f;
+            biases[i / 2 * 4 + i % 2] = biases[i / 2 * 4 + i % 2 + 2] =
+                i < l->outputs && l->biases >= 0 ? genome[l->biases + i] : 0.0f;
         int32_t across = shared_output_blocks(layer);
         int32_t words = 128 * across * shared_input_blocks(a, layer);
         GPU_UNROLL(4)
@@ -38,16 +39,19 @@ HL_FN void shared_load_weights(const SharedNetwork *a, float *biases, uint4 *blo
     }
 }
 
-// Factor first + i of a pair as bf16, or zero where i is past the count.
-HL_FN uint32_t shared_factor(const uint32_t *signs, int32_t first, int32_t i, int32_t count) {
-    return i < count ? 0x3f80u | factor_bit(signs, first + i) << 15 : 0u;
+// Factor first + i of a pair times a size, in bf16. It is zero where i is past the count.
+HL_FN uint32_t shared_factor(const uint32_t *signs, int32_t first, int32_t i, int32_t count,
+                             uint32_t size) {
+    return i < count ? size | factor_bit(signs, first + i) << 15 : 0u;
 }
 
-// Fills the lane's own words of both tiles' slices. `signs` is room for 16 pairs' bits.
+// Fills the lane's own words of both tiles' slices, with sigma c and r. `signs` is room for 16
+// pairs' bits.
 HL_FN void shared_load_factors(const SharedNetwork *a, int64_t first_pair, uint32_t *signs,
                                uint2 *slices) {
     const Population *p = &a->trials.population;
     int32_t words = factor_words(p), g = lane_id() / 4, c = 2 * (lane_id() % 4);
+    uint32_t sigma = pack_bf16(p->sigma, 0.0f), one = BOTH_ONES >> 16;
     NO_UNROLL
     for (int32_t i = lane_id(); i < 4 * words; i += 32)
         noise_signs(p, first_pair + i / (words / 4), i % (words / 4), signs + 4 * i);
@@ -57,7 +61,7 @@ HL_FN void shared_load_factors(const SharedNetwork *a, int64_t first_pair, uint3
         int32_t layer = part % SHARED_LAYERS;
         const GenomeLayer *l = &a->layers[layer];
         const uint32_t *tile = signs + part / SHARED_LAYERS * 8 * words, *own = tile + g * words;
-        uint32_t bias = shared_factor(own, l->column_factors + l->inputs, 0, l->biases >= 0);
+        uint32_t bias = shared_factor(own, l->column_factors + l->inputs, 0, l->biases >= 0, sigma);
         *slices = make_uint2(bias << 16, 0);
         slices += 32;
         NO_UNROLL
@@ -66,7 +70,7 @@ HL_FN void shared_load_factors(const SharedNetwork *a, int64_t first_pair, uint3
             UNROLL
             for (int32_t i = 0; i < 4; i++)
                 f[i] = shared_factor(own, l->column_factors, 16 * k + c + i % 2 + i / 2 * 8,
-                                     l->inputs);
+                                     l->inputs, sigma);
             *slices = make_uint2(f[0] | f[1] << 16, f[2] | f[3] << 16);
         }
         NO_UNROLL
@@ -75,7 +79,7 @@ HL_FN void shared_load_factors(const SharedNetwork *a, int64_t first_pair, uint3
             UNROLL
             for (int32_t i = 0; i < 4; i++)
                 f[i] = shared_factor(tile + (c + i % 2) * words, l->row_factors,
-                                     16 * n + g + i / 2 * 8, l->outputs);
+                                     16 * n + g + i / 2 * 8, l->outputs, one);
             *slices = make_uint2(f[0] | f[1] << 16, f[2] | f[3] << 16);
         }
     }
@@ -84,51 +88,49 @@ HL_FN void shared_load_factors(const SharedNetwork *a, int64_t first_pair, uint3
 
 // Walks through a tile's operands, each of which is read once and in order.
 typedef struct {
-    const float *biases;
+    const float4 *biases;
     const uint4 *weights;
     const uint2 *factors;
-    float sigma; // 0 without noise
     float dots[4];
 } TilePass;
 
-template <int N> HL_FN void tile_open(TilePass &pass, Sums (&sums)[N]) {
+template <bool NOISY, int N> HL_FN void tile_open(TilePass &pass, Sums (&sums)[N]) {
     UNROLL
     for (int32_t i = 0; i < 2 * N; i++) {
-        float2 bias = *(const float2 *)(pass.biases + 8 * i + sum_column(0, 0));
+        float4 bias = pass.biases[4 * i];
         float(&half)[4] = sums[i / 2][i % 2];
-        half[0] = half[2] = bias.x;
-        half[1] = half[3] = bias.y;
+        half[0] = bias.x, half[1] = bias.y, half[2] = bias.z, half[3] = bias.w;
     }
-    pass.biases += SHARED_HIDDEN;
-    if (pass.sigma == 0.0f) return;
+    pass.biases += SHARED_HIDDEN / 2;
+    if (!NOISY) return;
     pass.dots[0] = pass.dots[1] = pass.dots[2] = pass.dots[3] = hl_bits_float(pass.factors->x);
     pass.factors += 32;
 }
 
-template <int N> HL_FN void tile_add(TilePass &pass, Sums (&sums)[N], const Block &x) {
+template <bool NOISY, int N> HL_FN void tile_add(TilePass &pass, Sums (&sums)[N], const Block &x) {
     UNROLL
     for (int32_t n = 0; n < N; n++, pass.weights += 32) {
         uint4 w = *pass.weights;
         Block weights = {w.x, w.y, w.z, w.w};
         multiply(sums[n], x, weights);
     }
-    if (pass.sigma == 0.0f) return;
+    if (!NOISY) return;
     uint2 columns = *pass.factors;
     mma_16x8x16(pass.dots, x, columns.x, columns.y);
     pass.factors += 32;
 }
 
-template <int N> HL_FN void tile_close(TilePass &pass, Sums (&sums)[N]) {
-    if (pass.sigma == 0.0f) return;
+template <bool NOISY, int N> HL_FN void tile_close(TilePass &pass, Sums (&sums)[N]) {
+    if (!NOISY) return;
     int32_t g = lane_id() / 4;
     uint32_t own = g / 2 == lane_id() % 4 ? 0xffffu << g % 2 * 16 : 0u;
-    Block scaled = {own & pack_bf16(pass.sigma * pass.dots[0], pass.sigma * pass.dots[1]),
-                    own & pack_bf16(-pass.sigma * pass.dots[2], -pass.sigma * pass.dots[3]), 0, 0};
+    uint32_t added = own & pack_bf16(pass.dots[0], pass.dots[1]);
+    uint32_t mirrored = own & (pack_bf16(pass.dots[2], pass.dots[3]) ^ BOTH_SIGNS);
     UNROLL
     for (int32_t n = 0; n < N; n++, pass.factors += 32) {
         uint2 rows = *pass.factors;
-        mma_16x8x16(sums[n][0], scaled, rows.x, 0);
-        mma_16x8x16(sums[n][1], scaled, rows.y, 0);
+        mma_16x8x8(sums[n][0], added, mirrored, rows.x);
+        mma_16x8x8(sums[n][1], added, mirrored, rows.y);
     }
 }
 
@@ -140,13 +142,27 @@ template <bool RELU> HL_FN void tile_fire(Block &x, const Sums &sums) {
     }
 }
 
+// Packing all the inputs first frees half their registers for the sums. The barrier only keeps the
+// compiler from loading the biases before that.
+template <bool RELU, bool NOISY, int N, int K>
+HL_FN void tile_layer(TilePass &pass, Sums (&sums)[N], const Sums (&before)[K]) {
+    Block x[K];
+    UNROLL
+    for (int32_t k = 0; k < K; k++) tile_fire<RELU>(x[k], before[k]);
+    __syncwarp();
+    tile_open<NOISY>(pass, sums);
+    UNROLL
+    for (int32_t k = 0; k < K; k++) tile_add<NOISY>(pass, sums, x[k]);
+    tile_close<NOISY>(pass, sums);
+}
+
 // From the views of 16 rows to their outputs, before the last activation.
-template <bool RELU>
+template <bool RELU, bool NOISY>
 HL_FN void tile_forward(const SharedNetwork *a, TilePass pass, float *rows, int32_t pitch) {
     const int32_t wide = SHARED_HIDDEN / 16, inputs = a->layers[0].inputs;
     Sums first[wide], second[wide], last[1];
     Block x;
-    tile_open(pass, first);
+    tile_open<NOISY>(pass, first);
     NO_UNROLL
     for (int32_t k = 0; k < inputs; k += 16) {
         UNROLL
@@ -156,23 +172,11 @@ HL_FN void tile_forward(const SharedNetwork *a, TilePass pass, float *rows, int3
             x[i] =
                 pack_bf16(column < inputs ? pair[0] : 0.0f, column + 1 < inputs ? pair[1] : 0.0f);
         }
-        tile_add(pass, first, x);
+        tile_add<NOISY>(pass, first, x);
     }
-    tile_close(pass, first);
-    tile_open(pass, second);
-    UNROLL
-    for (int32_t k = 0; k < wide; k++) {
-        tile_fire<RELU>(x, first[k]);
-        tile_add(pass, second, x);
-    }
-    tile_close(pass, second);
-    tile_open(pass, last);
-    UNROLL
-    for (int32_t k = 0; k < wide; k++) {
-        tile_fire<RELU>(x, second[k]);
-        tile_add(pass, last, x);
-    }
-    tile_close(pass, last);
+    tile_close<NOISY>(pass, first);
+    tile_layer<RELU, NOISY>(pass, second, first);
+    tile_layer<RELU, NOISY>(pass, last, second);
     UNROLL
     for (int32_t i = 0; i < 8; i++) {
         int32_t column = sum_column(i / 4, i % 4);
@@ -228,9 +232,12 @@ HL_FN void shared_play(const SharedNetwork *a, TilePass pass, uint2 *slices, uin
         for (int32_t tile = 0; tile < 2; tile++) {
             if ((playing >> 16 * tile & 0xffff) == 0) continue;
             pass.factors = slices + tile * tile_words + lane;
-            if (t->brain.layers[0].activation == NEURON_RELU)
-                tile_forward<true>(a, pass, rows + 16 * tile * pitch, pitch);
-            else tile_forward<false>(a, pass, rows + 16 * tile * pitch, pitch);
+            float *own = rows + 16 * tile * pitch;
+            bool relu = t->brain.layers[0].activation == NEURON_RELU;
+            if (relu && t->population.noise) tile_forward<true, true>(a, pass, own, pitch);
+            else if (relu) tile_forward<true, false>(a, pass, own, pitch);
+            else if (t->population.noise) tile_forward<false, true>(a, pass, own, pitch);
+            else tile_forward<false, false>(a, pass, own, pitch);
         }
         __syncwarp();
         live = live && shared_act(a, &batch, &slot, trial, view);
@@ -244,10 +251,9 @@ HL_FN void shared_network_play(const SharedNetwork *a) {
     shared_load_weights(a, (float *)shared, weights);
     __syncthreads();
 
-    const Population *p = &a->trials.population;
     uint32_t own = threadIdx.x / 32, warp = blockIdx.x * (blockDim.x / 32) + own;
     if (warp >= shared_warp_count(&a->trials)) return;
-    TilePass pass = {(float *)shared, weights + lane_id(), nullptr, p->noise ? p->sigma : 0.0f, {}};
+    TilePass pass = {(float4 *)shared + lane_id() % 4, weights + lane_id(), nullptr, {}};
     shared_play(a, pass, (uint2 *)(shared + shared_network_bytes(a) + own * shared_warp_bytes(a)),
                 warp);
 #else

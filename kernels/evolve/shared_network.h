@@ -35,8 +35,8 @@ HL_FN int64_t shared_warp_count(const Trials *t) {
                                : DIVIDE_UP(t->count, 32);
 }
 
-// A block holds the biases and the weights, and then an area for each warp.
-enum { SHARED_BIAS_BYTES = 4 * SHARED_LAYERS * SHARED_HIDDEN };
+// A block holds the biases, each twice, and the weights, and then an area for each warp.
+enum { SHARED_BIAS_BYTES = 8 * SHARED_LAYERS * SHARED_HIDDEN };
 
 HL_FN int32_t shared_network_bytes(const SharedNetwork *a) {
     const int32_t wide = SHARED_HIDDEN / 16;

@@ -107,7 +107,8 @@ GPU_KERNEL(matrix_product, Probe, 32, 1) {
             load_matrices_transposed(right, &b[k + lane % 16][lane / 16 * 8]);
         }
         mma_16x8x16(c[0], left, right[0], right[1]);
-        mma_16x8x16(c[1], left, right[2], right[3]);
+        mma_16x8x8(c[1], left[0], left[1], right[2]);
+        mma_16x8x8(c[1], left[2], left[3], right[3]);
     }
     for (uint32_t i = 0; i < 8; i++)
         out[group + i % 4 / 2 * 8][i / 4 * 8 + even + i % 2] = c[i / 4][i % 4];

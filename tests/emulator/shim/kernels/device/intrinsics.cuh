@@ -102,6 +102,8 @@ EMULATOR_INLINE void store_rows(const Site *site, void *row, const uint32_t (&r)
 } // namespace emulator
 
 #define mma_16x8x16(...) emulator::mma(EMULATOR_SITE(mma, "mma"), __VA_ARGS__)
+#define mma_16x8x8(c, a0, a1, b0)                                                                  \
+    emulator::mma(EMULATOR_SITE(mma, "mma"), c, {a0, a1, 0u, 0u}, b0, 0u)
 #define load_matrices(...) emulator::load_rows(EMULATOR_SITE(load, "ldmatrix"), __VA_ARGS__)
 #define load_matrices_transposed(...)                                                              \
     emulator::load_rows(EMULATOR_SITE(load_transposed, "ldmatrix.trans"), __VA_ARGS__)
