@@ -16,7 +16,8 @@ endif()
 # The environments that only tests use, and a registry that has them too.
 add_library(test_environments OBJECT EXCLUDE_FROM_ALL environments/registry.c)
 target_link_libraries(test_environments PUBLIC hotloop)
-hotloop_add_environments(test_environments environments/pixels.c environments/probe.c)
+hotloop_add_environments(test_environments environments/pixels.c environments/probe.c
+    environments/snow.c)
 hotloop_build_gpu_code(test_environments)
 set_target_properties(test_environments_gpu PROPERTIES EXCLUDE_FROM_ALL ON)
 if(HOTLOOP_CUDA)
@@ -44,8 +45,8 @@ add_test_program(hotloop-probe hotloop_commands)
 file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c)
 file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     kernels/*.c sim/*.c train/*.c)
-add_library(test_suites OBJECT EXCLUDE_FROM_ALL harness.c reference.c searches.c sims.c trainers.c
-    ${host_suites} ${device_suites})
+add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c harness.c reference.c
+    searches.c sims.c trainers.c ${host_suites} ${device_suites})
 target_sources(test_suites PRIVATE heist_reference.c)
 target_link_libraries(test_suites PUBLIC hotloop)
 add_test_program(hotloop-tests test_suites)

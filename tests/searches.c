@@ -63,17 +63,22 @@ void searches_seed(TestSearch *s, const float *policy) {
     search_start(&s->search, s->queue, true);
 }
 
-const float *searches_ask(Test *t, TestSearch *s) {
-    graph_run(&s->ask, s->queue);
-    Population p = s->search.population;
+void searches_express(Test *t, Queue *queue, const Search *search, float *members) {
+    const TestSearch *s = &(TestSearch){.queue = queue};
+    Population p = search->population;
     size_t floats = (size_t)((p.size - 1) * p.stride + p.length);
     p.genomes = searches_fetch(t, s, p.genomes, sizeof(float) * floats);
     p.generation = searches_fetch(t, s, p.generation, sizeof *p.generation);
-    p.factors = s->search.genetics.factors;
+    p.factors = search->genetics.factors;
     void *scratch = test_allocate(t, (size_t)population_scratch(&p) + 1);
     for (int64_t member = 0; member < p.size; member++)
-        population_express(&p, member, p.length, NULL, s->members + member * p.length, scratch,
+        population_express(&p, member, p.length, NULL, members + member * p.length, scratch,
                            hl_alone());
+}
+
+const float *searches_ask(Test *t, TestSearch *s) {
+    graph_run(&s->ask, s->queue);
+    searches_express(t, s->queue, &s->search, s->members);
     return s->members;
 }
 

@@ -25,6 +25,8 @@ TestSearch *test_search(Test *t, Queue *where, int32_t genes, const char *format
 
 // Starts anew from `policy`, which is [genes].
 void searches_seed(TestSearch *s, const float *policy);
+// Writes out any search's candidates, as [size][length] on the host.
+void searches_express(Test *t, Queue *queue, const Search *search, float *members);
 // Returns s->members.
 const float *searches_ask(Test *t, TestSearch *s);
 // Both are [size]. Without `steps`, every member took one.

@@ -6,8 +6,8 @@
 
 static void close_trainer(void *trainer) { trainer_close(trainer); }
 
-Trainer *test_trainer(Test *t, const Queue *where, const char *format, ...) {
-    char inside[1000], text[1024];
+Trainer *test_trainer_for(Test *t, const Queue *where, Purpose purpose, const char *format, ...) {
+    char inside[2000], text[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(inside, sizeof inside, format, arguments);
@@ -18,7 +18,7 @@ Trainer *test_trainer(Test *t, const Queue *where, const char *format, ...) {
     test_defer(t, close_trainer, trainer);
     json_t *given = config_parse(text, strlen(text), "the test's settings", &t->error);
     bool ok = given && trainer_configure(trainer, given, &t->error) &&
-              trainer_plan(trainer, where->device, (Purpose){.trains = true}, &t->error) &&
+              trainer_plan(trainer, where->device, purpose, &t->error) &&
               trainer_start(trainer, &t->error);
     json_decref(given);
     return ok ? trainer : NULL;

@@ -16,7 +16,10 @@
 
 // A started trainer on the queue's device, from the inside of a YAML mapping such as "env: probe".
 // NULL, with t->error filled, if it cannot start.
-Trainer *test_trainer(Test *t, const Queue *where, const char *format, ...) PRINTF_LIKE(3);
+Trainer *test_trainer_for(Test *t, const Queue *where, Purpose purpose, const char *format, ...)
+    PRINTF_LIKE(4);
+#define test_trainer(t, where, ...)                                                                \
+    test_trainer_for(t, where, (Purpose){.trains = true}, __VA_ARGS__)
 
 // Declares `name`. A path that this GPU cannot take skips the rest of the function.
 #define TRAINER(name, where, ...)                                                                  \

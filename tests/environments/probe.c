@@ -7,7 +7,7 @@
 #define HL_ACTION_MASK
 
 typedef struct {
-    int32_t actions, components, choices, inputs, length, odd_length;
+    int32_t actions, components, choices, inputs, rows, length, odd_length;
     int32_t bad_observation_at, bad_reward_at, no_choice_at;
     bool counter, masked;
     float offset;
@@ -23,6 +23,7 @@ HL_OPTIONS(HL_CHOICE(Options, actions, "discrete",
            HL_OPTION(Options, INT, components, "1", 1, 64, "Of an action, unless it is discrete"),
            HL_OPTION(Options, INT, choices, "3", 2, 1000, "Of the first; each next has one more"),
            HL_OPTION(Options, INT, inputs, "5", 1, 1000, "Numbers in an observation"),
+           HL_OPTION(Options, INT, rows, "null", 1, 1000, "Makes them a picture; divides inputs"),
            HL_OPTION(Options, INT, length, "8", 0, 1e9, "Steps until termination; 0 for never"),
            HL_OPTION(Options, INT, odd_length, "null", 1, 1e9, "The same, in odd instances"),
            HL_OPTION(Options, BOOL, counter, "false", 0, 0,
@@ -43,7 +44,8 @@ HL_FN int32_t choice_count(const Options *o, int32_t j) {
 }
 
 HL_FN void describe(const Options *o, HlSpec *spec) {
-    spec->observation_shape[0] = o->inputs;
+    spec->observation_shape[0] = o->rows ? o->rows : o->inputs;
+    if (o->rows) spec->observation_shape[1] = o->inputs / o->rows;
     for (int32_t j = 0; j < component_count(o); j++) {
         if (o->actions == HL_CONTINUOUS) hl_add_value(spec, -1.0f, 1.0f);
         else if (o->actions == HL_MULTI_BINARY) hl_add_button(spec);

@@ -1,9 +1,10 @@
 // Takes the place of sim/registry.c in the test programs.
 #include "sim/builtin.h"
 
-extern const Environment probe_environment, pixels_environment;
+extern const Environment probe_environment, pixels_environment, snow_environment;
 
 const Registration sim_registry[] = {BUILTIN_ENVIRONMENTS,
                                      {"probe", &probe_environment, 0, "Whatever a test needs"},
                                      {"pixels", &pixels_environment, 0, "Teams, phases and bytes"},
+                                     {"snow", &snow_environment, 0, "Random pictures of any shape"},
                                      {0}};
