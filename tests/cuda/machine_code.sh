@@ -1,23 +1,34 @@
 #!/usr/bin/env bash
 # Usage: machine_code.sh PROGRAM
 # Every fused kernel's sm_90 machine code uses the tensor cores and keeps nothing in local memory.
+# The kernels of brains in fp32 keep nothing there either.
+# One is let off: beside a shared network, the probe environment lacks a few registers.
 set -euo pipefail
 
 command -v cuobjdump nvdisasm | wc -l | grep -qx 2 || { echo 'skipped: no cuobjdump or nvdisasm' && exit 77; }
 cuobjdump --list-elf "$1" | grep sm_90 >/dev/null || { echo 'skipped: not built for sm_90' && exit 77; }
 
 cuobjdump -sass -arch sm_90 "$1" | awk '
-    /Function :/ { name = $3; if (name ~ /^fused_|_rollout_/) names[++count] = name }
+    BEGIN {
+        tensor = "^fused_update_ ^fused_resident_ _rollout_ _shared_network_"
+        tensor_kinds = split(tensor, kinds)
+        split(tensor " _episode_gpu$ ^lockstep_think_", kinds)
+    }
+    /Function :/ {
+        name = $3
+        for (k in kinds) if (name ~ kinds[k]) { names[++count] = name; kind[name] = k + 0; seen[k] }
+    }
     / HMMA\.16816\.F32\.BF16 / { products[name]++ }
     / (LDL|STL)[ .]/ { spills[name]++ }
     END {
         for (i = 1; i <= count; i++) {
             name = names[i]
-            bad = !products[name] || spills[name]
+            bad = (kind[name] <= tensor_kinds && !products[name]) ||
+                spills[name] > (name == "probe_shared_network_gpu" ? 32 : 0)
             printf "%s %-45s %4d tensor products, %d local accesses\n", bad ? "FAILED" : "ok    ",
                 name, products[name], spills[name]
             failures += bad
-            kinds[name ~ /_update_/ ? "update" : name ~ /_resident_/ ? "resident" : "rollout"]
         }
-        exit failures || !("update" in kinds && "resident" in kinds && "rollout" in kinds)
+        for (k in kinds) if (!(k in seen)) { print "FAILED no kernel matches", kinds[k]; failures++ }
+        exit failures > 0
     }'

@@ -30,6 +30,7 @@ TEST(a_light_environment_fuses_into_the_rollout) {
     const char *ptx = compile(t, INSTANCE("sim/classic/acrobot.c"));
     CHECK_OK(ptx && !t->error.message[0]);
     CHECK(strstr(ptx, ".entry user_rollout_64_16_gpu") && strstr(ptx, "mma.sync"));
+    CHECK(strstr(ptx, ".entry user_episode_gpu") && strstr(ptx, ".entry user_shared_network_gpu"));
 }
 
 TEST(teams_and_phases_compile) {
@@ -42,12 +43,19 @@ TEST(heist_compiles_and_keeps_no_array_in_local_memory) {
     const char *ptx = compile(t, INSTANCE("sim/heist/heist.c"));
     CHECK_OK(ptx && !t->error.message[0]);
     CHECK(strstr(ptx, ".entry user_restart_gpu") && !strstr(ptx, ".local"));
+    CHECK(strstr(ptx, ".entry user_episode_gpu"));
 }
 
 TEST(the_update_kernels_compile) {
     const char *ptx = compile(t, "#include \"kernels/fused/update.cu\"\n");
     CHECK_OK(ptx && !t->error.message[0]);
     CHECK(strstr(ptx, ".entry fused_resident_64_16_gpu") && strstr(ptx, "stmatrix"));
+}
+
+TEST(the_lockstep_kernels_compile) {
+    const char *ptx = compile(t, "#include \"kernels/evolve/lockstep.c\"\n");
+    CHECK_OK(ptx && !t->error.message[0]);
+    CHECK(strstr(ptx, ".entry lockstep_think_gpu") && strstr(ptx, ".entry lockstep_admit_gpu"));
 }
 
 TEST(a_standard_header_is_not_there_to_lean_on) {
