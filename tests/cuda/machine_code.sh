@@ -2,7 +2,6 @@
 # Usage: machine_code.sh PROGRAM
 # Every fused kernel's sm_90 machine code uses the tensor cores and keeps nothing in local memory.
 # The kernels of brains in fp32 keep nothing there either.
-# One is let off: beside a shared network, the probe environment lacks a few registers.
 set -euo pipefail
 
 command -v cuobjdump nvdisasm | wc -l | grep -qx 2 || { echo 'skipped: no cuobjdump or nvdisasm' && exit 77; }
@@ -23,8 +22,7 @@ cuobjdump -sass -arch sm_90 "$1" | awk '
     END {
         for (i = 1; i <= count; i++) {
             name = names[i]
-            bad = (kind[name] <= tensor_kinds && !products[name]) ||
-                spills[name] > (name == "probe_shared_network_gpu" ? 32 : 0)
+            bad = (kind[name] <= tensor_kinds && !products[name]) || spills[name]
             printf "%s %-45s %4d tensor products, %d local accesses\n", bad ? "FAILED" : "ok    ",
                 name, products[name], spills[name]
             failures += bad
