@@ -85,21 +85,27 @@ TEST(masked_choices) {
         200, 2, 0.03);
 }
 
-TEST(an_evaluation_plays_the_policy_without_noise) {
-    NEEDS_SHARING;
+static void check_evaluation(Test *t, const char *activation) {
     enum { EPISODES = 150 };
     Episode episodes[2][EPISODES];
     for (int i = 0; i < 2; i++) {
         Trainer *trainer = test_trainer_for(
             t, i ? t->cpu : t->queue, (Purpose){.episodes = EPISODES},
             VALUES(20, 4)
-                BRAIN("[40, 24]", "") ", episode_runner: {max_steps_per_run: 5}, path: %s",
-            i ? "general" : "auto");
+                BRAIN("[40, 24]",
+                      "non_linearity: %s") ", episode_runner: {max_steps_per_run: 5}, path: %s",
+            activation, i ? "general" : "auto");
         CHECK_OK(trainer && set_policy(t, trainer));
         CHECK(es_of(trainer)->evaluator.form == (i ? PLAY_LOCKSTEP : PLAY_SHARED));
         CHECK_OK(es_algorithm.evaluate(trainer, 9, episodes[i], NULL, &t->error));
     }
     compare(t, episodes[0], episodes[1], EPISODES, 0);
+}
+
+TEST(an_evaluation_plays_the_policy_without_noise) {
+    NEEDS_SHARING;
+    check_evaluation(t, "tanh");
+    check_evaluation(t, "relu");
 }
 
 // Only odd instances live until the step at which nothing is legal.
