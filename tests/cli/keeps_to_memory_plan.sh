@@ -23,3 +23,24 @@ done <<'CASES'
 rollout 1000 1024 [4]
 network 5 1 [3600, 3600]
 CASES
+
+shows 'a ten times larger population needs at most twelve times the memory'
+while read -r sample key settings; do
+    # shellcheck disable=SC2086 # none or several
+    train "$sample" $settings "optimizer.$key=1000" --dry-run
+    plan=$(jq .memory_bytes "$out")
+    # shellcheck disable=SC2086
+    train "$sample" $settings "optimizer.$key=10000" --dry-run
+    holds ".memory_bytes > $plan and .memory_bytes <= 12 * $plan"
+done <<'CASES'
+es-heist lambda_
+es-heist lambda_ path=general
+cartpole-cma-es population_size
+es-mlp population_size
+CASES
+
+shows 'OpenAI-ES stores neither noise nor candidates'
+for rank in 0 1; do
+    train es-mlp optimizer.rank=$rank --dry-run
+    holds '.memory_bytes < 4 * .parameters * .config.optimizer.population_size / 50'
+done

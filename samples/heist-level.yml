@@ -1,0 +1,21 @@
+# Evolve a CNN and CTRNN that opens three doors in one level of heist, from pixels
+algo: es
+env: heist
+env_kwargs: {distribution_mode: fork, start_level: 938, num_levels: 1, screen_size: 16}
+number_generations: 400
+target_return: 7 # three keys, three doors and the gem
+eval_freq: 1
+n_eval_episodes: 1
+optimizer: {type: CMA_ES, diagonal: true, population_size: 500, mu: 50, sigma: 0.2}
+episode_runner: {max_steps_per_run: 200}
+brain:
+  type: CNN_CTRNN
+  cnn_conf: {conv_size1: 3, maxp_size1: 2, maxp_stride1: 2, conv_size2: 3, maxp_size2: 1}
+  ctrnn_conf:
+    number_neurons: 16
+    delta_t: 1
+    neuron_activation_inplace: true
+    normalize_input: true
+    optimize_state_boundaries: fixed
+    clipping_range_min: -1
+    clipping_range_max: 1
