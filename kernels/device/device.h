@@ -47,6 +47,9 @@ typedef struct {
 
 enum { ITEM_LANES = 128 };
 
+// Scratch memory that CUDA keeps for itself beside each team's.
+enum { TEAM_OVERHEAD_BYTES = 1024 };
+
 static inline Grid grid_items(int64_t count, int64_t cost) {
     return (Grid){count, ITEM_LANES, 0, cost};
 }

@@ -97,7 +97,8 @@ int32_t fused_slices(const Device *device, const ActorCritic *network, int32_t b
 
     // On a GPU, one wave of blocks. The driver keeps 1 KiB of shared memory for each.
     FusedShape shape = find_shape(updates, network);
-    int32_t fit = device->scratch_per_processor / (UPDATE_BYTES(shape.hidden, shape.inputs) + 1024);
+    int32_t fit = device->scratch_per_processor /
+                  (UPDATE_BYTES(shape.hidden, shape.inputs) + TEAM_OVERHEAD_BYTES);
     int32_t blocks = MIN(fit, UPDATE_BLOCKS(shape.hidden, shape.inputs)) * device->processors;
     return (int32_t)MIN(DIVIDE_UP((int64_t)batch_size, FUSED_TILE), MAX(blocks / TOWERS, 1));
 }

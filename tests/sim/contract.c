@@ -16,12 +16,13 @@ static void check_lockstep(Test *t, const char *id) {
     const uint8_t *first_picture = test_sim_picture(t, expected);
     int endings = 0;
     for (uint64_t step = 0; step < 38; step++) {
-        HlAction actions[ENVS];
-        for (uint64_t env = 0; env < ENVS; env++) {
-            HlRng rng = hl_rng(1, 255, env, step);
-            if (spec->actions.kind == HL_CONTINUOUS)
-                actions[env].value = hl_rng_uniform(&rng, -1, 1);
-            else actions[env].choice = hl_rng_below(&rng, spec->actions.choices[0]);
+        HlAction actions[ENVS * HL_MAX_ACTIONS];
+        HlRng rng = hl_rng(1, 255, 0, step);
+        for (int i = 0; i < ENVS * spec->actions.count; i++) {
+            if (spec->actions.kind == HL_CONTINUOUS) actions[i].value = hl_rng_uniform(&rng, -1, 1);
+            else
+                actions[i].choice =
+                    hl_rng_below(&rng, spec->actions.choices[i % spec->actions.count]);
         }
         CHECK_OK(test_sim_step(t, found, actions) && test_sim_step(t, expected, actions));
         for (int env = 0; env < ENVS; env++) {

@@ -135,3 +135,13 @@ TEST(thread_counts_do_not_change_an_evolution) {
     check_threads(t, "path: general");
     check_threads(t, "brain: {type: FeedForward, hidden_layers: [20, 20]}");
 }
+
+// With one, the multiprocessor would idle whenever a single lane steps the environment.
+TEST(two_episodes_of_heist_share_a_multiprocessor_of_sm_90) {
+    const Device *device = t->queue->device;
+    SKIP_UNLESS(device->capability == 90);
+    TRAINER(trainer, t->queue, UPSTREAM_HEIST("") ", brain: " UPSTREAM_CNN_CTRNN);
+    CHECK_FORM(trainer, PLAY_RESIDENT);
+    int32_t scratch = es_of(trainer)->player.grid.scratch;
+    CHECK(2 * (scratch + TEAM_OVERHEAD_BYTES) <= device->scratch_per_processor);
+}

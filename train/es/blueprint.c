@@ -25,6 +25,9 @@ static bool draft_brain(Blueprint *b, const BrainOptions *o, const Task *task, b
     Draft d = {
         b, brain, for_gpu, hl_rng(seed, RANDOM_WEIGHTS, 0, 0), .inputs = task->view.inputs, error};
     if (o->cnn.kind && !draft_convolutions(&d, &o->cnn, task)) return false;
+    // The band comes last, and the layers work in it once the convolutions are done.
+    int64_t seeing = d.work;
+    d.work = brain->band;
     brain->inputs = d.inputs;
     brain->x = draft_take(&d.work, d.inputs);
     if (!draft_layers(&d, o, count_outputs(&task->spec.actions))) return false;
@@ -36,7 +39,7 @@ static bool draft_brain(Blueprint *b, const BrainOptions *o, const Task *task, b
     brain->genes = (int32_t)d.genes;
     brain->weight_floats = (int32_t)d.weights;
     brain->state_floats = (int32_t)d.state;
-    brain->work_floats = (int32_t)d.work;
+    brain->work_floats = (int32_t)MAX(d.work, seeing);
     b->table_size = (int32_t)d.tables;
     b->factor_count = (int32_t)d.factors;
     return draft_has_room(&d, 0) &&

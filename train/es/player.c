@@ -63,13 +63,22 @@ static int64_t step_cost(const Brain *brain) {
     return 100 + brain->weight_floats / 8 + 8 * (int64_t)brain->pixels;
 }
 
-static void plan_resident(Player *p, const Task *task) {
-    const BatchKernels *kernels = &task->environment->kernels;
+// The registers of a multiprocessor hold two of the widest teams. Narrower ones, where more of them
+// fit its scratch memory, hide more of the time in which one lane steps the environment.
+static int32_t lanes_for_heavy(const Device *device, int64_t trials, int64_t scratch) {
+    int64_t teams = MIN(device->scratch_per_processor / (scratch + TEAM_OVERHEAD_BYTES),
+                        DIVIDE_UP(trials, device->processors));
+    return EPISODE_LANES / (teams >= 8 ? 4 : teams >= 4 ? 2 : 1);
+}
+
+static void plan_resident(Player *p, const Trainer *trainer) {
+    const BatchKernels *kernels = &trainer->task.environment->kernels;
     const Brain *brain = &p->blueprint->brain;
-    int32_t lanes = kernels->start->teams     ? MIN(kernels->lanes / 32 * 32, EPISODE_LANES)
-                    : kernels->shared_network ? MIN(lanes_for(brain), LIGHT_EPISODE_LANES)
-                                              : lanes_for(brain);
-    int64_t scratch = lay_out_resident(&p->resident, task, brain, &p->trials.population);
+    int64_t scratch = lay_out_resident(&p->resident, &trainer->task, brain, &p->trials.population);
+    int32_t lanes = kernels->shared_network
+                        ? MIN(lanes_for(brain), LIGHT_EPISODE_LANES)
+                        : lanes_for_heavy(trainer->queue.device, p->trials.count, scratch);
+    if (kernels->start->teams) lanes = MIN(lanes, kernels->lanes / 32 * 32);
     p->grid = grid_teams(p->trials.count, lanes, (int32_t)scratch, 50 * step_cost(brain));
 }
 
@@ -147,7 +156,7 @@ void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool d
     p->form = !trainer->fused || draws  ? PLAY_LOCKSTEP
               : plan_shared(p, trainer) ? PLAY_SHARED
                                         : PLAY_RESIDENT;
-    if (p->form == PLAY_RESIDENT) plan_resident(p, &trainer->task);
+    if (p->form == PLAY_RESIDENT) plan_resident(p, trainer);
     if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
     else sim_plan(&p->sim, &trainer->task, 0, &trainer->memory);
 }
