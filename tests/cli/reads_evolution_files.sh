@@ -68,6 +68,8 @@ refused 'brain is too large' train file.json 'brain={type: CTRNN, number_neurons
 refused 'not enough memory' train file.json optimizer.lambda_=1e8
 refused 'needs pictures' train file.json env=CartPole-v1
 refused 'brain.ctrnn_conf.v_mask_param' train file.json brain.ctrnn_conf.v_mask=logarithmic
+refused 'brain.ctrnn_conf.w_mask_param is not given' train file.json brain.ctrnn_conf.w_mask=random
+plan file.json brain.ctrnn_conf.w_mask=random brain.ctrnn_conf.w_mask_param=0
 refused "did you mean 'CTRNN'?" train file.json brain.type=CTRN
 refused "did you mean 'number_neurons'?" train file.json brain.ctrnn_conf.number_neuron=3
 refused 'it belongs inside optimizer' train file.json lambda_=3

@@ -121,19 +121,26 @@ static const BrainType *find_type(const json_t *given, BrainKind usual, bool inn
     return NULL;
 }
 
-static bool check_ctrnn(const BrainPart *part, const char *prefix, Error *error) {
+static bool check_ctrnn(const BrainPart *part, const json_t *given, const char *prefix,
+                        Error *error) {
+    static const char *const keys[] = {"v_mask_param", "w_mask_param", "t_mask_param"};
     for (int i = 0; i < CTRNN_MATRICES; i++) {
         MaskOptions mask = part->masks[i];
+        if (mask.kind == MASK_RANDOM && !json_object_get(given, keys[i]))
+            return FAIL_INPUT(error,
+                              "%s%s is not given, so its random mask would leave no weights; set "
+                              "it to the share that stays, such as 0.5",
+                              prefix, keys[i]);
         if (mask.kind == MASK_LOGARITHMIC && mask.parameter < 1.05)
             return FAIL_INPUT(error,
-                              "%s%c_mask_param is the base of a logarithmic mask, and must be at "
+                              "%s%s is the base of a logarithmic mask, and must be at "
                               "least 1.05, not %g; try 4",
-                              prefix, "vwt"[i], mask.parameter);
+                              prefix, keys[i], mask.parameter);
         if (mask.kind == MASK_LEARNED && mask.parameter > 100)
             return FAIL_INPUT(error,
-                              "%s%c_mask_param is the percentage that a learned mask removes, and "
+                              "%s%s is the percentage that a learned mask removes, and "
                               "must be 0 to 100, not %g",
-                              prefix, "vwt"[i], mask.parameter);
+                              prefix, keys[i], mask.parameter);
     }
     return part->optimize_state_boundaries != BOUNDS_FIXED ||
            part->clipping_range_min <= part->clipping_range_max ||
@@ -178,7 +185,7 @@ static json_t *resolve_part(BrainPart *part, const json_t *given, BrainKind usua
     json_object_set_new(resolved, "type", json_string(type->name));
     part->kind = type->kind;
     if (strcmp(type->name, "FeedForward_NumPy") == 0) part->normalize_input = false;
-    if ((part->kind != BRAIN_CTRNN || check_ctrnn(part, prefix, error)) &&
+    if ((part->kind != BRAIN_CTRNN || check_ctrnn(part, given, prefix, error)) &&
         (part->kind != BRAIN_FEED_FORWARD || resolve_widths(part, resolved, inner, prefix, error)))
         return resolved;
     json_decref(resolved);
