@@ -36,6 +36,21 @@ for key in env environment; do
     holds '.env == "CartPole-v1" and .parameters == 4 * 3 + 3 + 3 * 2 + 2'
 done
 
+shows 'attributes on the command line reach a saved run'
+upstream >file.json
+train file.json $attributes.distribution_mode=easy --out run
+plan run/config.json $attributes.distribution_mode=memory
+holds '.config.env_kwargs | .distribution_mode == "fork" and .numbered_levels'
+plan run/config.json "$attributes={screen_size: 48}"
+holds '.config.env_kwargs.screen_size == 48'
+refused 'env_kwargs.screen_size is 48, but was 64' train --resume run $attributes.screen_size=48
+refused 'its observation_space' eval run $attributes.screen_size=48
+plan file.json $attributes.numbered_levels=false
+holds '.config.env_kwargs.numbered_levels == false'
+plan file.json "$attributes=[]"
+holds '.config.env_kwargs.distribution_mode == "fork"'
+refused "$attributes.type must be one of" train file.json env=heist $attributes.type=ProcGen
+
 shows 'a seed that is left to chance is recorded, and kept by --continue'
 upstream '.random_seed = -1' >file.json
 for _ in 1 2 3 4; do plan file.json && jq .config.seed "$out"; done >seeds

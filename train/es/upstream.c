@@ -11,6 +11,12 @@
 static const char *const synonyms[][2] = {{"env", "environment"}, {"seed", "random_seed"}};
 
 void es_make_way(json_t *config, const char *key) {
+    // A saved run has every option in env_kwargs, which would hide the attribute.
+    static const char attributes[] = "episode_runner.environment_attributes";
+    size_t length = strlen(attributes);
+    if (strcmp(key, attributes) == 0) json_object_del(config, "env_kwargs");
+    else if (strncmp(key, attributes, length) == 0 && key[length] == '.')
+        json_object_del(json_object_get(config, "env_kwargs"), key + length + 1);
     for (int i = 0; i < COUNT_OF(synonyms); i++)
         for (int side = 0; side < 2; side++)
             if (strcmp(key, synonyms[i][side]) == 0) json_object_del(config, synonyms[i][!side]);
@@ -42,11 +48,26 @@ static bool spells(const json_t *value, const char *word) {
 
 // Upstream pins a fork of procgen, whose memory mode has rules of its own, and plays numbered
 // levels.
-static void adapt_procgen(json_t *attributes) {
+static void adapt_heist(json_t *attributes, bool procgen) {
     const json_t *mode = json_object_get(attributes, "distribution_mode");
-    if (!mode || spells(mode, "memory"))
+    if (mode ? spells(mode, "memory") : procgen)
         json_object_set_new(attributes, "distribution_mode", json_string("fork"));
-    json_object_set_new(attributes, "numbered_levels", json_true());
+    if (procgen && !json_object_get(attributes, "numbered_levels"))
+        json_object_set_new(attributes, "numbered_levels", json_true());
+}
+
+// check_plain deals with a list.
+static bool check_attributes(const json_t *stated, Error *error) {
+    static const HlOption row = {
+        "type", HL_OPTION_CHOICE, 0, "ProcGenAttr", 0, 0, "ProcGenAttr|AtariAttr|ReacherMemoryAttr",
+        ""};
+    int32_t type;
+    if (json_is_object(stated))
+        return option_read(&row, &type, json_object_get(stated, "type"),
+                           "episode_runner.environment_attributes.", error);
+    return !stated || json_is_null(stated) || json_is_array(stated) ||
+           FAIL_INPUT(error, "episode_runner.environment_attributes must be a mapping, not %s",
+                      text_value(stated).text);
 }
 
 // What env_kwargs says comes before the attributes.
@@ -62,15 +83,13 @@ static bool translate_environment(json_t *given, Error *error) {
 
     json_t *stated =
         json_object_get(json_object_get(given, "episode_runner"), "environment_attributes");
-    if (stated && !json_is_null(stated) && !json_is_object(stated))
-        return FAIL_INPUT(error, "episode_runner.environment_attributes must be a mapping, not %s",
-                          text_value(stated).text);
-    if (!config_expand(given, "env_kwargs", error)) return false;
+    if (!check_attributes(stated, error) || !config_expand(given, "env_kwargs", error))
+        return false;
     json_t *own = json_object_get(given, "env_kwargs");
     if (own && !json_is_null(own) && !json_is_object(own)) return true; // to be refused as that
     json_t *attributes = json_is_object(stated) ? json_copy(stated) : json_object();
-    if (procgen || (spells(env, "heist") && spells(json_object_get(stated, "type"), "ProcGenAttr")))
-        adapt_procgen(attributes);
+    if (spells(env, "heist"))
+        adapt_heist(attributes, procgen || spells(json_object_get(stated, "type"), "ProcGenAttr"));
     json_object_del(attributes, "type");
     json_object_update(attributes, own);
     return json_object_set_new(given, "env_kwargs", attributes) == 0;
