@@ -52,7 +52,8 @@ bool folder_find_policy(Path *path, const char *folder, const char *choice, Erro
     else snprintf(path->text, sizeof path->text, "%s", choice);
     return file_exists(path->text) ||
            FAIL_INPUT(error, "there is no %s; %s", path->text,
-                      best ? "a run keeps its best policy only when eval_freq is set"
+                      best ? "a run keeps its best policy only when eval_freq is set, or in an "
+                             "evolution once it has saved a generation"
                            : "a policy is last, best, or a safetensors file");
 }
 

@@ -59,10 +59,12 @@ bool run_is_complete(const Run *run) {
 static bool save(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
     const char *folder = run->folder.text;
+    // An evaluation is the better judge, since one lucky episode can top a hall of fame.
+    bool unevaluated = !trainer->options.eval_freq && isnan(run->evaluations.best_return);
     return log_flush(&run->log, true, error) &&
            trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
            (!trainer->algorithm->save_records ||
-            trainer->algorithm->save_records(trainer, folder, error)) &&
+            trainer->algorithm->save_records(trainer, folder, unevaluated, error)) &&
            checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
                            error) &&
            folder_write_status(folder, &run->status, NULL, error);

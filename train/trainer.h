@@ -75,7 +75,8 @@ typedef struct {
 
     bool (*evaluate)(Trainer *, uint64_t seed, Episode *episodes, const Watcher *, Error *);
     bool (*save_policy)(Trainer *, const char *path, Error *);
-    bool (*save_records)(Trainer *, const char *folder, Error *); // files of its own; may be NULL
+    // Files of its own, and the best policy if `chooses_best`. May be NULL.
+    bool (*save_records)(Trainer *, const char *folder, bool chooses_best, Error *);
     bool (*load_policy)(Trainer *, const char *path, Error *);
     // Changes a configuration so that the policy in this file fits it.
     bool (*adopt_policy)(json_t *config, const char *path, Error *);

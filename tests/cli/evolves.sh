@@ -29,6 +29,12 @@ genome=$(tensor run/best.safetensors genome)
 equal "$(wc -w <<<"$genome")" "$(jq .parameters "$out")"
 [[ $(tensor run/hall_of_fame.safetensors genomes) == "$genome "* ]]
 
+shows 'the policy that evaluations chose outlasts them'
+train "${small[@]}" 'optimizer={type: CMA_ES, population_size: 8}' eval_freq=1 --out run
+cp run/best.safetensors chosen
+train --resume run eval_freq=null number_generations=7
+cmp chosen run/best.safetensors
+
 split_equals_whole() {
     shows "split equals whole: $*"
     train "${small[@]}" "$@" --out whole

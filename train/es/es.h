@@ -34,7 +34,7 @@ void es_play_policy(Trainer *trainer, uint64_t seed);
 
 // The files, in genome_file.c.
 bool es_save_policy(Trainer *trainer, const char *path, Error *error);
-bool es_save_records(Trainer *trainer, const char *folder, Error *error);
+bool es_save_records(Trainer *trainer, const char *folder, bool chooses_best, Error *error);
 bool es_load_policy(Trainer *trainer, const char *path, Error *error);
 bool es_adopt_policy(json_t *config, const char *path, Error *error);
 

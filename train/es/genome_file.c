@@ -100,8 +100,7 @@ static bool fetch_records(Records *r, Trainer *trainer, Error *error) {
     return ok;
 }
 
-// Where there are evaluations, they choose the best policy: one lucky episode can top the hall.
-bool es_save_records(Trainer *trainer, const char *folder, Error *error) {
+bool es_save_records(Trainer *trainer, const char *folder, bool chooses_best, Error *error) {
     Records r = {0};
     bool ok = fetch_records(&r, trainer, error);
     Tensor tensors[3 + CTRNN_MATRICES] = {
@@ -111,7 +110,7 @@ bool es_save_records(Trainer *trainer, const char *folder, Error *error) {
     if (ok && r.genomes)
         ok = write_with_masks(trainer, FORMAT_HALL, tensors, 3, path_join(folder, FILE_HALL).text,
                               error) &&
-             (trainer->options.eval_freq ||
+             (!chooses_best ||
               write_genome(trainer, r.genomes, path_join(folder, FILE_BEST).text, error));
     free(r.members);
     free(r.genomes);
