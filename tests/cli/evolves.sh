@@ -93,6 +93,8 @@ for type in MU_ES CMA_ES OPENAI_ES; do
     train "${small[@]}" optimizer.type=$type number_generations=0 --init first --out $type
     cmp first/policy.safetensors $type/policy.safetensors
 done
+train "${small[@]}" 'brain={type: FeedForward, indirect_encoding: true}' --out indirect
+train "${small[@]}" 'brain={type: FeedForward}' --init indirect --out direct
 refused 'belongs to the algorithm es' train "${tiny[@]}" --init first --out ppo
 
 shows 'NaN fitness is counted, and stops a run only when there is nothing else'

@@ -123,7 +123,7 @@ bool es_save_records(Trainer *trainer, const char *folder, bool chooses_best, Er
 static json_t *keep_shape(json_t *brain) {
     static const char *const free_keys[] = {
         "delta_t",         "parameter_perturbations", "clipping_range_min", "clipping_range_max",
-        "normalize_input", "normalize_input_target",  "cppn_hidden_layers"};
+        "normalize_input", "normalize_input_target",  "cppn_hidden_layers", "indirect_encoding"};
     for (int i = 0; i < COUNT_OF(free_keys); i++) json_object_del(brain, free_keys[i]);
     const char *key;
     json_t *inner;
