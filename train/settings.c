@@ -133,20 +133,40 @@ static bool check_place(const char *key, const char *parent, const HlOption *row
                       parent, parent, key);
 }
 
+static bool check_depth(const char *key, const Algorithm *algorithm, const Registration *entry,
+                        Error *error) {
+    bool ok = check_place(key, "env_kwargs", task_common_options, error) &&
+              (!entry || check_place(key, "env_kwargs", entry->environment->options, error));
+    for (const struct NestedOptions *nested = algorithm->nested; ok && nested->key; nested++)
+        ok = check_place(key, nested->key, nested->options, error);
+    return ok;
+}
+
+static bool check_owner(const char *key, const Algorithm *own, Error *error) {
+    for (const Algorithm *const *other = algorithms; *other; other++)
+        if (options_have((*other)->options, key))
+            return FAIL_INPUT(error,
+                              "unknown key '%s'; it belongs to algo=%s, and the other settings "
+                              "choose %s, whose keys `hotloop list %s` shows",
+                              key, (*other)->name, own->name, own->name);
+    return true;
+}
+
+// Another algorithm's key is reported before a misplaced one, which it may well explain.
 bool settings_check_outline(const json_t *config, Error *error) {
     const Algorithm *algorithm = algorithm_of(config, error);
     const char *env = json_string_value(json_object_get(config, "env")), *key;
     Task task = {0};
-    bool ok = algorithm && (!env || task_find(env) || task_open(&task, env, NULL, "", error));
+    if (!algorithm || (env && !task_find(env) && !task_open(&task, env, NULL, "", error)))
+        return false;
     const Registration *entry = env ? task_find(env) : NULL;
+    bool placed = true;
+    Error later;
     json_t *value;
     json_object_foreach ((json_t *)config, key, value) {
-        if (!ok || options_have(run_options, key) || options_have(algorithm->options, key))
-            continue;
-        ok = check_place(key, "env_kwargs", task_common_options, error) &&
-             (!entry || check_place(key, "env_kwargs", entry->environment->options, error));
-        for (const struct NestedOptions *nested = algorithm->nested; ok && nested->key; nested++)
-            ok = check_place(key, nested->key, nested->options, error);
+        if (options_have(run_options, key) || options_have(algorithm->options, key)) continue;
+        if (!check_depth(key, algorithm, entry, placed ? error : &later)) placed = false;
+        else if (!check_owner(key, algorithm, error)) return false;
     }
-    return ok;
+    return placed;
 }

@@ -76,6 +76,7 @@ upstream >file.json
 refused 'brain.cnn_conf.conv_size2 is 5, but its image is only 3 x 3; lower it to 3' \
     train file.json $attributes.screen_size=16
 refused 'brain.cnn_conf.maxp_size1 is 61' train file.json brain.cnn_conf.maxp_size1=61
+refused "as in 'optimizer={type: CMA_ES}'" train file.json optimizer.type=CMA_ES
 refused 'optimizer.mu' train file.json optimizer.mu=0
 refused 'optimizer.diagonal=true' train file.json 'optimizer={type: CMA_ES}' \
     'brain={type: CTRNN, number_neurons: 100}'
@@ -88,6 +89,8 @@ plan file.json brain.ctrnn_conf.w_mask=random brain.ctrnn_conf.w_mask_param=0
 refused "did you mean 'CTRNN'?" train file.json brain.type=CTRN
 refused "did you mean 'number_neurons'?" train file.json brain.ctrnn_conf.number_neuron=3
 refused 'it belongs inside optimizer' train file.json lambda_=3
+refused 'it belongs to algo=ppo' train cartpole number_generations=3
+refused "'optimizer'; it belongs to algo=es" train CartPole-v1 optimizer.type=CMA_ES
 refused 'precision' train file.json precision=bf16
 refused 'path=fused is not possible: the environment steps in phases' train pixels algo=es \
     brain.type=CTRNN path=fused

@@ -32,9 +32,10 @@ static bool refuse_foreign_keys(const Optimiser *own, const json_t *given, Error
         }
         if (owners[0])
             return FAIL_INPUT(error,
-                              "optimizer.%s belongs to %s, not to %s; remove it, or change "
-                              "optimizer.type",
-                              key, owners, own->type);
+                              "optimizer.%s belongs to %s, not to %s; remove it, change "
+                              "optimizer.type, or replace the whole mapping, as in "
+                              "'optimizer={type: %s}'",
+                              key, owners, own->type, own->type);
     }
     return true;
 }
