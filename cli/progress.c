@@ -79,6 +79,7 @@ void progress_row(void *context, const Run *run) {
         fprintf(progress->table, headings[i + 1] ? "%-10.*g " : "%.*g\n", digits, value);
     }
     fflush(progress->table);
+    if (progress->terminal) progress_show(progress, run);
 }
 
 void progress_end(Progress *progress, const Run *run) {

@@ -16,3 +16,9 @@ for columns in 100 40; do
     (($(wc -L <drawings) < columns - 2))
     ((columns < 80)) || grep -qE '^\[#{30}\] 100%  320 steps  .* steps/s' last
 done
+
+shows "the bar comes back below every row of an evolution's table"
+command=$(printf '%q ' "$program" train algo=es env=probe number_generations=5 optimizer.mu=2 \
+    optimizer.lambda_=2 --device "$device")
+SHELL=$BASH script -qec "stty cols 100; $command" /dev/null </dev/null >screen
+for percent in 20 40 60 80 100; do has screen "$percent%  "; done
