@@ -2,11 +2,9 @@
 algo: es
 env: heist
 env_kwargs: {distribution_mode: fork, start_level: 938, num_levels: 1, screen_size: 16}
-number_generations: 400
-target_return: 7 # three keys, three doors and the gem
-eval_freq: 1
-n_eval_episodes: 1
-optimizer: {type: CMA_ES, diagonal: true, population_size: 500, mu: 50, sigma: 0.2}
+number_generations: 200
+optimizer:
+  {type: OPENAI_ES, population_size: 300, weight_decay: 0.02, fix_seed_for_generation: false}
 episode_runner: {max_steps_per_run: 200}
 brain:
   type: CNN_CTRNN
@@ -16,6 +14,10 @@ brain:
     delta_t: 1
     neuron_activation_inplace: true
     normalize_input: true
+    parameter_perturbations: 0.7 # explores
     optimize_state_boundaries: fixed
     clipping_range_min: -1
     clipping_range_max: 1
+    # Neurons that drive each other can learn one level's route blind. These only remember.
+    w_mask: random
+    w_mask_param: 0
