@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(hotloop VERSION 0.1.0 LANGUAGES C)
 
 option(HOTLOOP_CUDA "Build the CUDA path, if nvcc is found" ON)
+option(HOTLOOP_MPI "Join the tasks of mpirun or srun, if MPI is found" ON)
 option(HOTLOOP_TESTS "Define the tests, which the target `tests` builds" ON)
 option(HOTLOOP_PORTABLE "Target x86-64-v3 and link the file libraries statically" OFF)
 option(HOTLOOP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -36,6 +37,15 @@ add_library(hotloop STATIC
     kernels/fused/fused.c
     kernels/nn/actor_critic.c
     kernels/nn/mlp.c
+    multi_gpu/check.c
+    multi_gpu/collectives.c
+    multi_gpu/connection.c
+    multi_gpu/fork.c
+    multi_gpu/launcher.c
+    multi_gpu/local.c
+    multi_gpu/nccl.c
+    multi_gpu/ranks.c
+    multi_gpu/watchdog.c
     sim/action_text.c
     sim/registry.c
     sim/roaming.c
@@ -49,6 +59,12 @@ target_link_libraries(hotloop PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LI
 if(HOTLOOP_CUDA)
     target_sources(hotloop PRIVATE kernels/device/cuda.c kernels/device/cublas.c)
     target_include_directories(hotloop SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(HOTLOOP_MPI)
+    target_sources(hotloop PRIVATE multi_gpu/mpi.c)
+    target_link_libraries(hotloop PRIVATE MPI::MPI_C)
+else()
+    target_sources(hotloop PRIVATE multi_gpu/no_mpi.c)
 endif()
 
 hotloop_add_kernels(hotloop
@@ -74,6 +90,7 @@ hotloop_add_kernels(hotloop
     kernels/rl/normaliser.c
     kernels/rl/ppo_control.c
     kernels/rl/ppo_minibatch.c
+    multi_gpu/traffic.c
 )
 hotloop_add_environments(hotloop
     sim/classic/acrobot.c

@@ -133,13 +133,19 @@ bool flag_real(const Arguments *a, const char *name, double low, double high, do
                        error);
 }
 
-bool cli_open_device(Device *device, const Arguments *a, const char *fallback, Error *error) {
+bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks,
+                          const char *fallback, Error *error) {
     int64_t threads = 0;
     const char *request = flag_text(a, "--device") ? flag_text(a, "--device") : fallback;
+    if (flag_text(a, "--gpus")) request = "cuda";
     if (!flag_integer(a, "--threads", 1, 1024, &threads, error) ||
-        !device_open(device, request, (int)threads, error))
+        !ranks_open_device(ranks, device, request, (int)threads, error))
         return false;
-    if (device->reason[0])
+    if (device->reason[0] && ranks_lead(ranks))
         fprintf(stderr, "device: %s, %s (%s)\n", device->id, device->name, device->reason);
     return true;
+}
+
+bool cli_open_device(Device *device, const Arguments *a, const char *fallback, Error *error) {
+    return cli_open_rank_device(device, a, NULL, fallback, error);
 }

@@ -1,12 +1,14 @@
+#include "cli/bench.h"
+
 #include <string.h>
 #include <strings.h>
 
-#include "base/text.h"
-#include "cli/cli.h"
-#include "train/bench.h"
+#include "cli/spread.h"
 
-static const Benchmark *find_benchmark(const char *name, Error *error) {
+const Benchmark *find_benchmark(const char *name, Error *error) {
     Suggestion suggestion = {.typed = name};
+    if (strcasecmp(scaling_benchmark.name, name) == 0) return &scaling_benchmark;
+    suggestion_offer(&suggestion, scaling_benchmark.name);
     for (const Benchmark *benchmark = benchmarks; benchmark->name; benchmark++) {
         if (strcasecmp(benchmark->name, name) == 0) return benchmark;
         suggestion_offer(&suggestion, benchmark->name);
@@ -38,8 +40,7 @@ static void print_text(const Benchmark *benchmark, const Measurement *m) {
     fflush(stdout);
 }
 
-// `failure` is NULL if the measurement is good.
-static json_t *describe(const Benchmark *benchmark, const Device *device, const Measurement *m,
+json_t *bench_describe(const Benchmark *benchmark, const Device *device, const Measurement *m,
                         const char *failure) {
     json_t *samples = json_array();
     for (int i = 0; i < m->count; i++)
@@ -66,7 +67,7 @@ static bool measure(const Arguments *a, const Benchmark *benchmark, Device *devi
     Measurement m;
     bool ok = bench_measure(benchmark, device, a->assignments, seconds, &m, error);
     if (flag_text(a, "--json"))
-        print_json(describe(benchmark, device, &m, ok ? NULL : error->message));
+        print_json(bench_describe(benchmark, device, &m, ok ? NULL : error->message));
     else if (ok) print_text(benchmark, &m);
     else printf("%-14s failed: %s\n", benchmark->name, error->message);
     json_decref(m.config);
@@ -80,6 +81,14 @@ static void print_entry(const Arguments *a, const Benchmark *benchmark) {
     else printf("%-14s %-8s %s\n", benchmark->name, benchmark->unit, benchmark->summary);
 }
 
+const char *bench_device_setting(const Arguments *a) {
+    const char *wanted = "auto";
+    for (int i = 0; i < a->assignments.count; i++)
+        if (strncmp(a->assignments.items[i], "device=", 7) == 0)
+            wanted = a->assignments.items[i] + 7;
+    return wanted;
+}
+
 static int run_command(const Arguments *a, Error *error) {
     const Benchmark *chosen[MAX_WORDS];
     int count = 0;
@@ -89,18 +98,23 @@ static int run_command(const Arguments *a, Error *error) {
         chosen[count] = &benchmarks[count];
     if (flag_text(a, "--list")) {
         for (int i = 0; i < count; i++) print_entry(a, chosen[i]);
+        if (a->operand_count == 0) print_entry(a, &scaling_benchmark);
         return 0;
     }
 
-    const char *wanted = "auto";
-    for (int i = 0; i < a->assignments.count; i++)
-        if (strncmp(a->assignments.items[i], "device=", 7) == 0)
-            wanted = a->assignments.items[i] + 7;
     double seconds = 6;
+    if (!flag_real(a, "--seconds", 1e-3, 1e5, &seconds, error)) return (int)error->kind;
+    int others = 0;
+    for (int i = 0; i < count; i++)
+        if (chosen[i] != &scaling_benchmark) chosen[others++] = chosen[i];
+    if (others < count) return bench_scaling(a, chosen, others, seconds, error);
+    if (flag_text(a, "--gpus")) {
+        error_set(error, ERROR_INPUT, "--gpus is for `hotloop bench scaling`");
+        return ERROR_INPUT;
+    }
+
     Device device = {0};
-    if (!flag_real(a, "--seconds", 1e-3, 1e5, &seconds, error) ||
-        !cli_open_device(&device, a, wanted, error))
-        return (int)error->kind;
+    if (!cli_open_device(&device, a, bench_device_setting(a), error)) return (int)error->kind;
     int status = 0;
     for (int i = 0; i < count; i++) {
         Error failure;
@@ -116,7 +130,7 @@ const Command bench_command = {"bench",
                                "[NAME ...] [KEY=VALUE ...]",
                                "Measure throughput: the median of several samples after a warm-up",
                                {{"--list", NULL, "Show the benchmarks, and run none"},
-                                {"--seconds", "N", "About how long each one takes (default 6)"}},
+                                {"--seconds", "N", "About how long each one takes (default 6)"}, GPUS_FLAG, INDEPENDENT_FLAG},
                                0,
                                MAX_WORDS,
                                true,

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "kernels/device/device.h"
+#include "multi_gpu/collectives.h"
 #include "train/settings.h"
 
 typedef struct {
@@ -54,6 +54,13 @@ bool flag_real(const Arguments *arguments, const char *name, double low, double 
 // --device, or else `fallback`. A choice that `auto` makes is said on standard error.
 bool cli_open_device(Device *device, const Arguments *arguments, const char *fallback,
                      Error *error);
+// The same for one rank, which --gpus puts on a GPU.
+bool cli_open_rank_device(Device *device, const Arguments *arguments, const Ranks *ranks,
+                          const char *fallback, Error *error);
+
+// Reports a failure, also one to write the output, and gives the exit status. It leaves the
+// message empty, and an empty one is not printed.
+int finish_output(int status, Error *error);
 
 // One line on standard output. Releases the tree.
 void print_json(json_t *tree);

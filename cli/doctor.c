@@ -1,8 +1,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/spread.h"
 #include "train/self_check.h"
+#include "train/trainer.h"
 
 static const char *const verdicts[] = {"ok", "skipped", "failed"};
 
@@ -26,6 +27,13 @@ static json_t *describe(const Device *device, bool json) {
     return result;
 }
 
+static json_t *report_check(const char *name, CheckResult verdict, const Error *note, bool json) {
+    if (!json) printf("  %-8s %-13s %s\n", verdicts[verdict], name, note->message);
+    fflush(stdout);
+    return json_pack("{s:s, s:s, s:o}", "name", name, "status", verdicts[verdict], "note",
+                     text_json_string(note->message));
+}
+
 // Returns how many checks failed.
 static int examine(Device *device, Device *reference, bool json, json_t *devices) {
     json_t *result = describe(device, json), *checks = json_array();
@@ -34,11 +42,7 @@ static int examine(Device *device, Device *reference, bool json, json_t *devices
         Error note = {0};
         CheckResult verdict = check->run(device, reference, &note);
         failures += verdict == CHECK_FAILED;
-        json_array_append_new(checks,
-                              json_pack("{s:s, s:s, s:o}", "name", check->name, "status",
-                                        verdicts[verdict], "note", text_json_string(note.message)));
-        if (!json) printf("  %-8s %-13s %s\n", verdicts[verdict], check->name, note.message);
-        fflush(stdout);
+        json_array_append_new(checks, report_check(check->name, verdict, &note, json));
     }
     json_object_set_new(result, "checks", checks);
     json_array_append_new(devices, result);
@@ -68,15 +72,56 @@ static bool examine_all(const Arguments *a, Device *reference, json_t *devices, 
     return true;
 }
 
+// Takes the last two trees.
+static void conclude(const Arguments *a, bool ok, json_t *devices, json_t *collectives) {
+    json_t *result = json_pack("{s:s, s:b, s:o, s:o}", "version", HOTLOOP_VERSION, "ok", ok,
+                               "devices", devices, "collectives", collectives);
+    if (flag_text(a, "--json")) print_json(result);
+    else json_decref(result);
+}
+
+static json_t *report_collectives(const Arguments *a, CheckResult verdict, const Error *note) {
+    bool json = flag_text(a, "--json") != NULL;
+    if (!json) printf("between ranks:\n");
+    return report_check("collectives", verdict, note, json);
+}
+
+// A launcher's tasks do nothing else, and report while they are still together.
+static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error *note) {
+    (void)context;
+    Device device = {0};
+    bool ok = cli_open_rank_device(&device, a, ranks, "auto", note) &&
+              ranks_connect(ranks, &device, note) && ranks_check(ranks, &device, note);
+    int count = rank_count(ranks_place(ranks));
+    ok = ranks_agree(ranks, ok, "the end of the check", note);
+    if (ok)
+        error_set(note, ERROR_NONE, "%s: sums and gathers are exact on %d %s%s",
+                  ranks_carrier(ranks), count, device.is_gpu ? "GPU" : "CPU rank",
+                  count > 1 ? "s" : "");
+    if (spread_is_launched(a) && ranks_lead(ranks))
+        conclude(a, ok, json_array(), report_collectives(a, ok ? CHECK_PASSED : CHECK_FAILED, note));
+    ranks_disconnect(ranks);
+    device_close(&device);
+    return (int)note->kind;
+}
+
 static int run_command(const Arguments *a, Error *error) {
+    // The ranks come first, since they cannot be forked once CUDA is in use.
+    int status = spread_run(
+        a, (Spread){check_as_rank, NULL, trainer_timeout(NULL), spread_devices(a, "auto", 2)}, error);
+    if (spread_is_launched(a) || (status == ERROR_INPUT && flag_text(a, "--gpus")) ||
+        status > ERROR_INPUT)
+        return status;
+    CheckResult verdict = status == 0 ? CHECK_PASSED : status == ERROR_INPUT ? CHECK_SKIPPED : CHECK_FAILED;
+    Error note = *error;
+    if (!note.message[0]) error_set(&note, ERROR_RUNTIME, "the ranks lost each other");
+
     Device reference = {0};
     json_t *devices = json_array();
-    int failures = 0;
+    int failures = verdict == CHECK_FAILED;
     bool ok = device_open(&reference, "cpu", 1, error) &&
               examine_all(a, &reference, devices, &failures, error);
-    if (ok && flag_text(a, "--json"))
-        print_json(json_pack("{s:s, s:b, s:O}", "version", HOTLOOP_VERSION, "ok", failures == 0,
-                             "devices", devices));
+    if (ok) conclude(a, failures == 0, json_incref(devices), report_collectives(a, verdict, &note));
     if (ok && failures) ok = FAIL_RUNTIME(error, "%d of the checks failed", failures);
     json_decref(devices);
     device_close(&reference);
@@ -85,5 +130,5 @@ static int run_command(const Arguments *a, Error *error) {
 
 const Command doctor_command = {
     "doctor", "",    "Check this machine's devices and libraries against the CPU reference",
-    {{0}},    0,     0,
+    {GPUS_FLAG, INDEPENDENT_FLAG},    0,     0,
     true,     false, run_command};

@@ -22,6 +22,17 @@ void print_json_as(json_t *tree, size_t format) {
 
 void print_json(json_t *tree) { print_json_as(tree, JSON_FORMAT); }
 
+int finish_output(int status, Error *error) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {
+        error_set(error, ERROR_RUNTIME, "cannot write to standard output: %s", strerror(errno));
+        status = ERROR_RUNTIME;
+    }
+    if ((status == ERROR_RUNTIME || status == ERROR_INPUT) && error->message[0])
+ fprintf(stderr, "hotloop: %s\n", error->message);
+    error->message[0] = '\0';
+    return status;
+}
+
 static void print_overview(FILE *stream) {
     fprintf(stream, "hotloop " HOTLOOP_VERSION ": reinforcement learning that stays on the GPU\n\n"
                     "usage: hotloop COMMAND [ARGUMENT ...]\n\n");
@@ -84,12 +95,5 @@ int main(int argc, char **argv) {
     // A file-size limit should fail a write, as a full disk does, and not kill the process.
     signal(SIGXFSZ, SIG_IGN);
     Error error = {0};
-    int status = dispatch(argc - 1, argv + 1, &error);
-    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout))) {
-        error_set(&error, ERROR_RUNTIME, "cannot write to standard output: %s", strerror(errno));
-        status = ERROR_RUNTIME;
-    }
-    if (status == ERROR_RUNTIME || status == ERROR_INPUT)
-        fprintf(stderr, "hotloop: %s\n", error.message);
-    return status;
+    return finish_output(dispatch(argc - 1, argv + 1, &error), &error);
 }

@@ -1,23 +1,8 @@
-#include <signal.h>
-
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/cli.h"
 #include "cli/progress.h"
-
-// A signal handler can reach nothing but a global.
-static volatile sig_atomic_t interruption;
-
-static void note_signal(int number) { interruption = number; }
-
-static void catch_signals(void) {
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
-    // A closed pipe, as after `| head`, must not cost a run its checkpoint.
-    signal(SIGPIPE, SIG_IGN);
-}
+#include "cli/spread.h"
+#include "train/consensus.h"
 
 static bool check_flags(const Arguments *a, Error *error) {
     if (!flag_text(a, "--resume")) {
@@ -61,16 +46,18 @@ static json_t *describe(const Trainer *trainer) {
     return json_pack(
         "{s:s, s:o, s:s, s:s, s:i, s:s, s:I, s:o}", "device", trainer->queue.device->id,
         "device_name", text_json_string(trainer->queue.device->name), "path", trainer_path(trainer),
-        "precision", trainer_precision(trainer), "ranks", 1, "env", trainer->task.registration->id,
+        "precision", trainer_precision(trainer), "ranks", rank_count(trainer->rank), "env", trainer->task.registration->id,
         "parameters", (json_int_t)trainer->parameters, "memory_bytes",
         json_integer((json_int_t)fmin(memory_total(&trainer->memory), 0x1p62)));
 }
 
 static void print_plan(FILE *stream, const Trainer *trainer) {
-    fprintf(stream, "%s on %s: %s path, %s, %lld parameters, %s of memory\n",
+    fprintf(stream, "%s on %s: %s path, %s, %lld parameters, %s of memory",
             trainer->algorithm->name, trainer->task.registration->id, trainer_path(trainer),
             trainer_precision(trainer), (long long)trainer->parameters,
             text_bytes(memory_total(&trainer->memory)).text);
+    if (trainer->rank.peers) fprintf(stream, " on each of %d ranks", rank_count(trainer->rank));
+    fputc('\n', stream);
     if (trainer->obstacle) fprintf(stream, "not the fused path: %s\n", trainer->obstacle);
 }
 
@@ -129,8 +116,10 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
 static bool train(const Arguments *a, Run *run, Error *error) {
     catch_signals();
     if (!run_start(run, error)) return false;
-    bool verbose = run->trainer.options.verbose > 0 && !run->untouched;
+    bool leads = ranks_lead(run->ranks);
+    bool verbose = leads && run->trainer.options.verbose > 0 && !run->untouched;
     if (verbose) print_plan(stderr, &run->trainer);
+    if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_carrier(run->ranks));
     if (verbose && run->status.steps)
         fprintf(stderr, "resuming after %lld steps\n", (long long)run->status.steps);
 
@@ -144,32 +133,62 @@ static bool train(const Arguments *a, Run *run, Error *error) {
                                     verbose ? progress_row : NULL, &progress},
                         error);
     if (verbose) progress_end(&progress, run);
-    if (ok) report_run(a, run, startup_seconds);
+    if (ok && leads) report_run(a, run, startup_seconds);
     return ok || FAIL_WITHIN(error, "training failed, and %s keeps its last good checkpoint",
                              run->folder.text);
 }
 
-static int run_command(const Arguments *a, Error *error) {
-    json_t *given = gather_settings(a, error);
-    if (!given) return (int)error->kind;
+// What the first process read. A pipe can be read only once, so that is before any rank is forked.
+typedef struct {
+    json_t *given; // NULL after a failure
+    Error failure;
+} Request;
+
+// Other machines need not see the run's folder.
+static json_t *settle_settings(const Arguments *a, Ranks *ranks, const Request *request,
+                               Error *error) {
+    if (!request->given && (ranks_lead(ranks) || !flag_text(a, "--resume"))) {
+        *error = request->failure;
+        return NULL;
+    }
+    if (!ranks || !flag_text(a, "--resume")) return json_incref(request->given);
+    return consensus_share(ranks, request->given, "the broadcast of the configuration", error);
+}
+
+static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error *error) {
+    json_t *given = settle_settings(a, ranks, request, error);
     bool dry = flag_text(a, "--dry-run") != NULL;
     const char *folder = flag_text(a, flag_text(a, "--resume") ? "--resume" : "--out");
     RunMode mode = flag_text(a, "--resume")     ? RUN_RESUME
                    : flag_text(a, "--continue") ? RUN_CONTINUE
                                                 : RUN_NEW;
-    Run run = {0};
+    Run run = {.ranks = ranks};
     Device device = {0};
-    bool ok =
-        run_configure(&run, given, dry ? NULL : folder, mode, error) &&
-        cli_open_device(&device, a,
-                        json_string_value(json_object_get(run.trainer.config, "device")), error) &&
-        run_plan(&run, &device, error) && (dry || train(a, &run, error));
-    if (ok && dry) report_dry_run(a, &run.trainer);
-    bool interrupted = interruption && run.status.state == RUN_STOPPED;
+    bool ok = given && run_configure(&run, given, dry ? NULL : folder, mode, error) &&
+              cli_open_rank_device(&device, a, ranks,
+                                   json_string_value(json_object_get(run.trainer.config, "device")),
+                                   error) &&
+              run_plan(&run, &device, error) &&
+              (dry || (ranks_connect(ranks, &device, error) && train(a, &run, error)));
+    // Closing waits for the device, which after a failure may need the others to know of it.
+    ok = ranks_agree(ranks, ok, "the end of the run", error);
+    if (ok && dry && ranks_lead(ranks)) report_dry_run(a, &run.trainer);
+    int signal = run.interruption ? run.interruption : interruption;
+    bool interrupted = signal && run.status.state == RUN_STOPPED;
     run_close(&run);
+    ranks_disconnect(ranks);
     device_close(&device);
     json_decref(given);
-    return !ok ? (int)error->kind : interrupted ? 128 + interruption : 0;
+    return !ok ? (int)error->kind : interrupted ? 128 + signal : 0;
+}
+
+static int run_command(const Arguments *a, Error *error) {
+    Request request;
+    request.given = gather_settings(a, &request.failure);
+    int status = spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0},
+                            error);
+    json_decref(request.given);
+    return status;
 }
 
 const Command train_command = {
@@ -182,7 +201,8 @@ const Command train_command = {
      {"--resume", "DIR", "Go on from the last checkpoint, perhaps with a new budget"},
      {"--init", "DIR", "Start from another run's weights and normaliser"},
      {"--dry-run", NULL, "Print sizes and memory, and do not train"},
-     {"--gpus", "N", NULL},
+     GPUS_FLAG,
+ INDEPENDENT_FLAG,
      {"--seeds", "N", NULL}},
     0,
     1,

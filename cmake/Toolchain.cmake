@@ -35,6 +35,15 @@ endif()
 
 find_package(Threads REQUIRED)
 
+# A portable binary could not count on the same MPI where it runs.
+if(HOTLOOP_MPI AND NOT HOTLOOP_PORTABLE)
+    find_package(MPI 3 COMPONENTS C)
+endif()
+if(NOT MPI_C_FOUND)
+    message(STATUS "Building without MPI: --gpus works, and mpirun and srun are refused")
+    set(HOTLOOP_MPI OFF)
+endif()
+
 add_library(hotloop_file_libraries INTERFACE)
 foreach(pair jansson:jansson.h yaml:yaml.h z:zlib.h gif:gif_lib.h)
     string(REPLACE ":" ";" pair ${pair})

@@ -13,13 +13,17 @@ typedef struct {
     void *context;
     Queue *queue;
     int64_t round_steps; // 0 where the context is a trainer whose iterations differ
+    Ranks *ranks;
 } Workload;
 
+// The time is the slowest rank's, so that all decide alike how many rounds to run.
 static bool time_rounds(const Workload *w, int64_t rounds, double *seconds, Error *error) {
     double began = clock_seconds();
     for (int64_t i = 0; i < rounds; i++) w->queue_round(w->context);
     bool ok = queue_wait(w->queue, error);
-    *seconds = clock_seconds() - began;
+    int64_t nanoseconds[RANK_VOTES] = {llrint(1e9 * (clock_seconds() - began))};
+    ok = ok && ranks_vote(w->ranks, nanoseconds, "the timing of a benchmark", error);
+    *seconds = 1e-9 * (double)nanoseconds[0];
     return ok;
 }
 
@@ -76,7 +80,7 @@ static bool measure_simulation(Device *device, const json_t *given, double secon
     m->startup_seconds = clock_seconds() - began;
     m->memory_bytes = device->allocated;
     ok = ok &&
-         measure_rate(&(Workload){roam, &r, &r.queue, (int64_t)options.n_envs * options.n_steps},
+         measure_rate(&(Workload){roam, &r, &r.queue, (int64_t)options.n_envs * options.n_steps, NULL},
                       seconds, m, error);
     roaming_close(&r);
     return ok;
@@ -88,13 +92,13 @@ static void iterate(void *context) {
 }
 
 // With `compares`, the policy of an evolution can play as many episodes as its population.
-static bool start_training(Trainer *trainer, Device *device, const json_t *given, bool compares,
+static bool start_training(Trainer *trainer, Device *device, Ranks *ranks, const json_t *given, bool compares,
                            Measurement *m, Error *error) {
     double began = clock_seconds();
     if (!trainer_configure(trainer, given, error)) return false;
     if (compares && (trainer->algorithm != &es_algorithm || trainer->budget == 0))
         return FAIL_INPUT(error, "this benchmark needs algo=es and at least one generation");
-    Purpose purpose = {.trains = true, .episodes = compares ? es_episodes(trainer->state) : 0};
+    Purpose purpose = {.trains = true, .episodes = compares ? es_episodes(trainer->state) : 0, .ranks = ranks};
     if (!trainer_plan(trainer, device, purpose, error) || !trainer_start(trainer, error))
         return false;
     if (m->config) return true;
@@ -114,17 +118,49 @@ static bool finish_training(Trainer *trainer, bool ok, Measurement *m, Error *er
     return ok;
 }
 
+static Workload iterations_of(Trainer *trainer) {
+    return (Workload){iterate, trainer, &trainer->queue, trainer->iteration_steps,
+                      trainer->purpose.ranks};
+}
+
+static bool measure_iterations(Device *device, Ranks *ranks, const json_t *given, double seconds,
+                               Measurement *m, Error *error) {
+    Trainer trainer = {0};
+    bool ok = start_training(&trainer, device, ranks, given, false, m, error);
+    Workload work = iterations_of(&trainer);
+    return finish_training(&trainer, ok && measure_rate(&work, seconds, m, error), m, error);
+}
+
 static bool measure_training(Device *device, const json_t *given, double seconds, Measurement *m,
                              Error *error) {
+    return measure_iterations(device, NULL, given, seconds, m, error);
+}
+
+// Timing the collectives slows them, so it has a run of its own.
+static bool measure_traffic(Device *device, Ranks *ranks, const json_t *given, double seconds,
+                            Measurement *m, Error *error) {
     Trainer trainer = {0};
-    bool ok = start_training(&trainer, device, given, false, m, error) &&
-              measure_rate(&(Workload){iterate, &trainer, &trainer.queue, trainer.iteration_steps},
-                           seconds, m, error);
-    return finish_training(&trainer, ok, m, error);
+    double taken = 0;
+    ranks_time(ranks, true);
+    bool ok = start_training(&trainer, device, ranks, given, false, m, error);
+    Workload work = iterations_of(&trainer);
+    ok = ok && time_rounds(&work, 1, &taken, error);
+    Traffic before = ranks_traffic(ranks);
+    int64_t rounds = ok ? MAX(llrint(seconds / taken), 1) : 1;
+    ok = ok && time_rounds(&work, rounds, &taken, error);
+    Traffic after = ranks_traffic(ranks);
+    int64_t nanoseconds[RANK_VOTES] = {(int64_t)(after.nanoseconds - before.nanoseconds)};
+    ok = ok && ranks_vote(ranks, nanoseconds, "the timing of the collectives", error);
+    m->bytes_exchanged = (after.bytes - before.bytes) / rounds;
+    m->collective_share = 1e-9 * (double)nanoseconds[0] / taken;
+    ranks_time(ranks, false);
+    trainer_close(&trainer);
+    return ok;
 }
 
 static bool time_budget(Trainer *trainer, Measurement *m, Error *error) {
-    return time_rounds(&(Workload){iterate, trainer, &trainer->queue, 0},
+    Workload work = iterations_of(trainer);
+    return time_rounds(&work,
                        DIVIDE_UP(trainer->budget, MAX(trainer->iteration_steps, 1)),
                        &m->samples[m->count], error);
 }
@@ -136,8 +172,8 @@ static bool time_generations(Trainer *trainer, Measurement *m, Error *error) {
     int64_t count = trainer->purpose.episodes, steps = 0;
     const Trials *trials = &((Es *)trainer->state)->evaluator.trials;
     Episode *episodes = calloc((size_t)count, sizeof *episodes);
-    Workload evolve = {iterate, trainer, &trainer->queue, 0},
-             play = {play_policy, trainer, &trainer->queue, 0};
+    Workload evolve = iterations_of(trainer),
+             play = {play_policy, trainer, &trainer->queue, 0, NULL};
     double evolving = 0, playing = 0, played = 0;
     bool ok = episodes || FAIL_RUNTIME(error, "out of memory");
     for (int64_t generation = 0; ok && generation < trainer->budget; generation++) {
@@ -163,7 +199,7 @@ static bool measure_runs(Device *device, const json_t *given, bool compares, dou
          m->count < MIN_SAMPLES || (m->count < BENCH_MAX_SAMPLES && clock_seconds() < deadline);
          run++) {
         Trainer trainer = {0};
-        bool ok = start_training(&trainer, device, given, compares, m, error) &&
+        bool ok = start_training(&trainer, device, NULL, given, compares, m, error) &&
                   (compares ? time_generations : time_budget)(&trainer, m, error);
         if (!finish_training(&trainer, ok, m, error)) return false;
         m->count += run > 0;
@@ -205,17 +241,34 @@ static double median(double *samples, int count) {
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 
-bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assignments,
-                   double seconds, Measurement *m, Error *error) {
-    *m = (Measurement){.mean_return = NAN};
-    const char *sample = device->is_gpu ? benchmark->gpu_sample : benchmark->cpu_sample;
-    json_t *given = sample ? settings_sample(sample, error) : json_object();
-    bool ok = given && settings_assign(given, assignments, error) &&
-              benchmark->measure(device, given, seconds, m, error);
-    json_decref(given);
-    if (!ok) return false;
+static bool conclude(Measurement *m) {
     Measurement sorted = *m;
     m->value = median(sorted.samples, m->count);
     m->unperturbed_value = median(sorted.unperturbed, m->count);
     return true;
+}
+
+json_t *bench_settings(const Benchmark *benchmark, const Device *device, Assignments assignments,
+                       Error *error) {
+    const char *sample = device->is_gpu ? benchmark->gpu_sample : benchmark->cpu_sample;
+    json_t *given = sample ? settings_sample(sample, error) : json_object();
+    if (given && settings_assign(given, assignments, error)) return given;
+    json_decref(given);
+    return NULL;
+}
+
+bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assignments,
+                   double seconds, Measurement *m, Error *error) {
+    *m = (Measurement){.mean_return = NAN};
+    json_t *given = bench_settings(benchmark, device, assignments, error);
+    bool ok = given && benchmark->measure(device, given, seconds, m, error) && conclude(m);
+    json_decref(given);
+    return ok;
+}
+
+bool bench_measure_ranks(Device *device, Ranks *ranks, const json_t *given, double seconds,
+                         Measurement *m, Error *error) {
+    *m = (Measurement){.mean_return = NAN};
+    return measure_iterations(device, ranks, given, seconds, m, error) &&
+           (!ranks || measure_traffic(device, ranks, given, seconds / 4, m, error)) && conclude(m);
 }

@@ -20,6 +20,10 @@ typedef struct {
     double mean_return;
     // Steps/s of one policy that plays as many episodes as a population, or zeros.
     double unperturbed[BENCH_MAX_SAMPLES], unperturbed_value;
+    // On several ranks: what one puts into collectives in an iteration, and the share of the time
+    // spent in them by the rank that spends most.
+    int64_t bytes_exchanged;
+    double collective_share;
 } Measurement;
 
 typedef struct Benchmark {
@@ -35,5 +39,11 @@ extern const Benchmark benchmarks[];
 // config.
 bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assignments,
                    double seconds, Measurement *measurement, Error *error);
+
+// Its two halves, for the iterations of a training benchmark on ranks that are connected.
+json_t *bench_settings(const Benchmark *benchmark, const Device *device, Assignments assignments,
+                       Error *error);
+bool bench_measure_ranks(Device *device, Ranks *ranks, const json_t *given, double seconds,
+                         Measurement *measurement, Error *error);
 
 #endif

@@ -1,33 +1,40 @@
 #include "train/checkpoint.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "base/text.h"
 #include "train/format.h"
 #include "train/identity.h"
 
-// The tensors of a checkpoint on the host. On a CPU they are the buffers themselves.
+// The tensors of a checkpoint on the host. On a CPU most are the buffers themselves. Of a split
+// buffer, rank 0 has every rank's part.
 typedef struct {
     Tensor tensors[MEMORY_MAX_BUFFERS + 1];
     const Buffer *buffers[MEMORY_MAX_BUFFERS];
     int count; // of buffers; one more tensor holds the evaluations
-    bool staged;
 } Image;
+
+static bool is_staged(const Image *image, int i) {
+    return image->tensors[i].data != image->buffers[i]->data;
+}
 
 static bool image_open(Image *image, const Trainer *trainer, Evaluations *evaluations,
                        Error *error) {
     image->count = 0;
-    image->staged = trainer->queue.device->is_gpu;
     for (int i = 0; i < trainer->memory.count; i++) {
         const Buffer *buffer = &trainer->memory.buffers[i];
         if (!buffer->saved_as) continue;
+        int32_t parts = buffer->split && trainer->rank.index == 0 ? rank_count(trainer->rank) : 1;
+        int64_t bytes = parts * (int64_t)buffer->bytes;
+        bool staged = trainer->queue.device->is_gpu || parts > 1;
         Tensor *tensor = &image->tensors[image->count];
         image->buffers[image->count++] = buffer;
         *tensor = (Tensor){"",
                            buffer->saved_type,
                            1,
-                           {(int64_t)buffer->bytes / tensor_type_size(buffer->saved_type)},
-                           image->staged ? malloc((size_t)buffer->bytes) : buffer->data};
+                           {bytes / tensor_type_size(buffer->saved_type)},
+                           staged ? malloc((size_t)bytes) : buffer->data};
         snprintf(tensor->name, sizeof tensor->name, "%s", buffer->saved_as);
         if (!tensor->data) return FAIL_RUNTIME(error, "out of memory for a checkpoint");
     }
@@ -36,22 +43,67 @@ static bool image_open(Image *image, const Trainer *trainer, Evaluations *evalua
 }
 
 static void image_close(Image *image) {
-    for (int i = 0; image->staged && i < image->count; i++) free(image->tensors[i].data);
+    for (int i = 0; i < image->count; i++)
+        if (is_staged(image, i)) free(image->tensors[i].data);
+}
+
+// What is not split is saved from rank 0 alone, so the others' copies must equal it.
+static bool check_copy(Ranks *ranks, const Tensor *tensor, size_t bytes, Error *error) {
+    uLong own = crc32_z(0, tensor->data, bytes), first = own;
+    return ranks_share(ranks, &first, sizeof first, "the comparison of the ranks' states", error) &&
+           (own == first ||
+            FAIL_RUNTIME(error,
+                         "its copy of '%s' differs from rank 0's; every rank needs the same build, "
+                         "kind of hardware and --init file",
+                         tensor->name));
+}
+
+static bool image_fetch(Image *image, Trainer *trainer, Error *error) {
+    Ranks *ranks = trainer->purpose.ranks;
+    bool ok = true;
+    for (int i = 0; ok && i < image->count; i++) {
+        const Buffer *buffer = image->buffers[i];
+        const Tensor *tensor = &image->tensors[i];
+        size_t bytes = (size_t)buffer->bytes;
+        if (is_staged(image, i))
+            ok = queue_download(&trainer->queue, tensor->data, buffer->data, bytes, error);
+        if (ok && ranks)
+            ok = buffer->split ? ranks_collect(ranks, tensor->data, bytes,
+                                               "the gathering of a checkpoint", error)
+                               : check_copy(ranks, tensor, bytes, error);
+    }
+    return ok && ranks_agree(ranks, true, "the gathering of a checkpoint", error);
+}
+
+static bool image_apply(Image *image, Trainer *trainer, Error *error) {
+    static const char what[] = "the spreading of a checkpoint";
+    Ranks *ranks = trainer->purpose.ranks;
+    bool ok = ranks_share(ranks, image->tensors[image->count].data, sizeof(Evaluations), what, error);
+    for (int i = 0; ok && i < image->count; i++) {
+        const Buffer *buffer = image->buffers[i];
+        void *data = image->tensors[i].data;
+        size_t bytes = (size_t)buffer->bytes;
+        ok = (buffer->split ? ranks_deal : ranks_share)(ranks, data, bytes, what, error) &&
+             (!is_staged(image, i) || queue_upload(&trainer->queue, buffer->data, data, bytes, error));
+    }
+    return ok;
+}
+
+static bool image_write(const Image *image, const Trainer *trainer, const char *path, Error *error) {
+    json_t *metadata = format_metadata(FORMAT_CHECKPOINT, trainer->config);
+    format_put_tree(metadata, "config", identity_of(trainer, IDENTITY_CHECKPOINT),
+                    JSON_FORMAT | JSON_COMPACT);
+    bool ok = safetensors_write(path, image->tensors, image->count + 1, metadata, error);
+    json_decref(metadata);
+    return ok;
 }
 
 bool checkpoint_save(Trainer *trainer, const Evaluations *evaluations, const char *path,
                      Error *error) {
     Image image;
     Evaluations copy = *evaluations;
-    bool ok = image_open(&image, trainer, &copy, error);
-    for (int i = 0; ok && image.staged && i < image.count; i++)
-        ok = queue_download(&trainer->queue, image.tensors[i].data, image.buffers[i]->data,
-                            (size_t)image.buffers[i]->bytes, error);
-    json_t *metadata = format_metadata(FORMAT_CHECKPOINT, trainer->config);
-    format_put_tree(metadata, "config", identity_of(trainer, IDENTITY_CHECKPOINT),
-                    JSON_FORMAT | JSON_COMPACT);
-    ok = ok && safetensors_write(path, image.tensors, image.count + 1, metadata, error);
-    json_decref(metadata);
+    bool ok = image_open(&image, trainer, &copy, error) && image_fetch(&image, trainer, error) &&
+              (trainer->rank.index > 0 || image_write(&image, trainer, path, error));
     image_close(&image);
     return ok;
 }
@@ -75,18 +127,21 @@ static bool check_owner(const Trainer *trainer, const Safetensors *file, const c
     return ok;
 }
 
-bool checkpoint_load(Trainer *trainer, Evaluations *evaluations, const char *path, Error *error) {
+static bool image_read(Image *image, const Trainer *trainer, const char *path, Error *error) {
     Safetensors *file = format_open(FORMAT_CHECKPOINT, path, trainer->config, error);
     if (!file) return false;
-    Image image;
-    bool ok =
-        image_open(&image, trainer, evaluations, error) && check_owner(trainer, file, path, error);
-    for (int i = 0; ok && i <= image.count; i++)
-        ok = safetensors_read(file, &image.tensors[i], error);
-    for (int i = 0; ok && image.staged && i < image.count; i++)
-        ok = queue_upload(&trainer->queue, image.buffers[i]->data, image.tensors[i].data,
-                          (size_t)image.buffers[i]->bytes, error);
-    image_close(&image);
+    bool ok = check_owner(trainer, file, path, error);
+    for (int i = 0; ok && i <= image->count; i++)
+        ok = safetensors_read(file, &image->tensors[i], error);
     safetensors_close(file);
+    return ok;
+}
+
+bool checkpoint_load(Trainer *trainer, Evaluations *evaluations, const char *path, Error *error) {
+    Image image;
+    bool ok = image_open(&image, trainer, evaluations, error) &&
+              (trainer->rank.index > 0 || image_read(&image, trainer, path, error)) &&
+              image_apply(&image, trainer, error);
+    image_close(&image);
     return ok;
 }

@@ -1,5 +1,5 @@
 // Every buffer that a trainer marked as persistent, in one file. It holds no times or paths, so
-// equal training states are equal files.
+// equal training states are equal files, on any number of ranks. Only rank 0 uses the path.
 #ifndef TRAIN_CHECKPOINT_H
 #define TRAIN_CHECKPOINT_H
 

@@ -13,6 +13,7 @@ static const struct {
     {"stop_after", IDENTITY_CONTINUE},
     {"max_seconds", IDENTITY_CONTINUE},
     {"checkpoint_seconds", IDENTITY_CONTINUE},
+    {"collective_timeout", IDENTITY_CONTINUE},
     {"verbose", IDENTITY_CONTINUE},
     {"device", IDENTITY_CONTINUE},
     {"target_return", IDENTITY_RESUME},

@@ -16,6 +16,7 @@ typedef enum {
 
 // It starts as zeros, and can be closed at any stage.
 typedef struct {
+    Ranks *ranks; // the caller sets it first; NULL for one. Only rank 0 touches the folder.
     Trainer trainer;
     Path folder;
     int lock; // its descriptor + 1
@@ -28,6 +29,7 @@ typedef struct {
     Evaluations evaluations;
     Episode *episodes; // of an evaluation
     Status status;
+    int interruption; // the signal that some rank had
     bool untouched; // it was finished already, and nothing is written
 } Run;
 
@@ -38,9 +40,9 @@ bool run_plan(Run *run, Device *device, Error *error);
 bool run_start(Run *run, Error *error);
 
 typedef struct {
-    const volatile sig_atomic_t *interrupted;    // saves and stops once it is not 0; may be NULL
-    void (*show)(void *context, const Run *run); // is called a few times a second; may be NULL
-    void (*row)(void *context, const Run *run);  // is called for each row of the log; may be NULL
+    const volatile sig_atomic_t *interrupted;    // a signal saves and stops; may be NULL
+    void (*show)(void *context, const Run *run); // a few times a second on rank 0; may be NULL
+    void (*row)(void *context, const Run *run);  // for each row of the log; may be NULL
     void *context;
 } RunHooks;
 

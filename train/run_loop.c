@@ -1,6 +1,8 @@
 // The loop that every algorithm shares. The host keeps one iteration queued behind the one that is
 // running, and reads each report only then, so the device never waits for it. It lets the queue
 // run dry only to evaluate, to save or to stop.
+//
+// All ranks have the same reports. What rests on a clock or a signal is put to their vote.
 #include "base/clock.h"
 #include "train/run.h"
 
@@ -54,9 +56,7 @@ bool run_is_complete(const Run *run) {
            (run->report.settled && run->report.mean_return >= target);
 }
 
-// The policy comes first: saving it refuses weights that are not finite, and a checkpoint that says
-// the run is over must not stand beside an older policy.
-static bool save(Run *run, Error *error) {
+static bool save_results(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
     const char *folder = run->folder.text;
     // An evaluation is the better judge, since one lucky episode can top a hall of fame.
@@ -64,23 +64,35 @@ static bool save(Run *run, Error *error) {
     return log_flush(&run->log, true, error) &&
            trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
            (!trainer->algorithm->save_records ||
-            trainer->algorithm->save_records(trainer, folder, unevaluated, error)) &&
-           checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
-                           error) &&
-           folder_write_status(folder, &run->status, NULL, error);
+            trainer->algorithm->save_records(trainer, folder, unevaluated, error));
 }
 
+// The policy comes first: saving it refuses weights that are not finite, and a checkpoint that says
+// the run is over must not stand beside an older policy.
+static bool save(Run *run, Error *error) {
+    Trainer *trainer = &run->trainer;
+    const char *folder = run->folder.text;
+    bool leads = ranks_lead(run->ranks);
+    return (!leads || save_results(run, error)) &&
+           checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
+                           error) &&
+           (!leads || folder_write_status(folder, &run->status, NULL, error));
+}
+
+// Every rank plays it, so that none waits long, and rank 0's score counts.
 static bool evaluate(Run *run, Score *score, Error *error) {
     Trainer *trainer = &run->trainer;
     if (!trainer->algorithm->evaluate(trainer, (uint64_t)trainer->options.seed, run->episodes, NULL,
                                       error))
         return false;
     *score = score_episodes(run->episodes, trainer->purpose.episodes);
+    if (!ranks_share(run->ranks, score, sizeof *score, "the broadcast of an evaluation", error))
+        return false;
     run->evaluations.latest_return = score->mean_return;
     // Of equal scores, the later policy has trained for longer.
     if (score->mean_return < run->evaluations.best_return || isnan(score->mean_return)) return true;
     run->evaluations.best_return = score->mean_return;
-    return trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
+    return !ranks_lead(run->ranks) || trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
                                            error);
 }
 
@@ -108,7 +120,7 @@ static bool read_report(Loop *loop, bool pausing, Error *error) {
     RunState state = run_is_complete(run) ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
     run->status =
         (Status){state, report->steps, clock_seconds() - loop->origin, report->mean_return};
-    if (state == RUN_RUNNING && !run_logs_at(run, report)) return true;
+    if (!ranks_lead(run->ranks) || (state == RUN_RUNNING && !run_logs_at(run, report))) return true;
     write_row(run, score);
     if (loop->hooks->row) loop->hooks->row(loop->hooks->context, run);
     return true;
@@ -125,20 +137,33 @@ static bool may_be_last(const Run *run) {
     return (options->stop_after && next.steps >= options->stop_after) || evaluates_at(run, &next);
 }
 
+// Above `pause` stands the number of a signal, which is also a reason to pause.
+static bool decide(Loop *loop, double now, bool *pausing, bool *saving, Error *error) {
+    Run *run = loop->run;
+    const RunOptions *options = &run->trainer.options;
+    const int64_t pause = 1, interval = run->trainer.checkpoint_interval;
+    int signal = loop->hooks->interrupted ? *loop->hooks->interrupted : 0;
+    int64_t votes[RANK_VOTES] = {signal ? pause + signal
+                                        : now - loop->began >= options->max_seconds,
+                                 now - loop->saved >= options->checkpoint_seconds ||
+                                     (interval && run->report.iterations % interval == 0)};
+    if (!ranks_vote(run->ranks, votes, "the vote on saving and stopping", error)) return false;
+    run->interruption = (int)MAX(votes[0] - pause, 0);
+    *pausing = votes[0] >= pause;
+    *saving = votes[1];
+    return true;
+}
+
 static bool advance(Loop *loop, Error *error) {
     Run *run = loop->run;
     Trainer *trainer = &run->trainer;
-    const RunOptions *options = &trainer->options;
     trainer->algorithm->iterate(trainer);
     mailbox_post(&run->mailboxes[loop->posted++ % 2], &trainer->queue, trainer->report);
     if (loop->posted - loop->read == 2 && !read_report(loop, false, error)) return false;
 
     double now = clock_seconds();
-    bool pausing = now - loop->began >= options->max_seconds ||
-                   (loop->hooks->interrupted && *loop->hooks->interrupted);
-    int64_t interval = trainer->checkpoint_interval;
-    bool saving = now - loop->saved >= options->checkpoint_seconds ||
-                  (interval && run->report.iterations % interval == 0);
+    bool pausing, saving;
+    if (!decide(loop, now, &pausing, &saving, error)) return false;
     if ((pausing || saving || may_be_last(run) || !trainer->queue.device->is_gpu) &&
         !read_report(loop, pausing, error))
         return false;
@@ -146,7 +171,7 @@ static bool advance(Loop *loop, Error *error) {
         if (!save(run, error)) return false;
         loop->saved = clock_seconds();
     }
-    if (now - loop->shown < SECONDS_BETWEEN_SHOWS) return true;
+    if (!ranks_lead(run->ranks) || now - loop->shown < SECONDS_BETWEEN_SHOWS) return true;
     loop->shown = now;
     if (loop->hooks->show) loop->hooks->show(loop->hooks->context, run);
     return log_flush(&run->log, false, error);
@@ -158,12 +183,15 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error) {
     bool ok = save(run, error);
     double now = clock_seconds();
     Loop loop = {run, hooks, 0, 0, now, now - run->status.seconds, now, now};
-    while (ok && run->status.state == RUN_RUNNING) ok = advance(&loop, error);
+    while ((ok = ranks_agree(run->ranks, ok, "the end of an iteration", error)) &&
+           run->status.state == RUN_RUNNING)
+        ok = advance(&loop, error);
     if (ok) return true;
 
     run->status.state = RUN_FAILED;
     error->kind = ERROR_RUNTIME;
     Error ignored;
+    if (ranks_lead(run->ranks))
     folder_write_status(run->folder.text, &run->status, error->message, &ignored);
     return false;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "train/consensus.h"
 #include "train/identity.h"
 #include "train/run.h"
 
@@ -63,20 +64,32 @@ static bool claim(Run *run, RunMode mode, Error *error) {
     return !file || check_same_run(run, error);
 }
 
-bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mode, Error *error) {
-    run->mode = mode;
-    if (!trainer_configure(&run->trainer, given, error)) return false;
-    if (!folder) return true;
+static bool choose_folder(Run *run, const char *folder, Error *error) {
     if (!folder[0] || snprintf(run->folder.text, sizeof run->folder.text, "%s", folder) >= PATH_MAX)
         return FAIL_INPUT(error, "the folder's name is empty or too long");
-    return !folder_exists(folder) || claim(run, mode, error);
+    return !folder_exists(folder) || claim(run, run->mode, error);
+}
+
+bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mode, Error *error) {
+    run->mode = mode;
+    Trainer *trainer = &run->trainer;
+    bool leads = ranks_lead(run->ranks);
+    if (!trainer_configure(trainer, given, error) ||
+        (folder && leads && !choose_folder(run, folder, error)))
+        return false;
+    int64_t seed = trainer->options.seed;
+    return ranks_share(run->ranks, &seed, sizeof seed, "the broadcast of the seed", error) &&
+           (leads || keep_seed(trainer, seed, error)) &&
+           consensus_on_settings(run->ranks, trainer, error);
 }
 
 bool run_plan(Run *run, Device *device, Error *error) {
     const RunOptions *options = &run->trainer.options;
     Purpose purpose = {.trains = true,
-                       .episodes = options->eval_freq ? options->n_eval_episodes : 0};
-    return trainer_plan(&run->trainer, device, purpose, error);
+                       .episodes = options->eval_freq ? options->n_eval_episodes : 0,
+ .ranks = run->ranks};
+    return trainer_plan(&run->trainer, device, purpose, error) &&
+ consensus_on_plan(&run->trainer, error);
 }
 
 static bool load_initial_policy(Trainer *trainer, const char *source, Error *error) {
@@ -93,7 +106,10 @@ static bool restore(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
     const char *init = json_string_value(json_object_get(trainer->config, "init"));
     run->evaluations = (Evaluations){NAN, NAN};
-    if (holds(run, FILE_CHECKPOINT)) {
+    bool saved = holds(run, FILE_CHECKPOINT);
+    if (!ranks_share(run->ranks, &saved, sizeof saved, "the search for a checkpoint", error))
+        return false;
+    if (saved) {
         Path checkpoint = path_join(run->folder.text, FILE_CHECKPOINT);
         if (!checkpoint_load(trainer, &run->evaluations, checkpoint.text, error)) return false;
     } else if (init && !load_initial_policy(trainer, init, error)) {
@@ -165,14 +181,32 @@ static bool open_files(Run *run, const Status *saved, Error *error) {
            log_open(&run->log, folder, kept, run->status.seconds, error);
 }
 
-bool run_start(Run *run, Error *error) {
-    if (!trainer_start(&run->trainer, error) || !prepare_host(run, error) || !restore(run, error) ||
-        (!run->lock && !create_folder(run, error)))
-        return false;
+static bool open_folder(Run *run, Error *error) {
+    if (!run->lock && !create_folder(run, error)) return false;
     Status saved = folder_read_status(run->folder.text);
     run->untouched = is_finished(run, &saved);
     if (run->untouched) run->status = saved;
     return run->untouched || (check_pause(run, &saved, error) && open_files(run, &saved, error));
+}
+
+// What rank 0 has learnt from the folder.
+static bool share_opening(Run *run, Error *error) {
+    struct {
+        Path folder;
+        int64_t stop_after;
+        bool untouched;
+    } opening = {run->folder, run->trainer.options.stop_after, run->untouched};
+    if (!ranks_share(run->ranks, &opening, sizeof opening, "the opening of the folder", error))
+        return false;
+    run->folder = opening.folder;
+    run->trainer.options.stop_after = opening.stop_after;
+    run->untouched = opening.untouched;
+    return true;
+}
+
+bool run_start(Run *run, Error *error) {
+    return trainer_start(&run->trainer, error) && prepare_host(run, error) && restore(run, error) &&
+           (!ranks_lead(run->ranks) || open_folder(run, error)) && share_opening(run, error);
 }
 
 void run_close(Run *run) {

@@ -1,6 +1,7 @@
 #include "train/trainer.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/config.h"
@@ -35,8 +36,20 @@ const HlOption run_options[] = {
     HL_OPTION(RunOptions, INT, n_eval_episodes, "10", 1, 1e7, "Episodes of an evaluation"),
     HL_OPTION(RunOptions, LONG, log_interval, "null", 1, 0x1p62,
               "Iterations between rows of the log; null logs the first 1024, then 512 a doubling"),
+    HL_OPTION(RunOptions, DOUBLE, collective_timeout, "300", 0.1, 1e9,
+              "Seconds that one rank waits for the others before the run fails"),
     HL_OPTION(RunOptions, INT, verbose, "1", 0, 2, "0 hides the progress on standard error"),
     {0}};
+
+double trainer_timeout(const json_t *given) {
+    const HlOption *row = run_options;
+    while (strcmp(row->name, "collective_timeout") != 0) row++;
+    RunOptions options;
+    Error ignored;
+    if (!option_read(row, &options, json_object_get(given, row->name), "", &ignored))
+        option_read(row, &options, NULL, "", &ignored);
+    return options.collective_timeout;
+}
 
 const Algorithm *algorithm_of(const json_t *config, Error *error) {
     const json_t *value = json_object_get(config, "algo");
@@ -109,6 +122,7 @@ bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error) {
 
 bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *error) {
     trainer->purpose = purpose;
+    trainer->rank = ranks_place(purpose.ranks);
     if (!queue_open(&trainer->queue, device, error)) return false;
     trainer->queue.use_graphs = trainer->options.graphs;
     MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
@@ -129,9 +143,11 @@ static bool open_blas(Trainer *trainer, Error *error) {
     return FAIL_WITHIN(error, "the general path needs cuBLAS");
 }
 
+// Recording a collective may wait for the other ranks, so all must have come that far.
 bool trainer_start(Trainer *trainer, Error *error) {
-    return memory_commit(&trainer->memory, &trainer->queue, error) &&
-           (!trainer->multiplies || open_blas(trainer, error)) &&
+    bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
+              (!trainer->multiplies || open_blas(trainer, error));
+    return ranks_agree(trainer->purpose.ranks, ok, "the allocation of memory", error) &&
            trainer->algorithm->start(trainer, error) && queue_wait(&trainer->queue, error);
 }
 

@@ -8,6 +8,7 @@
 
 #include "kernels/device/blas.h"
 #include "kernels/rl/report.h"
+#include "multi_gpu/collectives.h"
 #include "sim/sim.h"
 
 typedef enum { PATH_AUTO, PATH_FUSED, PATH_GENERAL } PathChoice;
@@ -16,12 +17,15 @@ typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } PrecisionChoice;
 // The settings that every algorithm takes. Those that are null are 0 or NaN.
 typedef struct {
     int64_t seed, stop_after, eval_freq, log_interval;
-    double checkpoint_seconds, max_seconds, target_return;
+    double checkpoint_seconds, max_seconds, target_return, collective_timeout;
     int32_t n_eval_episodes, verbose, path, precision;
     bool graphs;
 } RunOptions;
 
 extern const HlOption run_options[];
+
+// Of settings that are not resolved yet; the default if they give no good one.
+double trainer_timeout(const json_t *given);
 
 // What a trainer is planned for.
 typedef struct {
@@ -29,6 +33,7 @@ typedef struct {
     int64_t episodes; // of an evaluation; 0 for none
     bool stochastic;  // evaluations draw their actions
     bool draws;       // they can be watched
+    Ranks *ranks;     // that share the training, or NULL. Each plays a whole evaluation.
 } Purpose;
 
 // Is shown every state of an evaluation, one episode after another.
@@ -63,6 +68,8 @@ typedef struct {
     bool (*translate)(Trainer *, json_t *given, Error *);
     // Resolves `given`, with the help of trainer_resolve, and sets the budget and iteration_steps.
     bool (*configure)(Trainer *, json_t *given, Error *);
+    // Changes a resolved configuration so that each of so many ranks has the work that it gave one.
+    void (*widen)(json_t *config, int ranks);
     bool (*plan)(Trainer *, Error *);
     bool (*start)(Trainer *, Error *);
     void (*close)(Trainer *);
@@ -95,13 +102,14 @@ struct Trainer {
     json_t *config; // resolved
     RunOptions options;
     Task task;
-    // Where iterations differ in their steps, iteration_steps is 0 and the budget counts
-    // iterations.
+    // Both are over all ranks. Where iterations differ in their steps, iteration_steps is 0 and the
+    // budget counts iterations.
     int64_t budget, iteration_steps;
     int64_t checkpoint_interval; // in iterations; 0 where only the clock decides
     bool picked_seed;            // at random, so a run that goes on keeps its own instead
 
     Purpose purpose;
+    Rank rank;
     Queue queue;
     Memory memory;
     Blas blas;

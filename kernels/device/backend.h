@@ -28,6 +28,7 @@ struct Backend {
 };
 
 bool cpu_open(Device *device, int threads, Error *error);
+int cuda_count(Error *error);
 bool cuda_open(Device *device, int index, Error *error);
 
 static inline bool queue_is_sound(const Queue *queue) { return queue->error.kind == ERROR_NONE; }

@@ -75,10 +75,13 @@ static const Backend cpu_backend = {.free_bytes = cpu_free_bytes,
                                     .zero = cpu_zero,
                                     .copy = cpu_copy};
 
-bool cpu_open(Device *device, int threads, Error *error) {
+int device_count_cores(void) {
     cpu_set_t allowed;
-    if (threads == 0)
-        threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+bool cpu_open(Device *device, int threads, Error *error) {
+    if (threads == 0) threads = device_count_cores();
     device->backend = &cpu_backend;
     device->processors = threads;
     device->scratch_per_team = device->scratch_per_processor = WORKER_SCRATCH_BYTES;

@@ -1,6 +1,7 @@
 // A GPU as a device. Every call of the CUDA runtime is in this file.
 #include <cuda_runtime_api.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/common.h"
 #include "kernels/device/backend.h"
@@ -129,19 +130,25 @@ static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .launch_graph = cuda_launch_graph,
                                      .destroy_graph = cuda_destroy_graph};
 
-bool cuda_open(Device *device, int index, Error *error) {
-    int count = 0, driver = 0, runtime = 0;
+int cuda_count(Error *error) {
+    int count = 0, driver = 0;
     cudaDriverGetVersion(&driver); // 0 where there is no driver
-    cudaRuntimeGetVersion(&runtime);
     cudaError_t status = cudaGetDeviceCount(&count);
-    if (status != cudaSuccess)
-        return FAIL_INPUT(error, "no CUDA GPU: %s",
-                          driver == 0 ? "no NVIDIA driver is installed"
-                                      : cudaGetErrorString(status));
+    if (status == cudaSuccess && count > 0) return count;
+    error_set(error, ERROR_INPUT, "no CUDA GPU: %s",
+              driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+    return 0;
+}
+
+bool cuda_open(Device *device, int index, Error *error) {
+    int count = cuda_count(error), driver = 0, runtime = 0;
+    if (count == 0) return false;
+    cudaDriverGetVersion(&driver);
+    cudaRuntimeGetVersion(&runtime);
     if (index >= count) return FAIL_INPUT(error, "no GPU %d: CUDA sees %d", index, count);
 
     struct cudaDeviceProp properties;
-    status = cudaSetDevice(index);
+    cudaError_t status = cudaSetDevice(index);
     if (status == cudaSuccess) status = cudaGetDeviceProperties(&properties, index);
     if (status != cudaSuccess)
         return FAIL_INPUT(error, "GPU %d is not usable: %s", index, cudaGetErrorString(status));
@@ -160,5 +167,6 @@ bool cuda_open(Device *device, int index, Error *error) {
                        .scratch_per_processor = (int32_t)properties.sharedMemPerMultiprocessor};
     snprintf(device->id, sizeof device->id, "cuda:%d", index);
     snprintf(device->name, sizeof device->name, "%s", properties.name);
+    memcpy(device->uuid, properties.uuid.bytes, sizeof device->uuid);
     return true;
 }

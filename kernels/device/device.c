@@ -6,14 +6,27 @@
 #include <strings.h>
 
 #include "kernels/device/backend.h"
+#include "kernels/device/vigil.h"
 #include "kernels/device/workers.h"
+
+int device_count_gpus(Error *error) {
+#ifdef HOTLOOP_CUDA
+    return cuda_count(error);
+#else
+    return FAIL_INPUT(error, "this hotloop was built without CUDA; rebuild it with nvcc on PATH");
+#endif
+}
+
+bool device_is_any_gpu(const char *request) {
+    return strcasecmp(request, "auto") == 0 || strcasecmp(request, "cuda") == 0;
+}
 
 static bool open_gpu(Device *device, int index, Error *error) {
 #ifdef HOTLOOP_CUDA
     return cuda_open(device, index, error);
 #else
     (void)device, (void)index;
-    return FAIL_INPUT(error, "this hotloop was built without CUDA; rebuild it with nvcc on PATH");
+    return device_count_gpus(error) > 0;
 #endif
 }
 
@@ -73,11 +86,22 @@ void queue_zero(Queue *queue, void *device_memory, size_t bytes) {
     if (queue_is_sound(queue) && bytes) queue->device->backend->zero(queue, device_memory, bytes);
 }
 
+// Work that was cancelled has ended without its results.
+static bool end_wait(Queue *queue, Error *error) {
+    Vigil *vigil = queue->device->vigil;
+    if (vigil) {
+        vigil->progress++;
+        if (vigil->cancelled) queue->error = vigil->cause;
+        vigil->spoiled |= !queue_is_sound(queue);
+    }
+    return queue_check(queue, error);
+}
+
 bool queue_wait(Queue *queue, Error *error) {
     queue->waits++;
     // Also after a failure: the caller may be about to free memory that a copy is still using.
     if (queue->stream) queue->device->backend->wait(queue);
-    return queue_check(queue, error);
+    return end_wait(queue, error);
 }
 
 static void queue_copy(Queue *queue, void *to, const void *from, size_t bytes, bool to_host) {
@@ -117,5 +141,5 @@ void mailbox_post(Mailbox *mailbox, Queue *queue, const void *device_memory) {
 
 const void *mailbox_read(Mailbox *mailbox, Queue *queue, Error *error) {
     if (mailbox->event) queue->device->backend->wait_event(queue, mailbox->event);
-    return queue_check(queue, error) ? mailbox->host : NULL;
+    return end_wait(queue, error) ? mailbox->host : NULL;
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 typedef struct Backend Backend;
+typedef struct Vigil Vigil;
 typedef struct Workers Workers;
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     bool is_gpu;
     char id[24];                         // "cpu" or "cuda:N"
     char name[256];                      // the model
+    uint8_t uuid[16];                    // a GPU's, the same in every process
     char reason[256];                    // why `auto` took it; empty if it was asked for
     int processors;                      // CPU threads, or multiprocessors
     int capability;                      // 90 for sm_90; 0 on a CPU
@@ -22,12 +24,19 @@ typedef struct {
     int32_t scratch_per_team, scratch_per_processor; // bytes
     int64_t allocated;                               // bytes now held by memory plans
     Workers *workers;                                // CPU only
+    Vigil *vigil; // NULL unless its waits are watched
 } Device;
 
 // `request` is auto, cpu, cuda or cuda:N. With 0 threads a CPU uses every core that it may.
 bool device_open(Device *device, const char *request, int threads, Error *error);
 void device_close(Device *device);
 int64_t device_free_bytes(const Device *device);
+
+// Whether a request takes a GPU if there is one, and names none.
+bool device_is_any_gpu(const char *request);
+// Of those that this process may use. Without a GPU, `error` says why.
+int device_count_gpus(Error *error);
+int device_count_cores(void);
 
 // The body of a kernel, for both kinds of device. kernel.h defines these.
 typedef struct {
@@ -65,6 +74,7 @@ typedef struct {
     void *stream;
     bool use_graphs;         // on unless the caller clears it
     bool recording;          // work is going into a graph
+    int64_t recordings;      // begun so far
     int64_t launches, waits; // calls that reached the device, for tests and benchmarks
     Error error;
 } Queue;
@@ -81,7 +91,8 @@ bool queue_upload(Queue *queue, void *device_memory, const void *host, size_t by
 bool queue_download(Queue *queue, void *host, const void *device_memory, size_t bytes,
                     Error *error);
 
-// Brings a little device memory to the host without stalling the work queued behind it.
+// Brings a little device memory to the host without stalling the work queued behind it. A kernel
+// may also write to `host` itself.
 typedef struct {
     void *host, *event;
     size_t bytes;

@@ -14,6 +14,7 @@ void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, 
     while (repeats % graph->unrolled != 0) graph->unrolled--;
     queue->device->backend->begin_graph(queue);
     queue->recording = true;
+    queue->recordings++;
     for (int64_t i = 0; i < graph->unrolled; i++) body(context, queue);
     queue->recording = false;
     graph->recording = queue->device->backend->end_graph(queue);

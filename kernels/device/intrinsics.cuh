@@ -27,6 +27,13 @@ HL_FN void *shared_memory(void) {
     return shared_bytes;
 }
 
+// A clock that all multiprocessors share.
+HL_FN uint64_t global_nanoseconds(void) {
+    uint64_t now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    return now;
+}
+
 HL_FN void prefetch_l2(const void *global) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
 }

@@ -13,10 +13,11 @@ Buffer *memory_add(Memory *memory, void *slot, double bytes) {
     return buffer;
 }
 
-void buffer_persist(Buffer *buffer, const char *name, TensorType type) {
+Buffer *buffer_persist(Buffer *buffer, const char *name, TensorType type) {
     buffer->zeroed = true;
     buffer->saved_as = name;
     buffer->saved_type = type;
+    return buffer;
 }
 
 double memory_total(const Memory *memory) {

@@ -13,6 +13,7 @@ typedef struct {
     bool zeroed;
     const char *saved_as; // its tensor in a checkpoint, or NULL if it is rebuilt every iteration
     TensorType saved_type;
+    bool split; // each rank has its own part of that tensor, and not a copy of the whole
 } Buffer;
 
 enum { MEMORY_MAX_BUFFERS = 256 };
@@ -31,7 +32,7 @@ typedef struct {
 Buffer *memory_add(Memory *memory, void *slot, double bytes);
 
 // Makes a buffer part of the training state: it starts as zeros and goes into checkpoints.
-void buffer_persist(Buffer *buffer, const char *name, TensorType type);
+Buffer *buffer_persist(Buffer *buffer, const char *name, TensorType type);
 
 double memory_total(const Memory *memory);
 

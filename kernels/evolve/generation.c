@@ -1,8 +1,8 @@
 #include "kernels/evolve/generation.h"
 
-HL_FN void generation_score(const Generation *g, int64_t member) {
+HL_FN void generation_score(const Generation *g, int64_t index) {
     double total = 0;
-    int64_t steps = 0;
+    int64_t member = g->first + index, steps = 0;
     for (int64_t i = member * g->runs; i < (member + 1) * g->runs; i++) {
         total += g->episodes[i].total;
         steps += g->episodes[i].length;

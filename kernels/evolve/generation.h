@@ -36,9 +36,10 @@ typedef struct {
     const double *sigma;     // may be NULL
     Summary *summary;
     Report *report;
+    int64_t first; // of the members that this rank plays
 } Generation;
 
-// An item for each member.
+// An item for each of those.
 DECLARE_KERNEL(generation_score, Generation)
 // One team, after the ranking. It also reports.
 DECLARE_KERNEL(generation_summarise, Generation)

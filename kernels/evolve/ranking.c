@@ -125,8 +125,9 @@ ITEM_KERNEL(ranking_score, DenseArgs)
 static int64_t stretch_size(const Ranking *ranking) { return (int64_t)ceil(sqrt(ranking->size)); }
 
 void ranking_plan(Ranking *ranking, Memory *memory) {
-    MEMORY_ADD(memory, ranking->fitness, ranking->size);
-    MEMORY_ADD(memory, ranking->steps, ranking->size);
+    int64_t places = (int64_t)ranking->size + ranking->padding;
+    MEMORY_ADD(memory, ranking->fitness, places)->zeroed = true;
+    MEMORY_ADD(memory, ranking->steps, places)->zeroed = true;
     MEMORY_ADD(memory, ranking->by_fitness, ranking->size);
     MEMORY_ADD(memory, ranking->spare, ranking->size);
     if (ranking->efficiency_weight == 0) return;

@@ -27,12 +27,14 @@ typedef struct {
     Ranked *spare;
     double *scores; // [size]
     int32_t *rises; // for each stretch of an order: how often the dense rank rises in it
+
+    int32_t padding; // unread places after `fitness` and `steps`, which even out the ranks' shares
 } Ranking;
 
 #if !HL_GPU
 #include "kernels/device/memory.h"
 
-// Needs `size` and `efficiency_weight`.
+// Needs `size`, `efficiency_weight` and `padding`.
 void ranking_plan(Ranking *ranking, Memory *memory);
 // After the plan is committed.
 void ranking_start(Ranking *ranking);

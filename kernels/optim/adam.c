@@ -42,6 +42,8 @@ HL_FN void gradient_sum(const GradientSum *a, int64_t chunk, HlTeam team) {
         squares += (double)sum * sum;
     }
     squares = team_sum(team, squares);
-    if (team.lane == 0) a->squares[chunk] = squares;
+    if (team.lane != 0) return;
+    a->squares[chunk] = squares;
+    if (a->alarm && (chunk + 1) * GRADIENT_CHUNK == a->size) a->sum[a->size - 1] = *a->alarm != 0;
 }
 TEAM_KERNEL(gradient_sum, GradientSum, GRADIENT_CHUNK *GRADIENT_SHARES)

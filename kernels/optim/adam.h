@@ -74,6 +74,8 @@ typedef struct {
     int64_t size;
     float *sum;
     double *squares; // [size / GRADIENT_CHUNK]
+    // Where there is one, the last number of `sum` becomes 1 if it is raised, and otherwise 0.
+    const uint64_t *alarm;
 } GradientSum;
 
 DECLARE_KERNEL(gradient_sum, GradientSum)

@@ -20,14 +20,16 @@ HL_FN void window_count(const Window *w, int64_t stretch, HlTeam team) {
 }
 TEAM_KERNEL(window_count, Window, LANES)
 
-// Only the last `size` episodes are written, so no place in the ring has two writers.
 HL_FN void window_fill(const Window *w, int64_t stretch, HlTeam team) {
-    if (w->counts[stretch] == 0) return;
+    if (w->counts[stretch] == 0 && stretch > 0) return;
     int64_t after = counted(w, stretch + 1, stretches(w), team);
+    if (stretch == 0 && team.lane == 0) {
+        Tail tail = {*w->finished, w->counts[0] + after};
+        w->tails[w->rank.index] = tail;
+    }
     if (after >= w->size) return;
-    int64_t before = *w->finished + counted(w, 0, stretch, team);
-    int64_t oldest = before + w->counts[stretch] + after - w->size;
 
+    Ending *endings = w->endings + (int64_t)w->rank.index * window_kept(w);
     int32_t *in_run = (int32_t *)team.scratch;
     int64_t begin = stretch * STRETCH;
     int32_t size = (int32_t)MIN(STRETCH, w->samples - begin), runs = DIVIDE_UP(size, RUN);
@@ -40,22 +42,42 @@ HL_FN void window_fill(const Window *w, int64_t stretch, HlTeam team) {
     hl_sync(team);
     HL_EACH (team, run, runs) {
         if (in_run[run] == 0) continue;
-        int64_t number = before;
-        for (int32_t earlier = 0; earlier < run; earlier++) number += in_run[earlier];
-        for (int32_t i = run * RUN; i < MIN(size, (run + 1) * RUN); i++) {
-            if (w->ends[begin + i] == END_NONE) continue;
-            if (number >= oldest) w->ring[number % w->size] = w->episodes[begin + i];
-            number++;
+        int64_t later = after;
+        for (int32_t other = run; other < runs; other++) later += in_run[other];
+        for (int64_t i = begin + run * RUN; i < begin + MIN(size, (run + 1) * RUN); i++) {
+            if (w->ends[i] == END_NONE || --later >= w->size) continue;
+            Ending ending = {w->episodes[i], (int32_t)(i / w->envs)};
+            endings[later] = ending;
         }
     }
 }
 TEAM_KERNEL(window_fill, Window, LANES)
 
-HL_FN void window_advance(const Window *w, int64_t index, HlTeam team) {
-    int64_t count = counted(w, 0, stretches(w), team);
-    if (team.lane == 0) w->finished[index] += count;
+// How many of the endings that a rank kept lie at or after this step.
+HL_FN int32_t endings_since(const Window *w, int32_t rank, int32_t step) {
+    const Ending *endings = w->endings + (int64_t)rank * window_kept(w);
+    int32_t low = 0, high = (int32_t)MIN(w->tails[rank].count, window_kept(w));
+    while (low < high) {
+        int32_t middle = (low + high) / 2;
+        if (endings[middle].step >= step) low = middle + 1;
+        else high = middle;
+    }
+    return low;
 }
-TEAM_KERNEL(window_advance, Window, LANES)
+
+// An item for each ending. Only the last `size` are written, so no place has two writers.
+HL_FN void window_merge(const Window *w, int64_t index) {
+    int32_t own = (int32_t)(index / window_kept(w));
+    int64_t later = index % window_kept(w), total = w->tails[0].earlier;
+    if (later >= w->tails[own].count) later = w->size;
+    for (int32_t rank = w->rank.peers; rank >= 0 && later < w->size; rank--)
+        if (rank != own) later += endings_since(w, rank, w->endings[index].step + (rank < own));
+    if (later >= w->size && index > 0) return;
+    for (int32_t rank = 0; rank <= w->rank.peers; rank++) total += w->tails[rank].count;
+    if (later < w->size) w->ring[(total - 1 - later) % w->size] = w->endings[index].episode;
+    if (index == 0) *w->finished = total;
+}
+ITEM_KERNEL(window_merge, Window)
 
 HL_FN void episodes_keep_firsts(const FirstsArgs *a, int64_t env) {
     for (int64_t i = env; i < a->steps * a->envs && a->firsts[env].length == 0; i += a->envs)
@@ -68,13 +90,20 @@ void window_plan(Window *window, Memory *memory) {
     buffer_persist(MEMORY_ADD(memory, window->ring, window->size), "episodes.latest", TENSOR_U8);
     buffer_persist(MEMORY_ADD(memory, window->finished, 1), "episodes.count", TENSOR_I64);
     MEMORY_ADD(memory, window->counts, stretches(window));
+    int32_t ranks = rank_count(window->rank);
+    MEMORY_ADD(memory, window->tails, ranks);
+    MEMORY_ADD(memory, window->endings, (double)ranks * window_kept(window))->zeroed = true;
 }
 
-void window_update(const Window *window, Queue *queue) {
+void window_pick(const Window *window, Queue *queue) {
     int32_t scratch = MAX(TEAM_SUM_SCRATCH, RUNS * sizeof(int32_t));
     Grid grid = grid_teams(stretches(window), LANES, scratch, 500);
     window_count_launch(queue, grid, window);
     window_fill_launch(queue, grid, window);
-    window_advance_launch(queue, grid_teams(1, 32, scratch, 1), window);
+}
+
+void window_update(const Window *window, Queue *queue) {
+    int64_t endings = (int64_t)rank_count(window->rank) * window_kept(window);
+    window_merge_launch(queue, grid_items(endings, 10), window);
 }
 #endif

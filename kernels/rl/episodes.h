@@ -2,22 +2,38 @@
 #ifndef KERNELS_RL_EPISODES_H
 #define KERNELS_RL_EPISODES_H
 
+#include "kernels/device/rank.h"
 #include "kernels/rl/batch.h"
 
-// The latest episodes of a run.
+typedef struct {
+    Episode episode;
+    int32_t step; // of the rollout
+} Ending;
+
+typedef struct {
+    int64_t earlier, count; // episodes of the run before this rollout, and of one rank in it
+} Tail;
+
+// The latest episodes of a run, over all its ranks.
 typedef struct {
     const uint8_t *ends;     // [samples]
     const Episode *episodes; // [samples]
     int64_t samples;
     int32_t size;
+    int64_t envs; // with `samples`, of one rank
+    Rank rank;
     Episode *ring;     // [size]: episode n is at n % size
     int64_t *finished; // episodes of the whole run
     int32_t *counts;   // for each stretch of samples
+    Tail *tails;       // [ranks]
+    Ending *endings;   // [ranks][window_kept]: the last of each rank's episodes, latest first
 } Window;
+
+HL_FN int32_t window_kept(const Window *w) { return (int32_t)MIN(w->size, w->samples); }
 
 DECLARE_KERNEL(window_count, Window)
 DECLARE_KERNEL(window_fill, Window)
-DECLARE_KERNEL(window_advance, Window)
+DECLARE_KERNEL(window_merge, Window)
 
 // The means over the window, or NaN while it is empty. The whole team calls it.
 HL_FN void window_means(const Window *w, HlTeam team, double *total, double *length) {
@@ -45,8 +61,11 @@ DECLARE_KERNEL(episodes_keep_firsts, FirstsArgs)
 #if !HL_GPU
 #include "kernels/device/memory.h"
 
-// Declares the window's own buffers, once `samples` and `size` are set.
+// Declares the window's own buffers, once its sizes and its rank are set.
 void window_plan(Window *window, Memory *memory);
+// Fills this rank's tail and endings from the rollout.
+void window_pick(const Window *window, Queue *queue);
+// Once those of every rank are filled, moves the window on.
 void window_update(const Window *window, Queue *queue);
 #endif
 

@@ -22,9 +22,13 @@ typedef struct {
     int64_t env;
 } Fault;
 
+HL_FN uint64_t fault_encode(int64_t envs, int64_t step, FaultKind kind, int64_t env) {
+    return ~(uint64_t)((step * FAULT_KINDS + kind) * envs + env);
+}
+
 // *code is 0 until something is noted.
 HL_FN void fault_note(uint64_t *code, int64_t envs, int64_t step, FaultKind kind, int64_t env) {
-    atomic_raise(code, ~(uint64_t)((step * FAULT_KINDS + kind) * envs + env));
+    atomic_raise(code, fault_encode(envs, step, kind, env));
 }
 
 HL_FN Fault fault_decode(uint64_t code, int64_t envs) {
@@ -32,6 +36,18 @@ HL_FN Fault fault_decode(uint64_t code, int64_t envs) {
     Fault fault = {order / envs / FAULT_KINDS, (FaultKind)(order / envs % FAULT_KINDS),
                    order % envs};
     return fault;
+}
+
+// The earliest of the codes of ranks that have `envs` environments each, as a code over all.
+HL_FN uint64_t fault_unite(const uint64_t *codes, int32_t ranks, int64_t envs) {
+    uint64_t earliest = 0;
+    for (int32_t rank = 0; rank < ranks; rank++) {
+        if (!codes[rank]) continue;
+        Fault fault = fault_decode(codes[rank], envs);
+        uint64_t code = fault_encode(ranks * envs, fault.step, fault.kind, rank * envs + fault.env);
+        earliest = MAX(earliest, code);
+    }
+    return earliest;
 }
 
 #endif

@@ -30,7 +30,7 @@ HL_FN void group_conclude(const MomentsArgs *a, const Group *group, MomentSums s
     double offset = sums.sum / (double)group->size;
     double variance = sums.squares / (double)group->size - offset * offset;
     Moments moments = {group->pivot + offset, variance < 0 ? 0 : variance};
-    a->results[group->index] = moments;
+    a->results[a->rank.index * a->groups + group->index] = moments;
 }
 
 // Neighbouring teams take the same part of different groups, which often share cache lines.
@@ -67,11 +67,25 @@ HL_FN void moments_join(const MomentsArgs *a, int64_t index, HlTeam team) {
 }
 TEAM_KERNEL(moments_join, MomentsArgs, MAX_LANES)
 
+HL_FN void moments_pool(const MomentsArgs *a, int64_t group) {
+    const Moments *rows = a->results + group;
+    double sum = 0, squares = 0, count = rank_count(a->rank);
+    for (int32_t rank = 0; rank <= a->rank.peers; rank++) {
+        double difference = rows[rank * a->groups].mean - rows[0].mean;
+        sum += difference;
+        squares += rows[rank * a->groups].variance + difference * difference;
+    }
+    double offset = sum / count, variance = squares / count - offset * offset;
+    Moments moments = {rows[0].mean + offset, variance < 0 ? 0 : variance};
+    a->results[group] = moments;
+}
+ITEM_KERNEL(moments_pool, MomentsArgs)
+
 #if !HL_GPU
 void moments_plan(MomentsArgs *args, Memory *memory) {
     int64_t parts = moments_parts(args);
     MEMORY_ADD(memory, args->parts, parts > 1 ? (double)args->groups * (double)parts : 0);
-    MEMORY_ADD(memory, args->results, args->groups);
+    MEMORY_ADD(memory, args->results, (double)args->groups * rank_count(args->rank));
 }
 
 void moments_measure(const MomentsArgs *args, Queue *queue) {
@@ -81,5 +95,9 @@ void moments_measure(const MomentsArgs *args, Queue *queue) {
                        args);
     if (parts > 1)
         moments_join_launch(queue, grid_teams(args->groups, 64, TEAM_SUM_SCRATCH, parts), args);
+}
+
+void moments_unite(const MomentsArgs *args, Queue *queue) {
+    if (args->rank.peers) moments_pool_launch(queue, grid_items(args->groups, 10), args);
 }
 #endif

@@ -21,18 +21,23 @@ typedef struct {
     int64_t groups, size, group_stride, stride;
     Deal deal;         // zeros for none
     MomentSums *parts; // [groups][moments_parts]
-    Moments *results;  // [groups]
+    Moments *results;  // [ranks][groups]
+    Rank rank;         // all ranks have equally many numbers
 } MomentsArgs;
 
 DECLARE_KERNEL(moments_sum, MomentsArgs)
 DECLARE_KERNEL(moments_join, MomentsArgs)
+DECLARE_KERNEL(moments_pool, MomentsArgs)
 
 #if !HL_GPU
 #include "kernels/device/memory.h"
 
-// Declares `parts` and `results`, once `groups` and `size` are set.
+// Declares `parts` and `results`, once `groups`, `size` and `rank` are set.
 void moments_plan(MomentsArgs *args, Memory *memory);
+// Fills this rank's row of the results.
 void moments_measure(const MomentsArgs *args, Queue *queue);
+// Once every row is filled, makes the first one that of all the ranks' numbers together.
+void moments_unite(const MomentsArgs *args, Queue *queue);
 #endif
 
 #endif

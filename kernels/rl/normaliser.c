@@ -37,7 +37,7 @@ ITEM_KERNEL(rewards_discount, RewardArgs)
 HL_FN void rewards_merge(const RewardArgs *a, int64_t index) {
     Running running = a->running[index];
     for (int32_t t = 0; t < a->steps; t++) {
-        running = running_merge(running, a->batch[t], (double)a->envs);
+        running = running_merge(running, a->batch[t], (double)a->envs * rank_count(a->rank));
         a->scales[t] = (float)(1 / sqrt(running.variance + a->epsilon));
     }
     a->running[index] = running;

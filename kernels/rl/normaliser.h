@@ -36,6 +36,7 @@ typedef struct {
     int64_t envs;
     int32_t steps;
     double gamma, epsilon;
+    Rank rank; // `batch` covers the environments of all
 } RewardArgs;
 
 DECLARE_KERNEL(rewards_discount, RewardArgs) // an item for each environment

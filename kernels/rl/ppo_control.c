@@ -7,7 +7,7 @@ HL_FN float schedule_value(const PpoControl *c, HlSchedule schedule) {
 }
 
 HL_FN void ppo_begin(const PpoControl *c, int64_t index) {
-    c->counters[index].steps += c->deal.samples;
+    c->counters[index].steps += (int64_t)c->deal.samples * rank_count(c->deal.rank);
     PpoRound round = {0, schedule_value(c, c->learning_rate), {0}, 0};
     *c->round = round;
     c->minibatch->clip_range = schedule_value(c, c->clip_range);
@@ -62,7 +62,7 @@ HL_FN void ppo_report(const PpoReportArgs *a, int64_t index, HlTeam team) {
     }
     report->steps = counters->steps;
     report->iterations = counters->rollouts;
-    report->fault = *a->control.fault;
+    report->fault = fault_unite(a->faults, rank_count(a->control.deal.rank), a->control.envs);
     report->settled = *a->window.finished >= a->window.size;
     report->mean_return = report->metrics[PPO_EPISODE_RETURN] = total;
     report->metrics[PPO_EPISODE_LENGTH] = length;

@@ -24,12 +24,12 @@ typedef struct {
 
 typedef struct {
     HlSchedule learning_rate, clip_range, clip_range_vf;
-    int64_t budget, envs;
+    int64_t budget, envs; // of all ranks, and of this one
     float ent_coef, vf_coef, max_grad_norm, target_kl;
     Deal deal;
     const Moments *advantages; // for each minibatch; null leaves them as they are
 
-    Adam adam;             // the terms follow its gradient
+    Adam adam;             // a chunk of terms follows its gradient, and ends with the alarm
     const double *squares; // from gradient_sum
     PpoCounters *counters;
     PpoRound *round;
@@ -47,7 +47,7 @@ HL_FN void ppo_deal(const PpoControl *c, int64_t index, Minibatch *m) {
     Moments moments = {0, 0};
     if (c->advantages) moments = c->advantages[index];
     m->hand = deal_hand(&c->deal, index);
-    double size = m->hand.size;
+    double size = (double)m->hand.size * rank_count(c->deal.rank);
     m->weight = 1.0f / (float)size;
     m->advantage_mean = 0.0f;
     m->advantage_scale = 1.0f;
@@ -65,7 +65,8 @@ HL_FN void ppo_conclude_minibatch(const PpoControl *c, double squared_norm) {
     float terms[TERM_VALUE_LOSS + 1];
     for (int32_t i = 0; i <= TERM_VALUE_LOSS; i++) terms[i] = c->adam.gradient[c->adam.size + i];
     AdamStep step = {false, 0.0f, 0.0f, 0.0f};
-    if (minibatch.stopped) {
+    if (minibatch.stopped || c->adam.gradient[c->adam.size + GRADIENT_CHUNK - 1] != 0) {
+        c->minibatch->stopped = true;
         *c->adam.step = step;
         return;
     }
@@ -122,6 +123,7 @@ typedef struct {
     const float *log_std; // [spreads]
     int32_t spreads;
     Report *report;
+    const uint64_t *faults; // of every rank
 } PpoReportArgs;
 
 DECLARE_KERNEL(ppo_report, PpoReportArgs) // one team; after an update it closes the iteration

@@ -7,6 +7,7 @@
 
 #include "hotloop/random.h"
 #include "kernels/device/kernel.h"
+#include "kernels/device/rank.h"
 
 typedef struct {
     HlWords key;
@@ -14,11 +15,11 @@ typedef struct {
     uint32_t low_bits, low_mask, high_mask;
 } Shuffle;
 
-HL_FN Shuffle shuffle_create(uint64_t seed, uint64_t counter, uint32_t size) {
+HL_FN Shuffle shuffle_create(uint64_t seed, uint32_t stream, uint64_t counter, uint32_t size) {
     // Halves of fewer than three bits would reach too few of the permutations.
     uint32_t bits = 6;
     while (bits < 32 && (size - 1) >> bits) bits++;
-    Shuffle shuffle = {hl_philox(seed, (uint64_t)RANDOM_SHUFFLE << 56, counter), size, bits / 2,
+    Shuffle shuffle = {hl_philox(seed, (uint64_t)RANDOM_SHUFFLE << 56 | stream, counter), size, bits / 2,
                        (1u << bits / 2) - 1, (1u << (bits - bits / 2)) - 1};
     return shuffle;
 }
@@ -41,10 +42,12 @@ HL_FN uint32_t shuffle_index(const Shuffle *s, uint32_t index) {
 }
 
 // How one rollout's samples are dealt into minibatches. The last of an epoch may be short.
+// Every rank deals as many samples of its own, and a whole minibatch is all their hands together.
 typedef struct {
     uint64_t seed;
     const int64_t *rollouts; // completed so far, which keys the shuffles
     int32_t samples, batch_size, minibatches, epochs;
+    Rank rank;
 } Deal;
 
 typedef struct {
@@ -56,7 +59,7 @@ typedef struct {
 HL_FN Hand deal_hand(const Deal *deal, int64_t minibatch) {
     int32_t begin = (int32_t)(minibatch % deal->minibatches) * deal->batch_size;
     int64_t epoch = *deal->rollouts * deal->epochs + minibatch / deal->minibatches;
-    Hand hand = {shuffle_create(deal->seed, epoch, deal->samples), begin,
+    Hand hand = {shuffle_create(deal->seed, deal->rank.index, epoch, deal->samples), begin,
                  MIN(deal->batch_size, deal->samples - begin)};
     return hand;
 }

@@ -32,7 +32,7 @@ TEST(draws_follow_their_distributions) {
 TEST(a_shuffle_is_a_permutation) {
     static const uint32_t sizes[] = {1, 2, 3, 63, 64, 65, 1000, 4096, 100003};
     for (int s = 0; s < COUNT_OF(sizes); s++) {
-        Shuffle shuffle = shuffle_create(7, (uint64_t)s, sizes[s]);
+        Shuffle shuffle = shuffle_create(7, 0, (uint64_t)s, sizes[s]);
         bool *seen = test_allocate(t, sizes[s]);
         for (uint32_t i = 0; i < sizes[s]; i++) {
             uint32_t place = shuffle_index(&shuffle, i);
@@ -48,7 +48,7 @@ TEST(neighbours_land_anywhere_and_independently) {
         uint32_t size = sizes[s], part = size / 4;
         int counts[16] = {0};
         for (uint64_t epoch = 0; epoch < 16000; epoch++) {
-            Shuffle shuffle = shuffle_create(3, epoch, size);
+            Shuffle shuffle = shuffle_create(3, 0, epoch, size);
             uint32_t first = shuffle_index(&shuffle, 10), second = shuffle_index(&shuffle, 11);
             // Two samples cannot share a place; letting them once in `size` evens the cells out.
             if (epoch % size == 0) second = first;

@@ -21,7 +21,7 @@ static PpoControl control_for(Test *t, HlSchedule rate, int64_t budget, float ma
                     .round = zeros(t, sizeof(PpoRound)),
                     .minibatch = zeros(t, sizeof(Minibatch)),
                     .fault = zeros(t, sizeof(uint64_t))};
-    c.deal = (Deal){0, &c.counters->rollouts, 1, 1, 1, 1};
+    c.deal = (Deal){0, &c.counters->rollouts, 1, 1, 1, .epochs = 1};
     return c;
 }
 
@@ -29,7 +29,7 @@ static void step(void *context, Queue *queue) {
     const PpoControl *c = context;
     ppo_begin_launch(queue, grid_items(1, 1), c);
     gradient_add_slices(
-        queue, &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient, (double *)c->squares});
+        queue, &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient, (double *)c->squares, NULL});
     ppo_decide_launch(queue, grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SCRATCH, 1), c);
     adam_apply_launch(queue, grid_adam(&c->adam), &c->adam);
 }
@@ -79,7 +79,7 @@ TEST(any_number_of_slices_adds_up) {
         const float *slices = test_random(t, (int64_t)count * SIZE, 1, (uint64_t)count);
         GradientSum args = {test_buffer(t, slices, sizeof(float) * SIZE * count), count, SIZE,
                             test_buffer(t, NULL, sizeof(float) * SIZE),
-                            test_buffer(t, NULL, 2 * sizeof(double))};
+                            test_buffer(t, NULL, 2 * sizeof(double)), NULL};
         gradient_add_slices(t->queue, &args);
         const float *sum = test_fetch(t, args.sum, sizeof(float) * SIZE);
         double *squares = test_fetch(t, args.squares, 2 * sizeof(double));

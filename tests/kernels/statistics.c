@@ -91,7 +91,7 @@ TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
                        ENVS,
                        STEPS,
                        0.9,
-                       1e-8};
+                       .epsilon = 1e-8};
     running_start_launch(t->queue, grid_items(1, 1), &(RunningArgs){args.running});
     rewards_discount_launch(t->queue, grid_items(ENVS, 1), &args);
     moments_measure(&moments, t->queue);
@@ -111,7 +111,7 @@ TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
 // Episodes are numbered as they end, so the ring must hold the last numbers, each in its place.
 static void check_window(Test *t, int32_t samples, int32_t size, float chance) {
     Window window = {test_buffer(t, NULL, (size_t)samples),
-                     test_buffer(t, NULL, sizeof(Episode) * samples), samples, .size = size};
+                     test_buffer(t, NULL, sizeof(Episode) * samples), samples, .size = size, .envs = 1};
     Memory *memory = new_plan(t);
     window_plan(&window, memory);
     CHECK_OK(memory_commit(memory, t->queue, &t->error));
@@ -127,6 +127,7 @@ static void check_window(Test *t, int32_t samples, int32_t size, float chance) {
         CHECK_OK(queue_upload(t->queue, (void *)window.ends, ends, (size_t)samples, &t->error) &&
                  queue_upload(t->queue, (void *)window.episodes, episodes,
                               sizeof(Episode) * samples, &t->error));
+        window_pick(&window, t->queue);
         window_update(&window, t->queue);
         CHECK(*(int64_t *)test_fetch(t, window.finished, sizeof(int64_t)) == number);
         const Episode *ring = test_fetch(t, window.ring, sizeof(Episode) * size);

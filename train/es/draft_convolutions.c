@@ -97,8 +97,8 @@ bool draft_convolutions(Draft *d, const BrainPart *cnn, const Task *task) {
                            o->pool_stride,
                            image.width,
                            image.height};
-        if (!draft_has_room(d, (double)ROUND_UP(c->features, CONV_GROUP) * c->taps * 2))
-            return false;
+        int32_t padded = ROUND_UP(c->features, CONV_GROUP);
+        if (!draft_has_room(d, (double)padded * c->taps * 2)) return false;
         draft_kernels(d, c, o, in, brain->planes[layer].channel);
         draft_band(d, c);
         band = MAX(band, c->band_floats);

@@ -1,4 +1,6 @@
 // One generation. The host only queues it, unless the population plays in lockstep.
+//
+// Each rank plays its share of the members. All else is done by every rank alike.
 #include "train/es/es.h"
 
 void es_iterate(Trainer *trainer) {
@@ -17,7 +19,10 @@ void es_begin(void *context, Queue *queue) {
 void es_conclude(void *context, Queue *queue) {
     const Es *es = context;
     const Generation *g = &es->generation;
-    generation_score_launch(queue, grid_items(g->ranking.size, g->runs), g);
+    generation_score_launch(queue, grid_items(es->player.trials.count / g->runs, g->runs), g);
+    const Gathered parts[] = {{g->ranking.fitness, sizeof(double) * (size_t)es->share},
+                              {g->ranking.steps, sizeof(int64_t) * (size_t)es->share}};
+    ranks_gather(es->ranks, queue, parts, COUNT_OF(parts), "the all-gather of the fitness");
     search_tell(&es->search, queue);
     generation_summarise_launch(queue, grid_teams(1, SUMMARY_LANES, SUMMARY_SCRATCH, 1), g);
 }

@@ -14,6 +14,8 @@ typedef struct {
     Player evaluator; // of the policy
     float *policy;    // on the device: the search's, if there is one
     Generation generation;
+    Ranks *ranks;
+    int64_t share; // members for each rank, of which the last ranks may have fewer or none
     Graph begin, conclude;
 } Es;
 

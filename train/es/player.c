@@ -87,34 +87,45 @@ static SharedNetwork shared_arguments(const Player *p) {
     return (SharedNetwork){p->trials, {layers[0], layers[1], layers[2]}};
 }
 
-// False if the population cannot share one network.
-static bool plan_shared(Player *p, const Trainer *trainer) {
-    const Population *population = &p->trials.population;
-    const Device *device = trainer->queue.device;
-    SharedNetwork a = shared_arguments(p);
-    bool shares = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !p->trials.trains;
+static bool can_share(const Trainer *trainer, const Blueprint *blueprint,
+                      const Population *population, bool trains) {
+    bool shares = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !trains;
     const Environment *environment = trainer->task.environment;
-    if ((device->is_gpu && !trainer->bf16) || !shares || !environment->kernels.shared_network ||
-        environment->slot_size > SHARED_SLOT_BYTES ||
-        p->blueprint->brain.layer_count != SHARED_LAYERS)
+    if ((trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer)) || !shares ||
+        !environment->kernels.shared_network || environment->slot_size > SHARED_SLOT_BYTES ||
+        blueprint->brain.layer_count != SHARED_LAYERS)
         return false;
-    for (int32_t i = 0; i < SHARED_LAYERS; i++)
-        if (a.layers[i].outputs < 1 || a.layers[i].outputs > 16 * shared_output_blocks(i) ||
-            a.layers[i].inputs > SHARED_INPUTS)
+    for (int32_t i = 0; i < SHARED_LAYERS; i++) {
+        const GenomeLayer *layer = &blueprint->dense[i];
+        if (layer->outputs < 1 || layer->outputs > 16 * shared_output_blocks(i) ||
+            layer->inputs > SHARED_INPUTS)
             return false;
+    }
+    return true;
+}
+
+// Members of a shared network keep their places in their warps, and so their sums keep their order.
+int32_t player_granule(const Trainer *trainer, const Blueprint *blueprint,
+                       const Population *population) {
+    return trainer->queue.device->is_gpu && can_share(trainer, blueprint, population, true) ? 32 : 1;
+}
+
+static void plan_shared(Player *p, const Trainer *trainer) {
+    const Device *device = trainer->queue.device;
+    const Environment *environment = trainer->task.environment;
+    SharedNetwork a = shared_arguments(p);
     if (!device->is_gpu) {
         p->grid = grid_teams(DIVIDE_UP(p->trials.count, TILE_TRIALS), 1,
                              (int32_t)(sizeof(SharedTile) + TILE_SEATS * environment->slot_size),
                              1000000);
-        return true;
+        return;
     }
     // Few warps spread over the multiprocessors, rather than share one.
     int64_t count = shared_warp_count(&p->trials);
     int32_t room = (device->scratch_per_team - shared_network_bytes(&a)) / shared_warp_bytes(&a);
     int32_t warps = (int32_t)MIN(DIVIDE_UP(count, 2 * device->processors), MIN(room, SHARED_WARPS));
-    p->grid = grid_teams(DIVIDE_UP(count, warps), 32 * warps,
+    p->grid = grid_teams(DIVIDE_UP(count, MAX(warps, 1)), 32 * warps,
                          shared_network_bytes(&a) + warps * shared_warp_bytes(&a), 0);
-    return true;
 }
 
 static void plan_lockstep(Player *p, Trainer *trainer, bool draws) {
@@ -151,11 +162,11 @@ void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool d
     t->brain = blueprint->brain;
     t->space = trainer->task.spec.actions;
     t->batch.view = trainer->task.view;
-    t->count = (int64_t)t->population.size * t->runs;
-    MEMORY_ADD(&trainer->memory, t->episodes, t->count);
+    MEMORY_ADD(&trainer->memory, t->episodes, (int64_t)t->population.size * t->runs);
     p->form = !trainer->fused || draws  ? PLAY_LOCKSTEP
-              : plan_shared(p, trainer) ? PLAY_SHARED
+              : can_share(trainer, blueprint, &t->population, t->trains) ? PLAY_SHARED
                                         : PLAY_RESIDENT;
+    if (p->form == PLAY_SHARED) plan_shared(p, trainer);
     if (p->form == PLAY_RESIDENT) plan_resident(p, trainer);
     if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
     else sim_plan(&p->sim, &trainer->task, 0, &trainer->memory);

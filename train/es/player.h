@@ -15,7 +15,7 @@ typedef enum {
 
 // It starts as zeros, must not move, and can be closed at any stage.
 typedef struct {
-    Trials trials; // the owner sets the population, the runs and the rules
+    Trials trials; // the owner sets the population, the runs, the rules and which to play
     const Blueprint *blueprint;
     PlayForm form;
     Sim sim;
@@ -29,6 +29,9 @@ typedef struct {
 // Why a population like this one must play in lockstep, or NULL.
 const char *player_obstacle(const Trainer *trainer, const Blueprint *blueprint,
                             const Trials *trials);
+// A share of the population must start at a multiple of this many members.
+int32_t player_granule(const Trainer *trainer, const Blueprint *blueprint,
+                       const Population *population);
 // Follows the trainer's path and precision. With `draws`, there is one seat and a picture of it.
 void player_plan(Player *player, Trainer *trainer, const Blueprint *blueprint, bool draws);
 // After the plan is committed and the population is complete.

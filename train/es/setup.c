@@ -11,6 +11,15 @@ static bool configure(Trainer *trainer, json_t *given, Error *error) {
     return es_resolve(trainer, &es->options, &es->search, given, error);
 }
 
+// MU_ES plays its parents too.
+static void widen(json_t *config, int ranks) {
+    json_t *optimizer = json_object_get(config, "optimizer");
+    json_t *children = json_object_get(optimizer, "lambda_");
+    json_t *size = children ? children : json_object_get(optimizer, "population_size");
+    json_int_t parents = children ? json_integer_value(json_object_get(optimizer, "mu")) : 0;
+    json_integer_set(size, ranks * (json_integer_value(size) + parents) - parents);
+}
+
 static Trials rules_of(const Es *es) {
     const RunnerOptions *o = &es->options.episode_runner;
     return (Trials){.runs = o->number_fitness_runs,
@@ -20,14 +29,26 @@ static Trials rules_of(const Es *es) {
                     .skips_repeated_frames = o->skip_repeated_frames};
 }
 
+static void divide_population(Es *es, const Trainer *trainer) {
+    int64_t size = es->search.population.size, ranks = rank_count(trainer->rank);
+    int64_t granule = player_granule(trainer, &es->blueprint, &es->search.population);
+    es->ranks = trainer->purpose.ranks;
+    es->share = MIN(ROUND_UP(DIVIDE_UP(size, ranks), granule), size);
+    es->search.ranking.padding = (int32_t)(ranks * es->share - size);
+    es->generation.first = MIN(trainer->rank.index * es->share, size);
+}
+
 static bool plan_players(Es *es, Trainer *trainer, Error *error) {
     const Purpose *purpose = &trainer->purpose;
     Player *main = purpose->trains ? &es->player : &es->evaluator;
     es->player.trials = es->evaluator.trials = rules_of(es);
     es->player.trials.population = es->search.population;
     es->player.trials.trains = true;
+    int64_t first = es->generation.first, runs = es->player.trials.runs;
+    es->player.trials.first = first * runs;
+    es->player.trials.count = MIN(es->share, es->search.population.size - first) * runs;
     es->evaluator.trials.population = (Population){.size = 1, .length = es->blueprint.brain.genes};
-    es->evaluator.trials.runs = (int32_t)purpose->episodes;
+    es->evaluator.trials.count = es->evaluator.trials.runs = (int32_t)purpose->episodes;
     if (!trainer_choose_path(trainer, player_obstacle(trainer, &es->blueprint, &main->trials),
                              error))
         return false;
@@ -56,6 +77,7 @@ static bool plan(Trainer *trainer, Error *error) {
     trainer->parameters = blueprint->brain.genes;
     if (trainer->purpose.trains) {
         Genetics genetics = {blueprint->brain.genes, blueprint->factor_count, blueprint->factors};
+        divide_population(es, trainer);
         if (!search_plan(&es->search, genetics, memory, device, error)) return false;
         buffer_persist(MEMORY_ADD(memory, es->generation.summary, 1), "summary", TENSOR_U8);
     } else {
@@ -80,7 +102,7 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
     if (!player_open(&es->player, queue, error)) return false;
     es->generation =
         (Generation){trials->episodes,   trials->runs,  search->ranking,        search->hall,
-                     search->generation, search->sigma, es->generation.summary, trainer->report};
+                     search->generation, search->sigma, es->generation.summary, trainer->report, es->generation.first};
     for (int i = 0; i < ES_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (!search->sigma) trainer->metrics[ES_SIGMA] = NULL;
     graph_record(&es->begin, queue, 1, es_begin, es);
@@ -149,6 +171,7 @@ const Algorithm es_algorithm = {
     .make_way = es_make_way,
     .translate = es_translate,
     .configure = configure,
+    .widen = widen,
     .plan = plan,
     .start = start,
     .close = close_parts,

@@ -1,8 +1,9 @@
 #include "train/ppo/advantages.h"
 
 void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal, Memory *memory) {
-    int64_t envs = options->n_envs, samples = envs * options->n_steps;
+    int64_t envs = options->n_envs / rank_count(deal->rank), samples = envs * options->n_steps;
     *a = (Advantages){.fit = {.groups = 2, .size = samples, .group_stride = samples, .stride = 1}};
+    a->fit.rank = a->minibatches.rank = deal->rank;
     MEMORY_ADD(memory, a->gae.advantages, 2.0 * (double)samples);
     moments_plan(&a->fit, memory);
     if (options->normalize_advantage) {
@@ -12,10 +13,10 @@ void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal,
     }
     if (options->normalize.norm_reward) {
         a->discounted = (MomentsArgs){
-            .groups = options->n_steps, .size = envs, .group_stride = envs, .stride = 1};
+            .groups = options->n_steps, .size = envs, .group_stride = envs, .stride = 1, .rank = deal->rank};
         moments_plan(&a->discounted, memory);
         buffer_persist(MEMORY_ADD(memory, a->rewards.carried, envs), "normaliser.discounted",
-                       TENSOR_F64);
+                       TENSOR_F64)->split = true;
         MEMORY_ADD(memory, a->rewards.scales, options->n_steps);
     }
 }
@@ -31,7 +32,7 @@ void advantages_open(Advantages *a, const Collector *collector, const Deal *deal
                        a->rewards.scales,
                        advantages,
                        returns,
-                       options->n_envs,
+                       r->batch.count,
                        r->steps,
                        (float)options->gamma,
                        options->gae_lambda,
@@ -44,23 +45,30 @@ void advantages_open(Advantages *a, const Collector *collector, const Deal *deal
                               a->discounted.results,
                               collector->policy->returns,
                               a->rewards.scales,
-                              options->n_envs,
+                              r->batch.count,
                               r->steps,
                               options->normalize.gamma,
-                              options->normalize.epsilon};
+                              options->normalize.epsilon, deal->rank};
     a->discounted.values = returns;
     a->fit.values = a->minibatches.values = advantages;
     a->minibatches.deal = *deal;
 }
 
-void advantages_estimate(const Advantages *a, Queue *queue) {
+void advantages_estimate(const Advantages *a, Ranks *ranks, Queue *queue) {
     Grid environments = grid_items(a->gae.envs, 8 * (int64_t)a->gae.steps);
     if (a->discounted.groups) {
         rewards_discount_launch(queue, environments, &a->rewards);
         moments_measure(&a->discounted, queue);
+        ranks_gather(ranks, queue, (Gathered[]){moments_rows(&a->discounted)}, 1,
+                     "the all-gather of the returns' statistics");
+        moments_unite(&a->discounted, queue);
         rewards_merge_launch(queue, grid_items(1, 1), &a->rewards);
     }
     gae_launch(queue, environments, &a->gae);
     moments_measure(&a->fit, queue);
     if (a->minibatches.groups) moments_measure(&a->minibatches, queue);
+    ranks_gather(ranks, queue, (Gathered[]){moments_rows(&a->fit), moments_rows(&a->minibatches)},
+                 2, "the all-gather of the advantages' statistics");
+    moments_unite(&a->fit, queue);
+    moments_unite(&a->minibatches, queue);
 }

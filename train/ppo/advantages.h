@@ -1,4 +1,4 @@
-// From a rollout's rewards to its advantages and returns, and the statistics of both.
+// From a rollout's rewards to its advantages and returns, and the statistics of both over all ranks.
 #ifndef TRAIN_PPO_ADVANTAGES_H
 #define TRAIN_PPO_ADVANTAGES_H
 
@@ -13,10 +13,15 @@ typedef struct {
     MomentsArgs fit;         // of all advantages, and of all returns
 } Advantages;
 
+// A measurement's rows, for the ranks to exchange. It is empty if the measurement is not planned.
+static inline Gathered moments_rows(const MomentsArgs *moments) {
+    return (Gathered){moments->results, sizeof(Moments) * (size_t)moments->groups};
+}
+
 // `deal` need not have its pointer yet when planning.
 void advantages_plan(Advantages *advantages, const PpoOptions *options, const Deal *deal,
                      Memory *memory);
 void advantages_open(Advantages *advantages, const Collector *collector, const Deal *deal);
-void advantages_estimate(const Advantages *advantages, Queue *queue);
+void advantages_estimate(const Advantages *advantages, Ranks *ranks, Queue *queue);
 
 #endif

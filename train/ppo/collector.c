@@ -4,7 +4,7 @@
 #include "kernels/rl/collect.h"
 
 void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, int64_t envs,
-                    int32_t steps, bool persists) {
+                    int32_t steps, bool trains) {
     Memory *memory = &trainer->memory;
     const Head *head = &policy->network.head;
     *c = (Collector){policy, trainer->fused,
@@ -14,12 +14,13 @@ void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, int64_
     Rollout *r = &c->rollout;
     Buffer *slots = sim_plan(&c->sim, &trainer->task, envs, memory);
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
-    if (persists) {
-        buffer_persist(slots, "environments", TENSOR_U8);
+    if (trains) {
+        c->rank = trainer->rank;
+        buffer_persist(slots, "environments", TENSOR_U8)->split = true;
         buffer_persist(clock, "clock", TENSOR_I64);
     }
     double samples = (double)envs * steps;
-    MEMORY_ADD(memory, r->fault, 1);
+    MEMORY_ADD(memory, c->faults, rank_count(c->rank))->zeroed = true;
     MEMORY_ADD(memory, r->samples.records, samples * r->samples.stride);
     MEMORY_ADD(memory, r->rewards, samples);
     MEMORY_ADD(memory, r->ends, samples);
@@ -71,6 +72,7 @@ static void general_step(void *context, Queue *queue) {
 bool collector_open(Collector *c, Trainer *trainer, Error *error) {
     const Policy *policy = c->policy;
     Rollout *r = &c->rollout;
+    r->fault = c->faults + c->rank.index;
     r->scaler = policy->scaler;
     r->exploration.log_std = policy->network.parameters + policy->network.log_std;
     r->exploration.period = policy->options->n_steps;
@@ -118,7 +120,7 @@ bool collector_explain(const Collector *c, uint64_t code, const char *when, Erro
                             {"NaN or infinity in the reward", mend},
                             {"NaN or infinity in the loss", tame},
                             {"NaN or infinity in the gradient", tame}};
-    Fault fault = fault_decode(code, c->sim.batch.count);
+    Fault fault = fault_decode(code, c->sim.batch.count * rank_count(c->rank));
     if (fault.kind >= FAULT_LOSS)
         return FAIL_RUNTIME(error, "%s, in the update after %s; %s", kinds[fault.kind].what, when,
                             kinds[fault.kind].remedy);

@@ -11,13 +11,15 @@ typedef struct {
     bool fused;
     Sim sim;
     Rollout rollout;
+    Rank rank;
+    uint64_t *faults;     // [ranks], of which the rollout's is one
     ActorCriticPass pass; // general path
     Graph graph;          // the whole rollout, or on the general path one step
 } Collector;
 
-// With `persists` its environments go into checkpoints.
+// With `trains`, its environments are one rank's share of a run's, and go into checkpoints.
 void collector_plan(Collector *collector, Trainer *trainer, const Policy *policy, int64_t envs,
-                    int32_t steps, bool persists);
+                    int32_t steps, bool trains);
 bool collector_open(Collector *collector, Trainer *trainer, Error *error);
 void collector_close(Collector *collector, Queue *queue);
 

@@ -61,5 +61,11 @@ void gradient_compute(const Gradient *g, Queue *queue) {
     if (g->fused) fused_gradient(queue, g->network, &g->update);
     else general_gradient(g, queue);
     gradient_add_slices(
-        queue, &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum, g->squares});
+        queue, &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum, g->squares, g->fault});
+}
+
+void gradient_share(const Gradient *g, Ranks *ranks, Queue *queue) {
+    if (!ranks) return;
+    ranks_sum(ranks, queue, g->sum, g->stride, "the all-reduce of the gradient");
+    gradient_add_slices(queue, &(GradientSum){g->sum, 1, g->stride, g->sum, g->squares, NULL});
 }

@@ -11,6 +11,7 @@ typedef struct {
     int64_t stride;  // the parameters, and a chunk for the terms
     float *sum;      // [stride]
     double *squares; // for each chunk of it
+    const uint64_t *fault; // raises the alarm; may be NULL
 
     FusedUpdate update;   // its loss serves both paths
     ActorCriticPass pass; // general path
@@ -21,7 +22,9 @@ typedef struct {
 void gradient_plan(Gradient *gradient, Trainer *trainer, const ActorCritic *network,
                    int32_t batch_size, bool resident);
 void gradient_open(Gradient *gradient, Trainer *trainer, const PpoLoss *loss);
-// Leaves `sum` and `squares`.
+// Leaves `sum` and `squares`, of this rank's samples.
 void gradient_compute(const Gradient *gradient, Queue *queue);
+// Makes both those of every rank's samples. The terms and the alarm are summed with the rest.
+void gradient_share(const Gradient *gradient, Ranks *ranks, Queue *queue);
 
 #endif

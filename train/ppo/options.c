@@ -224,6 +224,19 @@ bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *er
            resolve_batch(options, trainer->config, trainer->iteration_steps, error);
 }
 
+static bool check_share(const char *key, int64_t total, int32_t ranks, Error *error) {
+    return total % ranks == 0 ||
+           FAIL_INPUT(error,
+                      "%s (%lld) is a total over all ranks, and %d ranks cannot share it evenly; "
+                      "use a multiple of %d, such as %s=%lld, or another number of ranks",
+                      key, (long long)total, ranks, ranks, key, (long long)ROUND_UP(total, ranks));
+}
+
+bool ppo_check_shares(const PpoOptions *options, int32_t ranks, Error *error) {
+    return check_share("n_envs", options->n_envs, ranks, error) &&
+           check_share("batch_size", options->batch_size, ranks, error);
+}
+
 bool ppo_check_schedules(const PpoOptions *options, Error *error) {
     int64_t samples = (int64_t)options->n_envs * options->n_steps;
     return check_schedule(options, "learning_rate", options->learning_rate, samples, error) &&

@@ -11,7 +11,7 @@ void ppo_iterate(Trainer *trainer) {
 
 void ppo_prepare(void *context, Queue *queue) {
     const Ppo *ppo = context;
-    advantages_estimate(&ppo->advantages, queue);
+    advantages_estimate(&ppo->advantages, ppo->ranks, queue);
     ppo_begin_launch(queue, grid_items(1, 1), &ppo->control);
 }
 
@@ -27,6 +27,7 @@ void ppo_update(void *context, Queue *queue) {
         return;
     }
     gradient_compute(&ppo->gradient, queue);
+    gradient_share(&ppo->gradient, ppo->ranks, queue);
     ppo_decide_launch(queue, one_team(), &ppo->control);
     adam_apply_launch(queue, grid_adam(adam), adam);
 }
@@ -37,17 +38,26 @@ static void report(const Ppo *ppo, Queue *queue, bool after_update) {
                       &(PpoReportArgs){ppo->control, ppo->window, after_update,
                                        ppo->advantages.fit.results,
                                        network->parameters + network->log_std,
-                                       (int32_t)network->spreads, ppo->report});
+                                       (int32_t)network->spreads, ppo->report, ppo->collector.faults});
 }
 
 // The observations' statistics move only here, so a rollout and its updates see the same inputs.
 void ppo_conclude(void *context, Queue *queue) {
     const Ppo *ppo = context;
-    if (ppo->policy.observations) {
-        moments_measure(&ppo->observations, queue);
-        policy_rescale(&ppo->policy, queue, ppo->observations.results, ppo->observations.size);
-    }
-    window_update(&ppo->window, queue);
+    const MomentsArgs *observations = &ppo->observations;
+    const Window *window = &ppo->window;
+    if (observations->groups) moments_measure(observations, queue);
+    window_pick(window, queue);
+    const Gathered parts[] = {moments_rows(observations),
+                              {window->tails, sizeof(Tail)},
+                              {window->endings, sizeof(Ending) * (size_t)window_kept(window)},
+                              {ppo->collector.faults, sizeof(uint64_t)}};
+    ranks_gather(ppo->ranks, queue, parts, COUNT_OF(parts),
+                 "the all-gather of the rollout's statistics");
+    moments_unite(observations, queue);
+    policy_rescale(&ppo->policy, queue, observations->results,
+                   observations->size * rank_count(observations->rank));
+    window_update(window, queue);
     report(ppo, queue, true);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     Window window;
     MomentsArgs observations; // of each input over a rollout, with norm_obs
     Report *report;
+    Ranks *ranks;
     Graph prepare, update, conclude;
 } Ppo;
 

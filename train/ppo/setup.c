@@ -24,23 +24,31 @@ static bool configure(Trainer *trainer, json_t *given, Error *error) {
     return ppo_resolve(trainer, &ppo->options, given, error);
 }
 
+static void widen(json_t *config, int ranks) {
+    json_t *envs = json_object_get(config, "n_envs"), *batch = json_object_get(config, "batch_size");
+    json_integer_set(envs, ranks * json_integer_value(envs));
+    json_integer_set(batch, ranks * MIN(json_integer_value(batch), INT32_MAX));
+}
+
 static void plan_control(Ppo *ppo, Trainer *trainer) {
     const PpoOptions *o = &ppo->options;
     Memory *memory = &trainer->memory;
     // A rollout beyond these 32 bits is planned, so that it can be refused with its size.
-    int64_t samples = MIN(trainer->iteration_steps, INT32_MAX), batch = MIN(o->batch_size, samples);
+    int32_t ranks = rank_count(trainer->rank);
+    int64_t samples = MIN(trainer->iteration_steps / ranks, INT32_MAX);
+    int64_t batch = MIN(o->batch_size / ranks, samples);
     PpoControl *c = &ppo->control;
     *c = (PpoControl){o->learning_rate,
                       o->clip_range,
                       o->clip_range_vf,
                       o->n_timesteps,
-                      o->n_envs,
+                      o->n_envs / ranks,
                       o->ent_coef,
                       o->vf_coef,
                       o->max_grad_norm,
                       o->target_kl,
                       .deal = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
-                               (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs},
+                               (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs, trainer->rank},
                       .adam = {.size = ppo->policy.network.size, .epsilon = 1e-5f}};
     buffer_persist(MEMORY_ADD(memory, c->adam.means, c->adam.size), "adam.means", TENSOR_F32);
     buffer_persist(MEMORY_ADD(memory, c->adam.squares, c->adam.size), "adam.squares", TENSOR_F32);
@@ -57,22 +65,23 @@ static void plan_training(Ppo *ppo, Trainer *trainer) {
     Memory *memory = &trainer->memory;
     plan_control(ppo, trainer);
     int32_t batch_size = ppo->control.deal.batch_size;
-    ppo->resident = trainer->fused && o->resident &&
+    int64_t envs = ppo->control.envs, samples = envs * o->n_steps;
+    ppo->ranks = trainer->purpose.ranks;
+    // No collective can run inside the resident kernel.
+    ppo->resident = trainer->fused && o->resident && !ppo->ranks &&
                     fused_can_reside(trainer->queue.device, network, batch_size);
-    collector_plan(&ppo->collector, trainer, &ppo->policy, o->n_envs, o->n_steps, true);
+    collector_plan(&ppo->collector, trainer, &ppo->policy, envs, o->n_steps, true);
     advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
     gradient_plan(&ppo->gradient, trainer, network, batch_size, ppo->resident);
-    ppo->window = (Window){.samples = trainer->iteration_steps, .size = o->stats_window_size};
+    ppo->window = (Window){.samples = samples, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
     if (o->normalize.norm_obs) {
-        const Samples *samples = &ppo->collector.rollout.samples;
+        const Samples *layout = &ppo->collector.rollout.samples;
         ppo->observations =
             (MomentsArgs){NULL,
-                          samples->view.bytes,
-                          samples->view.inputs,
-                          trainer->iteration_steps,
+                          layout->view.bytes, layout->view.inputs, samples,
                           1,
-                          .stride = (int64_t)samples->stride * (samples->view.bytes ? 4 : 1)};
+                          .stride = (int64_t)layout->stride * (layout->view.bytes ? 4 : 1), .rank = trainer->rank};
         moments_plan(&ppo->observations, memory);
     }
     for (int i = 0; i < PPO_METRICS; i++) trainer->metrics[i] = metric_names[i];
@@ -94,11 +103,12 @@ static bool plan(Trainer *trainer, Error *error) {
     if (trainer->purpose.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
     if (!trainer->purpose.trains) return true;
 
+    if (!ppo_check_shares(&ppo->options, rank_count(trainer->rank), error)) return false;
     plan_training(ppo, trainer);
     // Of several faults, a lack of memory is the one to report.
     bool sound = ppo_check_schedules(&ppo->options, error) &&
-                 (trainer->iteration_steps <= INT32_MAX ||
-                  FAIL_INPUT(error, "n_envs x n_steps must be below 2^31; lower one of them"));
+                 (ppo->window.samples <= INT32_MAX ||
+                  FAIL_INPUT(error, "n_envs x n_steps must be below 2^31 for each rank; lower one of them"));
     if (!sound) memory_check(&trainer->memory, trainer->queue.device, error);
     return sound;
 }
@@ -106,7 +116,8 @@ static bool plan(Trainer *trainer, Error *error) {
 static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
     if (!collector_open(&ppo->collector, trainer, error)) return false;
-    collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed, 0);
+    collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed,
+ trainer->rank.index * ppo->control.envs);
 
     const Rollout *rollout = &ppo->collector.rollout;
     PpoControl *c = &ppo->control;
@@ -115,7 +126,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     c->adam.parameters = ppo->policy.network.parameters;
     c->adam.gradient = ppo->gradient.sum;
     c->squares = ppo->gradient.squares;
-    c->fault = rollout->fault;
+    ppo->gradient.fault = c->fault = rollout->fault;
     advantages_open(&ppo->advantages, &ppo->collector, &c->deal);
     gradient_open(&ppo->gradient, trainer,
                   &(PpoLoss){rollout->samples, rollout->scaler, rollout->head, c->minibatch});
@@ -184,6 +195,7 @@ const Algorithm ppo_algorithm = {
     .budget_key = "n_timesteps",
     .make_way = ppo_make_way,
     .configure = configure,
+    .widen = widen,
     .plan = plan,
     .start = start,
     .close = close_graphs,

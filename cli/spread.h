@@ -1,0 +1,35 @@
+// Runs a command's work in several processes: those that --gpus asks for, or a launcher's tasks.
+#ifndef CLI_SPREAD_H
+#define CLI_SPREAD_H
+
+#include "cli/cli.h"
+#include "multi_gpu/ranks.h"
+
+#define GPUS_FLAG                                                                                  \
+    { "--gpus", "N", "Use N of this machine's GPUs, or all, with a process for each" }
+#define INDEPENDENT_FLAG                                                                           \
+    { "--independent", NULL, "Under mpirun or srun, do not join the other tasks" }
+
+typedef struct {
+    // Gives the exit status. `ranks` is NULL in a process that is alone.
+    int (*work)(const Arguments *, Ranks *ranks, void *context, Error *);
+    void *context;
+    double timeout;
+    int processes; // to fork, where neither --gpus nor a launcher decides; with 0 it works alone
+} Spread;
+
+// Returns in the first process alone, with the status and the error of rank 0's work. Where the
+// ranks have had to report a failure themselves, its message is empty.
+int spread_run(const Arguments *arguments, Spread spread, Error *error);
+
+// Whether a launcher's tasks are to be joined.
+bool spread_is_launched(const Arguments *arguments);
+
+// The processes that would use every GPU that the device's name allows, or else `on_cpu`.
+int spread_devices(const Arguments *arguments, const char *fallback, int on_cpu);
+
+// The signal that has asked this process to stop, once they are caught; otherwise 0.
+extern volatile sig_atomic_t interruption;
+void catch_signals(void);
+
+#endif

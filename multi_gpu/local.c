@@ -1,0 +1,70 @@
+#include "multi_gpu/local.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+
+static bool barrier(Ranks *ranks) {
+    atomic_ullong *arrivals = &((Commons *)ranks->channel)->arrivals[ranks->count];
+    unsigned long long size = (unsigned long long)ranks->count;
+    unsigned long long goal = (atomic_fetch_add(arrivals, 1) / size + 1) * size;
+    for (double began = clock_seconds(); *arrivals < goal;)
+        if (!group_pause(ranks, began)) return false;
+    return true;
+}
+
+// In both, `piece` lies within the first rank's part of the data.
+static void put(const Ranks *ranks, Exchange e, const char *piece, size_t bytes) {
+    Commons *commons = ranks->channel;
+    if (e.kind == EXCHANGE_SCATTER)
+        for (int rank = 1; ranks->index == 0 && rank < ranks->count; rank++)
+            memcpy(commons->slots[rank], piece + rank * e.bytes, bytes);
+    else if (e.kind != EXCHANGE_BROADCAST || ranks->index == e.root)
+        memcpy(commons->slots[ranks->index],
+               piece + (e.kind == EXCHANGE_ALL_GATHER ? ranks->index * e.bytes : 0), bytes);
+}
+
+static void take(const Ranks *ranks, Exchange e, char *piece, size_t bytes) {
+    const Commons *commons = ranks->channel;
+    if (e.kind == EXCHANGE_BROADCAST || e.kind == EXCHANGE_SUM)
+        memcpy(piece, commons->slots[e.root], bytes);
+    if (e.kind == EXCHANGE_SCATTER && ranks->index > 0)
+        memcpy(piece, commons->slots[ranks->index], bytes);
+    if (e.kind == EXCHANGE_ALL_GATHER || (e.kind == EXCHANGE_GATHER && ranks->index == 0))
+        for (int rank = 0; rank < ranks->count; rank++)
+            memcpy(piece + rank * e.bytes, commons->slots[rank], bytes);
+    for (int rank = 1; e.kind == EXCHANGE_SUM && rank < ranks->count; rank++)
+        for (size_t i = 0; i < bytes / sizeof(float); i++)
+            ((float *)piece)[i] += commons->slots[rank][i];
+}
+
+// It fails only when the ranks are broken, which has a cause already.
+static bool local_exchange(Ranks *ranks, Exchange e, Error *error) {
+    (void)error;
+    const size_t most = sizeof(float) * LOCAL_SLOT_FLOATS;
+    for (size_t done = 0; done < e.bytes; done += most) {
+        put(ranks, e, (char *)e.data + done, MIN(most, e.bytes - done));
+        if (!barrier(ranks)) return false;
+        take(ranks, e, (char *)e.data + done, MIN(most, e.bytes - done));
+        if (!barrier(ranks)) return false;
+    }
+    return true;
+}
+
+static bool local_find_loss(const Ranks *ranks, Error *error) {
+    const Commons *commons = ranks->channel;
+    if (!commons->lost) return false;
+    int status = commons->lost_status;
+    error_set(error, ERROR_RUNTIME, "rank %d %s %d", commons->lost - 1,
+              WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
+              WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    return true;
+}
+
+static void local_close(Ranks *ranks) {
+    ((Commons *)ranks->channel)->closed[ranks->index] = !ranks_broken(ranks);
+}
+
+const Transport local_transport = {"shared memory", local_exchange, NULL, local_find_loss,
+                                   local_close};

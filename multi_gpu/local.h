@@ -1,0 +1,22 @@
+// Ranks that one process forked, which talk through memory that they inherit.
+#ifndef MULTI_GPU_LOCAL_H
+#define MULTI_GPU_LOCAL_H
+
+#include "multi_gpu/group.h"
+
+enum { LOCAL_MAX_RANKS = 256, LOCAL_SLOT_FLOATS = 1 << 15 };
+
+typedef struct {
+    // The first rank to end without closing, from 1, and its status as waitpid gave it.
+    atomic_int lost;
+    int lost_status;
+    Error bequest;
+    atomic_bool closed[LOCAL_MAX_RANKS];
+    atomic_ullong arrivals[LOCAL_MAX_RANKS + 1];   // at the barriers of each size of group
+    _Alignas(64) float slots[][LOCAL_SLOT_FLOATS]; // one for each rank
+} Commons;
+
+// Ranks.channel is the Commons.
+extern const Transport local_transport;
+
+#endif

@@ -1,0 +1,156 @@
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/clock.h"
+#include "base/common.h"
+#include "multi_gpu/group.h"
+
+Ranks *group_create(const RankSettings *settings, Error *error) {
+    Ranks *ranks = calloc(1, sizeof *ranks);
+    if (ranks) {
+        ranks->count = 1;
+        ranks->settings = *settings;
+        pthread_mutex_init(&ranks->nccl.mutex, NULL);
+        if (watchdog_start(ranks)) return ranks;
+    }
+    free(ranks);
+    error_set(error, ERROR_RUNTIME, "out of memory or of threads");
+    return NULL;
+}
+
+bool group_complete(Ranks *ranks, Error *error) {
+    ranks->total = ranks->count;
+    ranks->ballots = calloc((size_t)ranks->count, sizeof *ranks->ballots);
+    return ranks->ballots || FAIL_RUNTIME(error, "out of memory");
+}
+
+void ranks_close(Ranks *ranks) {
+    if (!ranks) return;
+    group_enter(ranks, "the shutdown");
+    if (ranks->transport) ranks->transport->close(ranks);
+    watchdog_stop(ranks);
+    free(ranks->ballots);
+    free(ranks);
+}
+
+Rank ranks_place(const Ranks *ranks) {
+    return ranks ? (Rank){ranks->index, ranks->count - 1} : (Rank){0, 0};
+}
+
+bool ranks_broken(const Ranks *ranks) { return ranks && ranks->vigil.cancelled; }
+
+void group_enter(Ranks *ranks, const char *what) {
+    ranks->vigil.progress++;
+    ranks->waiting = what;
+}
+
+bool group_leave(Ranks *ranks, Error *error) {
+    ranks->waiting = NULL;
+    ranks->vigil.progress++;
+    if (!ranks->vigil.cancelled) return true;
+    *error = ranks->vigil.cause;
+    return false;
+}
+
+// A long wait sleeps for a fiftieth of its length, so that idle ranks slow nobody.
+bool group_pause(const Ranks *ranks, double began) {
+    double waited = clock_seconds() - began;
+    if (waited < 2e-3) sched_yield();
+    else nanosleep(&(struct timespec){0, (long)(MIN(waited / 50, 1e-3) * 1e9)}, NULL);
+    return !ranks->vigil.cancelled;
+}
+
+bool group_exchange(Ranks *ranks, Exchange exchange, const char *what, Error *error) {
+    group_enter(ranks, what);
+    Error cause = {0};
+    if (!ranks->vigil.cancelled && !ranks->transport->exchange(ranks, exchange, &cause)) {
+        error_prefix(&cause, "%s failed", what);
+        watchdog_cancel(ranks, &cause);
+    }
+    return group_leave(ranks, error);
+}
+
+static bool adopt_failure(Ranks *ranks, int first, bool unanimous, const char *what, Error *error) {
+    Error failure = {0};
+    if (ranks->index == first) error_set(&failure, error->kind, "%s", error->message);
+    Exchange exchange = {EXCHANGE_BROADCAST, &failure, sizeof failure, first};
+    if (!group_exchange(ranks, exchange, what, error)) return false;
+    if (first > 0 && !unanimous) error_prefix(&failure, "rank %d", first);
+    *error = ranks->verdict = failure;
+    return false;
+}
+
+static bool meet(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error *error) {
+    if (!ranks) return ok;
+    // Its collectives have not run, so the others may never come.
+    if (!ok && ranks->vigil.spoiled) watchdog_cancel(ranks, error);
+    if (!ok && ranks_broken(ranks)) return false;
+    if (ranks->verdict.kind) return ok ? (*error = ranks->verdict, false) : false;
+
+    Ballot own = {{0}, (uint32_t)crc32(0, (const Bytef *)what, (uInt)strlen(what)), !ok};
+    if (votes) memcpy(own.votes, votes, sizeof own.votes);
+    ranks->ballots[ranks->index] = own;
+    if (!group_exchange(ranks, (Exchange){EXCHANGE_ALL_GATHER, ranks->ballots, sizeof own, 0}, what,
+                        error))
+        return false;
+    int failures = 0, first = 0, astray = 0;
+    for (int rank = ranks->count - 1; rank >= 0; rank--) {
+        const Ballot *ballot = &ranks->ballots[rank];
+        if (ballot->failed) failures++, first = rank;
+        if (ballot->what != ranks->ballots[0].what) astray = rank;
+        for (int i = 0; votes && i < RANK_VOTES; i++) votes[i] = MAX(votes[i], ballot->votes[i]);
+    }
+    if (failures) return adopt_failure(ranks, first, failures == ranks->count, what, error);
+    if (!astray) return true;
+    error_set(error, ERROR_INPUT, "rank %d did not come to %s; give every rank the same command",
+              astray, what);
+    return adopt_failure(ranks, 0, true, what, error);
+}
+
+bool ranks_agree(Ranks *ranks, bool ok, const char *what, Error *error) {
+    return meet(ranks, ok, NULL, what, error) && ok;
+}
+
+bool ranks_vote(Ranks *ranks, int64_t votes[RANK_VOTES], const char *what, Error *error) {
+    return meet(ranks, true, votes, what, error);
+}
+
+static bool agree_and_exchange(Ranks *ranks, Exchange exchange, const char *what, Error *error) {
+    return !ranks ||
+           (ranks_agree(ranks, true, what, error) && group_exchange(ranks, exchange, what, error));
+}
+
+bool ranks_share(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
+    return agree_and_exchange(ranks, (Exchange){EXCHANGE_BROADCAST, data, bytes, 0}, what, error);
+}
+
+bool ranks_collect(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
+    return agree_and_exchange(ranks, (Exchange){EXCHANGE_GATHER, data, bytes, 0}, what, error);
+}
+
+bool ranks_deal(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
+    return agree_and_exchange(ranks, (Exchange){EXCHANGE_SCATTER, data, bytes, 0}, what, error);
+}
+
+static const char regrouping[] = "the regrouping of the ranks";
+
+static bool regroup(Ranks *ranks, int count, Error *error) {
+    ranks->count = count;
+    group_enter(ranks, regrouping);
+    if (ranks->transport->regroup) ranks->transport->regroup(ranks);
+    return group_leave(ranks, error);
+}
+
+bool ranks_narrow(Ranks *ranks, int count, Error *error) {
+    return !ranks || (ranks_agree(ranks, true, regrouping, error) && regroup(ranks, count, error));
+}
+
+bool ranks_widen(Ranks *ranks, bool ok, Error *error) {
+    if (!ranks) return ok;
+    if (ranks->index < ranks->count) ok = ranks_agree(ranks, ok, regrouping, error);
+    ranks->verdict.kind = ERROR_NONE;
+    return !ranks_broken(ranks) && regroup(ranks, ranks->total, error) &&
+           ranks_agree(ranks, ok, regrouping, error);
+}

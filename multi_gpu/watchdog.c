@@ -1,0 +1,117 @@
+// The thread that puts a deadline on every wait.
+//
+// Polling NCCL for errors is not enough, since a peer that dies need raise none. Nor is polling a
+// stream, since a launch, a copy or MPI's start-up can block too. So this thread watches whether
+// the main one gets anywhere. If not, it fails the waits and has NCCL's kernels return.
+#include "base/clock.h"
+#include "base/common.h"
+#include "multi_gpu/group.h"
+
+#define TICK_SECONDS 0.02
+// Open MPI kills a process a second after telling it to stop.
+#define SECONDS_TO_LAST_WORDS 0.3
+// For the main thread to notice, report and leave.
+#define GRACE_SECONDS 3.0
+
+void watchdog_cancel(Ranks *ranks, const Error *cause) {
+    pthread_mutex_lock(&ranks->mutex);
+    if (!ranks->vigil.cancelled) ranks->vigil.cause = *cause;
+    ranks->vigil.cancelled = true;
+    pthread_mutex_unlock(&ranks->mutex);
+}
+
+// Adds the time slept to *seconds, less any in which the whole job was suspended. False at the end.
+static bool tick(Ranks *ranks, double *seconds) {
+    double began = clock_seconds(), until = began + TICK_SECONDS;
+    struct timespec deadline = {(time_t)until, (long)((until - (double)(time_t)until) * 1e9)};
+    pthread_mutex_lock(&ranks->mutex);
+    if (!ranks->closing)
+        pthread_cond_timedwait(&ranks->wake, &ranks->mutex, &deadline);
+    bool goes_on = !ranks->closing;
+    pthread_mutex_unlock(&ranks->mutex);
+    double slept = clock_seconds() - began;
+    *seconds += MIN(slept, 10 * TICK_SECONDS);
+    return goes_on;
+}
+
+// NULL if the main thread cannot be waiting for another rank.
+static const char *awaited(Ranks *ranks) {
+    const char *what = ranks->waiting;
+    pthread_mutex_lock(&ranks->mutex);
+    if (!what && ranks->watched) what = ranks->operations[ranks->watched->operation];
+    pthread_mutex_unlock(&ranks->mutex);
+    return what;
+}
+
+static bool find_trouble(Ranks *ranks, const char *what, double stalled, Error *cause) {
+    const Transport *transport = ranks->transport;
+    if ((transport && transport->find_loss && transport->find_loss(ranks, cause)) ||
+        !nccl_is_sound(&ranks->nccl, cause))
+        return !FAIL_WITHIN(cause, "%s failed", what);
+    if (stalled < ranks->settings.timeout) return false;
+    error_set(cause, ERROR_RUNTIME,
+              "%s timed out after %g s: a rank has died or stalled; if the work itself takes so "
+              "long, raise collective_timeout",
+              what, ranks->settings.timeout);
+    return true;
+}
+
+// False if the ranks close first.
+static bool watch(Ranks *ranks) {
+    const RankSettings *settings = &ranks->settings;
+    unsigned long long seen = 0;
+    double stalled = 0;
+    bool spoken = !settings->last_words;
+    while (!ranks->vigil.cancelled) {
+        if (!tick(ranks, &stalled)) return false;
+        const char *what = awaited(ranks);
+        if (!what || ranks->vigil.progress != seen) {
+            seen = ranks->vigil.progress;
+            stalled = 0;
+            continue;
+        }
+        Error cause;
+        if (find_trouble(ranks, what, stalled, &cause)) watchdog_cancel(ranks, &cause);
+        if (spoken || *settings->interrupted != SIGTERM || stalled < SECONDS_TO_LAST_WORDS) continue;
+        settings->last_words(ranks, what);
+        spoken = true;
+    }
+    return true;
+}
+
+// An abort returns only when the main thread has destroyed the graphs, so it has its own thread.
+static void *abort_nccl(void *nccl) {
+    nccl_abort(nccl);
+    return NULL;
+}
+
+static void *watchdog_main(void *context) {
+    Ranks *ranks = context;
+    if (!watch(ranks)) return NULL;
+    pthread_t aborter;
+    bool aborting = pthread_create(&aborter, NULL, abort_nccl, &ranks->nccl) == 0;
+    bool ended = false;
+    for (double seconds = 0; !ended || aborting;) {
+        ended = !tick(ranks, &seconds);
+        aborting = aborting && pthread_tryjoin_np(aborter, NULL) != 0;
+        if (seconds > GRACE_SECONDS) ranks->settings.give_up(ranks, &ranks->vigil.cause);
+    }
+    return NULL;
+}
+
+bool watchdog_start(Ranks *ranks) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&ranks->wake, &attributes);
+    pthread_mutex_init(&ranks->mutex, NULL);
+    return pthread_create(&ranks->watchdog, NULL, watchdog_main, ranks) == 0;
+}
+
+void watchdog_stop(Ranks *ranks) {
+    pthread_mutex_lock(&ranks->mutex);
+    ranks->closing = true;
+    pthread_cond_signal(&ranks->wake);
+    pthread_mutex_unlock(&ranks->mutex);
+    pthread_join(ranks->watchdog, NULL);
+}
