@@ -41,7 +41,7 @@ static void print_text(const Benchmark *benchmark, const Measurement *m) {
 }
 
 json_t *bench_describe(const Benchmark *benchmark, const Device *device, const Measurement *m,
-                        const char *failure) {
+                       const char *failure) {
     json_t *samples = json_array();
     for (int i = 0; i < m->count; i++)
         json_array_append_new(samples, text_json_number(m->samples[i]));
@@ -130,7 +130,9 @@ const Command bench_command = {"bench",
                                "[NAME ...] [KEY=VALUE ...]",
                                "Measure throughput: the median of several samples after a warm-up",
                                {{"--list", NULL, "Show the benchmarks, and run none"},
-                                {"--seconds", "N", "About how long each one takes (default 6)"}, GPUS_FLAG, INDEPENDENT_FLAG},
+                                {"--seconds", "N", "About how long each one takes (default 6)"},
+                                GPUS_FLAG,
+                                INDEPENDENT_FLAG},
                                0,
                                MAX_WORDS,
                                true,

@@ -23,11 +23,11 @@ static void print_point(void *context, const ScalingPoint *point) {
     if (flag_text(scaling->arguments, "--json")) {
         json_t *result = bench_describe(&scaling_benchmark, &scaling->device, m, NULL);
         json_object_update_new(
-            result, json_pack("{s:s, s:i, s:s?, s:f, s:I, s:f}", "workload", scaling->workload->name,
-                              "ranks", point->ranks, "carrier",
-                              point->carrier[0] ? point->carrier : NULL, "efficiency",
-                              point->efficiency, "bytes_exchanged", (json_int_t)m->bytes_exchanged,
-                              "collective_share", m->collective_share));
+            result,
+            json_pack("{s:s, s:i, s:s?, s:f, s:I, s:f}", "workload", scaling->workload->name,
+                      "ranks", point->ranks, "carrier", point->carrier[0] ? point->carrier : NULL,
+                      "efficiency", point->efficiency, "bytes_exchanged",
+                      (json_int_t)m->bytes_exchanged, "collective_share", m->collective_share));
         print_json(result);
         return;
     }
@@ -47,8 +47,8 @@ static int measure_as_rank(const Arguments *a, Ranks *ranks, void *context, Erro
                "workload", "ranks", "steps/s", "efficiency", "bytes sent", "collectives", "memory");
     for (int i = 0; ok && i < s->count; i++) {
         s->workload = s->workloads[i];
-        ok = scaling_measure(s->workload, &s->device, ranks, a->assignments, s->seconds, print_point,
-                             s, error) ||
+        ok = scaling_measure(s->workload, &s->device, ranks, a->assignments, s->seconds,
+                             print_point, s, error) ||
              FAIL_WITHIN(error, "%s", s->workload->name);
     }
     device_close(&s->device);
@@ -80,5 +80,6 @@ int bench_scaling(const Arguments *a, const Benchmark *const *workloads, int cou
             return ERROR_INPUT;
         }
     int processes = spread_devices(a, bench_device_setting(a), device_count_cores() / (int)threads);
-    return spread_run(a, (Spread){measure_as_rank, &scaling, patience(a, seconds), processes}, error);
+    return spread_run(a, (Spread){measure_as_rank, &scaling, patience(a, seconds), processes},
+                      error);
 }

@@ -99,7 +99,8 @@ static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
                   ranks_carrier(ranks), count, device.is_gpu ? "GPU" : "CPU rank",
                   count > 1 ? "s" : "");
     if (spread_is_launched(a) && ranks_lead(ranks))
-        conclude(a, ok, json_array(), report_collectives(a, ok ? CHECK_PASSED : CHECK_FAILED, note));
+        conclude(a, ok, json_array(),
+                 report_collectives(a, ok ? CHECK_PASSED : CHECK_FAILED, note));
     ranks_disconnect(ranks);
     device_close(&device);
     return (int)note->kind;
@@ -108,11 +109,14 @@ static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
 static int run_command(const Arguments *a, Error *error) {
     // The ranks come first, since they cannot be forked once CUDA is in use.
     int status = spread_run(
-        a, (Spread){check_as_rank, NULL, trainer_timeout(NULL), spread_devices(a, "auto", 2)}, error);
+        a, (Spread){check_as_rank, NULL, trainer_timeout(NULL), spread_devices(a, "auto", 2)},
+        error);
     if (spread_is_launched(a) || (status == ERROR_INPUT && flag_text(a, "--gpus")) ||
         status > ERROR_INPUT)
         return status;
-    CheckResult verdict = status == 0 ? CHECK_PASSED : status == ERROR_INPUT ? CHECK_SKIPPED : CHECK_FAILED;
+    CheckResult verdict = status == 0             ? CHECK_PASSED
+                          : status == ERROR_INPUT ? CHECK_SKIPPED
+                                                  : CHECK_FAILED;
     Error note = *error;
     if (!note.message[0]) error_set(&note, ERROR_RUNTIME, "the ranks lost each other");
 
@@ -129,6 +133,12 @@ static int run_command(const Arguments *a, Error *error) {
 }
 
 const Command doctor_command = {
-    "doctor", "",    "Check this machine's devices and libraries against the CPU reference",
-    {GPUS_FLAG, INDEPENDENT_FLAG},    0,     0,
-    true,     false, run_command};
+    "doctor",
+    "",
+    "Check this machine's devices and libraries against the CPU reference",
+    {GPUS_FLAG, INDEPENDENT_FLAG},
+    0,
+    0,
+    true,
+    false,
+    run_command};

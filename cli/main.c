@@ -28,7 +28,7 @@ int finish_output(int status, Error *error) {
         status = ERROR_RUNTIME;
     }
     if ((status == ERROR_RUNTIME || status == ERROR_INPUT) && error->message[0])
- fprintf(stderr, "hotloop: %s\n", error->message);
+        fprintf(stderr, "hotloop: %s\n", error->message);
     error->message[0] = '\0';
     return status;
 }

@@ -51,7 +51,8 @@ static bool count_processes(const Arguments *a, int *count, Error *error) {
     if (!gpus) return true;
     int64_t wanted = 0;
     if (strcasecmp(gpus, "all") != 0 && !flag_integer(a, "--gpus", 1, 1e6, &wanted, error))
-        return FAIL_INPUT(error, "--gpus must be a whole number from 1, or all, not '%.100s'", gpus);
+        return FAIL_INPUT(error, "--gpus must be a whole number from 1, or all, not '%.100s'",
+                          gpus);
     if (spread_is_launched(a))
         return FAIL_INPUT(error,
                           "this is one of %d tasks, each of which takes one GPU; leave out --gpus, "

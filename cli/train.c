@@ -46,9 +46,9 @@ static json_t *describe(const Trainer *trainer) {
     return json_pack(
         "{s:s, s:o, s:s, s:s, s:i, s:s, s:I, s:o}", "device", trainer->queue.device->id,
         "device_name", text_json_string(trainer->queue.device->name), "path", trainer_path(trainer),
-        "precision", trainer_precision(trainer), "ranks", rank_count(trainer->rank), "env", trainer->task.registration->id,
-        "parameters", (json_int_t)trainer->parameters, "memory_bytes",
-        json_integer((json_int_t)fmin(memory_total(&trainer->memory), 0x1p62)));
+        "precision", trainer_precision(trainer), "ranks", rank_count(trainer->rank), "env",
+        trainer->task.registration->id, "parameters", (json_int_t)trainer->parameters,
+        "memory_bytes", json_integer((json_int_t)fmin(memory_total(&trainer->memory), 0x1p62)));
 }
 
 static void print_plan(FILE *stream, const Trainer *trainer) {
@@ -185,8 +185,8 @@ static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error 
 static int run_command(const Arguments *a, Error *error) {
     Request request;
     request.given = gather_settings(a, &request.failure);
-    int status = spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0},
-                            error);
+    int status =
+        spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0}, error);
     json_decref(request.given);
     return status;
 }
@@ -202,7 +202,7 @@ const Command train_command = {
      {"--init", "DIR", "Start from another run's weights and normaliser"},
      {"--dry-run", NULL, "Print sizes and memory, and do not train"},
      GPUS_FLAG,
- INDEPENDENT_FLAG,
+     INDEPENDENT_FLAG,
      {"--seeds", "N", NULL}},
     0,
     1,

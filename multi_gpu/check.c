@@ -53,7 +53,8 @@ bool ranks_check(Ranks *ranks, Device *device, Error *error) {
     MEMORY_ADD(&memory, check.values, floats);
     bool ok = (host || FAIL_RUNTIME(error, "out of memory")) && queue_open(&queue, device, error) &&
               memory_commit(&memory, &queue, error);
-    for (int graphs = 0; (ok = ranks_agree(ranks, ok, "the trial", error)) && graphs < 2; graphs++) {
+    for (int graphs = 0; (ok = ranks_agree(ranks, ok, "the trial", error)) && graphs < 2;
+         graphs++) {
         Graph graph;
         queue.use_graphs = graphs;
         graph_record(&graph, &queue, 1, exchange, &check);

@@ -23,8 +23,8 @@ static bool begin(Ranks *ranks, Queue *queue, const char *what) {
     if (!ranks || !queue_is_sound(queue)) return false;
     int32_t operation = number_of(ranks, what);
     int64_t recording = queue->recording ? queue->recordings : 0;
-    bool repeated = recording && recording == ranks->stamped_recording &&
-                    operation == ranks->stamped_operation;
+    bool repeated =
+        recording && recording == ranks->stamped_recording && operation == ranks->stamped_operation;
     ranks->stamped_operation = operation;
     ranks->stamped_recording = recording;
     if (ranks->timed || !repeated) stamp(ranks, queue, ranks->timed ? -1 : 0, 0);

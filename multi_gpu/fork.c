@@ -115,7 +115,8 @@ Ranks *ranks_fork(int count, const RankSettings *settings, int *status, Error *e
         return NULL;
     }
     size_t bytes = sizeof(Commons) + sizeof(float) * LOCAL_SLOT_FLOATS * (size_t)count;
-    Family family = {map_shared(bytes, error), .count = count, .status = ERROR_RUNTIME, .timeout = settings->timeout};
+    Family family = {map_shared(bytes, error), .count = count, .status = ERROR_RUNTIME,
+                     .timeout = settings->timeout};
     *status = ERROR_RUNTIME;
     if (!family.commons) return NULL;
 

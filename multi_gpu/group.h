@@ -64,8 +64,8 @@ struct Ranks {
     // Shared with the watchdog.
     RankSettings settings;
     Vigil vigil;
-    const char *_Atomic waiting; // what the host is exchanging, or NULL
-    pthread_mutex_t mutex;       // for `watched`, `closing` and vigil.cause
+    const char *_Atomic waiting;     // what the host is exchanging, or NULL
+    pthread_mutex_t mutex;           // for `watched`, `closing` and vigil.cause
     const volatile Traffic *watched; // while any CUDA call may block behind a collective
     pthread_cond_t wake;
     bool closing;

@@ -25,8 +25,7 @@ static bool tick(Ranks *ranks, double *seconds) {
     double began = clock_seconds(), until = began + TICK_SECONDS;
     struct timespec deadline = {(time_t)until, (long)((until - (double)(time_t)until) * 1e9)};
     pthread_mutex_lock(&ranks->mutex);
-    if (!ranks->closing)
-        pthread_cond_timedwait(&ranks->wake, &ranks->mutex, &deadline);
+    if (!ranks->closing) pthread_cond_timedwait(&ranks->wake, &ranks->mutex, &deadline);
     bool goes_on = !ranks->closing;
     pthread_mutex_unlock(&ranks->mutex);
     double slept = clock_seconds() - began;
@@ -72,7 +71,8 @@ static bool watch(Ranks *ranks) {
         }
         Error cause;
         if (find_trouble(ranks, what, stalled, &cause)) watchdog_cancel(ranks, &cause);
-        if (spoken || *settings->interrupted != SIGTERM || stalled < SECONDS_TO_LAST_WORDS) continue;
+        if (spoken || *settings->interrupted != SIGTERM || stalled < SECONDS_TO_LAST_WORDS)
+            continue;
         settings->last_words(ranks, what);
         spoken = true;
     }

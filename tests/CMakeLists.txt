@@ -41,12 +41,17 @@ endfunction()
 # The command line with the test environments.
 add_test_program(hotloop-probe hotloop_commands)
 
+# The same as a build without MPI has it: this object takes the place of the library's.
+add_executable(hotloop-no-mpi EXCLUDE_FROM_ALL ../multi_gpu/no_mpi.c)
+target_link_libraries(hotloop-no-mpi PRIVATE hotloop_commands hotloop hotloop_gpu)
+add_dependencies(tests hotloop-no-mpi)
+
 # Host suites run once. Device suites run on the CPU, in the emulator, and on a GPU if there is one.
 file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c)
 file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     kernels/*.c sim/*.c train/*.c)
-add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c harness.c reference.c
-    searches.c sims.c trainers.c ${host_suites} ${device_suites})
+add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c harness.c
+    harness_main.c reference.c searches.c sims.c trainers.c ${host_suites} ${device_suites})
 target_sources(test_suites PRIVATE heist_reference.c)
 target_link_libraries(test_suites PUBLIC hotloop)
 add_test_program(hotloop-tests test_suites)
@@ -64,6 +69,6 @@ add_test(NAME docs/options_page_is_current COMMAND ${PROJECT_SOURCE_DIR}/scripts
     $<TARGET_FILE:hotloop_cli> --check ${PROJECT_SOURCE_DIR}/docs/options.md)
 set_tests_properties(docs/options_page_is_current PROPERTIES LABELS cpu)
 
-foreach(folder cli cuda peers scripts)
+foreach(folder cli cuda multi_gpu peers scripts)
     add_subdirectory(${folder})
 endforeach()

@@ -8,8 +8,6 @@
 #include "hotloop/random.h"
 #include "kernels/device/backend.h"
 
-enum { EXIT_SKIPPED = 77 };
-
 typedef struct Owned {
     struct Owned *next;
     void *memory;
@@ -24,6 +22,8 @@ void test_register(TestCase *test_case) {
     *last_link = test_case;
     last_link = &test_case->next;
 }
+
+const TestCase *test_cases(void) { return first_case; }
 
 void test_fail(Test *t, const char *file, int line, const char *format, ...) {
     va_list arguments;
@@ -91,15 +91,19 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 }
 
 // Each test has its own queues, so that one's failure does not stick to the next.
-static void run_case(const TestCase *test_case, Device *device, Device *cpu, Test *t) {
+void test_run(const TestCase *test_case, Ranks *ranks, Device *device, Device *cpu, Test *t) {
     Queue queue, cpu_queue;
-    *t = (Test){.queue = &queue, .cpu = &cpu_queue};
+    *t = (Test){.queue = &queue, .cpu = &cpu_queue, .ranks = ranks};
     insist(queue_open(&queue, device, &t->error) && queue_open(&cpu_queue, cpu, &t->error),
            t->error.message);
     t->folder = path_join(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "hotloop-test-XXXXXX");
     insist(mkdtemp(t->folder.text), "no temporary folder");
 
     test_case->run(t);
+    ranks_time(ranks, false);
+    if (t->failed && !t->error.kind) error_set(&t->error, ERROR_RUNTIME, "a check failed");
+    if (!ranks_agree(ranks, !t->failed, "the end of a test", &t->error) && !t->failed)
+        test_fail(t, __FILE__, __LINE__, "%s", t->error.message);
 
     Error ignored;
     queue_wait(&queue, &ignored);
@@ -115,52 +119,4 @@ static void run_case(const TestCase *test_case, Device *device, Device *cpu, Tes
     queue_close(&queue);
     queue_close(&cpu_queue);
     t->queue = t->cpu = NULL;
-}
-
-// A filter selects a test, its suite, or a folder of suites.
-static bool is_selected(const char *name, char **filters, int count) {
-    for (int i = 0; i < count; i++) {
-        size_t length = strlen(filters[i]);
-        if (strncmp(name, filters[i], length) == 0 && strchr("./", name[length])) return true;
-    }
-    return count == 0;
-}
-
-int main(int argc, char **argv) {
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    const char *request = "cpu";
-    int next = 1;
-    if (argc > next + 1 && strcmp(argv[next], "--device") == 0) request = argv[(next += 2) - 1];
-    bool listing = argc > next && strcmp(argv[next], "--list") == 0;
-    next += listing;
-
-    Device device, cpu;
-    Error error;
-    if (!device_open(&device, request, 2, &error)) {
-        printf("skipped: %s\n", error.message);
-        return EXIT_SKIPPED;
-    }
-    insist(device_open(&cpu, "cpu", 1, &error), error.message);
-
-    int passed = 0, failed = 0, skipped = 0;
-    for (const TestCase *test_case = first_case; test_case; test_case = test_case->next) {
-        char name[256];
-        const char *suite = test_case->file + strlen("tests/");
-        snprintf(name, sizeof name, "%.*s.%s", (int)strcspn(suite, "."), suite, test_case->name);
-        if (!is_selected(name, argv + next, argc - next)) continue;
-        if (listing) {
-            printf("%s\n", name);
-            continue;
-        }
-        Test t;
-        run_case(test_case, &device, &cpu, &t);
-        printf("%s %s\n", t.failed ? "FAILED " : t.skipped ? "skipped" : "ok     ", name);
-        *(t.failed ? &failed : t.skipped ? &skipped : &passed) += 1;
-    }
-    device_close(&device);
-    device_close(&cpu);
-    if (listing) return EXIT_SUCCESS;
-    printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
-    if (failed > 0 || passed + skipped == 0) return EXIT_FAILURE;
-    return passed > 0 ? EXIT_SUCCESS : EXIT_SKIPPED;
 }

@@ -1,8 +1,9 @@
 // The test harness. A file of TESTs is a suite, named by its path: tests/base/text.c is base/text.
 //
-//   hotloop-tests [--device D] [--list] [SUITE[.TEST] ...]
+//   hotloop-tests [--device D] [--ranks N] [--list] [SUITE[.TEST] ...]
 //
 // A failed check reports and returns from its function; the other tests still run.
+// With --ranks, or under mpirun, every rank runs every test.
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
@@ -11,10 +12,12 @@
 
 #include "base/file.h"
 #include "kernels/device/memory.h"
+#include "multi_gpu/collectives.h"
 
 typedef struct {
     Queue *queue;        // on the device under test
     Queue *cpu;          // on the CPU, for reference results
+    Ranks *ranks;        // connected, or NULL
     Error error;         // for calls that need one
     Path folder;         // empty at the start and removed at the end
     struct Owned *owned; // what the functions below handed out
@@ -28,6 +31,8 @@ typedef struct TestCase {
 } TestCase;
 
 void test_register(TestCase *test_case);
+const TestCase *test_cases(void);
+void test_run(const TestCase *test_case, Ranks *ranks, Device *device, Device *cpu, Test *t);
 void test_fail(Test *t, const char *file, int line, const char *format, ...) PRINTF_LIKE(4);
 
 #define TEST(name)                                                                                 \

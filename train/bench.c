@@ -79,9 +79,9 @@ static bool measure_simulation(Device *device, const json_t *given, double secon
     bool ok = roaming_open(&r, device, env ? env : "", options.n_envs, options.n_steps, error);
     m->startup_seconds = clock_seconds() - began;
     m->memory_bytes = device->allocated;
-    ok = ok &&
-         measure_rate(&(Workload){roam, &r, &r.queue, (int64_t)options.n_envs * options.n_steps, NULL},
-                      seconds, m, error);
+    ok = ok && measure_rate(
+                   &(Workload){roam, &r, &r.queue, (int64_t)options.n_envs * options.n_steps, NULL},
+                   seconds, m, error);
     roaming_close(&r);
     return ok;
 }
@@ -92,13 +92,14 @@ static void iterate(void *context) {
 }
 
 // With `compares`, the policy of an evolution can play as many episodes as its population.
-static bool start_training(Trainer *trainer, Device *device, Ranks *ranks, const json_t *given, bool compares,
-                           Measurement *m, Error *error) {
+static bool start_training(Trainer *trainer, Device *device, Ranks *ranks, const json_t *given,
+                           bool compares, Measurement *m, Error *error) {
     double began = clock_seconds();
     if (!trainer_configure(trainer, given, error)) return false;
     if (compares && (trainer->algorithm != &es_algorithm || trainer->budget == 0))
         return FAIL_INPUT(error, "this benchmark needs algo=es and at least one generation");
-    Purpose purpose = {.trains = true, .episodes = compares ? es_episodes(trainer->state) : 0, .ranks = ranks};
+    Purpose purpose = {
+        .trains = true, .episodes = compares ? es_episodes(trainer->state) : 0, .ranks = ranks};
     if (!trainer_plan(trainer, device, purpose, error) || !trainer_start(trainer, error))
         return false;
     if (m->config) return true;
@@ -160,8 +161,7 @@ static bool measure_traffic(Device *device, Ranks *ranks, const json_t *given, d
 
 static bool time_budget(Trainer *trainer, Measurement *m, Error *error) {
     Workload work = iterations_of(trainer);
-    return time_rounds(&work,
-                       DIVIDE_UP(trainer->budget, MAX(trainer->iteration_steps, 1)),
+    return time_rounds(&work, DIVIDE_UP(trainer->budget, MAX(trainer->iteration_steps, 1)),
                        &m->samples[m->count], error);
 }
 

@@ -78,18 +78,21 @@ static bool image_fetch(Image *image, Trainer *trainer, Error *error) {
 static bool image_apply(Image *image, Trainer *trainer, Error *error) {
     static const char what[] = "the spreading of a checkpoint";
     Ranks *ranks = trainer->purpose.ranks;
-    bool ok = ranks_share(ranks, image->tensors[image->count].data, sizeof(Evaluations), what, error);
+    bool ok =
+        ranks_share(ranks, image->tensors[image->count].data, sizeof(Evaluations), what, error);
     for (int i = 0; ok && i < image->count; i++) {
         const Buffer *buffer = image->buffers[i];
         void *data = image->tensors[i].data;
         size_t bytes = (size_t)buffer->bytes;
         ok = (buffer->split ? ranks_deal : ranks_share)(ranks, data, bytes, what, error) &&
-             (!is_staged(image, i) || queue_upload(&trainer->queue, buffer->data, data, bytes, error));
+             (!is_staged(image, i) ||
+              queue_upload(&trainer->queue, buffer->data, data, bytes, error));
     }
     return ok;
 }
 
-static bool image_write(const Image *image, const Trainer *trainer, const char *path, Error *error) {
+static bool image_write(const Image *image, const Trainer *trainer, const char *path,
+                        Error *error) {
     json_t *metadata = format_metadata(FORMAT_CHECKPOINT, trainer->config);
     format_put_tree(metadata, "config", identity_of(trainer, IDENTITY_CHECKPOINT),
                     JSON_FORMAT | JSON_COMPACT);

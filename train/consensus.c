@@ -40,11 +40,10 @@ bool consensus_on_settings(Ranks *ranks, const Trainer *trainer, Error *error) {
 
 bool consensus_on_plan(const Trainer *trainer, Error *error) {
     Ranks *ranks = trainer->purpose.ranks;
-    return !ranks ||
-           compare(ranks,
-                   json_pack("{s:s, s:s, s:I}", "path", trainer_path(trainer), "precision",
-                             trainer_precision(trainer), "the count of parameters",
-                             (json_int_t)trainer->parameters),
-                   "the comparison of the plans",
-                   "give path and precision values that suit every rank's device", error);
+    return !ranks || compare(ranks,
+                             json_pack("{s:s, s:s, s:I}", "path", trainer_path(trainer),
+                                       "precision", trainer_precision(trainer),
+                                       "the count of parameters", (json_int_t)trainer->parameters),
+                             "the comparison of the plans",
+                             "give path and precision values that suit every rank's device", error);
 }

@@ -30,7 +30,7 @@ typedef struct {
     Episode *episodes; // of an evaluation
     Status status;
     int interruption; // the signal that some rank had
-    bool untouched; // it was finished already, and nothing is written
+    bool untouched;   // it was finished already, and nothing is written
 } Run;
 
 // Configures the trainer and checks that the folder may be used. `folder` is NULL for a new one.

@@ -92,7 +92,8 @@ static bool evaluate(Run *run, Score *score, Error *error) {
     // Of equal scores, the later policy has trained for longer.
     if (score->mean_return < run->evaluations.best_return || isnan(score->mean_return)) return true;
     run->evaluations.best_return = score->mean_return;
-    return !ranks_lead(run->ranks) || trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
+    return !ranks_lead(run->ranks) ||
+           trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
                                            error);
 }
 
@@ -192,6 +193,6 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error) {
     error->kind = ERROR_RUNTIME;
     Error ignored;
     if (ranks_lead(run->ranks))
-    folder_write_status(run->folder.text, &run->status, error->message, &ignored);
+        folder_write_status(run->folder.text, &run->status, error->message, &ignored);
     return false;
 }

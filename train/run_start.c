@@ -87,9 +87,9 @@ bool run_plan(Run *run, Device *device, Error *error) {
     const RunOptions *options = &run->trainer.options;
     Purpose purpose = {.trains = true,
                        .episodes = options->eval_freq ? options->n_eval_episodes : 0,
- .ranks = run->ranks};
+                       .ranks = run->ranks};
     return trainer_plan(&run->trainer, device, purpose, error) &&
- consensus_on_plan(&run->trainer, error);
+           consensus_on_plan(&run->trainer, error);
 }
 
 static bool load_initial_policy(Trainer *trainer, const char *source, Error *error) {

@@ -14,6 +14,7 @@ typedef struct {
 // Measures on 1, 2, 4 and so on of the ranks, and on all. Only rank 0 is shown the points.
 bool scaling_measure(const Benchmark *benchmark, Device *device, Ranks *ranks,
                      Assignments assignments, double seconds,
-                     void (*show)(void *context, const ScalingPoint *), void *context, Error *error);
+                     void (*show)(void *context, const ScalingPoint *), void *context,
+                     Error *error);
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
     int32_t scratch_per_team, scratch_per_processor; // bytes
     int64_t allocated;                               // bytes now held by memory plans
     Workers *workers;                                // CPU only
-    Vigil *vigil; // NULL unless its waits are watched
+    Vigil *vigil;                                    // NULL unless its waits are watched
 } Device;
 
 // `request` is auto, cpu, cuda or cuda:N. With 0 threads a CPU uses every core that it may.

@@ -19,8 +19,8 @@ HL_FN Shuffle shuffle_create(uint64_t seed, uint32_t stream, uint64_t counter, u
     // Halves of fewer than three bits would reach too few of the permutations.
     uint32_t bits = 6;
     while (bits < 32 && (size - 1) >> bits) bits++;
-    Shuffle shuffle = {hl_philox(seed, (uint64_t)RANDOM_SHUFFLE << 56 | stream, counter), size, bits / 2,
-                       (1u << bits / 2) - 1, (1u << (bits - bits / 2)) - 1};
+    Shuffle shuffle = {hl_philox(seed, (uint64_t)RANDOM_SHUFFLE << 56 | stream, counter), size,
+                       bits / 2, (1u << bits / 2) - 1, (1u << (bits - bits / 2)) - 1};
     return shuffle;
 }
 

@@ -28,8 +28,8 @@ static PpoControl control_for(Test *t, HlSchedule rate, int64_t budget, float ma
 static void step(void *context, Queue *queue) {
     const PpoControl *c = context;
     ppo_begin_launch(queue, grid_items(1, 1), c);
-    gradient_add_slices(
-        queue, &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient, (double *)c->squares, NULL});
+    gradient_add_slices(queue, &(GradientSum){c->adam.gradient, 1, STRIDE, c->adam.gradient,
+                                              (double *)c->squares, NULL});
     ppo_decide_launch(queue, grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SCRATCH, 1), c);
     adam_apply_launch(queue, grid_adam(&c->adam), &c->adam);
 }
@@ -77,9 +77,12 @@ TEST(steps_follow_the_paper_after_clipping_by_the_norm) {
 TEST(any_number_of_slices_adds_up) {
     for (int count = 1; count < 250; count += 1 + count / 2) {
         const float *slices = test_random(t, (int64_t)count * SIZE, 1, (uint64_t)count);
-        GradientSum args = {test_buffer(t, slices, sizeof(float) * SIZE * count), count, SIZE,
+        GradientSum args = {test_buffer(t, slices, sizeof(float) * SIZE * count),
+                            count,
+                            SIZE,
                             test_buffer(t, NULL, sizeof(float) * SIZE),
-                            test_buffer(t, NULL, 2 * sizeof(double)), NULL};
+                            test_buffer(t, NULL, 2 * sizeof(double)),
+                            NULL};
         gradient_add_slices(t->queue, &args);
         const float *sum = test_fetch(t, args.sum, sizeof(float) * SIZE);
         double *squares = test_fetch(t, args.squares, 2 * sizeof(double));

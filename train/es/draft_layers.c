@@ -61,8 +61,7 @@ static BrainLayer *add_layer(Draft *d, LayerKind kind, int32_t activation, int32
     int32_t rows = kind == LAYER_LSTM ? 4 * size : size, width = d->for_gpu ? 1 : VECTOR_WIDTH;
     // The widest padding of any device counts, so that all refuse much the same brains.
     int32_t padded = ROUND_UP(rows, 16);
-    if (!draft_has_room(d, padded *
-                               ((double)d->inputs + (kind == LAYER_DENSE ? 0 : size))))
+    if (!draft_has_room(d, padded * ((double)d->inputs + (kind == LAYER_DENSE ? 0 : size))))
         return NULL;
     BrainLayer *layer = &d->brain->layers[d->brain->layer_count++];
     *layer =

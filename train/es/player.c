@@ -107,7 +107,8 @@ static bool can_share(const Trainer *trainer, const Blueprint *blueprint,
 // Members of a shared network keep their places in their warps, and so their sums keep their order.
 int32_t player_granule(const Trainer *trainer, const Blueprint *blueprint,
                        const Population *population) {
-    return trainer->queue.device->is_gpu && can_share(trainer, blueprint, population, true) ? 32 : 1;
+    return trainer->queue.device->is_gpu && can_share(trainer, blueprint, population, true) ? 32
+                                                                                            : 1;
 }
 
 static void plan_shared(Player *p, const Trainer *trainer) {
@@ -163,9 +164,9 @@ void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool d
     t->space = trainer->task.spec.actions;
     t->batch.view = trainer->task.view;
     MEMORY_ADD(&trainer->memory, t->episodes, (int64_t)t->population.size * t->runs);
-    p->form = !trainer->fused || draws  ? PLAY_LOCKSTEP
+    p->form = !trainer->fused || draws                                   ? PLAY_LOCKSTEP
               : can_share(trainer, blueprint, &t->population, t->trains) ? PLAY_SHARED
-                                        : PLAY_RESIDENT;
+                                                                         : PLAY_RESIDENT;
     if (p->form == PLAY_SHARED) plan_shared(p, trainer);
     if (p->form == PLAY_RESIDENT) plan_resident(p, trainer);
     if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);

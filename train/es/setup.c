@@ -100,9 +100,9 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
     trials->population = search->population;
     trials->seed = (uint64_t)trainer->options.seed;
     if (!player_open(&es->player, queue, error)) return false;
-    es->generation =
-        (Generation){trials->episodes,   trials->runs,  search->ranking,        search->hall,
-                     search->generation, search->sigma, es->generation.summary, trainer->report, es->generation.first};
+    es->generation = (Generation){trials->episodes,       trials->runs,       search->ranking,
+                                  search->hall,           search->generation, search->sigma,
+                                  es->generation.summary, trainer->report,    es->generation.first};
     for (int i = 0; i < ES_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (!search->sigma) trainer->metrics[ES_SIGMA] = NULL;
     graph_record(&es->begin, queue, 1, es_begin, es);

@@ -12,11 +12,15 @@ void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal,
         moments_plan(&a->minibatches, memory);
     }
     if (options->normalize.norm_reward) {
-        a->discounted = (MomentsArgs){
-            .groups = options->n_steps, .size = envs, .group_stride = envs, .stride = 1, .rank = deal->rank};
+        a->discounted = (MomentsArgs){.groups = options->n_steps,
+                                      .size = envs,
+                                      .group_stride = envs,
+                                      .stride = 1,
+                                      .rank = deal->rank};
         moments_plan(&a->discounted, memory);
         buffer_persist(MEMORY_ADD(memory, a->rewards.carried, envs), "normaliser.discounted",
-                       TENSOR_F64)->split = true;
+                       TENSOR_F64)
+            ->split = true;
         MEMORY_ADD(memory, a->rewards.scales, options->n_steps);
     }
 }
@@ -48,7 +52,8 @@ void advantages_open(Advantages *a, const Collector *collector, const Deal *deal
                               r->batch.count,
                               r->steps,
                               options->normalize.gamma,
-                              options->normalize.epsilon, deal->rank};
+                              options->normalize.epsilon,
+                              deal->rank};
     a->discounted.values = returns;
     a->fit.values = a->minibatches.values = advantages;
     a->minibatches.deal = *deal;

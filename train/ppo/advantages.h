@@ -1,4 +1,5 @@
-// From a rollout's rewards to its advantages and returns, and the statistics of both over all ranks.
+// From a rollout's rewards to its advantages and returns, and the statistics of both over all
+// ranks.
 #ifndef TRAIN_PPO_ADVANTAGES_H
 #define TRAIN_PPO_ADVANTAGES_H
 

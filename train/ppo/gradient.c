@@ -60,8 +60,8 @@ static void general_gradient(const Gradient *g, Queue *queue) {
 void gradient_compute(const Gradient *g, Queue *queue) {
     if (g->fused) fused_gradient(queue, g->network, &g->update);
     else general_gradient(g, queue);
-    gradient_add_slices(
-        queue, &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum, g->squares, g->fault});
+    gradient_add_slices(queue, &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum,
+                                              g->squares, g->fault});
 }
 
 void gradient_share(const Gradient *g, Ranks *ranks, Queue *queue) {

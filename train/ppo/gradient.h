@@ -8,9 +8,9 @@
 typedef struct {
     const ActorCritic *network;
     bool fused;
-    int64_t stride;  // the parameters, and a chunk for the terms
-    float *sum;      // [stride]
-    double *squares; // for each chunk of it
+    int64_t stride;        // the parameters, and a chunk for the terms
+    float *sum;            // [stride]
+    double *squares;       // for each chunk of it
     const uint64_t *fault; // raises the alarm; may be NULL
 
     FusedUpdate update;   // its loss serves both paths

@@ -34,11 +34,11 @@ void ppo_update(void *context, Queue *queue) {
 
 static void report(const Ppo *ppo, Queue *queue, bool after_update) {
     const ActorCritic *network = &ppo->policy.network;
-    ppo_report_launch(queue, one_team(),
-                      &(PpoReportArgs){ppo->control, ppo->window, after_update,
-                                       ppo->advantages.fit.results,
-                                       network->parameters + network->log_std,
-                                       (int32_t)network->spreads, ppo->report, ppo->collector.faults});
+    ppo_report_launch(
+        queue, one_team(),
+        &(PpoReportArgs){ppo->control, ppo->window, after_update, ppo->advantages.fit.results,
+                         network->parameters + network->log_std, (int32_t)network->spreads,
+                         ppo->report, ppo->collector.faults});
 }
 
 // The observations' statistics move only here, so a rollout and its updates see the same inputs.

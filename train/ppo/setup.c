@@ -25,7 +25,8 @@ static bool configure(Trainer *trainer, json_t *given, Error *error) {
 }
 
 static void widen(json_t *config, int ranks) {
-    json_t *envs = json_object_get(config, "n_envs"), *batch = json_object_get(config, "batch_size");
+    json_t *envs = json_object_get(config, "n_envs"),
+           *batch = json_object_get(config, "batch_size");
     json_integer_set(envs, ranks * json_integer_value(envs));
     json_integer_set(batch, ranks * MIN(json_integer_value(batch), INT32_MAX));
 }
@@ -48,7 +49,8 @@ static void plan_control(Ppo *ppo, Trainer *trainer) {
                       o->max_grad_norm,
                       o->target_kl,
                       .deal = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
-                               (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs, trainer->rank},
+                               (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs,
+                               trainer->rank},
                       .adam = {.size = ppo->policy.network.size, .epsilon = 1e-5f}};
     buffer_persist(MEMORY_ADD(memory, c->adam.means, c->adam.size), "adam.means", TENSOR_F32);
     buffer_persist(MEMORY_ADD(memory, c->adam.squares, c->adam.size), "adam.squares", TENSOR_F32);
@@ -73,15 +75,19 @@ static void plan_training(Ppo *ppo, Trainer *trainer) {
     collector_plan(&ppo->collector, trainer, &ppo->policy, envs, o->n_steps, true);
     advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
     gradient_plan(&ppo->gradient, trainer, network, batch_size, ppo->resident);
-    ppo->window = (Window){.samples = samples, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
+    ppo->window = (Window){
+        .samples = samples, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
     if (o->normalize.norm_obs) {
         const Samples *layout = &ppo->collector.rollout.samples;
         ppo->observations =
             (MomentsArgs){NULL,
-                          layout->view.bytes, layout->view.inputs, samples,
+                          layout->view.bytes,
+                          layout->view.inputs,
+                          samples,
                           1,
-                          .stride = (int64_t)layout->stride * (layout->view.bytes ? 4 : 1), .rank = trainer->rank};
+                          .stride = (int64_t)layout->stride * (layout->view.bytes ? 4 : 1),
+                          .rank = trainer->rank};
         moments_plan(&ppo->observations, memory);
     }
     for (int i = 0; i < PPO_METRICS; i++) trainer->metrics[i] = metric_names[i];
@@ -106,9 +112,10 @@ static bool plan(Trainer *trainer, Error *error) {
     if (!ppo_check_shares(&ppo->options, rank_count(trainer->rank), error)) return false;
     plan_training(ppo, trainer);
     // Of several faults, a lack of memory is the one to report.
-    bool sound = ppo_check_schedules(&ppo->options, error) &&
-                 (ppo->window.samples <= INT32_MAX ||
-                  FAIL_INPUT(error, "n_envs x n_steps must be below 2^31 for each rank; lower one of them"));
+    bool sound =
+        ppo_check_schedules(&ppo->options, error) &&
+        (ppo->window.samples <= INT32_MAX ||
+         FAIL_INPUT(error, "n_envs x n_steps must be below 2^31 for each rank; lower one of them"));
     if (!sound) memory_check(&trainer->memory, trainer->queue.device, error);
     return sound;
 }
@@ -117,7 +124,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
     if (!collector_open(&ppo->collector, trainer, error)) return false;
     collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed,
- trainer->rank.index * ppo->control.envs);
+                    trainer->rank.index * ppo->control.envs);
 
     const Rollout *rollout = &ppo->collector.rollout;
     PpoControl *c = &ppo->control;
