@@ -1,4 +1,7 @@
 // What the runtime's manual promises.
+#include <pthread.h>
+#include <unistd.h>
+
 #include "tests/emulator/checks/probe.h"
 #include "tests/harness.h"
 
@@ -19,6 +22,23 @@ TEST(arguments_are_frozen_at_launch) {
     for (probe.n = 1; probe.n <= 100; probe.n *= 10)
         CHECK(!cudaLaunchKernel(probe_address(add_n), one, one, parameters, 0, t->queue->stream));
     CHECK(fetch(t, probe.out) == 111);
+}
+
+// Returns the counter if it becomes 12 within a minute.
+static void *await_twelve(void *counter) {
+    for (int i = 0; i < 60000; i++, usleep(1000))
+        if (__atomic_load_n((int32_t *)counter, __ATOMIC_ACQUIRE) == 12) return counter;
+    return NULL;
+}
+
+TEST(a_kernel_shares_pinned_memory_with_every_host_thread) {
+    int32_t *counter = probe_pinned_memory(sizeof *counter);
+    pthread_t watcher;
+    void *seen = NULL;
+    *counter = 5;
+    CHECK(!pthread_create(&watcher, NULL, await_twelve, counter));
+    CHECK(!add(t, counter, 7) && !cudaStreamSynchronize(t->queue->stream));
+    CHECK(!pthread_join(watcher, &seen) && seen && !cudaFreeHost(counter));
 }
 
 TEST(a_graph_runs_when_launched_and_not_when_captured) {

@@ -2,6 +2,8 @@
 #ifndef KERNELS_DEVICE_INTRINSICS_CUH
 #define KERNELS_DEVICE_INTRINSICS_CUH
 
+#include <ctime>
+
 #include "base/common.h"
 #include "hotloop/maths.h"
 #include "tests/emulator/bf16.h"
@@ -28,6 +30,12 @@
 HL_FN void *shared_memory(void) { return emulator::block.shared->data; }
 
 HL_FN void prefetch_l2(const void *) {}
+
+HL_FN uint64_t global_nanoseconds(void) {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
 
 HL_FN uint32_t pack_bf16(float low, float high) {
     return emulator::to_bf16(low) | emulator::to_bf16(high) << 16;
