@@ -1,7 +1,11 @@
 #include "tests/emulator/settings.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <numeric>
+#include <optional>
+#include <sstream>
 #include <string>
 
 #include "tests/emulator/fault.h"
@@ -13,14 +17,25 @@ static std::string text(const char *variable, const char *fallback) {
     return value && *value ? value : fallback;
 }
 
-static int number(const char *variable, const char *fallback, int low, int high) {
-    std::string given = text(variable, fallback);
+static std::optional<int> parse_number(const std::string &given, int low, int high) {
     const char *end = given.data() + given.size();
     int value = 0;
     auto parsed = std::from_chars(given.data(), end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end || value < low || value > high)
-        fault("%s is '%s'; give a whole number from %d to %d", variable, given.c_str(), low, high);
+    if (parsed.ec != std::errc() || parsed.ptr != end || value < low || value > high) return {};
     return value;
+}
+
+static int number(const char *variable, const char *fallback, int low, int high) {
+    std::string given = text(variable, fallback);
+    if (std::optional<int> value = parse_number(given, low, high)) return *value;
+    fault("%s is '%s'; give a whole number from %d to %d", variable, given.c_str(), low, high);
+}
+
+static std::vector<std::string> split(const std::string &list, char separator) {
+    std::vector<std::string> fields;
+    std::istringstream stream(list);
+    for (std::string field; getline(stream, field, separator);) fields.push_back(field);
+    return fields;
 }
 
 static Order read_order() {
@@ -45,13 +60,25 @@ const Settings &settings() {
     static const Settings read = {read_order(),
                                   (uint64_t)number("HOTLOOP_EMULATOR_SEED", "0", 0, INT32_MAX),
                                   read_architecture(),
-                                  number("HOTLOOP_EMULATOR_DEVICES", "1", 0, 64),
+                                  number("HOTLOOP_EMULATOR_DEVICES", "4", 0, MAX_DEVICES),
                                   number("HOTLOOP_EMULATOR_PROCESSORS", "2", 1, 1024),
                                   (size_t)number("HOTLOOP_EMULATOR_MEMORY_MIB", "4096", 1, 1 << 20)
                                       << 20,
                                   number("HOTLOOP_EMULATOR_CUBLAS", "1", 0, 1) == 1,
                                   number("HOTLOOP_EMULATOR_EAGER", "0", 0, 1) == 1};
     return read;
+}
+
+std::vector<int> read_visible_devices() {
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    std::vector<int> visible(list ? 0 : settings().devices);
+    std::iota(visible.begin(), visible.end(), 0);
+    for (const std::string &field : split(list ? list : "", ',')) {
+        std::optional<int> index = parse_number(field, 0, settings().devices - 1);
+        if (!index || std::count(visible.begin(), visible.end(), *index)) break;
+        visible.push_back(*index);
+    }
+    return visible;
 }
 
 } // namespace emulator

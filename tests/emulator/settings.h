@@ -4,8 +4,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace emulator {
+
+constexpr int MAX_DEVICES = 64;
 
 enum class Order { forward, reverse, shuffled };
 
@@ -28,6 +31,9 @@ struct Settings {
 
 // Read at the first call.
 const Settings &settings();
+
+// The GPUs that CUDA_VISIBLE_DEVICES names at this moment, in its order.
+std::vector<int> read_visible_devices();
 
 } // namespace emulator
 

@@ -4,8 +4,10 @@
 set(conformance_suites builtins cublas matrices runtime)
 # These do wrong on purpose.
 set(detection_suites memory_faults misuse thread_faults)
+# These are run on the CPU, so that the emulator first starts in each test's child processes.
+set(process_suites devices settings)
 
-set(sources ${conformance_suites} ${detection_suites} settings child probe)
+set(sources ${conformance_suites} ${detection_suites} ${process_suites} child probe)
 list(TRANSFORM sources APPEND .c)
 add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../harness.c ${sources})
 target_include_directories(emulator_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
@@ -31,8 +33,11 @@ endforeach()
 list(TRANSFORM detection_suites PREPEND emulator/)
 set_tests_properties(${detection_suites} PROPERTIES
     ENVIRONMENT "HOTLOOP_EMULATOR_CAPABILITY=90;HOTLOOP_EMULATOR_CUBLAS=1;HOTLOOP_EMULATOR_EAGER=0")
-# On the CPU, so that the emulator first reads its settings in each test's child process.
-add_suite(emulator/settings emulated emulator-checks-emulated cpu emulator/checks/settings)
+foreach(suite ${process_suites})
+    add_suite(emulator/${suite} emulated emulator-checks-emulated cpu emulator/checks/${suite})
+    set_tests_properties(emulator/${suite} PROPERTIES
+        ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:)
+endforeach()
 
 add_executable(emulator-benchmark EXCLUDE_FROM_ALL benchmark.c probe.c)
 target_link_libraries(emulator-benchmark PRIVATE emulator_checks_emulated)

@@ -6,6 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// Null in the program that runs on a real GPU.
+__attribute__((weak)) void emulator_forgive_fork(void);
+
 bool child_start(Child *child) {
     FILE *errors = tmpfile();
     pid_t pid = errors ? fork() : -1;
@@ -14,6 +17,7 @@ bool child_start(Child *child) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         dup2(fileno(errors), STDERR_FILENO);
         fclose(errors);
+        if (emulator_forgive_fork) emulator_forgive_fork();
         return true;
     }
     *child = (Child){.status = -1};

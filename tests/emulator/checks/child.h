@@ -2,7 +2,12 @@
 #ifndef TESTS_EMULATOR_CHECKS_CHILD_H
 #define TESTS_EMULATOR_CHECKS_CHILD_H
 
+#include <stdlib.h>
+
 #include "tests/harness.h"
+
+// A child reads the settings afresh, unless its parent has called the emulator.
+#define SET(name, value) setenv("HOTLOOP_EMULATOR_" name, value, 1)
 
 typedef struct {
     int status;         // from wait

@@ -1,13 +1,10 @@
 // The environment variables. Only child processes call the emulator, so each reads them afresh.
 #include <cublas_v2.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "kernels/device/library.h"
 #include "tests/emulator/checks/child.h"
 #include "tests/emulator/checks/probe.h"
-
-#define SET(name, value) setenv("HOTLOOP_EMULATOR_" name, value, 1)
 
 enum { BLOCKS = 12, LANES = 128, THREADS = BLOCKS * LANES };
 
@@ -106,24 +103,6 @@ static void check_one_mib(Test *t) {
 }
 
 TEST(memory_runs_out) { CHECK_PASSES(SET("MEMORY_MIB", "1"), check_one_mib(t)); }
-
-static void check_count(Test *t, int expected) {
-    int count = 0;
-    CHECK(cudaGetDeviceCount(&count) == (expected ? cudaSuccess : cudaErrorNoDevice));
-    CHECK(count == expected && cudaSetDevice(count) != cudaSuccess);
-}
-
-static void write_from(Test *t, int device) {
-    void *memory = probe_device_memory(4);
-    CHECK(!cudaSetDevice(device));
-    run(t, write_global, 1, 1, memory);
-}
-
-TEST(devices_are_counted_and_separate) {
-    CHECK_PASSES(SET("DEVICES", "0"), check_count(t, 0));
-    CHECK_PASSES(SET("DEVICES", "2"), check_count(t, 2), write_from(t, 0));
-    CHECK_CAUGHT("another GPU's device memory", SET("DEVICES", "2"), write_from(t, 1));
-}
 
 static void check_cublas(Test *t, bool installed) {
     const char *file = "libcublas.so." QUOTE(CUBLAS_VER_MAJOR);

@@ -1,6 +1,7 @@
 // The runtime's devices, versions and errors.
 #include <cstdarg>
 #include <cstdio>
+#include <pthread.h>
 
 #include "tests/emulator/runtime/launch.h"
 #include "tests/emulator/runtime/runtime.h"
@@ -10,6 +11,27 @@
 using namespace emulator;
 
 static thread_local int chosen_device;
+static bool forked_after_start;
+
+// The first call is the start of the runtime.
+static const std::vector<int> &visible_devices() {
+    static const std::vector<int> visible = [] {
+        pthread_atfork(nullptr, nullptr, [] { forked_after_start = true; });
+        return read_visible_devices();
+    }();
+    return visible;
+}
+
+// For the emulator's own checks, which plant each fault in a forked copy of a running program.
+extern "C" void emulator_forgive_fork() { forked_after_start = false; }
+
+cudaError_t emulator::runtime_start() {
+    if (forked_after_start)
+        return refuse(cudaErrorInitializationError, "this process was forked after CUDA started");
+    return visible_devices().empty() ? cudaErrorNoDevice : cudaSuccess;
+}
+
+int emulator::physical_device(int device) { return visible_devices()[device]; }
 
 int emulator::current_device() { return chosen_device; }
 
@@ -24,15 +46,17 @@ cudaError_t emulator::refuse(cudaError_t error, const char *format, ...) {
 }
 
 static cudaError_t check_device(int device) {
-    if (settings().devices == 0) return cudaErrorNoDevice;
-    return device >= 0 && device < settings().devices ? cudaSuccess : cudaErrorInvalidDevice;
+    if (cudaError_t error = runtime_start()) return error;
+    return (size_t)device < visible_devices().size() ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion) {
     return cudaRuntimeGetVersion(driverVersion);
 }
 
+// The manual lets even this start the runtime.
 cudaError_t cudaRuntimeGetVersion(int *runtimeVersion) {
+    visible_devices();
     if (!runtimeVersion) return cudaErrorInvalidValue;
     *runtimeVersion = CUDART_VERSION;
     return cudaSuccess;
@@ -41,7 +65,7 @@ cudaError_t cudaRuntimeGetVersion(int *runtimeVersion) {
 cudaError_t cudaGetDeviceCount(int *count) {
     if (!count) return cudaErrorInvalidValue;
     if (cudaError_t error = check_device(0)) return error;
-    *count = settings().devices;
+    *count = (int)visible_devices().size();
     return cudaSuccess;
 }
 
@@ -57,6 +81,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device) {
     const Architecture &architecture = settings().architecture;
     *prop = {};
     snprintf(prop->name, sizeof prop->name, "CUDA emulator (sm_%d)", architecture.capability);
+    // No byte is the same for two GPUs.
+    for (int i = 0; i < 16; i++) prop->uuid.bytes[i] = (char)(37 * i + physical_device(device));
     prop->major = architecture.capability / 10;
     prop->minor = architecture.capability % 10;
     prop->multiProcessorCount = settings().processors;
@@ -82,6 +108,7 @@ const char *cudaGetErrorString(cudaError_t error) {
     case cudaSuccess: return "no error";
     case cudaErrorInvalidValue: return "invalid argument";
     case cudaErrorMemoryAllocation: return "out of memory";
+    case cudaErrorInitializationError: return "initialization error";
     case cudaErrorInvalidConfiguration: return "invalid launch configuration";
     case cudaErrorInvalidDeviceFunction: return "invalid device function";
     case cudaErrorNoDevice: return "no device is present";

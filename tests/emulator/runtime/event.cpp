@@ -13,7 +13,7 @@ struct CUevent_st {
 static Handles<CUevent_st> events;
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned int flags) {
-    Call call;
+    ENTER_RUNTIME();
     if (!event || flags & ~(cudaEventBlockingSync | cudaEventDisableTiming))
         return cudaErrorInvalidValue;
     *event = events.create();
@@ -22,13 +22,13 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned int flags) {
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
-    Call call;
+    ENTER_RUNTIME();
     return events.destroy(event) ? cudaSuccess
                                  : refuse(cudaErrorInvalidResourceHandle, "no such event");
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     auto found = stream_find(stream);
     if (!events.find(event) || !found || found->device != event->device)
         return stream_reject(stream, refuse(cudaErrorInvalidResourceHandle,
@@ -48,7 +48,7 @@ static cudaError_t check_wait(const char *name, cudaEvent_t event) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    Call call;
+    ENTER_RUNTIME();
     if (cudaError_t error = check_wait(__func__, event)) return error;
     if (event->stream) stream_run_until(*event->stream, event->position);
     return cudaSuccess;
@@ -56,7 +56,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 // Each poll lets one more piece of work run, so a polling loop sees both answers and ends.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-    Call call;
+    ENTER_RUNTIME();
     if (cudaError_t error = check_wait(__func__, event)) return error;
     if (!event->stream || event->stream->finished >= event->position) return cudaSuccess;
     stream_run_until(*event->stream, event->stream->finished + 1);

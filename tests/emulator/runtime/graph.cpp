@@ -16,7 +16,7 @@ static Handles<CUgraph_st> graphs;
 static Handles<CUgraphExec_st> executables;
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
-    Call call;
+    ENTER_RUNTIME();
     if (!stream) return refuse(cudaErrorStreamCaptureUnsupported, "capture of the default stream");
     if (!stream_find(stream)) return refuse(cudaErrorInvalidResourceHandle, "no such stream");
     if (stream->capture) return refuse(cudaErrorIllegalState, "the stream is already capturing");
@@ -25,7 +25,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
-    Call call;
+    ENTER_RUNTIME();
     auto found = stream_find(stream);
     if (!found) return refuse(cudaErrorInvalidResourceHandle, "no such stream");
     if (!pGraph) return cudaErrorInvalidValue;
@@ -44,7 +44,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
                                  unsigned long long flags) {
-    Call call;
+    ENTER_RUNTIME();
     if (!pGraphExec || !graphs.find(graph)) return refuse(cudaErrorInvalidValue, "no such graph");
     if (flags) fault("cudaGraphInstantiate: flags are not emulated");
     *pGraphExec = executables.create();
@@ -63,13 +63,13 @@ static cudaError_t check_use(const char *name, cudaGraphExec_t executable, cudaS
 }
 
 cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     return check_use(__func__, graphExec, stream);
 }
 
 // A launch keeps its graph alive, even if the handle is destroyed first.
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     if (cudaError_t error = check_use(__func__, graphExec, stream)) return error;
     return stream_submit(stream, [executable = executables.find(graphExec)] {
         for (const Work &node : executable->nodes) node();
@@ -77,12 +77,12 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
-    Call call;
+    ENTER_RUNTIME();
     return graphs.destroy(graph) ? cudaSuccess : refuse(cudaErrorInvalidValue, "no such graph");
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
-    Call call;
+    ENTER_RUNTIME();
     return executables.destroy(graphExec) ? cudaSuccess
                                           : refuse(cudaErrorInvalidValue, "no such graph");
 }

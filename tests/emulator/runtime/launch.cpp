@@ -43,7 +43,7 @@ static Function *find_function(const void *address) {
 }
 
 cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value) {
-    Call call;
+    ENTER_RUNTIME();
     Function *function = find_function(func);
     if (!function) return cudaErrorInvalidDeviceFunction;
     if (attr == cudaFuncAttributePreferredSharedMemoryCarveout)
@@ -96,7 +96,7 @@ static std::vector<ArgsChunk> freeze(const void *args, size_t bytes) {
 // Every kernel's parameters are (Args, int64_t).
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                              size_t sharedMem, cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     const Function *function = find_function(func);
     if (cudaError_t error = check_launch(function, gridDim, blockDim, sharedMem))
         return stream_reject(stream, error);

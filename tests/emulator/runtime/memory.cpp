@@ -63,14 +63,14 @@ static size_t free_bytes(int device) {
 }
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
-    Call call;
+    ENTER_RUNTIME();
     if (free) *free = free_bytes(current_device());
     if (total) *total = settings().memory_bytes;
     return cudaSuccess;
 }
 
 static cudaError_t allocate(const char *name, void **result, size_t bytes, int device) {
-    Call call;
+    ENTER_RUNTIME();
     if (cudaError_t error = forbid_during_capture(name)) return error;
     if (!result) return cudaErrorInvalidValue;
     if (bytes == 0) {
@@ -89,7 +89,7 @@ static cudaError_t allocate(const char *name, void **result, size_t bytes, int d
 }
 
 static cudaError_t release(const char *name, void *memory, bool pinned) {
-    Call call;
+    ENTER_RUNTIME();
     if (cudaError_t error = forbid_during_capture(name)) return error;
     if (!memory) return cudaSuccess;
     auto found = allocations.find(region_around((uintptr_t)memory));
@@ -127,7 +127,7 @@ static cudaError_t check_range(const char *name, const void *start, size_t bytes
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     if (count == 0) return cudaSuccess;
     if (cudaError_t error = check_range(__func__, devPtr, count, true))
         return stream_reject(stream, error);
@@ -140,7 +140,7 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
 // The manual says only that a copy of pageable memory might wait, so here it does not.
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     if (kind == cudaMemcpyDefault || kind == cudaMemcpyHostToHost)
         fault("cudaMemcpyAsync: direction %d is not emulated", kind);
     if (count == 0) return cudaSuccess;

@@ -15,8 +15,18 @@ class Call {
     std::lock_guard<std::recursive_mutex> guard{mutex};
 };
 
-// The calling thread's.
+// Starts the runtime if need be. Fails without a GPU, and in a process forked after the start.
+cudaError_t runtime_start();
+
+// The first line of each of the runtime's entry points that uses shared state.
+#define ENTER_RUNTIME()                                                                            \
+    if (cudaError_t unusable = emulator::runtime_start()) return unusable;                         \
+    emulator::Call call
+
+// The calling thread's, as an index among the visible devices.
 int current_device();
+// The same GPU's index among all of the machine's, which every process agrees on.
+int physical_device(int device);
 
 // Prints why a call is wrong, which the real runtime would not say, and returns `error`.
 __attribute__((format(printf, 2, 3))) cudaError_t refuse(cudaError_t error, const char *format,

@@ -74,7 +74,7 @@ cudaError_t emulator::forbid_during_capture(const char *name) {
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags) {
-    Call call;
+    ENTER_RUNTIME();
     if (!pStream || flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
     if (flags != cudaStreamNonBlocking) fault("blocking streams are not emulated");
     *pStream = create_stream();
@@ -82,7 +82,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned int flags)
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     if (!streams.find(stream)) return refuse(cudaErrorInvalidResourceHandle, "no such stream");
     finish(*stream);
     streams.destroy(stream);
@@ -90,7 +90,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    Call call;
+    ENTER_RUNTIME();
     auto found = stream_find(stream);
     if (!found) return refuse(cudaErrorInvalidResourceHandle, "no such stream");
     if (cudaError_t error = forbid_during_capture(__func__)) return stream_reject(stream, error);
