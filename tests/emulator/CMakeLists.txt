@@ -22,6 +22,15 @@ target_link_options(emulator INTERFACE LINKER:--wrap=dlopen LINKER:--wrap=dlsym)
 # A switch of fibers would break a shadow stack, so the program must not ask for one.
 target_compile_options(emulator PRIVATE -fno-strict-aliasing -fcf-protection=none)
 
+# Not every CUDA toolkit has NCCL's header.
+find_path(nccl_headers nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(nccl_headers)
+    target_sources(emulator PRIVATE libraries/nccl.cpp libraries/nccl_calls.cpp
+        libraries/nccl_channel.cpp libraries/nccl_collectives.cpp)
+    target_include_directories(emulator SYSTEM PRIVATE ${nccl_headers})
+    set_source_files_properties(libraries/loader.cpp PROPERTIES COMPILE_DEFINITIONS EMULATOR_HAS_NCCL)
+endif()
+
 # Defines <library>_emulated, which a program links in place of <library>_gpu.
 function(hotloop_emulate library)
     set(shim ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/shim)

@@ -56,6 +56,23 @@ static Architecture read_architecture() {
     fault("HOTLOOP_EMULATOR_CAPABILITY is '%s'; give 75, 80 or 90", given.c_str());
 }
 
+static Trouble read_trouble() {
+    const std::pair<const char *, Trouble::Kind> kinds[] = {
+        {"exit", Trouble::exit}, {"stall", Trouble::stall}, {"error", Trouble::error}};
+    std::string given = text("HOTLOOP_EMULATOR_NCCL_TROUBLE", "");
+    if (given.empty()) return {};
+    std::vector<std::string> fields = split(given, ':');
+    if (fields.size() == 3) {
+        std::optional<int> rank = parse_number(fields[1], 0, MAX_DEVICES - 1);
+        std::optional<int> all_reduce = parse_number(fields[2], 1, INT32_MAX);
+        for (const auto &[name, kind] : kinds)
+            if (fields[0] == name && rank && all_reduce) return {kind, *rank, *all_reduce};
+    }
+    fault("HOTLOOP_EMULATOR_NCCL_TROUBLE is '%s'; give KIND:RANK:N, where KIND is exit, stall or "
+          "error and N is from 1",
+          given.c_str());
+}
+
 const Settings &settings() {
     static const Settings read = {read_order(),
                                   (uint64_t)number("HOTLOOP_EMULATOR_SEED", "0", 0, INT32_MAX),
@@ -65,7 +82,10 @@ const Settings &settings() {
                                   (size_t)number("HOTLOOP_EMULATOR_MEMORY_MIB", "4096", 1, 1 << 20)
                                       << 20,
                                   number("HOTLOOP_EMULATOR_CUBLAS", "1", 0, 1) == 1,
-                                  number("HOTLOOP_EMULATOR_EAGER", "0", 0, 1) == 1};
+                                  number("HOTLOOP_EMULATOR_NCCL", "1", 0, 1) == 1,
+                                  number("HOTLOOP_EMULATOR_EAGER", "0", 0, 1) == 1,
+                                  read_trouble(),
+                                  text("HOTLOOP_EMULATOR_NCCL_LOG", "")};
     return read;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace emulator {
@@ -19,14 +20,23 @@ struct Architecture {
     size_t shared_per_block, shared_per_processor; // bytes; a block has to opt in
 };
 
+// What a rank does in place of one of its all-reduces.
+struct Trouble {
+    enum Kind { none, exit, stall, error } kind;
+    int rank;
+    int all_reduce; // which one, from 1
+};
+
 struct Settings {
     Order order;
     uint64_t seed;
     Architecture architecture;
     int devices, processors;
     size_t memory_bytes; // on each device
-    bool has_cublas;
+    bool has_cublas, has_nccl;
     bool eager; // work runs as it is queued
+    Trouble nccl_trouble;
+    std::string nccl_log; // the start of each rank's file name, or empty
 };
 
 // Read at the first call.

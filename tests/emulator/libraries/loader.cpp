@@ -6,8 +6,12 @@
 
 using namespace emulator;
 
+#ifndef EMULATOR_HAS_NCCL
+Library emulator::nccl_library() { return {"libnccl.so", 2, false, {}}; }
+#endif
+
 static std::vector<Library> &libraries() {
-    static std::vector<Library> all = {cublas_library()};
+    static std::vector<Library> all = {cublas_library(), nccl_library()};
     return all;
 }
 

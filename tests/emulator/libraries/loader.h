@@ -15,6 +15,7 @@ struct Library {
 };
 
 Library cublas_library();
+Library nccl_library();
 
 } // namespace emulator
 

@@ -6,10 +6,12 @@ using namespace emulator;
 
 struct CUgraph_st {
     std::vector<Work> nodes;
+    Retained retained;
 };
 
 struct CUgraphExec_st {
     std::vector<Work> nodes;
+    Retained retained;
 };
 
 static Handles<CUgraph_st> graphs;
@@ -20,7 +22,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mo
     if (!stream) return refuse(cudaErrorStreamCaptureUnsupported, "capture of the default stream");
     if (!stream_find(stream)) return refuse(cudaErrorInvalidResourceHandle, "no such stream");
     if (stream->capture) return refuse(cudaErrorIllegalState, "the stream is already capturing");
-    stream->capture = Capture{mode, std::this_thread::get_id(), {}, false};
+    stream->capture = Capture{mode, std::this_thread::get_id(), {}, {}, false};
     return cudaSuccess;
 }
 
@@ -38,7 +40,7 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
         return cudaErrorStreamCaptureWrongThread;
     if (capture.invalidated) return cudaErrorStreamCaptureInvalidated;
     *pGraph = graphs.create();
-    (*pGraph)->nodes = std::move(capture.nodes);
+    **pGraph = {std::move(capture.nodes), std::move(capture.retained)};
     return cudaSuccess;
 }
 
@@ -48,7 +50,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
     if (!pGraphExec || !graphs.find(graph)) return refuse(cudaErrorInvalidValue, "no such graph");
     if (flags) fault("cudaGraphInstantiate: flags are not emulated");
     *pGraphExec = executables.create();
-    (*pGraphExec)->nodes = graph->nodes;
+    **pGraphExec = {graph->nodes, graph->retained};
     return cudaSuccess;
 }
 
@@ -83,6 +85,9 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
     ENTER_RUNTIME();
-    return executables.destroy(graphExec) ? cudaSuccess
-                                          : refuse(cudaErrorInvalidValue, "no such graph");
+    if (!executables.find(graphExec)) return refuse(cudaErrorInvalidValue, "no such graph");
+    // A GPU would finish the queued launches without the host, so they retain nothing.
+    graphExec->retained.clear();
+    executables.destroy(graphExec);
+    return cudaSuccess;
 }

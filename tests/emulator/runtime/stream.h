@@ -15,10 +15,14 @@ namespace emulator {
 // Holds copies of its arguments, and may run many times.
 using Work = std::function<void()>;
 
+// A library's objects that last as long as a handle to the graph, like CUDA's user objects.
+using Retained = std::vector<std::shared_ptr<void>>;
+
 struct Capture {
     cudaStreamCaptureMode mode;
     std::thread::id thread;
     std::vector<Work> nodes;
+    Retained retained;
     bool invalidated;
 };
 
