@@ -54,11 +54,12 @@ bool group_leave(Ranks *ranks, Error *error) {
     return false;
 }
 
-// A long wait sleeps for a fiftieth of its length, so that idle ranks slow nobody.
+// A short wait keeps its core, which a busy machine would not soon give back. A long one sleeps for
+// a fiftieth of its length, so that idle ranks slow nobody.
 bool group_pause(const Ranks *ranks, double began) {
     double waited = clock_seconds() - began;
-    if (waited < 2e-3) sched_yield();
-    else nanosleep(&(struct timespec){0, (long)(MIN(waited / 50, 1e-3) * 1e9)}, NULL);
+    if (waited > 2e-3) nanosleep(&(struct timespec){0, (long)(MIN(waited / 50, 1e-3) * 1e9)}, NULL);
+    else if (waited > 5e-5) sched_yield();
     return !ranks->vigil.cancelled;
 }
 

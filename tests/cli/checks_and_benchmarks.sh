@@ -5,7 +5,8 @@ source "$(dirname -- "$0")/lib.sh"
 
 shows 'doctor finds nothing wrong'
 exits 0 hotloop doctor --json
-holds ".ok and (.devices | length == 1) and (.devices[0] | (.device | startswith(\"$device\")) and
+holds ".ok and .collectives.status != \"failed\" and (.devices | length == 1) and
+    (.devices[0] | (.device | startswith(\"$device\")) and
     (.checks | all(.status != \"failed\") and any(.status == \"ok\")))"
 
 shows 'a benchmark gives the median of its samples, and a configuration that train accepts'

@@ -15,7 +15,7 @@ endif()
 
 set(sources ${conformance_suites} ${detection_suites} ${process_suites} ${helpers})
 list(TRANSFORM sources APPEND .c)
-add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../harness.c ${sources})
+add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../harness.c ../../harness_main.c ${sources})
 target_include_directories(emulator_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(emulator_checks PUBLIC hotloop)
 hotloop_add_kernels(emulator_checks correct.cu planted.cu)
