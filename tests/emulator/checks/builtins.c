@@ -1,4 +1,7 @@
 // CUDA's built-in variables and functions, against their definitions.
+#include <time.h>
+#include <unistd.h>
+
 #include "tests/emulator/checks/probe.h"
 #include "tests/harness.h"
 
@@ -69,4 +72,16 @@ TEST(approximations_keep_within_their_stated_errors) {
 TEST(atomics_combine_every_thread) {
     const int32_t *out = run(t, atomics, 3, 40, NULL, 3 * sizeof *out);
     CHECK(out[0] == 119 * 120 / 2 && out[1] == 69 && out[2] == 254);
+}
+
+// The host's clock brackets the two readings. A GPU's may tick as seldom as each millisecond.
+TEST(the_global_clock_counts_nanoseconds) {
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    const uint64_t *first = run(t, read_clock, 1, 1, NULL, sizeof *first);
+    usleep(20000);
+    const uint64_t *second = run(t, read_clock, 1, 1, NULL, sizeof *second);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    double most = 1e9 * (end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec);
+    CHECK(*second - *first >= 19e6 && *second - *first <= most + 1e6);
 }

@@ -71,6 +71,8 @@ GPU_KERNEL(atomics, Probe, 64, 1) {
     atomicOr(&out[2], 2 * i);
 }
 
+GPU_KERNEL(read_clock, Probe, 1, 1) { *(uint64_t *)args.out = global_nanoseconds(); }
+
 // Two words, the second through ReLU, for each pair of floats.
 GPU_KERNEL(pack_pairs, Probe, 32, 1) {
 #if HAS_TENSOR_CORES

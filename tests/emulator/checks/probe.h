@@ -35,7 +35,7 @@ typedef void ProbeKernel(void);
 // correct.cu
 ProbeKernel add_n, coordinates, turns, shuffles, votes, bit_functions, approximations, atomics;
 ProbeKernel pack_pairs, matrix_product, matrix_round_trip, repeat_barrier, repeat_shuffle;
-ProbeKernel repeat_mma;
+ProbeKernel repeat_mma, read_clock;
 // planted.cu
 ProbeKernel pass_across_warps, pass_within_warp, pass_to_ldmatrix, pass_from_stmatrix;
 ProbeKernel barrier_after_exit, barrier_in_branches, shuffle_against_barrier, shuffle_after_exit;
