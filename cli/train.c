@@ -168,8 +168,8 @@ static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error 
               cli_open_rank_device(&device, a, ranks,
                                    json_string_value(json_object_get(run.trainer.config, "device")),
                                    error) &&
-              run_plan(&run, &device, error) &&
-              (dry || (ranks_connect(ranks, &device, error) && train(a, &run, error)));
+              (dry || ranks_connect(ranks, &device, error)) && run_plan(&run, &device, error) &&
+              (dry || train(a, &run, error));
     // Closing waits for the device, which after a failure may need the others to know of it.
     ok = ranks_agree(ranks, ok, "the end of the run", error);
     if (ok && dry && ranks_lead(ranks)) report_dry_run(a, &run.trainer);

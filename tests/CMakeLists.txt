@@ -1,9 +1,13 @@
 # The target `tests` builds everything that ctest runs.
 add_custom_target(tests)
 
+# Any further arguments come before the suite's name.
 function(add_suite name label program device suite)
-    add_test(NAME ${name} COMMAND ${program} --device ${device} ${suite})
+    add_test(NAME ${name} COMMAND ${program} --device ${device} ${ARGN} ${suite})
     set_tests_properties(${name} PROPERTIES LABELS "${label}" SKIP_RETURN_CODE 77)
+    if(label MATCHES emulated)
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:)
+    endif()
 endfunction()
 
 if(HOTLOOP_CUDA)

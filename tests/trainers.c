@@ -40,7 +40,7 @@ void *trainer_fetch(Test *t, Trainer *trainer, const void *device_memory, size_t
 
 Rollout trainer_rollout(Test *t, Trainer *trainer) {
     Rollout r = ppo_of(trainer)->collector.rollout;
-    size_t samples = (size_t)trainer->iteration_steps, inputs = (size_t)r.batch.view.inputs;
+    size_t samples = (size_t)(r.steps * r.batch.count), inputs = (size_t)r.batch.view.inputs;
     r.samples.records =
         trainer_fetch(t, trainer, r.samples.records, sizeof(float) * samples * r.samples.stride);
     r.rewards = trainer_fetch(t, trainer, r.rewards, sizeof(float) * samples);

@@ -6,6 +6,7 @@ shopt -s inherit_errexit
 export LC_ALL=C
 
 program=$(realpath -- "$1") device=$2
+[[ $program != *-emulated ]] || unset CUDA_VISIBLE_DEVICES # it would hide emulated GPUs too
 # shellcheck disable=SC2034 # for the tests
 here=$(dirname -- "$(realpath -- "$0")")
 scratch=$(mktemp -d)

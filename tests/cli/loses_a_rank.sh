@@ -87,7 +87,8 @@ ends 137
 trouble() {
     HOTLOOP_EMULATOR_NCCL_TROUBLE=$1 exits 1 timeout -s KILL 15 "${@:2}" "${endless[@]}" --out run \
         collective_timeout=5
-    has "$err" 'rank 0: training failed'
+    cp "$err" "$log"
+    has "$log" 'rank 0: training failed'
     holds '.state == "failed" and (.error | contains("the all-reduce of the gradient"))' \
         run/status.json
     equals_unbroken
@@ -95,15 +96,15 @@ trouble() {
 
 shows 'rank 1 exits before an all-reduce'
 trouble exit:1:5 "$program" train --gpus 2
-has "$err" 'rank 1 exited with status 9'
+has "$log" 'rank 1 exited with status 9'
 
 shows "rank 1's GPU hangs, and not even an abort frees it"
 trouble stall:1:5 "$program" train --gpus 2
-has "$err" 'rank 1: the all-reduce of the gradient timed out'
+has "$log" 'rank 1: the all-reduce of the gradient timed out'
 
 shows 'NCCL has an asynchronous error'
 trouble error:0:5 "$program" train --gpus 2
-has "$err" 'the all-reduce of the gradient failed: NCCL: '
+has "$log" 'the all-reduce of the gradient failed: NCCL: '
 
 [[ -n ${HOTLOOP_MPIRUN:-} ]] || exit 0
 
@@ -111,4 +112,4 @@ has "$err" 'the all-reduce of the gradient failed: NCCL: '
 shows 'rank 1 exits, and nothing tells rank 0'
 # shellcheck disable=SC2016 # for that shell
 trouble exit:1:5 "$mpirun" -n 2 bash -c '"$@" || [[ $? != 9 ]] || exec sleep 60' - "$program" train
-has "$err" 'timed out after 5 s'
+has "$log" 'timed out after 5 s'

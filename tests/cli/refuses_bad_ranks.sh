@@ -39,10 +39,9 @@ if [[ $device == cuda ]]; then
     shows "a launcher's tasks with the wrong devices"
     stopped 'rank 1: it would share a GPU with rank 0' \
         env CUDA_VISIBLE_DEVICES=3 "$mpirun" -n 2 "${each[@]}"
-    stopped 'rank 1: it has no GPU' "$mpirun" -n 1 "${each[@]}" precision=fp32 path=general : \
-        -n 1 "${each[@]}" precision=fp32 path=general --device cpu
-    stopped 'rank 1: path is "general", but was "fused" on rank 0' "$mpirun" -n 1 "${each[@]}" : \
-        -n 1 env HOTLOOP_EMULATOR_CAPABILITY=75 "${each[@]}"
+    stopped 'rank 1: it has no GPU' "$mpirun" -n 1 "${each[@]}" : -n 1 "${each[@]}" --device cpu
+    stopped 'rank 1: precision is "fp32", but was "bf16" on rank 0' \
+        "$mpirun" -n 1 "${each[@]}" --dry-run : -n 1 "${each[@]}" --dry-run --device cpu
     exit
 fi
 

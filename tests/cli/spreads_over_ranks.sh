@@ -90,8 +90,8 @@ if [[ $device == cpu ]]; then
     equal "$(saved_steps network) $(ls elsewhere)" '2016 '
 elif [[ $program == *-emulated ]]; then
     shows 'a minibatch has one all-reduce, which is inside a graph'
-    HOTLOOP_EMULATOR_NCCL_LOG=$PWD/short train_on 2 "${tiny[@]}" n_timesteps=32
-    HOTLOOP_EMULATOR_NCCL_LOG=$PWD/long train_on 2 "${tiny[@]}" n_timesteps=96
+    HOTLOOP_EMULATOR_NCCL_LOG=$PWD/short train_on 2 "${tiny[@]}" n_timesteps=64
+    HOTLOOP_EMULATOR_NCCL_LOG=$PWD/long train_on 2 "${tiny[@]}" n_timesteps=128
     cmp long.0 long.1
     tail -n "+$(($(wc -l <short.0) + 1))" long.0 >added
     equal "$(grep -c '^all-reduce' added) $(grep -vc 'graph$' added)" '8 0'

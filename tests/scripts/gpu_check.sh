@@ -8,6 +8,7 @@ work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 cd "$work"
 export OUT=$work/out CUDA_HOME=$work/cuda
+unset CUDA_VISIBLE_DEVICES
 report=$OUT/gpu-check.txt
 
 # All that it may use.

@@ -9,7 +9,7 @@ set(process_suites devices settings)
 set(helpers child probe)
 if(nccl_headers)
     list(APPEND process_suites nccl_aborts nccl_misuse nccl_results)
-    list(APPEND helpers ranks)
+    list(APPEND helpers peers)
     include_directories(SYSTEM ${nccl_headers})
 endif()
 
@@ -41,8 +41,6 @@ set_tests_properties(${detection_suites} PROPERTIES
     ENVIRONMENT "HOTLOOP_EMULATOR_CAPABILITY=90;HOTLOOP_EMULATOR_CUBLAS=1;HOTLOOP_EMULATOR_EAGER=0")
 foreach(suite ${process_suites})
     add_suite(emulator/${suite} emulated emulator-checks-emulated cpu emulator/checks/${suite})
-    set_tests_properties(emulator/${suite} PROPERTIES
-        ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:)
 endforeach()
 
 add_executable(emulator-benchmark EXCLUDE_FROM_ALL benchmark.c probe.c)

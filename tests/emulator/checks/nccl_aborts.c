@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tests/emulator/checks/ranks.h"
+#include "tests/emulator/checks/peers.h"
 
 // Gives a thread that must stay blocked the chance to go on.
 static void linger(void) { usleep(50000); }
@@ -12,7 +12,7 @@ static void linger(void) { usleep(50000); }
 // One blocking call, on its own thread.
 typedef struct Job {
     int (*call)(struct Job *job);
-    Rank *r;
+    Peer *r;
     float *value;
     pthread_t thread;
     atomic_int id; // the system's for the thread, once it runs
@@ -48,27 +48,27 @@ static bool succeeds(Job *job) { return !pthread_join(job->thread, NULL) && !job
 
 static int wait_for_stream(Job *job) { return cudaStreamSynchronize(job->r->stream); }
 static int abort_communicator(Job *job) { return job->r->nccl.abort(job->r->comm); }
-static int queue_sum(Job *job) { return rank_sum(job->r, job->value, 1); }
+static int queue_sum(Job *job) { return peer_sum(job->r, job->value, 1); }
 
-static ncclResult_t state(const Rank *r) {
+static ncclResult_t state(const Peer *r) {
     ncclResult_t result = ncclInternalError;
     return r->nccl.poll(r->comm, &result) ? ncclInternalError : result;
 }
 
-static float fetch(Test *t, const Rank *r, const float *value) {
-    return *(float *)rank_download(t, r, value, sizeof *value);
+static float fetch(Test *t, const Peer *r, const float *value) {
+    return *(float *)peer_download(t, r, value, sizeof *value);
 }
 
 // Rank 1 takes part in one sum. Then it exits, or with the variant aborts.
-static void lose_peer(Test *t, Rank *r) {
-    float *value = rank_upload(r, &(float){1}, 4), *later = rank_upload(r, (float[]){1, 1}, 8);
-    CHECK(!rank_sum(r, value, 1) && fetch(t, r, value) == 2);
+static void lose_peer(Test *t, Peer *r) {
+    float *value = peer_upload(r, &(float){1}, 4), *later = peer_upload(r, (float[]){1, 1}, 8);
+    CHECK(!peer_sum(r, value, 1) && fetch(t, r, value) == 2);
     if (r->rank == 1) {
         CHECK(!r->variant || !r->nccl.abort(r->comm));
         return;
     }
     Job waiting = {.call = wait_for_stream, .r = r};
-    CHECK(!rank_sum(r, value, 1));
+    CHECK(!peer_sum(r, value, 1));
     CHECK(!r->nccl.all_gather(later, later, 1, ncclFloat32, r->comm, r->stream));
     CHECK(blocks(&waiting) && state(r) == ncclSuccess);
     CHECK(!r->nccl.abort(r->comm) && succeeds(&waiting));
@@ -76,13 +76,13 @@ static void lose_peer(Test *t, Rank *r) {
 }
 
 TEST(a_lost_peer_blocks_a_collective_silently_until_an_abort) {
-    CHECK_PASSES(SET("EAGER", "0"), ranks_run(t, 2, lose_peer, 0));
-    CHECK_PASSES(SET("EAGER", "0"), ranks_run(t, 2, lose_peer, 1));
+    CHECK_PASSES(SET("EAGER", "0"), peers_run(t, 2, lose_peer, 0));
+    CHECK_PASSES(SET("EAGER", "0"), peers_run(t, 2, lose_peer, 1));
 }
 
-static void abort_with_graph(Test *t, Rank *r) {
-    float *value = rank_upload(r, &(float){1}, 4);
-    cudaGraphExec_t graph = rank_capture_sum(r, value, 1);
+static void abort_with_graph(Test *t, Peer *r) {
+    float *value = peer_upload(r, &(float){1}, 4);
+    cudaGraphExec_t graph = peer_capture_sum(r, value, 1);
     if (r->rank == 1) return;
     Job aborting = {.call = abort_communicator, .r = r};
     CHECK(blocks(&aborting));
@@ -94,25 +94,25 @@ static void abort_with_graph(Test *t, Rank *r) {
 }
 
 TEST(an_abort_acts_at_once_but_returns_after_the_last_graph) {
-    CHECK_PASSES(ranks_run(t, 2, abort_with_graph, 0));
+    CHECK_PASSES(peers_run(t, 2, abort_with_graph, 0));
 }
 
 static int join_as_one_of_two(Job *job) {
     return job->r->nccl.join(&job->r->comm, 2, job->r->id, 0);
 }
 
-static void join_alone(Test *t, Rank *r) {
+static void join_alone(Test *t, Peer *r) {
     static Job joining = {.call = join_as_one_of_two};
     joining.r = r;
     CHECK(blocks(&joining));
 }
 
-TEST(joining_waits_for_every_rank) { CHECK_PASSES(ranks_fork(t, 1, join_alone, 0)); }
+TEST(joining_waits_for_every_rank) { CHECK_PASSES(peers_fork(t, 1, join_alone, 0)); }
 
 enum { POLL, ABORT, QUEUE };
 
 // Rank 1 never makes its first call, so rank 0's cannot return.
-static void disturb_call(Test *t, Rank *r) {
+static void disturb_call(Test *t, Peer *r) {
     static Job queueing = {.call = queue_sum};
     if (r->rank == 1) return;
     queueing.r = r, queueing.value = probe_device_memory(4);
@@ -121,27 +121,27 @@ static void disturb_call(Test *t, Rank *r) {
     else CHECK(!(r->variant == ABORT ? abort_communicator : queue_sum)(&queueing));
 }
 
-static void abort_in_group(Test *t, Rank *r) {
-    CHECK(!r->nccl.group_start() && !rank_sum(r, probe_device_memory(4), 1));
+static void abort_in_group(Test *t, Peer *r) {
+    CHECK(!r->nccl.group_start() && !peer_sum(r, probe_device_memory(4), 1));
     CHECK(!r->nccl.abort(r->comm));
 }
 
 TEST(only_a_poll_may_overlap_another_call) {
-    CHECK_PASSES(ranks_run(t, 2, disturb_call, POLL));
-    CHECK_CAUGHT("ncclCommAbort while ncclAllReduce", ranks_run(t, 2, disturb_call, ABORT));
-    CHECK_CAUGHT("ncclAllReduce while ncclAllReduce", ranks_run(t, 2, disturb_call, QUEUE));
-    CHECK_CAUGHT("ncclCommAbort while a group", ranks_run(t, 1, abort_in_group, 0));
+    CHECK_PASSES(peers_run(t, 2, disturb_call, POLL));
+    CHECK_CAUGHT("ncclCommAbort while ncclAllReduce", peers_run(t, 2, disturb_call, ABORT));
+    CHECK_CAUGHT("ncclAllReduce while ncclAllReduce", peers_run(t, 2, disturb_call, QUEUE));
+    CHECK_CAUGHT("ncclCommAbort while a group", peers_run(t, 1, abort_in_group, 0));
 }
 
 enum { EXIT, STALL, ERROR };
 
 // Rank 1's third all-reduce, the second from the graph, is the one in trouble.
-static void meet_trouble(Test *t, Rank *r) {
+static void meet_trouble(Test *t, Peer *r) {
     static Job waiting = {.call = wait_for_stream}, aborting = {.call = abort_communicator};
     waiting.r = aborting.r = r;
-    float *value = rank_upload(r, &(float){1}, 4), *all = probe_device_memory(8);
-    cudaGraphExec_t graph = rank_capture_sum(r, value, 1);
-    CHECK(!rank_sum(r, value, 1) && !cudaGraphLaunch(graph, r->stream));
+    float *value = peer_upload(r, &(float){1}, 4), *all = probe_device_memory(8);
+    cudaGraphExec_t graph = peer_capture_sum(r, value, 1);
+    CHECK(!peer_sum(r, value, 1) && !cudaGraphLaunch(graph, r->stream));
     CHECK(!r->nccl.all_gather(value, all, 1, ncclFloat32, r->comm, r->stream));
     CHECK(fetch(t, r, value) == 4 && state(r) == ncclSuccess);
     CHECK(!cudaGraphLaunch(graph, r->stream) && !cudaGraphExecDestroy(graph) && blocks(&waiting));
@@ -155,7 +155,7 @@ static void meet_trouble(Test *t, Rank *r) {
 
 static void plant(Test *t, const char *trouble, int variant) {
     SET("EAGER", "0"), SET("NCCL_TROUBLE", trouble);
-    ranks_run(t, 2, meet_trouble, variant);
+    peers_run(t, 2, meet_trouble, variant);
 }
 
 TEST(trouble_strikes_one_rank_at_one_all_reduce) {

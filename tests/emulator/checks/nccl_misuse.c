@@ -2,28 +2,28 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "tests/emulator/checks/ranks.h"
+#include "tests/emulator/checks/peers.h"
 
 enum { CORRECT, ORDER, KIND, COUNT, TYPE, REDUCTION, GROUPING, CAPTURE, OTHER_GRAPH };
 
 // The last rank makes the mistake.
-static void disagree(Test *t, Rank *r) {
+static void disagree(Test *t, Peer *r) {
     int mistake = r->rank == r->ranks - 1 ? r->variant : CORRECT;
     const Nccl *nccl = &r->nccl;
     float *a = probe_device_memory(64), *b = probe_device_memory(64);
-    cudaGraphExec_t first = rank_capture_sum(r, a, 4), second = rank_capture_sum(r, b, 4);
+    cudaGraphExec_t first = peer_capture_sum(r, a, 4), second = peer_capture_sum(r, b, 4);
 
-    CHECK(!rank_sum(r, a, mistake == ORDER ? 2 : 1) && !rank_sum(r, a, mistake == ORDER ? 1 : 2));
+    CHECK(!peer_sum(r, a, mistake == ORDER ? 2 : 1) && !peer_sum(r, a, mistake == ORDER ? 1 : 2));
     if (mistake == KIND) CHECK(!nccl->all_gather(a, b, 3, ncclFloat32, r->comm, r->stream));
     else
         CHECK(!nccl->all_reduce(a, b, mistake == COUNT ? 0 : 3, ncclFloat32,
                                 mistake == REDUCTION ? ncclMax : ncclSum, r->comm, r->stream));
     CHECK(
         !nccl->all_gather(a, b, 1, mistake == TYPE ? ncclInt32 : ncclFloat32, r->comm, r->stream));
-    if (mistake == CAPTURE) CHECK(!rank_sum(r, a, 4));
+    if (mistake == CAPTURE) CHECK(!peer_sum(r, a, 4));
     else CHECK(!cudaGraphLaunch(mistake == OTHER_GRAPH ? second : first, r->stream));
     CHECK(mistake == GROUPING || !nccl->group_start());
-    CHECK(!rank_sum(r, a, 5) && !rank_sum(r, b, 5));
+    CHECK(!peer_sum(r, a, 5) && !peer_sum(r, b, 5));
     CHECK(mistake == GROUPING || !nccl->group_end());
     CHECK(!cudaStreamSynchronize(r->stream));
 }
@@ -41,10 +41,10 @@ TEST(ranks_must_agree) {
                      "all-reduce (sum) of 4 float32 from a stream"},
         [OTHER_GRAPH] = {"all-reduce (sum) of 4 float32 from a graph, part 1 of 1 of launch 1",
                          "all-reduce (sum) of 4 float32 from a graph, part 1 of 1 of launch 2"}};
-    CHECK_PASSES(ranks_run(t, 3, disagree, CORRECT));
+    CHECK_PASSES(peers_run(t, 3, disagree, CORRECT));
     for (int mistake = ORDER; mistake <= OTHER_GRAPH; mistake++) {
         Child child;
-        if (child_start(&child)) ranks_run(t, 3, disagree, mistake), child_exit(t);
+        if (child_start(&child)) peers_run(t, 3, disagree, mistake), child_exit(t);
         for (int side = 0; side < 2; side++) {
             char line[128];
             snprintf(line, sizeof line, "\n  rank %d: %s", 2 * side, sides[mistake][side]);
@@ -66,7 +66,7 @@ enum {
     CHAINED
 };
 
-static void misplace(Test *t, Rank *r) {
+static void misplace(Test *t, Peer *r) {
     const Nccl *nccl = &r->nccl;
     int mistake = r->variant;
     CHECK(!cudaSetDevice(mistake == OTHER_GPU ? 7 : r->rank));
@@ -79,37 +79,37 @@ static void misplace(Test *t, Rank *r) {
                          : mistake == WRONG_PART ? out + 2 * (1 - r->rank)
                                                  : in;
     CHECK(!nccl->all_gather(source, out, 2, ncclFloat32, r->comm, r->stream));
-    CHECK(!nccl->group_start() && !rank_sum(r, in + (mistake == CHAINED ? 2 : 0), 1));
+    CHECK(!nccl->group_start() && !peer_sum(r, in + (mistake == CHAINED ? 2 : 0), 1));
     CHECK(!nccl->all_reduce(in + 2, mistake == SHIFTED ? in + 1 : out, 2, ncclFloat32, ncclSum,
                             r->comm, r->stream));
     CHECK(!nccl->group_end());
-    cudaGraphExec_t graph = rank_capture_sum(r, in, 1);
+    cudaGraphExec_t graph = peer_capture_sum(r, in, 1);
     CHECK(!cudaFree(mistake == FREED ? in : out));
     CHECK(!cudaGraphLaunch(graph, r->stream) && !cudaStreamSynchronize(r->stream));
 }
 
 TEST(buffers_are_whole_on_the_gpu_and_apart_unless_in_place) {
-    CHECK_PASSES(ranks_run(t, 2, misplace, CORRECT));
+    CHECK_PASSES(peers_run(t, 2, misplace, CORRECT));
     for (int mistake = PAGEABLE; mistake <= OTHER_GPU; mistake++)
-        CHECK_CAUGHT("all-gather's input are not within", ranks_run(t, 2, misplace, mistake));
-    CHECK_CAUGHT("all-gather's output are not within", ranks_run(t, 2, misplace, TOO_SHORT));
-    CHECK_CAUGHT("all-reduce's input are not within", ranks_run(t, 2, misplace, FREED));
-    CHECK_CAUGHT("misaligned address", ranks_run(t, 2, misplace, MISALIGNED));
-    CHECK_CAUGHT("all-reduce's buffers overlap", ranks_run(t, 2, misplace, SHIFTED));
-    CHECK_CAUGHT("all-gather's buffers overlap", ranks_run(t, 2, misplace, WRONG_PART));
-    CHECK_CAUGHT("another buffer of its group", ranks_run(t, 2, misplace, CHAINED));
+        CHECK_CAUGHT("all-gather's input are not within", peers_run(t, 2, misplace, mistake));
+    CHECK_CAUGHT("all-gather's output are not within", peers_run(t, 2, misplace, TOO_SHORT));
+    CHECK_CAUGHT("all-reduce's input are not within", peers_run(t, 2, misplace, FREED));
+    CHECK_CAUGHT("misaligned address", peers_run(t, 2, misplace, MISALIGNED));
+    CHECK_CAUGHT("all-reduce's buffers overlap", peers_run(t, 2, misplace, SHIFTED));
+    CHECK_CAUGHT("all-gather's buffers overlap", peers_run(t, 2, misplace, WRONG_PART));
+    CHECK_CAUGHT("another buffer of its group", peers_run(t, 2, misplace, CHAINED));
 }
 
-static void pass_bad_arguments(Test *t, Rank *r) {
+static void pass_bad_arguments(Test *t, Peer *r) {
     const Nccl *nccl = &r->nccl;
-    float *value = rank_upload(r, &(float){1}, 4);
+    float *value = peer_upload(r, &(float){1}, 4);
     ncclComm_t other;
     cudaStream_t elsewhere;
-    CHECK(rank_sum(r, NULL, 1) == ncclInvalidArgument && strstr(nccl->last_error(NULL), "null"));
+    CHECK(peer_sum(r, NULL, 1) == ncclInvalidArgument && strstr(nccl->last_error(NULL), "null"));
     CHECK(nccl->all_gather(value, value, 1, ncclNumTypes, r->comm, NULL) == ncclInvalidArgument);
     CHECK(nccl->join(&other, 2, r->id, 2) == ncclInvalidArgument);
     CHECK(nccl->join(&other, 2, (ncclUniqueId){{0}}, 0) == ncclSystemError);
-    CHECK(!rank_sum(r, value, 1) && *(float *)rank_download(t, r, value, 4) == 2);
+    CHECK(!peer_sum(r, value, 1) && *(float *)peer_download(t, r, value, 4) == 2);
 
     CHECK(nccl->group_end() == ncclInvalidUsage);
     CHECK(strstr(nccl->error_string(ncclInvalidUsage), "usage"));
@@ -120,12 +120,12 @@ static void pass_bad_arguments(Test *t, Rank *r) {
     CHECK(nccl->join(&other, 1, r->id, 0) == ncclUnhandledCudaError);
 }
 
-TEST(bad_arguments_are_refused) { CHECK_PASSES(ranks_run(t, 2, pass_bad_arguments, 0)); }
+TEST(bad_arguments_are_refused) { CHECK_PASSES(peers_run(t, 2, pass_bad_arguments, 0)); }
 
 enum { SAME_GPU = 1, OTHER_COUNT, SAME_RANK };
 
 // Each rank sees one GPU, as device 0. A rank that is refused reports why.
-static void join(Test *t, Rank *r) {
+static void join(Test *t, Peer *r) {
     int mistake = r->rank == 1 ? r->variant : CORRECT;
     setenv("CUDA_VISIBLE_DEVICES", r->rank == 0 || mistake == SAME_GPU ? "5" : "2", 1);
     ncclResult_t result = r->nccl.join(&r->comm, mistake == OTHER_COUNT ? 3 : 2, r->id,
@@ -135,22 +135,22 @@ static void join(Test *t, Rank *r) {
 }
 
 TEST(each_rank_joins_once_with_its_own_gpu_and_the_same_count) {
-    CHECK_PASSES(ranks_fork(t, 2, join, CORRECT));
-    CHECK_CAUGHT("ranks 0 and 1 are both on GPU 5", ranks_fork(t, 2, join, SAME_GPU));
-    CHECK_CAUGHT("ranks, and another counts", ranks_fork(t, 2, join, OTHER_COUNT));
-    CHECK_CAUGHT("rank 0 has joined twice", ranks_fork(t, 2, join, SAME_RANK));
+    CHECK_PASSES(peers_fork(t, 2, join, CORRECT));
+    CHECK_CAUGHT("ranks 0 and 1 are both on GPU 5", peers_fork(t, 2, join, SAME_GPU));
+    CHECK_CAUGHT("ranks, and another counts", peers_fork(t, 2, join, OTHER_COUNT));
+    CHECK_CAUGHT("rank 0 has joined twice", peers_fork(t, 2, join, SAME_RANK));
     for (int mistake = SAME_GPU; mistake <= SAME_RANK; mistake++)
-        CHECK_CAUGHT("ranks ended: 2 2.", ranks_fork(t, 2, join, mistake));
+        CHECK_CAUGHT("ranks ended: 2 2.", peers_fork(t, 2, join, mistake));
 }
 
 enum { GRAPH_LIVES = 1, EXECUTABLE_LIVES };
 
-static void destroy_after_capture(Test *t, Rank *r) {
+static void destroy_after_capture(Test *t, Peer *r) {
     float *value = probe_device_memory(4);
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     CHECK(!cudaStreamBeginCapture(r->stream, cudaStreamCaptureModeGlobal));
-    CHECK(!rank_sum(r, value, 1) && !cudaStreamEndCapture(r->stream, &graph));
+    CHECK(!peer_sum(r, value, 1) && !cudaStreamEndCapture(r->stream, &graph));
     CHECK(!cudaGraphInstantiate(&executable, graph, 0));
     CHECK(r->variant == GRAPH_LIVES || !cudaGraphDestroy(graph));
     CHECK(r->variant == EXECUTABLE_LIVES || !cudaGraphExecDestroy(executable));
@@ -158,27 +158,27 @@ static void destroy_after_capture(Test *t, Rank *r) {
 }
 
 TEST(graphs_go_before_their_communicator) {
-    CHECK_PASSES(ranks_run(t, 1, destroy_after_capture, CORRECT));
-    CHECK_CAUGHT("would hang", ranks_run(t, 1, destroy_after_capture, GRAPH_LIVES));
-    CHECK_CAUGHT("would hang", ranks_run(t, 1, destroy_after_capture, EXECUTABLE_LIVES));
+    CHECK_PASSES(peers_run(t, 1, destroy_after_capture, CORRECT));
+    CHECK_CAUGHT("would hang", peers_run(t, 1, destroy_after_capture, GRAPH_LIVES));
+    CHECK_CAUGHT("would hang", peers_run(t, 1, destroy_after_capture, EXECUTABLE_LIVES));
 }
 
 enum { SUM, POLL, ABORT, DESTROY, CALLS };
 
-static ncclResult_t call(const Rank *r, int which) {
-    if (which == SUM) return rank_sum(r, probe_device_memory(4), 1);
+static ncclResult_t call(const Peer *r, int which) {
+    if (which == SUM) return peer_sum(r, probe_device_memory(4), 1);
     if (which == POLL) return r->nccl.poll(r->comm, &(ncclResult_t){ncclSuccess});
     return which == ABORT ? r->nccl.abort(r->comm) : r->nccl.destroy(r->comm);
 }
 
-static void call_twice(Test *t, Rank *r) {
+static void call_twice(Test *t, Peer *r) {
     CHECK(!call(r, r->variant / CALLS) && !call(r, r->variant % CALLS));
 }
 
 TEST(a_communicator_that_has_ended_takes_no_call) {
     for (int second = SUM; second < CALLS; second++) {
-        CHECK_PASSES(ranks_run(t, 1, call_twice, SUM * CALLS + second));
-        CHECK_CAUGHT("was aborted", ranks_run(t, 1, call_twice, ABORT * CALLS + second));
-        CHECK_CAUGHT("was destroyed", ranks_run(t, 1, call_twice, DESTROY * CALLS + second));
+        CHECK_PASSES(peers_run(t, 1, call_twice, SUM * CALLS + second));
+        CHECK_CAUGHT("was aborted", peers_run(t, 1, call_twice, ABORT * CALLS + second));
+        CHECK_CAUGHT("was destroyed", peers_run(t, 1, call_twice, DESTROY * CALLS + second));
     }
 }

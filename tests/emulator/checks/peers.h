@@ -1,6 +1,6 @@
 // Forked ranks, for the checks of NCCL.
-#ifndef TESTS_EMULATOR_CHECKS_RANKS_H
-#define TESTS_EMULATOR_CHECKS_RANKS_H
+#ifndef TESTS_EMULATOR_CHECKS_PEERS_H
+#define TESTS_EMULATOR_CHECKS_PEERS_H
 
 #include <nccl.h>
 
@@ -22,7 +22,7 @@ typedef struct {
     __typeof__(ncclGroupEnd) *group_end;
 } Nccl;
 
-bool nccl_load(Nccl *nccl, Error *error);
+bool nccl_find_calls(Nccl *nccl, Error *error);
 
 typedef struct {
     Nccl nccl;
@@ -31,22 +31,22 @@ typedef struct {
     int variant; // for a function that serves several checks
     ncclComm_t comm;
     cudaStream_t stream;
-} Rank;
+} Peer;
 
-typedef void RankFunction(Test *t, Rank *r);
+typedef void PeerFunction(Test *t, Peer *r);
 
 // These two are for a child. Each runs the function in new processes, and fails unless all of them
 // pass within a minute. The first leaves CUDA alone; in the second, rank n has joined on GPU n.
-void ranks_fork(Test *t, int ranks, RankFunction *function, int variant);
-void ranks_run(Test *t, int ranks, RankFunction *function, int variant);
+void peers_fork(Test *t, int ranks, PeerFunction *function, int variant);
+void peers_run(Test *t, int ranks, PeerFunction *function, int variant);
 
 // These exit if they fail. The first two wait for the stream.
-void *rank_upload(const Rank *r, const void *values, size_t bytes);
-void *rank_download(Test *t, const Rank *r, const void *device_memory, size_t bytes);
-// A graph of rank_sum.
-cudaGraphExec_t rank_capture_sum(const Rank *r, float *values, size_t count);
+void *peer_upload(const Peer *r, const void *values, size_t bytes);
+void *peer_download(Test *t, const Peer *r, const void *device_memory, size_t bytes);
+// A graph of peer_sum.
+cudaGraphExec_t peer_capture_sum(const Peer *r, float *values, size_t count);
 
 // Queues an all-reduce in place.
-ncclResult_t rank_sum(const Rank *r, float *values, size_t count);
+ncclResult_t peer_sum(const Peer *r, float *values, size_t count);
 
 #endif

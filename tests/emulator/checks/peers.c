@@ -1,4 +1,4 @@
-#include "tests/emulator/checks/ranks.h"
+#include "tests/emulator/checks/peers.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
@@ -8,7 +8,7 @@
 
 enum { MAX_RANKS = 8 };
 
-bool nccl_load(Nccl *nccl, Error *error) {
+bool nccl_find_calls(Nccl *nccl, Error *error) {
     const LibrarySymbol symbols[] = {{"ncclGetVersion", &nccl->version},
                                      {"ncclGetUniqueId", &nccl->make_id},
                                      {"ncclCommInitRank", &nccl->join},
@@ -29,9 +29,9 @@ static void insist(bool condition) {
 }
 
 // The id comes after the fork, so that the ranks have nothing else in common.
-static void start_rank(Test *t, Rank *r, const int id_pipe[2], bool join) {
+static void start_rank(Test *t, Peer *r, const int id_pipe[2], bool join) {
     alarm(60);
-    insist(nccl_load(&r->nccl, &t->error));
+    insist(nccl_find_calls(&r->nccl, &t->error));
     if (r->rank > 0) insist(read(id_pipe[0], &r->id, sizeof r->id) == sizeof r->id);
     else insist(!r->nccl.make_id(&r->id));
     for (int i = 1; i < r->ranks && r->rank == 0; i++)
@@ -41,7 +41,7 @@ static void start_rank(Test *t, Rank *r, const int id_pipe[2], bool join) {
     insist(!cudaStreamCreateWithFlags(&r->stream, cudaStreamNonBlocking));
 }
 
-static void fork_ranks(Test *t, Rank r, RankFunction *function, bool join) {
+static void fork_ranks(Test *t, Peer r, PeerFunction *function, bool join) {
     pid_t pids[MAX_RANKS];
     int id_pipe[2];
     SET("DEVICES", "8");
@@ -62,37 +62,37 @@ static void fork_ranks(Test *t, Rank r, RankFunction *function, bool join) {
     fprintf(stderr, "ranks ended:%s.\n", verdicts);
 }
 
-void ranks_fork(Test *t, int ranks, RankFunction *function, int variant) {
-    fork_ranks(t, (Rank){.ranks = ranks, .variant = variant}, function, false);
+void peers_fork(Test *t, int ranks, PeerFunction *function, int variant) {
+    fork_ranks(t, (Peer){.ranks = ranks, .variant = variant}, function, false);
 }
 
-void ranks_run(Test *t, int ranks, RankFunction *function, int variant) {
-    fork_ranks(t, (Rank){.ranks = ranks, .variant = variant}, function, true);
+void peers_run(Test *t, int ranks, PeerFunction *function, int variant) {
+    fork_ranks(t, (Peer){.ranks = ranks, .variant = variant}, function, true);
 }
 
-void *rank_upload(const Rank *r, const void *values, size_t bytes) {
+void *peer_upload(const Peer *r, const void *values, size_t bytes) {
     void *memory = probe_device_memory(bytes);
     insist(!cudaMemcpyAsync(memory, values, bytes, cudaMemcpyHostToDevice, r->stream));
     insist(!cudaStreamSynchronize(r->stream));
     return memory;
 }
 
-void *rank_download(Test *t, const Rank *r, const void *device_memory, size_t bytes) {
+void *peer_download(Test *t, const Peer *r, const void *device_memory, size_t bytes) {
     void *host = test_allocate(t, bytes);
     insist(!cudaMemcpyAsync(host, device_memory, bytes, cudaMemcpyDeviceToHost, r->stream));
     insist(!cudaStreamSynchronize(r->stream));
     return host;
 }
 
-ncclResult_t rank_sum(const Rank *r, float *values, size_t count) {
+ncclResult_t peer_sum(const Peer *r, float *values, size_t count) {
     return r->nccl.all_reduce(values, values, count, ncclFloat32, ncclSum, r->comm, r->stream);
 }
 
-cudaGraphExec_t rank_capture_sum(const Rank *r, float *values, size_t count) {
+cudaGraphExec_t peer_capture_sum(const Peer *r, float *values, size_t count) {
     cudaGraph_t graph;
     cudaGraphExec_t executable;
     insist(!cudaStreamBeginCapture(r->stream, cudaStreamCaptureModeThreadLocal));
-    insist(!rank_sum(r, values, count) && !cudaStreamEndCapture(r->stream, &graph));
+    insist(!peer_sum(r, values, count) && !cudaStreamEndCapture(r->stream, &graph));
     insist(!cudaGraphInstantiate(&executable, graph, 0) && !cudaGraphDestroy(graph));
     return executable;
 }
