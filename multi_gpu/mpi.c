@@ -80,6 +80,14 @@ static void mpi_close(Ranks *ranks) {
 
 static const Transport mpi_transport = {"MPI", mpi_exchange, mpi_regroup, NULL, mpi_close};
 
+static bool refuse_launcher(Error *error) {
+    return FAIL_INPUT(
+        error,
+        "this is one of %d tasks, but MPI cannot find the others; use srun --mpi=pmix "
+        "or the mpirun of the MPI that hotloop was built with, or give --independent",
+        ranks_launched());
+}
+
 static bool start(Ranks *ranks, Error *error) {
     int provided;
     MPI_Comm *group = ranks->channel = malloc(sizeof(MPI_Comm)), machine;
@@ -95,15 +103,20 @@ static bool start(Ranks *ranks, Error *error) {
     MPI_Comm_size(machine, &ranks->local_count);
     MPI_Comm_free(&machine);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    return ranks->count > 1 ||
-           FAIL_INPUT(error,
-                      "this is one of %d tasks, but MPI finds no other; use the mpirun of the MPI "
-                      "that hotloop was built with, or srun --mpi=pmix, or give --independent",
-                      ranks_launched());
+    return ranks->count > 1 || refuse_launcher(error);
+}
+
+// Without a way to find the other tasks, Open MPI would abort, and blame the way it was built.
+static bool check_launcher(Error *error) {
+#ifdef OPEN_MPI
+    if (!getenv("PMIX_RANK") && !getenv("PMI_RANK")) return refuse_launcher(error);
+#endif
+    (void)error;
+    return true;
 }
 
 Ranks *ranks_join(const RankSettings *settings, Error *error) {
-    Ranks *ranks = group_create(settings, error);
+    Ranks *ranks = check_launcher(error) ? group_create(settings, error) : NULL;
     if (!ranks) return NULL;
     group_enter(ranks, "MPI's start-up");
     if (start(ranks, error) && group_leave(ranks, error) && group_complete(ranks, error))

@@ -46,6 +46,9 @@ if [[ $device == cuda ]]; then
 fi
 
 each+=(--device cpu)
+shows 'tasks that srun started with no way to find each other'
+stopped 'srun --mpi=pmix' env SLURM_STEP_NUM_TASKS=2 "${each[@]}"
+
 shows 'ranks that were told different things'
 stopped 'rank 2: gamma is 0.5, but was 0.99 on rank 0' \
     "$mpirun" -n 2 "${each[@]}" : -n 1 "${each[@]}" gamma=0.5
