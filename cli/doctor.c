@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "cli/spread.h"
 #include "train/self_check.h"
-#include "train/trainer.h"
+
+enum { PATIENCE_SECONDS = 120 };
 
 static const char *const verdicts[] = {"ok", "skipped", "failed"};
 
@@ -89,10 +90,13 @@ static json_t *report_collectives(const Arguments *a, CheckResult verdict, const
 // A launcher's tasks do nothing else, and report while they are still together.
 static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error *note) {
     (void)context;
+    int count = rank_count(ranks_place(ranks));
+    if (ranks_lead(ranks))
+        fprintf(stderr, "checking collectives on %d rank%s, for up to %d s\n", count,
+                count > 1 ? "s" : "", PATIENCE_SECONDS);
     Device device = {0};
     bool ok = cli_open_rank_device(&device, a, ranks, "auto", note) &&
               ranks_connect(ranks, &device, note) && ranks_check(ranks, &device, note);
-    int count = rank_count(ranks_place(ranks));
     ok = ranks_agree(ranks, ok, "the end of the check", note);
     if (ok)
         error_set(note, ERROR_NONE, "%s: sums and gathers are exact on %d %s%s",
@@ -109,8 +113,7 @@ static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
 static int run_command(const Arguments *a, Error *error) {
     // The ranks come first, since they cannot be forked once CUDA is in use.
     int status = spread_run(
-        a, (Spread){check_as_rank, NULL, trainer_timeout(NULL), spread_devices(a, "auto", 2)},
-        error);
+        a, (Spread){check_as_rank, NULL, PATIENCE_SECONDS, spread_devices(a, "auto", 2)}, error);
     if (spread_is_launched(a) || (status == ERROR_INPUT && flag_text(a, "--gpus")) ||
         status > ERROR_INPUT)
         return status;

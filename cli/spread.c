@@ -25,7 +25,9 @@ static void say_failure(const Ranks *ranks, const Error *error) {
 }
 
 static void last_words(const Ranks *ranks, const char *what) {
-    dprintf(STDERR_FILENO, "hotloop: rank %d: told to stop while waiting in %s\n",
+    dprintf(STDERR_FILENO,
+            "hotloop: rank %d: stopping, but still in %s; if mpirun leaves no time to save, send "
+            "it SIGUSR1 instead\n",
             ranks_place(ranks).index, what);
 }
 
@@ -56,7 +58,7 @@ static bool count_processes(const Arguments *a, int *count, Error *error) {
     if (spread_is_launched(a))
         return FAIL_INPUT(error,
                           "this is one of %d tasks, each of which takes one GPU; leave out --gpus, "
-                          "or start one task",
+                          "start one task, or give --independent",
                           ranks_launched());
     if (device && !device_is_any_gpu(device))
         return FAIL_INPUT(error,

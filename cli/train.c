@@ -157,6 +157,7 @@ static json_t *settle_settings(const Arguments *a, Ranks *ranks, const Request *
 
 static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error *error) {
     json_t *given = settle_settings(a, ranks, request, error);
+    if (given) ranks_set_timeout(ranks, trainer_timeout(given));
     bool dry = flag_text(a, "--dry-run") != NULL;
     const char *folder = flag_text(a, flag_text(a, "--resume") ? "--resume" : "--out");
     RunMode mode = flag_text(a, "--resume")     ? RUN_RESUME

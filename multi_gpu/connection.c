@@ -81,6 +81,11 @@ bool ranks_connect(Ranks *ranks, Device *device, Error *error) {
     // The check also has NCCL connect before any graph is recorded.
     ok = ok && check_devices(ranks, device, error) &&
          (!device->is_gpu || (start_nccl(ranks, error) && ranks_check(ranks, device, error)));
+    Error absent;
+    if (!ok && error->kind == ERROR_RUNTIME && ranks->local_count > 1 && device->is_gpu &&
+        device_count_gpus(&absent) == 1)
+        error_prefix(error, "NCCL may need every task to see all of its machine's GPUs, as with "
+                            "srun --gpus-per-node");
     return ranks_agree(ranks, ok, connecting, error);
 }
 

@@ -46,6 +46,8 @@ typedef struct {
     int count, living;
     sigset_t signals; // that are waited for
     int forwarded;    // the latest
+    double first_asked;
+    bool insisted;
     int status;
     double timeout, deadline; // the second is for the living, or 0
 } Family;
@@ -69,17 +71,26 @@ static void note_end(Family *family, int rank, int status, Error *error) {
     commons->lost_status = status;
     commons->lost = rank + 1;
     family->deadline = clock_seconds() + GRACE_SECONDS;
-    bool asked = WIFSIGNALED(status) && WTERMSIG(status) == family->forwarded;
+    bool asked = WIFSIGNALED(status) && (family->insisted || WTERMSIG(status) == family->forwarded);
     family->status = asked ? 128 + family->forwarded : ERROR_RUNTIME;
     if (WIFSIGNALED(status) && !asked)
         error_set(error, ERROR_RUNTIME, "rank %d was killed by signal %d (%s)", rank,
                   WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
+// Ctrl-C again, a second or more after the first, stops waiting for a save.
+static void forward(Family *family, int number) {
+    double now = clock_seconds();
+    if (family->forwarded != number) family->first_asked = now;
+    if (number == SIGINT && now > family->first_asked + 1)
+        signal_all(family, SIGKILL), family->insisted = true;
+    signal_all(family, family->forwarded = number);
+}
+
 static void supervise(Family *family, Error *error) {
     while (family->living > 0) {
         int number = sigtimedwait(&family->signals, NULL, &(struct timespec){0, 100000000});
-        if (number > 0 && number != SIGCHLD) signal_all(family, family->forwarded = number);
+        if (number > 0 && number != SIGCHLD) forward(family, number);
         for (int rank = 0, status; rank < family->count; rank++)
             if (family->children[rank] > 0 && waitpid(family->children[rank], &status, WNOHANG) > 0)
                 note_end(family, rank, status, error);
@@ -95,10 +106,9 @@ static Ranks *become_rank(const Family *family, int index, pid_t parent,
     Ranks *ranks = bound ? group_create(settings, &error) : NULL;
     if (!ranks) _exit(ERROR_RUNTIME);
     ranks->index = ranks->local_index = index;
-    ranks->count = ranks->local_count = family->count;
+    ranks->total = ranks->count = ranks->local_count = family->count;
     ranks->channel = family->commons;
     ranks->transport = &local_transport;
-    if (!group_complete(ranks, &error)) _exit(ERROR_RUNTIME);
     return ranks;
 }
 

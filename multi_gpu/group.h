@@ -14,7 +14,8 @@ typedef enum {
     EXCHANGE_GATHER,
     EXCHANGE_SCATTER,
     EXCHANGE_ALL_GATHER,
-    EXCHANGE_SUM // of floats
+    EXCHANGE_SUM, // of floats
+    EXCHANGE_MAX  // of int64_t
 } ExchangeKind;
 
 typedef struct {
@@ -35,12 +36,6 @@ typedef struct {
     void (*close)(Ranks *);
 } Transport;
 
-typedef struct {
-    int64_t votes[RANK_VOTES];
-    uint32_t what; // a checksum
-    int32_t failed;
-} Ballot;
-
 enum { MAX_OPERATIONS = 32 };
 
 struct Ranks {
@@ -48,9 +43,8 @@ struct Ranks {
     int total;                    // the count when the ranks are not narrowed
     int local_index, local_count; // on this machine
     const Transport *_Atomic transport;
-    void *channel;   // the transport's
-    Ballot *ballots; // [total]
-    Error verdict;   // the failure that all agreed on
+    void *channel; // the transport's
+    Error verdict; // the failure that all agreed on
 
     // While connected.
     Queue queue;
@@ -63,6 +57,8 @@ struct Ranks {
 
     // Shared with the watchdog.
     RankSettings settings;
+    _Atomic double timeout;
+    atomic_bool ending; // the work is done
     Vigil vigil;
     const char *_Atomic waiting;     // what the host is exchanging, or NULL
     pthread_mutex_t mutex;           // for `watched`, `closing` and vigil.cause
@@ -74,8 +70,6 @@ struct Ranks {
 
 // Its watchdog is running, and its transport is still to be set.
 Ranks *group_create(const RankSettings *settings, Error *error);
-// Once `count` is known.
-bool group_complete(Ranks *ranks, Error *error);
 
 // Between these, the deadline holds. The second is false if the ranks have been broken meanwhile.
 void group_enter(Ranks *ranks, const char *what);

@@ -27,7 +27,7 @@ static void put(const Ranks *ranks, Exchange e, const char *piece, size_t bytes)
 
 static void take(const Ranks *ranks, Exchange e, char *piece, size_t bytes) {
     const Commons *commons = ranks->channel;
-    if (e.kind == EXCHANGE_BROADCAST || e.kind == EXCHANGE_SUM)
+    if (e.kind == EXCHANGE_BROADCAST || e.kind == EXCHANGE_SUM || e.kind == EXCHANGE_MAX)
         memcpy(piece, commons->slots[e.root], bytes);
     if (e.kind == EXCHANGE_SCATTER && ranks->index > 0)
         memcpy(piece, commons->slots[ranks->index], bytes);
@@ -37,6 +37,12 @@ static void take(const Ranks *ranks, Exchange e, char *piece, size_t bytes) {
     for (int rank = 1; e.kind == EXCHANGE_SUM && rank < ranks->count; rank++)
         for (size_t i = 0; i < bytes / sizeof(float); i++)
             ((float *)piece)[i] += commons->slots[rank][i];
+    for (int rank = 1; e.kind == EXCHANGE_MAX && rank < ranks->count; rank++)
+        for (size_t i = 0; i < bytes / sizeof(int64_t); i++) {
+            int64_t *own = (int64_t *)piece + i, other;
+            memcpy(&other, commons->slots[rank] + 2 * i, sizeof other);
+            *own = MAX(*own, other);
+        }
 }
 
 // It fails only when the ranks are broken, which has a cause already.

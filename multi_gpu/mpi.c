@@ -29,6 +29,9 @@ static int post(const Ranks *ranks, Exchange e, MPI_Request *request) {
         return MPI_Iscatter(e.data, bytes, MPI_BYTE, own, bytes, MPI_BYTE, 0, group, request);
     case EXCHANGE_ALL_GATHER:
         return MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, e.data, bytes, MPI_BYTE, group, request);
+    case EXCHANGE_MAX:
+        return MPI_Iallreduce(MPI_IN_PLACE, e.data, bytes / (int)sizeof(int64_t), MPI_INT64_T,
+                              MPI_MAX, group, request);
     case EXCHANGE_SUM: break;
     }
     return MPI_Iallreduce(MPI_IN_PLACE, e.data, bytes / (int)sizeof(float), MPI_FLOAT, MPI_SUM,
@@ -98,6 +101,7 @@ static bool start(Ranks *ranks, Error *error) {
     // Until the handler is set, MPI ends the job on any failure.
     MPI_Comm_rank(MPI_COMM_WORLD, &ranks->index);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks->count);
+    ranks->total = ranks->count;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &ranks->local_index);
     MPI_Comm_size(machine, &ranks->local_count);
@@ -119,8 +123,7 @@ Ranks *ranks_join(const RankSettings *settings, Error *error) {
     Ranks *ranks = check_launcher(error) ? group_create(settings, error) : NULL;
     if (!ranks) return NULL;
     group_enter(ranks, "MPI's start-up");
-    if (start(ranks, error) && group_leave(ranks, error) && group_complete(ranks, error))
-        return ranks;
+    if (start(ranks, error) && group_leave(ranks, error)) return ranks;
     ranks_close(ranks);
     return NULL;
 }

@@ -2,6 +2,7 @@
 #include "multi_gpu/nccl.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/common.h"
 #include "kernels/device/library.h"
@@ -28,6 +29,8 @@ bool nccl_load(Nccl *nccl, Error *error) {
                                      {"ncclCommDestroy", &nccl->destroy},
                                      {"ncclGetErrorString", &nccl->result_text},
                                      {"ncclGetLastError", &nccl->last_error}};
+    // Registering a graph's buffers pays only for large messages, and outlasts the buffers.
+    setenv("NCCL_GRAPH_REGISTER", "0", false);
     int version = 0;
     if (!library_open("libnccl.so.2", symbols, COUNT_OF(symbols), error))
         return FAIL_WITHIN(error, "several GPUs need NCCL 2.13 or later, such as PyTorch's");

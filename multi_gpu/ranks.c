@@ -12,6 +12,7 @@ Ranks *group_create(const RankSettings *settings, Error *error) {
     if (ranks) {
         ranks->count = 1;
         ranks->settings = *settings;
+        ranks->timeout = settings->timeout;
         pthread_mutex_init(&ranks->nccl.mutex, NULL);
         if (watchdog_start(ranks)) return ranks;
     }
@@ -20,19 +21,17 @@ Ranks *group_create(const RankSettings *settings, Error *error) {
     return NULL;
 }
 
-bool group_complete(Ranks *ranks, Error *error) {
-    ranks->total = ranks->count;
-    ranks->ballots = calloc((size_t)ranks->count, sizeof *ranks->ballots);
-    return ranks->ballots || FAIL_RUNTIME(error, "out of memory");
-}
-
 void ranks_close(Ranks *ranks) {
     if (!ranks) return;
+    ranks->ending = true;
     group_enter(ranks, "the shutdown");
     if (ranks->transport) ranks->transport->close(ranks);
     watchdog_stop(ranks);
-    free(ranks->ballots);
     free(ranks);
+}
+
+void ranks_set_timeout(Ranks *ranks, double seconds) {
+    if (ranks) ranks->timeout = seconds;
 }
 
 Rank ranks_place(const Ranks *ranks) {
@@ -83,6 +82,14 @@ static bool adopt_failure(Ranks *ranks, int first, bool unanimous, const char *w
     return false;
 }
 
+// Each number becomes the greatest of all the ranks', which takes log N messages.
+typedef struct {
+    int64_t votes[RANK_VOTES];
+    int64_t what, minus_what; // a checksum of the operation's name
+    int64_t failed;           // 0, or the count less the index: the first to fail wins
+    int64_t sound;
+} Ballot;
+
 static bool meet(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error *error) {
     if (!ranks) return ok;
     // Its collectives have not run, so the others may never come.
@@ -90,23 +97,17 @@ static bool meet(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error 
     if (!ok && ranks_broken(ranks)) return false;
     if (ranks->verdict.kind) return ok ? (*error = ranks->verdict, false) : false;
 
-    Ballot own = {{0}, (uint32_t)crc32(0, (const Bytef *)what, (uInt)strlen(what)), !ok};
-    if (votes) memcpy(own.votes, votes, sizeof own.votes);
-    ranks->ballots[ranks->index] = own;
-    if (!group_exchange(ranks, (Exchange){EXCHANGE_ALL_GATHER, ranks->ballots, sizeof own, 0}, what,
-                        error))
+    int64_t checksum = (int64_t)crc32(0, (const Bytef *)what, (uInt)strlen(what));
+    Ballot ballot = {{0}, checksum, -checksum, ok ? 0 : ranks->count - ranks->index, ok};
+    if (votes) memcpy(ballot.votes, votes, sizeof ballot.votes);
+    if (!group_exchange(ranks, (Exchange){EXCHANGE_MAX, &ballot, sizeof ballot, 0}, what, error))
         return false;
-    int failures = 0, first = 0, astray = 0;
-    for (int rank = ranks->count - 1; rank >= 0; rank--) {
-        const Ballot *ballot = &ranks->ballots[rank];
-        if (ballot->failed) failures++, first = rank;
-        if (ballot->what != ranks->ballots[0].what) astray = rank;
-        for (int i = 0; votes && i < RANK_VOTES; i++) votes[i] = MAX(votes[i], ballot->votes[i]);
-    }
-    if (failures) return adopt_failure(ranks, first, failures == ranks->count, what, error);
-    if (!astray) return true;
-    error_set(error, ERROR_INPUT, "rank %d did not come to %s; give every rank the same command",
-              astray, what);
+    if (votes) memcpy(votes, ballot.votes, sizeof ballot.votes);
+    if (ballot.failed)
+        return adopt_failure(ranks, ranks->count - (int)ballot.failed, !ballot.sound, what, error);
+    if (ballot.what == -ballot.minus_what) return true;
+    error_set(error, ERROR_INPUT, "not every rank came to %s; give every rank the same command",
+              what);
     return adopt_failure(ranks, 0, true, what, error);
 }
 

@@ -17,7 +17,7 @@ typedef struct Ranks Ranks;
 typedef struct {
     double timeout; // seconds that a wait may last
     const volatile sig_atomic_t *interrupted;
-    // A launcher is about to kill this process, which is waiting in `what`.
+    // A launcher may be about to kill this process, which has not got past `what`. May be NULL.
     void (*last_words)(const Ranks *, const char *what);
     // A wait has failed and cannot be broken off. It must end the process.
     void (*give_up)(const Ranks *, const Error *);
@@ -39,6 +39,8 @@ int ranks_count_gpus(Error *error);
 
 // If the ranks are broken, it ends a launcher's whole job.
 void ranks_close(Ranks *ranks);
+
+void ranks_set_timeout(Ranks *ranks, double seconds);
 
 Rank ranks_place(const Ranks *ranks);
 static inline bool ranks_lead(const Ranks *ranks) { return ranks_place(ranks).index == 0; }

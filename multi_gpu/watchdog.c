@@ -47,11 +47,11 @@ static bool find_trouble(Ranks *ranks, const char *what, double stalled, Error *
     if ((transport && transport->find_loss && transport->find_loss(ranks, cause)) ||
         !nccl_is_sound(&ranks->nccl, cause))
         return !FAIL_WITHIN(cause, "%s failed", what);
-    if (stalled < ranks->settings.timeout) return false;
+    if (stalled < (double)ranks->timeout) return false;
     error_set(cause, ERROR_RUNTIME,
               "%s timed out after %g s: a rank has died or stalled; if the work itself takes so "
               "long, raise collective_timeout",
-              what, ranks->settings.timeout);
+              what, (double)ranks->timeout);
     return true;
 }
 
@@ -59,21 +59,21 @@ static bool find_trouble(Ranks *ranks, const char *what, double stalled, Error *
 static bool watch(Ranks *ranks) {
     const RankSettings *settings = &ranks->settings;
     unsigned long long seen = 0;
-    double stalled = 0;
+    double now = 0, moved = 0, untold = 0; // the last times with progress, and without SIGTERM
     bool spoken = !settings->last_words;
     while (!ranks->vigil.cancelled) {
-        if (!tick(ranks, &stalled)) return false;
+        if (!tick(ranks, &now)) return false;
         const char *what = awaited(ranks);
-        if (!what || ranks->vigil.progress != seen) {
-            seen = ranks->vigil.progress;
-            stalled = 0;
-            continue;
-        }
+        if (!what || ranks->vigil.progress != seen) moved = now;
+        seen = ranks->vigil.progress;
         Error cause;
-        if (find_trouble(ranks, what, stalled, &cause)) watchdog_cancel(ranks, &cause);
-        if (spoken || *settings->interrupted != SIGTERM || stalled < SECONDS_TO_LAST_WORDS)
-            continue;
-        settings->last_words(ranks, what);
+        if (moved < now && find_trouble(ranks, what, now - moved, &cause))
+            watchdog_cancel(ranks, &cause);
+
+        if (spoken || ranks->ending || *settings->interrupted != SIGTERM) untold = now;
+        // Rank 0 speaks for those that are merely busy.
+        if (now - MAX(untold, ranks->index ? moved : 0) < SECONDS_TO_LAST_WORDS) continue;
+        settings->last_words(ranks, what ? what : "its own work");
         spoken = true;
     }
     return true;

@@ -80,6 +80,13 @@ begin
 kill -KILL "$pid"
 ends 137
 
+shows 'a second Ctrl-C ends a run that cannot save'
+spread 2 train
+begin
+kill -STOP "${ranks[1]}"
+kill -INT "$pid" && sleep 1.5 && kill -INT "$pid"
+ends 130
+
 [[ $program == *-emulated ]] || exit 0
 
 # The check at the start has two all-reduces, so the fifth is the third of training. The timeout
