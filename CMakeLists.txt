@@ -10,14 +10,14 @@ option(HOTLOOP_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Kernels.cmake)
-include(cmake/Samples.cmake)
+include(cmake/Embed.cmake)
 
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.c)
 add_library(hotloop_base STATIC ${base_sources})
 target_link_libraries(hotloop_base PUBLIC hotloop_settings hotloop_file_libraries m)
 
 file(GLOB train_sources CONFIGURE_DEPENDS train/*.c train/*/*.c)
-hotloop_embed_samples(samples_source)
+file(GLOB user_sources CONFIGURE_DEPENDS sim/user/*.c)
 
 # The host side of everything below the command line. Its kernels' device code is in hotloop_gpu.
 add_library(hotloop STATIC
@@ -26,6 +26,7 @@ add_library(hotloop STATIC
     kernels/device/graph.c
     kernels/device/library.c
     kernels/device/memory.c
+    kernels/device/nvrtc.c
     kernels/device/onednn.c
     kernels/device/workers.c
     kernels/evolve/shared_tile.c
@@ -51,9 +52,20 @@ add_library(hotloop STATIC
     sim/roaming.c
     sim/sim.c
     sim/task.c
+    sim/task_files.c
     ${train_sources}
-    ${samples_source}
+    ${user_sources}
 )
+macro(embed table)
+    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+    hotloop_embed(hotloop ${table} ${files})
+endmacro()
+embed(samples samples/*.yml)
+embed(sample_environments samples/*.c)
+# What a user's environment is compiled with. The last two make the cache's key follow them.
+embed(environment_headers base/common.h base/error.h include/hotloop/*.h kernels/*/*.h kernels/*/*.cuh
+    kernels/evolve/shared_tile.c kernels/fused/cpu_product.c sim/*.h sim/*/*.h
+    kernels/device/nvrtc.c sim/user/unit.c)
 set_target_properties(hotloop PROPERTIES OUTPUT_NAME hotloop_host)
 target_link_libraries(hotloop PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LIBS})
 if(HOTLOOP_CUDA)
@@ -90,6 +102,7 @@ hotloop_add_kernels(hotloop
     kernels/rl/normaliser.c
     kernels/rl/ppo_control.c
     kernels/rl/ppo_minibatch.c
+    kernels/rl/statistics.c
     multi_gpu/traffic.c
 )
 hotloop_add_environments(hotloop

@@ -24,6 +24,26 @@ Path path_join(const char *folder, const char *name) {
     return path_of(folder, length == 0 || folder[length - 1] == '/' ? "" : "/", name);
 }
 
+Path path_from(const char *folder, const char *path) {
+    return path_join(path[0] == '/' ? "" : folder, path);
+}
+
+const char *path_name(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+Path path_folder(const char *path) {
+    Path folder;
+    int length = (int)(path_name(path) - path);
+    snprintf(folder.text, sizeof folder.text, "%.*s", length - (length > 1), path);
+    return folder;
+}
+
+bool path_ends_with(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 
 bool folder_exists(const char *path) {

@@ -16,6 +16,12 @@ typedef struct {
 // "folder/name". A result that is too long becomes a path that the system refuses as such.
 Path path_join(const char *folder, const char *name);
 
+// The same, unless `path` is absolute.
+Path path_from(const char *folder, const char *path);
+Path path_folder(const char *path);                           // empty if it names none
+const char *path_name(const char *path);                      // its last part
+bool path_ends_with(const char *path, const char *extension); // in any letter case
+
 bool file_exists(const char *path); // of any type
 bool folder_exists(const char *path);
 bool folder_create(const char *path, Error *error); // with its parents; it may exist

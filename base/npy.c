@@ -4,7 +4,7 @@
 #include "base/file.h"
 
 // Version 1.0: a signature, the header's length, and a Python dict padded to align the data.
-bool npy_write(const char *path, const Tensor *tensor, Error *error) {
+bool npy_write(const char *path, const Tensor *tensor, bool durable, Error *error) {
     static const char signature[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0};
     static const char *const type_names[] = {[TENSOR_U8] = "|u1",
                                              [TENSOR_I32] = "<i4",
@@ -27,5 +27,5 @@ bool npy_write(const char *path, const Tensor *tensor, Error *error) {
     replacement_write(&file, &length, sizeof length);
     replacement_write(&file, header, length);
     replacement_write(&file, tensor->data, tensor_bytes(tensor));
-    return replacement_finish(&file, false, error);
+    return replacement_finish(&file, durable, error);
 }

@@ -3,8 +3,15 @@
 #define BASE_NPY_H
 
 #include "base/safetensors.h"
+#include "hotloop/core.h"
 
 // Replaces the file atomically. The tensor's name is not used.
-bool npy_write(const char *path, const Tensor *tensor, Error *error);
+bool npy_write(const char *path, const Tensor *tensor, bool durable, Error *error);
+
+enum { NPY_MAX_COUNT = 1 << 28 };
+
+// An array of any plain type of number and any order, as finite floats in rows. The caller frees
+// them. A row is all that lies at one index of the first axis.
+bool npy_read(const char *path, HlTable *table, Error *error);
 
 #endif

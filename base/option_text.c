@@ -82,7 +82,8 @@ static bool has_separators(const char *text) {
 
 static ShortText hint_for(const HlOption *row, const char *text) {
     if (!text || row->type == HL_OPTION_BOOL) return (ShortText){""};
-    if (row->type == HL_OPTION_TABLE) return (ShortText){"; write it in brackets, as [1, 2.5]"};
+    if (row->type == HL_OPTION_TABLE)
+        return (ShortText){"; write it in brackets, as [1, 2.5], or name a .npy file"};
     if (row->type != HL_OPTION_CHOICE)
         return has_separators(text) ? (ShortText){"; write it with no decimal comma or thousands "
                                                   "separator, as 0.99 or 1000"}

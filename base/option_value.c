@@ -7,6 +7,8 @@
 #include <string.h>
 
 #include "base/config.h"
+#include "base/file.h"
+#include "base/npy.h"
 #include "base/scalar.h"
 #include "base/text.h"
 
@@ -102,7 +104,7 @@ static json_t *read_table(const HlOption *row, const json_t *value, HlTable *fie
     for (size_t i = 0; values && i < count; i++)
         json_array_append_new(list,
                               read_float(-FLT_MAX, FLT_MAX, json_array_get(value, i), &values[i]));
-    *field = (HlTable){values, (int64_t)count};
+    *field = (HlTable){values, (int64_t)count, 1};
     if (json_array_size(list) == count) return list;
     json_decref(list);
     return NULL;
@@ -174,13 +176,27 @@ static json_t *read_value(const HlOption *row, void *fields, const json_t *value
     }
 }
 
+static json_t *read_table_file(const HlOption *row, HlTable *field, const json_t *path,
+                               const char *prefix, Error *error) {
+    bool ok = npy_read(json_string_value(path), field, error) &&
+              (((double)field->count >= row->low && (double)field->count <= row->high) ||
+               FAIL_INPUT(error, "%s has %lld numbers, and there must be from %.13g to %.13g",
+                          json_string_value(path), (long long)field->count, row->low, row->high));
+    if (!ok) error_prefix(error, "%s%s", prefix, row->name);
+    return ok ? json_deep_copy(path) : NULL;
+}
+
 json_t *option_resolve(const HlOption *row, void *fields, const json_t *given, const char *prefix,
                        Error *error) {
     json_t *fallback = config_parse(row->fallback, strlen(row->fallback), row->name, error);
     if (!fallback) return NULL;
     const json_t *value = given ? given : fallback;
-    json_t *canonical = read_value(row, fields, value, fallback);
-    if (!canonical) option_refuse(row, value, prefix, error);
+    bool filed = row->type == HL_OPTION_TABLE && json_is_string(value) &&
+                 path_ends_with(json_string_value(value), ".npy");
+    json_t *canonical = filed ? read_table_file(row, (HlTable *)((char *)fields + row->offset),
+                                                value, prefix, error)
+                              : read_value(row, fields, value, fallback);
+    if (!canonical && !filed) option_refuse(row, value, prefix, error);
     json_decref(fallback);
     return canonical;
 }

@@ -8,11 +8,11 @@
 
 static json_t *list_samples(void) {
     json_t *list = json_array();
-    for (const Sample *sample = samples; sample->name; sample++) {
+    for (const Embedded *sample = samples; sample->path; sample++) {
         const char *summary = sample->text + strspn(sample->text, "# ");
-        json_array_append_new(list,
-                              json_pack("{s:s, s:s%, s:s}", "name", sample->name, "summary",
-                                        summary, strcspn(summary, "\n"), "text", sample->text));
+        json_array_append_new(list, json_pack("{s:s, s:s%, s:s}", "name", sample_name(sample).text,
+                                              "summary", summary, strcspn(summary, "\n"), "text",
+                                              sample->text));
     }
     return list;
 }

@@ -133,7 +133,7 @@ static bool save_frames(Trace *t, const char *path, Error *error) {
     Tensor tensor = {"", t->task.view.bytes ? TENSOR_U8 : TENSOR_F32, 1, {t->lines}, t->frames};
     for (int i = 0; i < HL_MAX_DIMENSIONS && t->task.spec.observation_shape[i]; i++)
         tensor.shape[tensor.rank++] = t->task.spec.observation_shape[i];
-    return npy_write(path, &tensor, error);
+    return npy_write(path, &tensor, false, error);
 }
 
 static int run_command(const Arguments *a, Error *error) {

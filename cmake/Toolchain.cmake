@@ -67,8 +67,7 @@ if(HOTLOOP_CUDA)
 endif()
 
 # No contraction: a multiply-add is fused only where the source says fmaf, on every device.
-set(host_flags -Wall -Wextra -Wshadow -Wvla -ffp-contract=off -fno-trapping-math -fno-math-errno
-    -fopenmp-simd -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+set(host_flags -ffp-contract=off -fno-trapping-math -fno-math-errno -fopenmp-simd)
 set(cuda_flags --fmad=false -Xfatbin=-compress-all)
 if(HOTLOOP_PORTABLE)
     list(APPEND host_flags -march=x86-64-v3)
@@ -78,6 +77,16 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
 else()
     list(APPEND host_flags -mcpu=native)
 endif()
+# Users' environments are compiled with the same.
+list(JOIN host_flags " " code_flags)
+set(cuda_major 13)
+if(HOTLOOP_CUDA)
+    set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
+endif()
+set_source_files_properties(${PROJECT_SOURCE_DIR}/sim/user/compile.c
+    ${PROJECT_SOURCE_DIR}/kernels/device/nvrtc.c PROPERTIES
+    COMPILE_DEFINITIONS "HOTLOOP_CODE_FLAGS=\"${code_flags}\";HOTLOOP_CUDA_MAJOR=${cuda_major}")
+list(APPEND host_flags -Wall -Wextra -Wshadow -Wvla -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(HOTLOOP_WERROR)
     list(APPEND host_flags -Werror)
     list(APPEND cuda_flags -Werror=all-warnings)

@@ -16,14 +16,24 @@ static void info_any(const void *options, const void *slot, const HlInfo *out) {
 const Environment OWN(environment) = {
     .options = hl_options,
     .options_size = sizeof(Options),
+    .state_size = sizeof(State),
     .slot_size = sizeof(Slot),
     .describe = describe_any,
-    .draw = &OWN(draw_kernel),
     .kernels.start = &SLOT_KERNEL_OF(start),
     .kernels.observe = &SLOT_KERNEL_OF(observe),
     .kernels.restart = &SLOT_KERNEL_OF(restart),
     .kernels.step = &OWN(step_kernel),
     .kernels.lanes = HL_TEAM_LANES,
+#ifndef HL_NO_DRAW
+    .draw = &OWN(draw_kernel),
+#endif
+#ifdef HL_STATISTICS
+    .statistics = statistic_names,
+    .statistic_count = STATISTIC_COUNT,
+#endif
+#ifdef HL_KEEPS_STATE
+    .keeps_state = true,
+#endif
 #ifdef HL_BYTE_OBSERVATION
     .byte_observations = true,
 #endif

@@ -28,12 +28,14 @@ typedef struct {
 
 typedef struct {
     const HlOption *options;
-    size_t options_size, slot_size;
+    size_t options_size, state_size, slot_size; // a slot starts with its state
     void (*describe)(const void *options, HlSpec *spec);
     void (*info)(const void *options, const void *slot, const HlInfo *out); // may be NULL
-    bool byte_observations, masks;
+    const char *const *statistics;                                          // their names
+    int32_t statistic_count;
+    bool byte_observations, masks, keeps_state;
     BatchKernels kernels;
-    const Kernel *draw;
+    const Kernel *draw; // may be NULL
     const Kernel *roam; // NULL for a heavy environment
 } Environment;
 

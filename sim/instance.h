@@ -3,6 +3,15 @@
 #include "sim/environment.h"
 #include "sim/slot.h"
 
+// A GPU's kernels can be compiled a few at a time.
+#define PART_BATCH 1
+#define PART_EPISODE 2
+#define PART_SHARED_NETWORK 4
+#define PART_ROLLOUTS 8
+#ifndef ENV_PARTS
+#define ENV_PARTS (PART_BATCH | PART_EPISODE | PART_SHARED_NETWORK | PART_ROLLOUTS)
+#endif
+
 #define OWN(name) JOIN(ENV_NAME, _##name)
 
 #if defined(HL_TEAM_LANES) || defined(HL_PHASES) || defined(HL_BYTE_OBSERVATION)
@@ -26,6 +35,7 @@
     HL_FN void alone(const Batch *batch, int64_t env) { name(batch, env, hl_alone()); }            \
     ITEM_KERNEL(alone, Batch)
 
+#if ENV_PARTS & PART_BATCH
 HL_FN Slot *slot_of(const Batch *batch, int64_t env) { return (Slot *)batch->slots + env; }
 
 HL_FN void observe_slot(const Batch *batch, int64_t env, HlTeam team) {
@@ -96,13 +106,16 @@ ITEM_KERNEL(OWN(seated_step), Batch)
 #endif
 ITEM_KERNEL(OWN(step), Batch)
 
+#ifndef HL_NO_DRAW
 HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
     HlCanvas canvas = {a->pixels, a->width, a->height, team};
     draw((const Options *)a->batch.options, &slot_of(&a->batch, env)->state, &canvas);
 }
 TEAM_KERNEL(OWN(draw), DrawArgs, DRAW_LANES)
+#endif
+#endif
 
-#ifndef HL_PHASES
+#if !defined(HL_PHASES) && (ENV_PARTS & PART_EPISODE)
 #include "kernels/evolve/resident.h"
 
 HL_FN void OWN(episode)(const ResidentEpisodes *a, int64_t index, HlTeam team) {
@@ -112,7 +125,7 @@ CROWDED_TEAM_KERNEL(OWN(episode), ResidentEpisodes, LIGHT ? LIGHT_EPISODE_LANES 
                     LIGHT ? 6 : 2)
 #endif
 
-#if LIGHT
+#if LIGHT && (ENV_PARTS & PART_BATCH)
 HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
     const Batch *batch = &a->batch;
     Slot slot = *slot_of(batch, env);
@@ -134,11 +147,16 @@ HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
     *slot_of(batch, env) = slot;
 }
 ITEM_KERNEL(OWN(roam), RoamArgs)
+#endif
 
+#if LIGHT
 #include "kernels/fused/layout.h"
 
-#if !defined(HL_MAX_OBSERVATION) || HL_MAX_OBSERVATION > 32
+#ifdef ROLLOUT_SHAPES
+#elif !defined(HL_MAX_OBSERVATION)
 #define ROLLOUT_SHAPES FUSED_SHAPES
+#elif HL_MAX_OBSERVATION > 32
+#define ROLLOUT_SHAPES(X) X(64, 128) X(128, 128)
 #elif HL_MAX_OBSERVATION > 16
 #define ROLLOUT_SHAPES(X) X(64, 32) X(128, 32)
 #else
@@ -148,14 +166,18 @@ ITEM_KERNEL(OWN(roam), RoamArgs)
 #if HL_GPU
 #include "kernels/evolve/shared_network.cuh"
 #include "kernels/fused/rollout.cuh"
+#if ENV_PARTS & PART_SHARED_NETWORK
 SHARED_NETWORK_KERNEL(OWN(shared_network_gpu))
+#endif
 #define DEFINE_ROLLOUT(H, IN) FUSED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN##_gpu), H, IN)
 #else
 #include "kernels/evolve/shared_network_cpu.h"
 KERNEL_DESCRIPTOR(OWN(shared_network), SharedNetwork, true, shared_network_cpu)
 #define DEFINE_ROLLOUT(H, IN) TENSOR_KERNEL(OWN(rollout_##H##_##IN), FusedRollout)
 #endif
+#if ENV_PARTS & PART_ROLLOUTS
 ROLLOUT_SHAPES(DEFINE_ROLLOUT)
+#endif
 #endif
 
 #if !HL_GPU

@@ -1,11 +1,11 @@
 #include "sim/roaming.h"
 
-bool roaming_open(Roaming *r, Device *device, const char *id, int64_t envs, int32_t steps,
-                  Error *error) {
-    if (!task_open(&r->task, id, NULL, "", error) || !queue_open(&r->queue, device, error))
+bool roaming_open(Roaming *r, Device *device, const char *id, const json_t *options, int64_t envs,
+                  int32_t steps, Error *error) {
+    if (!task_open(&r->task, id, options, "", error) || !queue_open(&r->queue, device, error))
         return false;
     if (!r->task.environment->roam)
-        return FAIL_INPUT(error, "%s has teams, phases or byte observations", id);
+        return FAIL_INPUT(error, "%s has teams, phases, byte observations or a large state", id);
     double samples = (double)envs * steps;
     sim_plan(&r->sim, &r->task, envs, &r->memory);
     MEMORY_ADD(&r->memory, r->args.views, samples * view_stride(&r->task.view));

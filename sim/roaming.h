@@ -13,8 +13,8 @@ typedef struct {
     RoamArgs args;
 } Roaming;
 
-bool roaming_open(Roaming *roaming, Device *device, const char *id, int64_t envs, int32_t steps,
-                  Error *error);
+bool roaming_open(Roaming *roaming, Device *device, const char *id, const json_t *options,
+                  int64_t envs, int32_t steps, Error *error);
 // Queues `steps` steps of every environment, in one launch.
 void roaming_play(Roaming *roaming);
 void roaming_close(Roaming *roaming);

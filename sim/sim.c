@@ -39,8 +39,11 @@ bool sim_open(Sim *sim, Queue *queue, Error *error) {
     if (find_table(task, task->options, SIM_MAX_TABLES))
         return FAIL_INPUT(error, "%s has more than %d tables", task->registration->id,
                           SIM_MAX_TABLES);
+    if (sim->batch.count &&
+        !task_prepare(task, queue->device, task->environment->kernels.start, error))
+        return false;
     size_t size = task->environment->options_size;
-    void *options = malloc(size);
+    void *options = malloc(MAX(size, 1));
     if (!options) return FAIL_RUNTIME(error, "out of memory");
     memcpy(options, task->options, size);
     HlTable *table;

@@ -8,6 +8,7 @@
 
 // An environment with its options resolved. It starts as zeros.
 typedef struct {
+    struct UserEnvironment *user; // NULL for a built-in one
     const Registration *registration;
     const Environment *environment;
     void *options; // on the host
@@ -18,18 +19,36 @@ typedef struct {
 
 // Letter case does not matter. NULL if there is none.
 const Registration *task_find(const char *id);
+// Whether the id is a registered one, or else the path of a C file.
+bool task_is_known(const char *id);
 // The options that every environment takes besides its own.
 extern const HlOption task_common_options[];
 
+// Sets only the first three fields. A C file is compiled.
+bool task_load(Task *task, const char *id, Error *error);
 // `given` is env_kwargs, or NULL. Messages put `prefix` before its keys.
 bool task_open(Task *task, const char *id, const json_t *given, const char *prefix, Error *error);
 void task_close(Task *task);
+
+// Before one of the environment's kernels is first launched or recorded. sim_open does it for those
+// that a batch needs.
+bool task_prepare(const Task *task, const Device *device, const Kernel *kernel, Error *error);
+
+// These three change `env` and `env_kwargs` in a configuration where they name files.
+// Paths that lead to a file from this folder are made to start with it.
+void task_anchor(json_t *config, const char *folder);
+// Files are replaced by words that follow from their contents.
+void task_identify(const Task *task, json_t *config);
+// Files are replaced by their copies in a run's folder, which are made if `copies`.
+#define TASK_FOLDER "environment"
+bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *config,
+                     Error *error);
 
 // The spaces, in Gymnasium's terms.
 json_t *task_observation_space(const Task *task);
 json_t *task_action_space(const Task *task);
 
-enum { SIM_MAX_TABLES = 8 };
+enum { SIM_MAX_TABLES = 8, STATISTIC_NAME_BYTES = 40 };
 
 typedef struct {
     const Task *task;

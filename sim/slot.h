@@ -45,7 +45,26 @@ HL_FN void slot_observe(const Batch *batch, const Slot *slot, float *view, HlTea
     (void)team;
 }
 
-HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, HlStep result) {
+#ifdef HL_STATISTICS
+#if HL_GPU
+template <typename... Names> char (&count_names(Names...))[sizeof...(Names)];
+enum { STATISTIC_COUNT = sizeof count_names(HL_STATISTICS) };
+#else
+static const char *const statistic_names[] = {HL_STATISTICS};
+enum { STATISTIC_COUNT = COUNT_OF(statistic_names) };
+#endif
+
+HL_FN void slot_add_statistics(const Batch *batch, const Slot *slot, int64_t env) {
+    float values[STATISTIC_COUNT];
+    for (int32_t i = 0; i < STATISTIC_COUNT; i++) values[i] = hl_bits_float(0x7fc00000u);
+    statistics((const Options *)batch->options, &slot->state, values);
+    uint64_t stripe = (uint64_t)(batch->first + env) % STATISTIC_STRIPES;
+    for (int32_t i = 0; i < STATISTIC_COUNT; i++)
+        statistic_add(&batch->statistics[stripe * STATISTIC_COUNT + i], values[i]);
+}
+#endif
+
+HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, int64_t env, HlStep result) {
     slot->ticks++;
     slot->episode.total += result.reward;
     slot->episode.length++;
@@ -55,6 +74,11 @@ HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, HlStep result) {
                        : cut             ? END_TIMEOUT
                                          : END_NONE,
                        slot->episode};
+#ifdef HL_STATISTICS
+    if ((outcome.end != END_NONE || slot->episode.length == batch->cut_at) && batch->statistics)
+        slot_add_statistics(batch, slot, env);
+#endif
+    (void)env;
     return outcome;
 }
 
@@ -67,13 +91,13 @@ HL_FN void slot_phase(const Batch *batch, Slot *slot, int64_t env, int32_t phase
          &rng, phase, &slot->result, team);
     hl_sync(team);
     if (team.lane != 0 || phase != HL_PHASES - 1) return;
-    batch->outcomes[env] = slot_conclude(batch, slot, slot->result);
+    batch->outcomes[env] = slot_conclude(batch, slot, env, slot->result);
     slot->result = hl_step(0.0f, false);
 }
 #else
 HL_FN Outcome slot_step(const Batch *batch, Slot *slot, int64_t env, const HlAction *action) {
     HlRng rng = hl_rng(batch->seed, RANDOM_STEP, batch->first + env, slot->ticks);
-    return slot_conclude(batch, slot,
+    return slot_conclude(batch, slot, env,
                          step((const Options *)batch->options, &slot->state, action, &rng));
 }
 #endif

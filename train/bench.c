@@ -76,7 +76,8 @@ static bool measure_simulation(Device *device, const json_t *given, double secon
     const char *env = json_string_value(json_object_get(m->config, "env"));
     Roaming r = {0};
     double began = clock_seconds();
-    bool ok = roaming_open(&r, device, env ? env : "", options.n_envs, options.n_steps, error);
+    bool ok =
+        roaming_open(&r, device, env ? env : "", NULL, options.n_envs, options.n_steps, error);
     m->startup_seconds = clock_seconds() - began;
     m->memory_bytes = device->allocated;
     ok = ok && measure_rate(

@@ -32,6 +32,7 @@ static bool compare(Ranks *ranks, json_t *own, const char *what, const char *rem
 bool consensus_on_settings(Ranks *ranks, const Trainer *trainer, Error *error) {
     if (!ranks) return true;
     json_t *own = json_deep_copy(trainer->config);
+    task_identify(&trainer->task, own);
     json_object_del(own, "device");
     json_object_set_new(own, "hotloop's version", json_string(HOTLOOP_VERSION));
     return compare(ranks, own, "the comparison of the configurations",

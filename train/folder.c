@@ -10,6 +10,7 @@
 #include "base/common.h"
 #include "base/config.h"
 #include "base/text.h"
+#include "sim/sim.h"
 
 const char *folder_run_file(const char *folder) {
     static const char *const files[] = {FILE_CONFIG,   FILE_CHECKPOINT, FILE_POLICY, FILE_BEST,
@@ -37,7 +38,11 @@ bool folder_create_fresh(Path *folder, const char *env, Error *error) {
 
 json_t *folder_read_config(const char *folder, Error *error) {
     Path path = path_join(folder, FILE_CONFIG);
-    if (file_exists(path.text)) return config_read(path.text, error);
+    if (file_exists(path.text)) {
+        json_t *config = config_read(path.text, error);
+        task_anchor(config, folder);
+        return config;
+    }
     error_set(error, ERROR_INPUT, "%s is not a run folder: %s", folder,
               folder_exists(folder) ? "it has no " FILE_CONFIG
               : file_exists(folder) ? "it is a file; name the folder that `train` saved the run in"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 // Raise a version only together with code that still reads the earlier ones.
@@ -12,9 +13,10 @@ static const struct {
 } formats[] = {{"hotloop policy", "1"}, {"hotloop checkpoint", "1"}, {"hotloop hall of fame", "1"}};
 
 json_t *format_metadata(Format format, const json_t *config) {
-    return json_pack("{s:s, s:s, s:O, s:O}", "kind", formats[format].kind, "format_version",
+    const char *env = json_string_value(json_object_get(config, "env"));
+    return json_pack("{s:s, s:s, s:O, s:s?}", "kind", formats[format].kind, "format_version",
                      formats[format].version, "algo", json_object_get(config, "algo"), "env",
-                     json_object_get(config, "env"));
+                     env ? path_name(env) : NULL);
 }
 
 void format_put_tree(json_t *metadata, const char *key, json_t *tree, size_t flags) {

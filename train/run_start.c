@@ -21,7 +21,8 @@ static bool compare_with(const Run *run, const Trainer *saved, Error *error) {
                       difference.message,
                       resuming ? "only the budget, stopping, saving and evaluation keys may "
                                  "change, so start a new run from this one with --init"
-                               : "choose another --out, or change the budget with --resume");
+                               : "choose another --out, or use --resume, which takes the saved one "
+                                 "and a new budget");
 }
 
 // Where the seed was left to chance, the run goes on with the one that it began with.
@@ -163,6 +164,15 @@ static bool check_pause(Run *run, const Status *saved, Error *error) {
     return true;
 }
 
+static bool write_config(const Run *run, Error *error) {
+    const char *folder = run->folder.text;
+    json_t *config = json_deep_copy(run->trainer.config);
+    bool ok = task_keep_files(&run->trainer.task, folder, !run->resumes, config, error) &&
+              file_replace_json(path_join(folder, FILE_CONFIG).text, config, true, error);
+    json_decref(config);
+    return ok;
+}
+
 // `saved` is the folder's status. The configuration is written first: with it, a folder can be
 // resumed.
 static bool open_files(Run *run, const Status *saved, Error *error) {
@@ -176,8 +186,7 @@ static bool open_files(Run *run, const Status *saved, Error *error) {
     if (saved->steps == steps) run->status.seconds = saved->seconds;
     // A pause writes a row that an unbroken run may not have.
     int64_t kept = run_is_complete(run) || run_logs_at(run, &run->report) ? steps : steps - 1;
-    return file_replace_json(path_join(folder, FILE_CONFIG).text, run->trainer.config, true,
-                             error) &&
+    return write_config(run, error) &&
            log_open(&run->log, folder, kept, run->status.seconds, error);
 }
 

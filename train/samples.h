@@ -2,12 +2,20 @@
 #ifndef TRAIN_SAMPLES_H
 #define TRAIN_SAMPLES_H
 
-typedef struct {
-    const char *name;
-    const char *text; // YAML; its first line is a comment that says what it is
-} Sample;
+#include <stdio.h>
 
-// Ends with zeros.
-extern const Sample samples[];
+#include "base/embedded.h"
+#include "base/text.h"
+
+// Configurations, whose first line is a comment that says what each is, and environments.
+extern const Embedded samples[], sample_environments[];
+
+// Without its folder and its extension.
+static inline ShortText sample_name(const Embedded *sample) {
+    const char *file = strrchr(sample->path, '/') + 1;
+    ShortText name;
+    snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(file, "."), file);
+    return name;
+}
 
 #endif

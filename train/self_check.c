@@ -33,7 +33,7 @@ enum { ROAMING_ENVS = 333, ROAMING_STEPS = 40 };
 static void *roam_views(Device *device, const char *id, size_t *bytes, Error *error) {
     Roaming roaming = {0};
     void *views = NULL;
-    if (roaming_open(&roaming, device, id, ROAMING_ENVS, ROAMING_STEPS, error)) {
+    if (roaming_open(&roaming, device, id, NULL, ROAMING_ENVS, ROAMING_STEPS, error)) {
         *bytes = sizeof(float) * ROAMING_ENVS * ROAMING_STEPS * view_stride(&roaming.task.view);
         queue_zero(&roaming.queue, roaming.args.views, *bytes);
         for (int round = 0; round < 6; round++) roaming_play(&roaming);

@@ -55,7 +55,7 @@ static json_t *zoo_entry(json_t *file, const char *path, Assignments assignments
         if (!env && json_object_size(file) == 1 && task_find(first)) env = first;
         json_t *entry = env ? find_entry(file, env) : NULL;
         // An environment that we lack is refused later, as that.
-        if (entry || (env && !task_find(env))) {
+        if (entry || (env && !task_is_known(env))) {
             config = json_is_object(entry) ? json_incref(entry) : json_object();
             json_object_set_new(config, "env", json_string(env));
         } else if (env) {
@@ -74,40 +74,41 @@ static json_t *zoo_entry(json_t *file, const char *path, Assignments assignments
 }
 
 static json_t *load_file(const char *path, Assignments assignments, Error *error) {
-    const char *extension = strrchr(path, '.');
-    if (extension && strcmp(extension, ".c") == 0) {
-        error_set(error, ERROR_INPUT, "%s: environments from C files are not supported", path);
-        return NULL;
-    }
     json_t *file = config_read(path, error);
+    task_anchor(file, path_folder(path).text);
     if (!file || !is_zoo(file)) return file;
     json_t *config = zoo_entry(file, path, assignments, error);
     json_decref(file);
     return config;
 }
 
-static const Sample *find_sample(const char *name) {
-    const Sample *sample = samples;
-    while (sample->name && strcasecmp(sample->name, name) != 0) sample++;
-    return sample->name ? sample : NULL;
+static const Embedded *find_sample(const char *name) {
+    const Embedded *sample = samples;
+    while (sample->path && strcasecmp(sample_name(sample).text, name) != 0) sample++;
+    return sample->path ? sample : NULL;
 }
 
 json_t *settings_sample(const char *name, Error *error) {
-    const Sample *sample = find_sample(name);
-    if (sample) return config_parse(sample->text, strlen(sample->text), sample->name, error);
+    const Embedded *sample = find_sample(name);
+    if (sample) return config_parse(sample->text, strlen(sample->text), name, error);
     error_set(error, ERROR_INPUT, "there is no sample called %s", name);
     return NULL;
 }
 
 static json_t *load_source(const char *source, Assignments assignments, Error *error) {
     if (!source) return json_object();
+    if (path_ends_with(source, ".c")) return json_pack("{s:o}", "env", text_json_string(source));
     if (file_exists(source) && !folder_exists(source)) return load_file(source, assignments, error);
     if (find_sample(source)) return settings_sample(source, error);
     if (task_find(source)) return json_pack("{s:s}", "env", source);
 
     Suggestion suggestion = {.typed = source};
-    for (const Sample *sample = samples; sample->name; sample++)
-        suggestion_offer(&suggestion, sample->name);
+    json_t *names = json_array();
+    for (const Embedded *sample = samples; sample->path; sample++) {
+        json_t *name = json_string(sample_name(sample).text);
+        json_array_append_new(names, name);
+        suggestion_offer(&suggestion, json_string_value(name));
+    }
     for (const Registration *entry = sim_registry; entry->id; entry++)
         suggestion_offer(&suggestion, entry->id);
     if (folder_exists(source))
@@ -117,6 +118,7 @@ static json_t *load_source(const char *source, Assignments assignments, Error *e
                   source,
                   suggestion.best ? suggestion_text(&suggestion).text
                                   : "; `hotloop list` shows the last two");
+    json_decref(names);
     return NULL;
 }
 
@@ -153,13 +155,9 @@ static bool check_owner(const char *key, const Algorithm *own, Error *error) {
 }
 
 // Another algorithm's key is reported before a misplaced one, which it may well explain.
-bool settings_check_outline(const json_t *config, Error *error) {
-    const Algorithm *algorithm = algorithm_of(config, error);
-    const char *env = json_string_value(json_object_get(config, "env")), *key;
-    Task task = {0};
-    if (!algorithm || (env && !task_find(env) && !task_open(&task, env, NULL, "", error)))
-        return false;
-    const Registration *entry = env ? task_find(env) : NULL;
+static bool check_keys(const json_t *config, const Algorithm *algorithm, const Registration *entry,
+                       Error *error) {
+    const char *key;
     bool placed = true;
     Error later;
     json_t *value;
@@ -169,4 +167,14 @@ bool settings_check_outline(const json_t *config, Error *error) {
         else if (!check_owner(key, algorithm, error)) return false;
     }
     return placed;
+}
+
+bool settings_check_outline(const json_t *config, Error *error) {
+    const Algorithm *algorithm = algorithm_of(config, error);
+    const char *env = json_string_value(json_object_get(config, "env"));
+    Task task = {0};
+    bool ok = algorithm && (!env || task_load(&task, env, error)) &&
+              check_keys(config, algorithm, task.registration, error);
+    task_close(&task);
+    return ok;
 }

@@ -14,7 +14,7 @@ const Algorithm *const algorithms[] = {&ppo_algorithm, &es_algorithm, NULL};
 
 const HlOption run_options[] = {
     OPTION_TREE("algo", "ppo", "The algorithm: ppo or es"),
-    OPTION_TREE("env", "null", "The environment's id"),
+    OPTION_TREE("env", "null", "The environment's id, or the path of its C file"),
     OPTION_TREE("env_kwargs", "{}", "The environment's options"),
     HL_OPTION(RunOptions, LONG, seed, "0", 0, 0x1p63, "Fixes everything random; --seed sets it"),
     OPTION_TREE("init", "null", "A run folder or policy file to start from; --init sets it"),
@@ -83,7 +83,8 @@ bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_opti
                    json_object_get(config, "env_kwargs"), "env_kwargs.", error))
         return false;
     json_object_set_new(config, "algo", json_string(trainer->algorithm->name));
-    json_object_set_new(config, "env", json_string(trainer->task.registration->id));
+    if (!trainer->task.user)
+        json_object_set_new(config, "env", json_string(trainer->task.registration->id));
     json_object_set(config, "env_kwargs", trainer->task.resolved);
     return true;
 }
@@ -120,12 +121,42 @@ bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error) {
     return true;
 }
 
+static void plan_statistics(Trainer *trainer) {
+    const Environment *environment = trainer->task.environment;
+    Statistics *s = &trainer->statistics;
+    *s = (Statistics){.count = environment->statistic_count, .rank = trainer->rank};
+    MEMORY_ADD(&trainer->memory, s->sums, rank_count(s->rank) * statistics_per_rank(s))->zeroed =
+        true;
+    for (int i = 0; i < s->count; i++) {
+        char *name = trainer->statistic_names[i];
+        snprintf(name, sizeof trainer->statistic_names[i], "env/%s", environment->statistics[i]);
+        trainer->metrics[ALGORITHM_METRICS + i] = name;
+    }
+}
+
+StatisticSum *trainer_own_statistics(const Trainer *trainer) {
+    const Statistics *s = &trainer->statistics;
+    return s->count ? s->sums + s->rank.index * statistics_per_rank(s) : NULL;
+}
+
+Gathered statistics_gathered(const Statistics *s) {
+    return (Gathered){s->sums, sizeof *s->sums * (size_t)statistics_per_rank(s)};
+}
+
+void statistics_report(const Statistics *s, Queue *queue) {
+    statistics_conclude_launch(queue, grid_items(s->count, 100), s);
+}
+
 bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *error) {
     trainer->purpose = purpose;
     trainer->rank = ranks_place(purpose.ranks);
     if (!queue_open(&trainer->queue, device, error)) return false;
     trainer->queue.use_graphs = trainer->options.graphs;
     MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
+    if (purpose.trains) plan_statistics(trainer);
+    if (purpose.draws && !trainer->task.environment->draw)
+        return FAIL_INPUT(error, "%s defines no 'draw', so there is nothing to show",
+                          trainer->task.registration->id);
     if (!trainer->algorithm->plan(trainer, error)) return false;
     if (trainer->multiplies) blas_plan(&trainer->blas, &trainer->memory, device);
     return true;
@@ -147,6 +178,7 @@ static bool open_blas(Trainer *trainer, Error *error) {
 bool trainer_start(Trainer *trainer, Error *error) {
     bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
               (!trainer->multiplies || open_blas(trainer, error));
+    if (ok) trainer->statistics.means = trainer->report->metrics + ALGORITHM_METRICS;
     return ranks_agree(trainer->purpose.ranks, ok, "the allocation of memory", error) &&
            trainer->algorithm->start(trainer, error) && queue_wait(&trainer->queue, error);
 }

@@ -119,6 +119,8 @@ struct Trainer {
     const char *obstacle; // why the path is not the fused one; NULL if it is, or by choice
     int64_t parameters;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
+    Statistics statistics;               // the environment's
+    char statistic_names[HL_MAX_STATISTICS][sizeof "env/" + STATISTIC_NAME_BYTES];
 };
 
 bool trainer_configure(Trainer *trainer, const json_t *given, Error *error);
@@ -142,6 +144,12 @@ static inline const char *trainer_precision(const Trainer *t) { return t->bf16 ?
 bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error);
 bool trainer_allows_bf16(const Trainer *trainer);
 bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error);
+
+// The environments that train add to the first. An iteration ends by gathering the second, and
+// after its report by queueing the third.
+StatisticSum *trainer_own_statistics(const Trainer *trainer);
+Gathered statistics_gathered(const Statistics *statistics);
+void statistics_report(const Statistics *statistics, Queue *queue);
 
 typedef struct {
     double mean_return, std_return, mean_length;

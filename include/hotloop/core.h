@@ -40,7 +40,8 @@ typedef unsigned long uint64_t;
 // Read-only numbers that every instance of an environment shares, such as prices.
 typedef struct {
     const float *values;
-    int64_t count; // 0 when the user gave none
+    int64_t count;   // 0 when the user gave none
+    int64_t columns; // numbers in a row: 1, unless a .npy file has several axes
 } HlTable;
 
 #endif

@@ -4,13 +4,13 @@
 //
 //   typedef struct {...} Options;   constant, shared by all instances
 //   typedef struct {...} State;     one instance; plain data, zeroed before the first reset
-//   HL_OPTIONS(HL_OPTION(Options, ...), ...)    what `env_kwargs` may set
+//   HL_OPTIONS(HL_OPTION(Options, ...), ...)    what `env_kwargs` may set; optional
 //
 //   HL_FN void describe(const Options *, HlSpec *);
 //   HL_FN void reset(const Options *, State *, HlRng *);
 //   HL_FN HlStep step(const Options *, State *, const HlAction *, HlRng *);
 //   HL_FN void observe(const Options *, const State *, float *observation);
-//   HL_FN void draw(const Options *, const State *, const HlCanvas *);
+//   HL_FN void draw(const Options *, const State *, const HlCanvas *);    optional
 //
 // step never resets and keeps no time limit: the caller does both. Make one random draw in a
 // statement: gcc and nvcc evaluate a call's arguments in opposite orders.
@@ -21,6 +21,8 @@
 //   HL_BYTE_OBSERVATION    observe fills uint8_t, which a network sees divided by 255
 //   HL_ACTION_MASK         adds  void mask(const Options *, const State *, uint8_t *legal),
 //                          which sets a byte for each choice of each action
+//   HL_STATISTICS "a", "b" adds  void statistics(const Options *, const State *, float *values),
+//                          which gives a number for each name as an episode ends; logs have means
 //   HL_INFO                adds  void info(const Options *, const State *, const HlInfo *), which
 //                          runs on the host and names numbers for `hotloop trace` with hl_info
 //   HL_TEAM_LANES n        reset and observe take a last argument, an HlTeam of up to n lanes.
@@ -40,7 +42,7 @@
 #include "random.h"
 #include "team.h"
 
-enum { HL_MAX_ACTIONS = 64, HL_MAX_DIMENSIONS = 3, HL_MAX_BOUNDS = 256 };
+enum { HL_MAX_ACTIONS = 64, HL_MAX_DIMENSIONS = 3, HL_MAX_BOUNDS = 256, HL_MAX_STATISTICS = 16 };
 
 typedef enum {
     HL_DISCRETE,       // one choice

@@ -12,7 +12,7 @@ typedef enum {
     HL_OPTION_FLOAT,    // float; null is NaN
     HL_OPTION_DOUBLE,   // double; null is NaN
     HL_OPTION_CHOICE,   // int32_t: the position of a word in `choices`
-    HL_OPTION_TABLE,    // HlTable: a list of numbers, whose length the range bounds; null is empty
+    HL_OPTION_TABLE,    // HlTable: a list or a .npy file; the range bounds its count; null is empty
     HL_OPTION_SCHEDULE, // HlSchedule: a number X, or lin_X; null is a NaN start
     HL_OPTION_TREE,     // no field: any value, which the table's owner reads itself
     HL_OPTION_FIXED     // no field: understood, but refused unless it is the default

@@ -25,6 +25,9 @@ struct Backend {
     void *(*end_graph)(Queue *queue);
     void (*launch_graph)(Queue *queue, void *graph);
     void (*destroy_graph)(void *graph);
+    void *(*load_module)(const void *image, Error *error);
+    void *(*find_kernel)(void *module, const char *name, Error *error);
+    void (*unload_module)(void *module);
 };
 
 bool cpu_open(Device *device, int threads, Error *error);

@@ -13,7 +13,7 @@
 static bool read_field(const char *path, const char *label, char *value, size_t size) {
     FILE *file = fopen(path, "r");
     if (!file) return false;
-    char line[512];
+    char line[4096];
     bool found = false;
     while (!found && fgets(line, sizeof line, file)) found = !strncmp(line, label, strlen(label));
     fclose(file);
@@ -74,6 +74,12 @@ static const Backend cpu_backend = {.free_bytes = cpu_free_bytes,
                                     .launch = cpu_launch,
                                     .zero = cpu_zero,
                                     .copy = cpu_copy};
+
+void device_cpu_features(char *text, size_t size) {
+    text[0] = '\0';
+    if (!read_field("/proc/cpuinfo", "flags", text, size))
+        read_field("/proc/cpuinfo", "Features", text, size);
+}
 
 int device_count_cores(void) {
     cpu_set_t allowed;

@@ -112,6 +112,34 @@ static void cuda_launch_graph(Queue *queue, void *graph) {
 
 static void cuda_destroy_graph(void *graph) { cudaGraphExecDestroy(graph); }
 
+// The runtime takes such a library's kernels wherever it takes its own.
+#if CUDART_VERSION >= 12080
+static void *cuda_load_module(const void *image, Error *error) {
+    cudaLibrary_t library = NULL;
+    cudaError_t status = cudaLibraryLoadData(&library, image, NULL, NULL, 0, NULL, NULL, 0);
+    if (status == cudaSuccess) return library;
+    error_set(error, ERROR_INPUT, "CUDA cannot load what NVRTC compiled: %s",
+              cudaGetErrorString(status));
+    return NULL;
+}
+
+// CUDA loads a kernel on first use, which must not come while a collective is waiting.
+static void *cuda_find_kernel(void *module, const char *name, Error *error) {
+    cudaKernel_t kernel = NULL;
+    struct cudaFuncAttributes attributes;
+    cudaError_t status = cudaLibraryGetKernel(&kernel, module, name);
+    if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, kernel);
+    if (status == cudaSuccess) return kernel;
+    error_set(error, ERROR_RUNTIME, "CUDA cannot load %s: %s", name, cudaGetErrorString(status));
+    return NULL;
+}
+
+static void cuda_unload_module(void *module) { cudaLibraryUnload(module); }
+#define MODULE_CALLS cuda_load_module, cuda_find_kernel, cuda_unload_module
+#else
+#define MODULE_CALLS NULL, NULL, NULL
+#endif
+
 static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .allocate = cuda_allocate,
                                      .release = cuda_release,
@@ -128,7 +156,8 @@ static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .begin_graph = cuda_begin_graph,
                                      .end_graph = cuda_end_graph,
                                      .launch_graph = cuda_launch_graph,
-                                     .destroy_graph = cuda_destroy_graph};
+                                     .destroy_graph = cuda_destroy_graph,
+                                     MODULE_CALLS};
 
 int cuda_count(Error *error) {
     int count = 0, driver = 0;

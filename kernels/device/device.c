@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "kernels/device/backend.h"
+#include "kernels/device/module.h"
 #include "kernels/device/vigil.h"
 #include "kernels/device/workers.h"
 
@@ -54,6 +55,22 @@ void device_close(Device *device) {
 }
 
 int64_t device_free_bytes(const Device *device) { return device->backend->free_bytes(); }
+
+void *module_load(const Device *device, const Blob *image, Error *error) {
+    if (device->backend->load_module) return device->backend->load_module(image->data, error);
+    error_set(error, ERROR_INPUT, "a C file runs on a GPU only in a build with CUDA 12.8 or later");
+    return NULL;
+}
+
+bool module_find(const Device *device, void *module, Kernel *kernel, Error *error) {
+    char name[128];
+    snprintf(name, sizeof name, "%s_gpu", kernel->name);
+    void *found = device->backend->find_kernel(module, name, error);
+    memcpy(&kernel->gpu, &found, sizeof found);
+    return found != NULL;
+}
+
+void module_unload(const Backend *backend, void *module) { backend->unload_module(module); }
 
 bool queue_check(const Queue *queue, Error *error) {
     if (!queue_is_sound(queue)) *error = queue->error;

@@ -37,6 +37,8 @@ bool device_is_any_gpu(const char *request);
 // Of those that this process may use. Without a GPU, `error` says why.
 int device_count_gpus(Error *error);
 int device_count_cores(void);
+// The instructions that this CPU has, in words.
+void device_cpu_features(char *text, size_t size);
 
 // The body of a kernel, for both kinds of device. kernel.h defines these.
 typedef struct {

@@ -171,11 +171,11 @@ HL_FN void atomic_raise(uint64_t *target, uint64_t value) {
 }
 
 // Gives the value from before.
-HL_FN uint64_t atomic_increment(uint64_t *target) {
+HL_FN uint64_t atomic_add(uint64_t *target, uint64_t value) {
 #if HL_GPU
-    return atomicAdd((unsigned long long *)target, 1ull);
+    return atomicAdd((unsigned long long *)target, (unsigned long long)value);
 #else
-    return __atomic_fetch_add(target, 1, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -8,10 +8,10 @@ HL_FN void lockstep_admit(const Lockstep *a, int64_t env) {
     Seat *seat = &a->seats[env];
     if (origin->status == SEAT_PLAYING && trial_ends(t, seat->trial, t->batch.outcomes[env])) {
         origin->status = SEAT_FREE;
-        atomic_increment(&a->tally->finished);
+        atomic_add(&a->tally->finished, 1);
     }
     if (origin->status != SEAT_FREE) return;
-    int64_t index = (int64_t)atomic_increment(&a->tally->claimed);
+    int64_t index = (int64_t)atomic_add(&a->tally->claimed, 1);
     seat->trial = t->first + index;
     seat->step = 1;
     if (index >= t->count) origin->status = SEAT_CLOSED;
@@ -40,7 +40,7 @@ HL_FN void think_in(const Lockstep *a, int64_t env, float *work, HlTeam team) {
     a->seats[env].step++;
     if (acts) return;
     trial_fails(t, seat.trial, seat.step);
-    atomic_increment(&a->tally->finished);
+    atomic_add(&a->tally->finished, 1);
 }
 
 // Two copies on a GPU, so that the usual one knows its work to be in shared memory.

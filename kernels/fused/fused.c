@@ -31,7 +31,8 @@ static int32_t rollout_bytes(FusedShape shape, const Rollout *rollout, int32_t w
 const char *fused_obstacle(const Device *device, const ActorCritic *network,
                            const BatchKernels *kernels, ViewLayout view) {
     const Head *head = &network->head;
-    if (!kernels->rollouts) return "the environment has teams, phases or byte observations";
+    if (!kernels->rollouts)
+        return "the environment has teams, phases, byte observations or a state above 16 KiB";
     if (network->towers[POLICY_TOWER].depth != 3 || network->towers[VALUE_TOWER].depth != 3)
         return "it needs exactly two hidden layers in each tower";
     FusedShape update = find_shape(updates, network);
@@ -65,6 +66,10 @@ FusedNetwork fused_network(const ActorCritic *network) {
 
 // Rough nanoseconds for one sample's forward pass through one tower on a core.
 static int64_t sample_cost(const ActorCritic *network) { return network->size / 64; }
+
+const Kernel *fused_rollout_kernel(const ActorCritic *network, const BatchKernels *kernels) {
+    return find_shape(kernels->rollouts, network).kernel;
+}
 
 void fused_collect(Queue *queue, const ActorCritic *network, const BatchKernels *kernels,
                    const Rollout *rollout) {

@@ -14,6 +14,7 @@ const char *fused_obstacle(const Device *device, const ActorCritic *network,
 FusedNetwork fused_network(const ActorCritic *network);
 
 // Leaves the rollout's clock where it was.
+const Kernel *fused_rollout_kernel(const ActorCritic *network, const BatchKernels *kernels);
 void fused_collect(Queue *queue, const ActorCritic *network, const BatchKernels *kernels,
                    const Rollout *rollout);
 

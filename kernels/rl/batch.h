@@ -3,7 +3,7 @@
 #define KERNELS_RL_BATCH_H
 
 #include "hotloop/env.h"
-#include "kernels/device/kernel.h"
+#include "kernels/rl/statistics.h"
 
 // When both happen on one step, termination wins.
 typedef enum { END_NONE, END_TERMINAL, END_TIMEOUT } End;
@@ -52,6 +52,8 @@ typedef struct {
     // [count], or NULL. They replace seed and first, and only those that are starting start, and
     // only those that are playing step.
     Origin *origins;
+    StatisticSum *statistics; // this rank's, or NULL for none
+    int32_t cut_at;           // a length at which the caller ends episodes itself, or 0
 } Batch;
 
 // The batch in which environment `env` has this origin's streams.

@@ -2,9 +2,10 @@
 #ifndef KERNELS_RL_REPORT_H
 #define KERNELS_RL_REPORT_H
 
-#include "hotloop/core.h"
+#include "hotloop/env.h"
 
-enum { REPORT_METRICS = 24 };
+// An algorithm's own come first, and then the environment's statistics.
+enum { ALGORITHM_METRICS = 24, REPORT_METRICS = ALGORITHM_METRICS + HL_MAX_STATISTICS };
 
 typedef struct {
     int64_t steps, iterations;

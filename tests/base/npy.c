@@ -22,7 +22,7 @@ TEST(the_header_is_a_python_dict_before_aligned_data) {
     for (int i = 0; i < COUNT_OF(cases); i++) {
         Tensor tensor = cases[i].tensor;
         tensor.data = test_random(t, 28, 1, i);
-        CHECK_OK(npy_write(path, &tensor, &t->error));
+        CHECK_OK(npy_write(path, &tensor, false, &t->error));
         Contents file = get_file(t, path);
         size_t start = 10 + (uint8_t)file.data[8] + 256 * (uint8_t)file.data[9];
         CHECK(memcmp(file.data, "\x93NUMPY\1\0", 8) == 0);
@@ -39,7 +39,8 @@ TEST(the_header_is_a_python_dict_before_aligned_data) {
 }
 
 static bool save(Test *t, const char *path) {
-    return npy_write(path, &(Tensor){"", TENSOR_U8, 1, {9000}, test_allocate(t, 9000)}, &t->error);
+    return npy_write(path, &(Tensor){"", TENSOR_U8, 1, {9000}, test_allocate(t, 9000)}, false,
+                     &t->error);
 }
 
 TEST(a_full_disk_leaves_no_file) {

@@ -21,10 +21,12 @@ void es_conclude(void *context, Queue *queue) {
     const Generation *g = &es->generation;
     generation_score_launch(queue, grid_items(es->player.trials.count / g->runs, g->runs), g);
     const Gathered parts[] = {{g->ranking.fitness, sizeof(double) * (size_t)es->share},
-                              {g->ranking.steps, sizeof(int64_t) * (size_t)es->share}};
+                              {g->ranking.steps, sizeof(int64_t) * (size_t)es->share},
+                              statistics_gathered(es->statistics)};
     ranks_gather(es->ranks, queue, parts, COUNT_OF(parts), "the all-gather of the fitness");
     search_tell(&es->search, queue);
     generation_summarise_launch(queue, grid_teams(1, SUMMARY_LANES, SUMMARY_SCRATCH, 1), g);
+    statistics_report(es->statistics, queue);
 }
 
 void es_refresh(Trainer *trainer) {

@@ -15,6 +15,7 @@ typedef struct {
     float *policy;    // on the device: the search's, if there is one
     Generation generation;
     Ranks *ranks;
+    const Statistics *statistics;
     int64_t share; // members for each rank, of which the last ranks may have fewer or none
     Graph begin, conclude;
 } Es;

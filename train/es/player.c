@@ -197,7 +197,11 @@ bool player_open(Player *p, Queue *queue, Error *error) {
     if (!sim_open(&p->sim, queue, error)) return false;
     p->trials.batch = p->sim.batch;
     p->trials.brain = p->blueprint->brain;
-    if (p->form != PLAY_LOCKSTEP) return true;
+    const BatchKernels *kernels = &p->sim.task->environment->kernels;
+    if (p->form != PLAY_LOCKSTEP)
+        return task_prepare(p->sim.task, queue->device,
+                            p->form == PLAY_SHARED ? kernels->shared_network : kernels->episode,
+                            error);
     // An evaluation's seed changes, and a recording would freeze it.
     p->steps = (Graph){.body = step_together, .context = p, .repeats = STEPS_BETWEEN_LOOKS};
     if (p->trials.trains) graph_record(&p->steps, queue, STEPS_BETWEEN_LOOKS, step_together, p);

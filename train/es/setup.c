@@ -99,6 +99,9 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
     Trials *trials = &es->player.trials;
     trials->population = search->population;
     trials->seed = (uint64_t)trainer->options.seed;
+    es->statistics = &trainer->statistics;
+    es->player.sim.batch.statistics = trainer_own_statistics(trainer);
+    es->player.sim.batch.cut_at = trials->last_step;
     if (!player_open(&es->player, queue, error)) return false;
     es->generation = (Generation){trials->episodes,       trials->runs,       search->ranking,
                                   search->hall,           search->generation, search->sigma,

@@ -116,6 +116,6 @@ bool es_translate(Trainer *trainer, json_t *given, Error *error) {
     if (!translate_environment(given, error)) return false;
     // A missing environment is the fault to report, whatever else the file holds.
     const char *env = json_string_value(json_object_get(given, "env"));
-    return (env && !task_find(env)) ||
+    return (env && !task_is_known(env)) ||
            (check_plain(given, "", error) && translate_seed(trainer, given, error));
 }

@@ -80,7 +80,12 @@ bool collector_open(Collector *c, Trainer *trainer, Error *error) {
     if (!c->fused) actor_critic_start(&c->pass, &trainer->blas, NULL, &trainer->queue);
     c->graph =
         (Graph){c->fused ? fused_rollout : general_step, c, .repeats = c->fused ? 1 : r->steps};
-    return sim_open(&c->sim, &trainer->queue, error);
+    const Task *task = c->sim.task;
+    return sim_open(&c->sim, &trainer->queue, error) &&
+           (!c->fused ||
+            task_prepare(task, trainer->queue.device,
+                         fused_rollout_kernel(&policy->network, &task->environment->kernels),
+                         error));
 }
 
 void collector_close(Collector *c, Queue *queue) { graph_close(&c->graph, queue); }

@@ -51,7 +51,8 @@ void ppo_conclude(void *context, Queue *queue) {
     const Gathered parts[] = {moments_rows(observations),
                               {window->tails, sizeof(Tail)},
                               {window->endings, sizeof(Ending) * (size_t)window_kept(window)},
-                              {ppo->collector.faults, sizeof(uint64_t)}};
+                              {ppo->collector.faults, sizeof(uint64_t)},
+                              statistics_gathered(ppo->statistics)};
     ranks_gather(ppo->ranks, queue, parts, COUNT_OF(parts),
                  "the all-gather of the rollout's statistics");
     moments_unite(observations, queue);
@@ -59,6 +60,7 @@ void ppo_conclude(void *context, Queue *queue) {
                    observations->size * rank_count(observations->rank));
     window_update(window, queue);
     report(ppo, queue, true);
+    statistics_report(ppo->statistics, queue);
 }
 
 void ppo_refresh(Trainer *trainer) {

@@ -21,6 +21,7 @@ typedef struct {
     MomentsArgs observations; // of each input over a rollout, with norm_obs
     Report *report;
     Ranks *ranks;
+    const Statistics *statistics;
     Graph prepare, update, conclude;
 } Ppo;
 

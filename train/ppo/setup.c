@@ -122,6 +122,8 @@ static bool plan(Trainer *trainer, Error *error) {
 
 static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
+    ppo->statistics = &trainer->statistics;
+    ppo->collector.sim.batch.statistics = trainer_own_statistics(trainer);
     if (!collector_open(&ppo->collector, trainer, error)) return false;
     collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed,
                     trainer->rank.index * ppo->control.envs);

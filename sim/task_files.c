@@ -1,0 +1,105 @@
+// The files that a task is made of: a user's source, and tables.
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/npy.h"
+#include "base/text.h"
+#include "sim/sim.h"
+#include "sim/user/user.h"
+
+static void anchor(json_t *value, const char *extension, const char *folder) {
+    const char *given = json_string_value(value);
+    if (!given || !path_ends_with(given, extension)) return;
+    Path path = path_from(folder, given);
+    if (file_exists(path.text)) json_string_set_nocheck(value, path.text);
+}
+
+void task_anchor(json_t *config, const char *folder) {
+    anchor(json_object_get(config, "env"), ".c", folder);
+    const char *key;
+    json_t *value;
+    json_object_foreach (json_object_get(config, "env_kwargs"), key, value)
+        anchor(value, ".npy", folder);
+}
+
+// NULL unless the option is a table that came from a file.
+static const HlTable *filed_table(const Task *task, const HlOption *row) {
+    return row->type == HL_OPTION_TABLE &&
+                   json_is_string(json_object_get(task->resolved, row->name))
+               ? (const HlTable *)((const char *)task->options + row->offset)
+               : NULL;
+}
+
+static unsigned long checksum(const void *data, size_t size) { return crc32_z(0, data, size); }
+
+void task_identify(const Task *task, json_t *config) {
+    if (task->user) {
+        const char *text = user_source(task->user)->text;
+        json_object_set_new(config, "env",
+                            json_sprintf("%.60s with checksum %08lx", task->registration->id,
+                                         checksum(text, strlen(text))));
+    }
+    for (const HlOption *row = task->environment->options; row->name; row++) {
+        const HlTable *table = filed_table(task, row);
+        if (table)
+            json_object_set_new(
+                json_object_get(config, "env_kwargs"), row->name,
+                json_sprintf("%lld x %lld numbers with checksum %08lx",
+                             (long long)(table->count / table->columns), (long long)table->columns,
+                             checksum(table->values, sizeof(float) * (size_t)table->count)));
+    }
+}
+
+static bool refuse_overwrite(const char *path, Error *error) {
+    return FAIL_INPUT(error, "%s is in the way of the run's own copy; choose another --out", path);
+}
+
+static bool keep_source(const char *text, const char *path, Error *error) {
+    if (!file_exists(path)) return file_replace(path, text, strlen(text), true, error);
+    size_t size;
+    char *there = file_read(path, strlen(text), &size, error);
+    bool same = there && strcmp(there, text) == 0;
+    free(there);
+    return same || refuse_overwrite(path, error);
+}
+
+static bool keep_table(const HlTable *table, const char *path, Error *error) {
+    Tensor tensor = {
+        "", TENSOR_F32, 2, {table->count / table->columns, table->columns}, (void *)table->values};
+    if (!file_exists(path)) return npy_write(path, &tensor, true, error);
+    HlTable there = {0};
+    bool same = npy_read(path, &there, error) && there.count == table->count &&
+                there.columns == table->columns &&
+                memcmp(there.values, table->values, (size_t)tensor_bytes(&tensor)) == 0;
+    free((void *)there.values);
+    return same || refuse_overwrite(path, error);
+}
+
+// Names the copy in `mapping`, and gives its path.
+static bool place(json_t *mapping, const char *key, const char *folder, const char *file,
+                  Path *path, Error *error) {
+    Path relative = path_join(TASK_FOLDER, file);
+    json_object_set_new(mapping, key, text_json_string(relative.text));
+    *path = path_join(folder, relative.text);
+    return folder_create(path_join(folder, TASK_FOLDER).text, error);
+}
+
+bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *config,
+                     Error *error) {
+    Path path;
+    if (task->user && (!place(config, "env", folder, task->registration->id, &path, error) ||
+                       (copies && !keep_source(user_source(task->user)->text, path.text, error))))
+        return false;
+    for (const HlOption *row = task->environment->options; row->name; row++) {
+        const HlTable *table = filed_table(task, row);
+        char file[128];
+        snprintf(file, sizeof file, "%s.npy", row->name);
+        if (table &&
+            (!place(json_object_get(config, "env_kwargs"), row->name, folder, file, &path, error) ||
+             (copies && !keep_table(table, path.text, error))))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,71 @@
+// Comes before a user's source. NVRTC has no C library: its headers are empty files there, and this
+// gives what an environment can use of them, besides the functions that are built in.
+#ifndef SIM_USER_BEFORE_H
+#define SIM_USER_BEFORE_H
+
+#include "hotloop/env.h"
+
+#ifdef __cplusplus
+#define restrict __restrict__
+#define _Bool bool
+#define _Static_assert static_assert
+#define _Alignas alignas
+#define _Alignof alignof
+#endif
+
+#ifdef __CUDACC_RTC__
+typedef long intptr_t;
+typedef unsigned long uintptr_t;
+#define offsetof(type, field) __builtin_offsetof(type, field)
+#define CHAR_BIT 8
+#define INT8_MAX 127
+#define INT8_MIN (-128)
+#define UINT8_MAX 255
+#define INT16_MAX 32767
+#define INT16_MIN (-32768)
+#define UINT16_MAX 65535
+#define INT32_MAX 2147483647
+#define INT32_MIN (-INT32_MAX - 1)
+#define UINT32_MAX 4294967295u
+#define INT64_MAX 9223372036854775807l
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_MAX 18446744073709551615ul
+#define UCHAR_MAX UINT8_MAX
+#define SHRT_MAX INT16_MAX
+#define SHRT_MIN INT16_MIN
+#define USHRT_MAX UINT16_MAX
+#define INT_MAX INT32_MAX
+#define INT_MIN INT32_MIN
+#define UINT_MAX UINT32_MAX
+#define LONG_MAX INT64_MAX
+#define LONG_MIN INT64_MIN
+#define ULONG_MAX UINT64_MAX
+#define SIZE_MAX UINT64_MAX
+#define INT32_C(n) n
+#define UINT32_C(n) n##u
+#define INT64_C(n) n##l
+#define UINT64_C(n) n##ul
+#define FLT_EPSILON 0x1p-23f
+#define FLT_MIN 0x1p-126f
+#define FLT_MAX 0x1.fffffep127f
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define INFINITY __builtin_huge_valf()
+#define HUGE_VALF INFINITY
+#define HUGE_VAL __builtin_huge_val()
+#define NAN __builtin_nanf("")
+#endif
+
+// Strict C has none of these.
+#ifndef M_PI
+#define M_E 2.7182818284590452354
+#define M_LN2 0.69314718055994530942
+#define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.78539816339744830962
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#endif
+
+#endif

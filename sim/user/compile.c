@@ -1,0 +1,167 @@
+#include "sim/user/compile.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/common.h"
+#include "base/process.h"
+#include "sim/user/cache.h"
+#include "sim/user/source.h"
+
+enum { MAX_WORDS = 64, MAX_LOG_BYTES = 64 << 20, MAX_CODE_BYTES = 1 << 28 };
+
+// The build's own flags, with its width of vector even where this CPU has a greater one.
+static const char flags[] = HOTLOOP_CODE_FLAGS
+#if defined(__x86_64__) && !defined(__AVX512F__)
+    " -mno-avx512f"
+#endif
+#if defined(__x86_64__) && !defined(__FMA__)
+    " -mno-fma"
+#endif
+    " -std=c11 -O3 -fPIC -shared -fvisibility=hidden -Wl,-z,defs -Werror=return-type"
+    " -Werror=implicit-function-declaration -Werror=incompatible-pointer-types"
+    " -Werror=int-conversion";
+
+static const char *const c_headers[] = {"assert.h", "float.h",   "inttypes.h", "limits.h",
+                                        "math.h",   "stdbool.h", "stddef.h",   "stdint.h",
+                                        "stdio.h",  "stdlib.h",  "string.h"};
+
+static const char *compiler(void) {
+    const char *given = getenv("CC");
+    return given && given[strspn(given, " ")] ? given : "cc";
+}
+
+static Blob make_key(const Source *source, Target target) {
+    Blob key = {0};
+    FILE *out = open_memstream(&key.data, &key.size);
+    if (!out) return key;
+    uLong headers = 0;
+    for (const Embedded *header = environment_headers; header->path; header++)
+        headers = crc32_z(headers, (const Bytef *)header->text, strlen(header->text));
+    fprintf(out, "hotloop " HOTLOOP_VERSION " %08lx\n", headers);
+    if (target.gpu_part) {
+        fprintf(out, "%s sm_%d\n%s\n", target.gpu_name, target.capability, target.gpu_part);
+    } else {
+        char features[4096];
+        device_cpu_features(features, sizeof features);
+        fprintf(out, "%s %s\n%s\n", compiler(), flags, features);
+    }
+    fputs(source->text, out);
+    fclose(out);
+    return key;
+}
+
+static bool write_below(const char *folder, const char *name, const char *text, Error *error) {
+    Path path = path_join(folder, name);
+    return folder_create(path_folder(path.text).text, error) &&
+           file_replace(path.text, text, strlen(text), false, error);
+}
+
+static bool unpack_headers(const char *folder, Error *error) {
+    bool ok = true;
+    for (const Embedded *header = environment_headers; ok && header->path; header++)
+        ok = write_below(folder, header->path, header->text, error);
+    for (int i = 0; ok && i < COUNT_OF(c_headers); i++)
+        ok = write_below(path_join(folder, "libc").text, c_headers[i], "\n", error);
+    return ok;
+}
+
+static bool run_nvrtc(const char *unit, const char *folder, int capability, Blob *code, Blob *log,
+                      Error *error) {
+    Path public = path_join(folder, "include"), libc = path_join(folder, "libc");
+    const char *folders[] = {folder, public.text, libc.text};
+    return nvrtc_compile(unit, folders, COUNT_OF(folders), capability, code, log, error);
+}
+
+// $CC may have arguments, as in "ccache gcc". It is split at spaces, and no shell reads it.
+static bool run_cc(const char *unit, const char *folder, Blob *code, Blob *log, Error *error) {
+    Path public = path_join(folder, "include"), input = path_join(folder, "unit.c");
+    Path output = path_join(folder, "unit.so"), messages = path_join(folder, "log");
+    const char *ending[] = {"-I", folder, "-I", public.text, input.text, "-o", output.text, "-lm"};
+    char command[PATH_MAX + sizeof flags], *rest = command;
+    snprintf(command, sizeof command, "%.*s %s", PATH_MAX - 1, compiler(), flags);
+    const char *words[MAX_WORDS + COUNT_OF(ending) + 1] = {0};
+    int count = 0;
+    for (char *word; count < MAX_WORDS && (word = strsep(&rest, " "));)
+        if (word[0]) words[count++] = word;
+    memcpy(words + count, ending, sizeof ending);
+
+    if (!write_below(folder, "unit.c", unit, error)) return false;
+    int status = process_run(words, messages.text);
+    if (status < 0)
+        return FAIL_INPUT(
+            error, "cannot run the C compiler '%s': %s; install gcc or clang, or name one in CC",
+            words[0], strerror(errno));
+    Blob *wanted = status ? log : code;
+    wanted->data = file_read((status ? messages : output).text,
+                             status ? MAX_LOG_BYTES : MAX_CODE_BYTES, &wanted->size, error);
+    return wanted->data &&
+           (!status || FAIL_INPUT(error, "%s ended with status %d", words[0], status));
+}
+
+static void erase_all(char *text, const char *unwanted) {
+    for (size_t length = strlen(unwanted); (text = strstr(text, unwanted));)
+        memmove(text, text + length, strlen(text + length) + 1);
+}
+
+// The start of the first line that reports an error, or else of the log.
+static char *first_error(char *log) {
+    char *found = strstr(log, "error: ");
+    while (found && found > log && found[-1] != '\n') found--;
+    return found ? found : log;
+}
+
+// An error in hotloop's own code follows from the user's, most often from what it lacks.
+static void explain(const Source *source, Target target, const char *folder, char *log,
+                    Error *error) {
+    char *start = first_error(log);
+    bool is_ours =
+        start == log || !strncmp(start, folder, strlen(folder)) || !strncmp(start, "hotloop", 7);
+    if (strncmp(start, source->path, strlen(source->path)) != 0 && is_ours &&
+        !unit_check_contract(source, error))
+        return;
+    erase_all(start, UNIT_PREFIX);
+    erase_all(start, path_join(folder, "").text);
+    error_set(error, ERROR_INPUT, "%s does not compile%s:\n%s", source->path,
+              target.gpu_part ? " for the GPU, whose compiler takes what C and C++ share" : "",
+              start);
+    char *last = strrchr(error->message, '\n');
+    if (last > strchr(error->message, '\n')) *last = '\0';
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+static bool compile_anew(const Source *source, Target target, Blob *code, Error *error) {
+    const char *temporary = getenv("TMPDIR");
+    Path folder =
+        path_join(temporary && temporary[0] == '/' ? temporary : "/tmp", "hotloop-XXXXXX");
+    if (!mkdtemp(folder.text)) return file_fail_writing(folder.text, errno, error);
+    char *unit = unit_write(source, target.gpu_part);
+    Blob log = {0};
+    bool ok = (unit || FAIL_RUNTIME(error, "out of memory")) &&
+              unpack_headers(folder.text, error) &&
+              (target.gpu_part ? run_nvrtc(unit, folder.text, target.capability, code, &log, error)
+                               : run_cc(unit, folder.text, code, &log, error));
+    if (log.data && log.data[0]) explain(source, target, folder.text, log.data, error);
+    nftw(folder.text, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    free(log.data);
+    free(unit);
+    return ok;
+}
+
+bool compile_source(const Source *source, Target target, bool afresh, Blob *code, Error *error) {
+    Blob key = make_key(source, target);
+    if (!key.data) return FAIL_RUNTIME(error, "out of memory");
+    CacheEntry entry;
+    cache_open(&entry, key);
+    bool cached = !afresh && cache_read(&entry, code);
+    bool ok = cached || compile_anew(source, target, code, error);
+    if (ok && !cached) cache_write(&entry, *code);
+    cache_close(&entry);
+    return ok;
+}

@@ -1,0 +1,168 @@
+#include "sim/user/user.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "sim/user/compile.h"
+#include "sim/user/source.h"
+
+enum { MAX_KERNELS = 24, MAX_ROLLOUTS = 8 };
+
+// The fused kernels keep a copy of the state on each lane.
+enum { LIGHT_SLOT_BYTES = 16 << 10 };
+
+typedef struct {
+    char defines[128];
+} Part;
+
+typedef struct {
+    Blob image;
+    void *module;
+} Loaded;
+
+struct UserEnvironment {
+    Path path;
+    Source source;
+    int descriptor; // of the CPU's code, which has no file
+    void *library;
+
+    // The library's descriptors are constant. These copies can take a GPU's functions.
+    Registration registration;
+    Environment environment;
+    FusedShape rollouts[MAX_ROLLOUTS + 1];
+    Kernel kernels[MAX_KERNELS];
+    Part parts[MAX_KERNELS];
+    int kernel_count;
+
+    const Backend *backend;
+    Loaded loaded[MAX_KERNELS];
+    int loaded_count;
+};
+
+static void adopt(UserEnvironment *u, const Kernel **kernel, Part part) {
+    if (!*kernel) return;
+    u->parts[u->kernel_count] = part;
+    u->kernels[u->kernel_count] = **kernel;
+    *kernel = &u->kernels[u->kernel_count++];
+}
+
+static void adopt_kernels(UserEnvironment *u) {
+    Environment *e = &u->environment;
+    BatchKernels *k = &e->kernels;
+    if (e->slot_size > LIGHT_SLOT_BYTES) k->rollouts = NULL, e->roam = NULL;
+    const Kernel **batched[] = {&k->start,   &k->step,    &k->seated_step, &k->team_step,
+                                &k->observe, &k->restart, &e->draw,        &e->roam};
+    for (int i = 0; i < COUNT_OF(batched); i++)
+        adopt(u, batched[i], (Part){"#define ENV_PARTS PART_BATCH\n"});
+    adopt(u, &k->episode, (Part){"#define ENV_PARTS PART_EPISODE\n"});
+    adopt(u, &k->shared_network, (Part){"#define ENV_PARTS PART_SHARED_NETWORK\n"});
+    for (int i = 0; k->rollouts && k->rollouts[i].kernel && i < MAX_ROLLOUTS; i++) {
+        FusedShape *shape = memcpy(&u->rollouts[i], &k->rollouts[i], sizeof *shape);
+        Part part;
+        snprintf(part.defines, sizeof part.defines,
+                 "#define ENV_PARTS PART_ROLLOUTS\n#define ROLLOUT_SHAPES(X) X(%d, %d)\n",
+                 shape->hidden, shape->inputs);
+        adopt(u, &shape->kernel, part);
+    }
+    if (k->rollouts) k->rollouts = u->rollouts;
+}
+
+// The bytes that were checked are the ones that run, also where the cache's disk forbids running.
+static bool load_library(UserEnvironment *u, Blob code, Error *error) {
+    if (u->descriptor >= 0) close(u->descriptor);
+    u->descriptor = memfd_create("hotloop-environment", MFD_CLOEXEC);
+    if (u->descriptor < 0 || write(u->descriptor, code.data, code.size) != (ssize_t)code.size)
+        return FAIL_RUNTIME(error, "cannot load %s: %s", u->path.text, strerror(errno));
+    char name[32];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", u->descriptor);
+    u->library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    const Environment *const *found = u->library ? dlsym(u->library, "hl_environment") : NULL;
+    if (found) u->environment = **found;
+    return found || FAIL_INPUT(error, "cannot load %s: %s", u->path.text, dlerror());
+}
+
+// A cache that machines share may hold code for another one's libraries.
+static bool compile_and_load(UserEnvironment *u, Error *error) {
+    bool loaded = false;
+    for (int attempt = 0; attempt < 2 && !loaded; attempt++) {
+        Blob code = {0};
+        if (!compile_source(&u->source, (Target){0}, attempt, &code, error)) return false;
+        loaded = load_library(u, code, error);
+        free(code.data);
+    }
+    return loaded;
+}
+
+UserEnvironment *user_open(const char *path, Error *error) {
+    char *text = source_read(path, error);
+    UserEnvironment *u = text ? calloc(1, sizeof *u) : NULL;
+    if (text && !u) error_set(error, ERROR_RUNTIME, "out of memory");
+    if (!u) return free(text), NULL;
+    u->descriptor = -1;
+    u->path = path_join("", path);
+    u->source = (Source){u->path.text, text, names_create()};
+    names_add(&u->source.names, text);
+    if (!compile_and_load(u, error)) return user_close(u), NULL;
+    adopt_kernels(u);
+    u->registration = (Registration){path_name(u->path.text), &u->environment, 0, "From a C file"};
+    return u;
+}
+
+void user_close(UserEnvironment *u) {
+    if (!u) return;
+    for (int i = 0; i < u->loaded_count; i++) {
+        module_unload(u->backend, u->loaded[i].module);
+        free(u->loaded[i].image.data);
+    }
+    if (u->library) dlclose(u->library);
+    if (u->descriptor >= 0) close(u->descriptor);
+    names_release(&u->source.names);
+    free((void *)u->source.text);
+    free(u);
+}
+
+const Registration *user_registration(const UserEnvironment *u) { return &u->registration; }
+const Source *user_source(const UserEnvironment *u) { return &u->source; }
+
+static void *load_part(UserEnvironment *u, const Device *device, const Part *part, Error *error) {
+    Target target = {part->defines, device->name, device->capability};
+    Loaded loaded = {0};
+    for (int attempt = 0; attempt < 2 && !loaded.module; attempt++) {
+        if (!compile_source(&u->source, target, attempt, &loaded.image, error)) return NULL;
+        loaded.module = module_load(device, &loaded.image, error);
+        if (!loaded.module) free(loaded.image.data);
+    }
+    u->backend = device->backend;
+    if (loaded.module) u->loaded[u->loaded_count++] = loaded;
+    return loaded.module;
+}
+
+bool user_prepare(UserEnvironment *u, const Device *device, const Kernel *kernel, Error *error) {
+    if (!device->is_gpu || kernel->gpu) return true;
+    const Part *part = &u->parts[kernel - u->kernels];
+    void *module = load_part(u, device, part, error);
+    bool ok = module != NULL;
+    for (int i = 0; ok && i < u->kernel_count; i++)
+        if (strcmp(u->parts[i].defines, part->defines) == 0)
+            ok = module_find(device, module, &u->kernels[i], error);
+    return ok;
+}
+
+bool user_compile_for(const UserEnvironment *u, int32_t inputs, int capability, Error *error) {
+    const BatchKernels *k = &u->environment.kernels;
+    const FusedShape *shape = u->rollouts;
+    while (shape->kernel && shape->inputs < inputs) shape++;
+    const Kernel *kinds[] = {k->start, k->episode, shape->kernel};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        Blob code = {0};
+        if (!kinds[i]) continue;
+        Target target = {u->parts[kinds[i] - u->kernels].defines, "any GPU", capability};
+        if (!compile_source(&u->source, target, false, &code, error)) return false;
+        free(code.data);
+    }
+    return true;
+}

@@ -1,0 +1,24 @@
+// An environment from a user's C file. The CPU's code is compiled as it opens, since its options
+// and spaces are needed on the host. A GPU's kernels are compiled as a run asks for them.
+#ifndef SIM_USER_USER_H
+#define SIM_USER_USER_H
+
+#include "sim/environment.h"
+#include "sim/user/unit.h"
+
+typedef struct UserEnvironment UserEnvironment;
+
+UserEnvironment *user_open(const char *path, Error *error);
+void user_close(UserEnvironment *user); // takes NULL
+
+// Its id is the file's name.
+const Registration *user_registration(const UserEnvironment *user);
+const Source *user_source(const UserEnvironment *user);
+
+// Makes one of its kernels ready for the device. Those of the batched interface come together.
+bool user_prepare(UserEnvironment *user, const Device *device, const Kernel *kernel, Error *error);
+
+// Compiles every kind of kernel for GPUs of this capability, and needs none of them.
+bool user_compile_for(const UserEnvironment *user, int32_t inputs, int capability, Error *error);
+
+#endif
