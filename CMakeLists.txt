@@ -53,6 +53,7 @@ add_library(hotloop STATIC
     sim/sim.c
     sim/task.c
     sim/task_files.c
+    sim/walk.c
     ${train_sources}
     ${user_sources}
 )

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "base/config.h"
 #include "base/file.h"
 #include "base/options.h"
 #include "base/text.h"
@@ -131,6 +132,18 @@ bool flag_real(const Arguments *a, const char *name, double low, double high, do
                Error *error) {
     return flag_number(a, (HlOption){name, HL_OPTION_DOUBLE, 0, "0", low, high, NULL, ""}, value,
                        error);
+}
+
+json_t *cli_environment_options(const Arguments *a, Error *error) {
+    json_t *options = json_object();
+    for (int i = 0; i < a->assignments.count; i++) {
+        const char *item = a->assignments.items[i];
+        if (config_assign(options, item + (strncmp(item, "env_kwargs.", 11) == 0 ? 11 : 0), error))
+            continue;
+        json_decref(options);
+        return NULL;
+    }
+    return options;
 }
 
 bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks,

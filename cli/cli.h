@@ -27,7 +27,7 @@ typedef struct {
 } Command;
 
 extern const Command train_command, eval_command, play_command, trace_command, bench_command,
-    list_command, doctor_command;
+    list_command, doctor_command, new_env_command, check_env_command;
 
 struct Arguments {
     const Command *command;
@@ -50,6 +50,9 @@ bool flag_integer(const Arguments *arguments, const char *name, double low, doub
                   int64_t *value, Error *error);
 bool flag_real(const Arguments *arguments, const char *name, double low, double high, double *value,
                Error *error);
+
+// The assignments, as an environment's options. They may start with `env_kwargs.`.
+json_t *cli_environment_options(const Arguments *arguments, Error *error);
 
 // --device, or else `fallback`. A choice that `auto` makes is said on standard error.
 bool cli_open_device(Device *device, const Arguments *arguments, const char *fallback,

@@ -1,12 +1,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "cli/checks.h"
 #include "cli/spread.h"
-#include "train/self_check.h"
 
 enum { PATIENCE_SECONDS = 120 };
-
-static const char *const verdicts[] = {"ok", "skipped", "failed"};
 
 static json_t *describe(const Device *device, bool json) {
     int64_t available = device_free_bytes(device);
@@ -26,13 +24,6 @@ static json_t *describe(const Device *device, bool json) {
                device->runtime_version / 1000, device->runtime_version % 1000 / 10);
     printf("\n");
     return result;
-}
-
-static json_t *report_check(const char *name, CheckResult verdict, const Error *note, bool json) {
-    if (!json) printf("  %-8s %-13s %s\n", verdicts[verdict], name, note->message);
-    fflush(stdout);
-    return json_pack("{s:s, s:s, s:o}", "name", name, "status", verdicts[verdict], "note",
-                     text_json_string(note->message));
 }
 
 // Returns how many checks failed.

@@ -1,6 +1,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "train/samples.h"
@@ -17,25 +18,30 @@ static json_t *list_samples(void) {
     return list;
 }
 
+static json_t *describe_environment(const char *id, Error *error) {
+    Task task = {0};
+    json_t *entry = NULL;
+    if (task_open(&task, id, NULL, "", error)) {
+        json_t *options = options_describe(task.environment->options);
+        json_t *common = options_describe(task_common_options);
+        json_array_extend(options, common);
+        json_decref(common);
+        entry = json_pack("{s:o, s:s, s:o, s:o, s:i, s:o}", "name",
+                          text_json_string(task.registration->id), "summary",
+                          task.registration->summary, "observation_space",
+                          task_observation_space(&task), "action_space", task_action_space(&task),
+                          "time_limit", task.spec.time_limit, "options", options);
+    }
+    task_close(&task);
+    return entry;
+}
+
 static json_t *list_environments(Error *error) {
     json_t *list = json_array();
-    for (const Registration *entry = sim_registry; list && entry->id; entry++) {
-        Task task = {0};
-        if (task_open(&task, entry->id, NULL, "", error)) {
-            json_t *options = options_describe(entry->environment->options);
-            json_t *common = options_describe(task_common_options);
-            json_array_extend(options, common);
-            json_decref(common);
-            json_array_append_new(
-                list, json_pack("{s:s, s:s, s:o, s:o, s:i, s:o}", "name", entry->id, "summary",
-                                entry->summary, "observation_space", task_observation_space(&task),
-                                "action_space", task_action_space(&task), "time_limit",
-                                task.spec.time_limit, "options", options));
-        } else {
-            json_decref(list);
-            list = NULL;
-        }
-        task_close(&task);
+    for (const Registration *entry = sim_registry; entry->id; entry++) {
+        if (json_array_append_new(list, describe_environment(entry->id, error)) == 0) continue;
+        json_decref(list);
+        return NULL;
     }
     return list;
 }
@@ -133,12 +139,18 @@ static int run_command(const Arguments *a, Error *error) {
     if (!environments) return (int)error->kind;
     json_t *catalogue = json_pack("{s:o, s:o, s:o}", "samples", list_samples(), "environments",
                                   environments, "algorithms", list_algorithms());
-    json_t *shown = a->operand_count ? find_entry(catalogue, a->operands[0], error) : catalogue;
+    bool is_file = a->operand_count && path_ends_with(a->operands[0], ".c");
+    json_t *shown =
+        is_file ? describe_environment(a->operands[0], error)
+                : json_incref(a->operand_count ? find_entry(catalogue, a->operands[0], error)
+                                               : catalogue);
     if (shown && flag_text(a, "--json")) print_json(json_incref(shown));
     else if (shown == catalogue) print_overview(catalogue);
     else if (shown) print_entry(shown);
+    int status = shown ? 0 : (int)error->kind;
+    json_decref(shown);
     json_decref(catalogue);
-    return shown ? 0 : (int)error->kind;
+    return status;
 }
 
 const Command list_command = {

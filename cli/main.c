@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-static const Command *const commands[] = {&train_command, &eval_command,  &play_command,
-                                          &trace_command, &bench_command, &list_command,
-                                          &doctor_command};
+static const Command *const commands[] = {&train_command,  &eval_command,    &play_command,
+                                          &trace_command,  &bench_command,   &list_command,
+                                          &doctor_command, &new_env_command, &check_env_command};
 
 void print_json_as(json_t *tree, size_t format) {
     json_dumpf(tree, stdout, format);
@@ -37,7 +37,7 @@ static void print_overview(FILE *stream) {
     fprintf(stream, "hotloop " HOTLOOP_VERSION ": reinforcement learning that stays on the GPU\n\n"
                     "usage: hotloop COMMAND [ARGUMENT ...]\n\n");
     for (int i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fprintf(stream, "\nStart with `hotloop train cartpole`. Every command takes --help.\n");
 }
 

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/config.h"
 #include "base/npy.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -26,13 +25,8 @@ typedef struct {
 } Trace;
 
 static bool open_task(Trace *t, const Arguments *a, Error *error) {
-    json_t *options = json_object();
-    bool ok = true;
-    for (int i = 0; ok && i < a->assignments.count; i++) {
-        const char *item = a->assignments.items[i];
-        ok = config_assign(options, item + (strncmp(item, "env_kwargs.", 11) == 0 ? 11 : 0), error);
-    }
-    ok = ok && task_open(&t->task, a->operands[0], options, "", error);
+    json_t *options = cli_environment_options(a, error);
+    bool ok = options && task_open(&t->task, a->operands[0], options, "", error);
     json_decref(options);
     return ok;
 }

@@ -195,7 +195,7 @@ static int run_command(const Arguments *a, Error *error) {
 const Command train_command = {
     "train",
     "CONFIG [KEY=VALUE ...]\n       hotloop train --resume DIR [KEY=VALUE ...]",
-    "Train from a YAML or JSON file, a built-in sample or an environment's name",
+    "Train from a YAML, JSON or C file, a built-in sample or an environment's name",
     {{"--seed", "N", "The seed (default 0)"},
      {"--out", "DIR", "The run folder (default: a new one under runs/)"},
      {"--continue", NULL, "Start the run in --out, resume it, or do nothing if it is finished"},

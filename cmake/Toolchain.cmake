@@ -78,14 +78,15 @@ else()
     list(APPEND host_flags -mcpu=native)
 endif()
 # Users' environments are compiled with the same.
-list(JOIN host_flags " " code_flags)
+set(code_flags ${host_flags})
+list(JOIN code_flags " " joined_flags)
 set(cuda_major 13)
 if(HOTLOOP_CUDA)
     set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
 endif()
 set_source_files_properties(${PROJECT_SOURCE_DIR}/sim/user/compile.c
     ${PROJECT_SOURCE_DIR}/kernels/device/nvrtc.c PROPERTIES
-    COMPILE_DEFINITIONS "HOTLOOP_CODE_FLAGS=\"${code_flags}\";HOTLOOP_CUDA_MAJOR=${cuda_major}")
+    COMPILE_DEFINITIONS "HOTLOOP_CODE_FLAGS=\"${joined_flags}\";HOTLOOP_CUDA_MAJOR=${cuda_major}")
 list(APPEND host_flags -Wall -Wextra -Wshadow -Wvla -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(HOTLOOP_WERROR)
     list(APPEND host_flags -Werror)

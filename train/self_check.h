@@ -4,7 +4,14 @@
 
 #include "kernels/device/device.h"
 
-typedef enum { CHECK_PASSED, CHECK_SKIPPED, CHECK_FAILED } CheckResult;
+// The last is a failure that is bad input.
+typedef enum {
+    CHECK_PASSED,
+    CHECK_SKIPPED,
+    CHECK_WARNED,
+    CHECK_FAILED,
+    CHECK_BAD_INPUT
+} CheckResult;
 
 typedef struct {
     const char *name;

@@ -23,6 +23,7 @@
 //                          which sets a byte for each choice of each action
 //   HL_STATISTICS "a", "b" adds  void statistics(const Options *, const State *, float *values),
 //                          which gives a number for each name as an episode ends; logs have means
+//   HL_KEEPS_STATE         tells `hotloop check-env` that reset leaves some of State on purpose
 //   HL_INFO                adds  void info(const Options *, const State *, const HlInfo *), which
 //                          runs on the host and names numbers for `hotloop trace` with hl_info
 //   HL_TEAM_LANES n        reset and observe take a last argument, an HlTeam of up to n lanes.

@@ -16,7 +16,7 @@
 #ifdef __CUDACC_RTC__
 typedef long intptr_t;
 typedef unsigned long uintptr_t;
-#define offsetof(type, field) __builtin_offsetof(type, field)
+#define offsetof(type, field) ((size_t)__INTADDR__(&((type *)0)->field))
 #define CHAR_BIT 8
 #define INT8_MAX 127
 #define INT8_MIN (-128)
@@ -51,10 +51,10 @@ typedef unsigned long uintptr_t;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
-#define INFINITY __builtin_huge_valf()
+#define INFINITY (1.0f / 0.0f)
 #define HUGE_VALF INFINITY
-#define HUGE_VAL __builtin_huge_val()
-#define NAN __builtin_nanf("")
+#define HUGE_VAL (1.0 / 0.0)
+#define NAN (0.0f / 0.0f)
 #endif
 
 // Strict C has none of these.

@@ -108,7 +108,8 @@ static void erase_all(char *text, const char *unwanted) {
 
 // The start of the first line that reports an error, or else of the log.
 static char *first_error(char *log) {
-    char *found = strstr(log, "error: ");
+    char *found = strstr(log, "undefined reference");
+    if (!found) found = strstr(log, "error: ");
     while (found && found > log && found[-1] != '\n') found--;
     return found ? found : log;
 }
@@ -117,16 +118,15 @@ static char *first_error(char *log) {
 static void explain(const Source *source, Target target, const char *folder, char *log,
                     Error *error) {
     char *start = first_error(log);
-    bool is_ours =
-        start == log || !strncmp(start, folder, strlen(folder)) || !strncmp(start, "hotloop", 7);
-    if (strncmp(start, source->path, strlen(source->path)) != 0 && is_ours &&
+    bool is_ours = strncmp(start, folder, strlen(folder)) == 0;
+    if (strncmp(start, source->path, strlen(source->path)) != 0 && (is_ours || start == log) &&
         !unit_check_contract(source, error))
         return;
     erase_all(start, UNIT_PREFIX);
     erase_all(start, path_join(folder, "").text);
-    error_set(error, ERROR_INPUT, "%s does not compile%s:\n%s", source->path,
+    error_set(error, ERROR_INPUT, "%s does not compile%s%s:\n%s", source->path,
               target.gpu_part ? " for the GPU, whose compiler takes what C and C++ share" : "",
-              start);
+              is_ours ? "; hold its functions against those of `hotloop new-env`" : "", start);
     char *last = strrchr(error->message, '\n');
     if (last > strchr(error->message, '\n')) *last = '\0';
 }

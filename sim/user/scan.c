@@ -53,7 +53,8 @@ Token scan_token(Scanner *s) {
 }
 
 bool token_is(Token token, const char *text) {
-    return strlen(text) == (size_t)token.length && memcmp(token.text, text, strlen(text)) == 0;
+    return strlen(text) == (size_t)token.length &&
+           memcmp(token.text, text, (size_t)token.length) == 0;
 }
 
 static void add(json_t *set, Token token) {

@@ -68,6 +68,26 @@ static json_t *choose_renamed(const Source *source, bool for_gpu) {
     return renamed;
 }
 
+// C's (Type){...} is Type{...} in C++. The parentheses become spaces, so that no column moves.
+static void rewrite_literals(char *text) {
+    enum { KEPT = 5 };
+    Token last[KEPT] = {{0}}; // the latest first
+    Scanner scanner = {.at = text};
+    for (Token token; (token = scan_token(&scanner)).kind != TOKEN_END; last[0] = token) {
+        int open = token_is(last[2], "struct") || token_is(last[2], "union") ? 3 : 2;
+        Token before = last[open + 1];
+        bool is_operand =
+            token_is(before, "return") || (before.kind == TOKEN_MARK && !token_is(before, ")"));
+        if (token_is(token, "{") && token_is(last[0], ")") && last[1].kind == TOKEN_WORD &&
+            token_is(last[open], "(") && is_operand) {
+            memset(text + (last[open].text - text), ' ', 1);
+            memset(text + (last[0].text - text), ' ', 1);
+            if (open == 3) memset(text + (last[2].text - text), ' ', (size_t)last[2].length);
+        }
+        memmove(last + 1, last, (KEPT - 1) * sizeof *last);
+    }
+}
+
 // Messages name each file by a path from where the user is.
 static void write_source(FILE *out, const Source *source) {
     fputs("#line 1 \"", out);
@@ -119,5 +139,6 @@ char *unit_write(const Source *source, const char *gpu_part) {
             out);
     json_decref(renamed);
     fclose(out);
+    if (text && gpu_part) rewrite_literals(text);
     return text;
 }

@@ -7,6 +7,7 @@ export LC_ALL=C
 
 program=$(realpath -- "$1") device=$2
 [[ $program != *-emulated ]] || unset CUDA_VISIBLE_DEVICES # it would hide emulated GPUs too
+export XDG_CACHE_HOME=${program%/*}/cache
 # shellcheck disable=SC2034 # for the tests
 here=$(dirname -- "$(realpath -- "$0")")
 scratch=$(mktemp -d)

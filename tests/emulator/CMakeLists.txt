@@ -4,12 +4,14 @@ add_library(emulator STATIC EXCLUDE_FROM_ALL
     fault.cpp
     libraries/cublas.cpp
     libraries/loader.cpp
+    libraries/nvrtc.cpp
     region.cpp
     runtime/device.cpp
     runtime/event.cpp
     runtime/graph.cpp
     runtime/launch.cpp
     runtime/memory.cpp
+    runtime/module.cpp
     runtime/stream.cpp
     settings.cpp
     threads/block.cpp
@@ -17,10 +19,23 @@ add_library(emulator STATIC EXCLUDE_FROM_ALL
     threads/warp.cpp
 )
 target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(emulator PUBLIC hotloop_settings Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(emulator PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(emulator INTERFACE LINKER:--wrap=dlopen LINKER:--wrap=dlsym)
 # A switch of fibers would break a shadow stack, so the program must not ask for one.
 target_compile_options(emulator PRIVATE -fno-strict-aliasing -fcf-protection=none)
+
+# Kernels that are compiled at run time take the emulator's symbols from the program.
+target_link_options(emulator INTERFACE -rdynamic)
+set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -O1 -w -fpermissive -Wno-narrowing -fPIC -shared
+    -fno-strict-aliasing -fcf-protection=none ${code_flags} ${sanitizers}
+    -include${CMAKE_CURRENT_SOURCE_DIR}/shim/prelude.h)
+foreach(folder ${CMAKE_CURRENT_SOURCE_DIR}/shim ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
+    ${CUDAToolkit_INCLUDE_DIRS})
+    list(APPEND compiler -I${folder})
+endforeach()
+list(JOIN compiler "\", \"" compiler)
+file(CONFIGURE OUTPUT compiler.h CONTENT "#define EMULATOR_COMPILER \"@compiler@\"\n" @ONLY)
+target_include_directories(emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # Not every CUDA toolkit has NCCL's header.
 find_path(nccl_headers nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

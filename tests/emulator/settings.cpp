@@ -83,6 +83,7 @@ const Settings &settings() {
                                       << 20,
                                   number("HOTLOOP_EMULATOR_CUBLAS", "1", 0, 1) == 1,
                                   number("HOTLOOP_EMULATOR_NCCL", "1", 0, 1) == 1,
+                                  number("HOTLOOP_EMULATOR_NVRTC", "1", 0, 1) == 1,
                                   number("HOTLOOP_EMULATOR_EAGER", "0", 0, 1) == 1,
                                   read_trouble(),
                                   text("HOTLOOP_EMULATOR_NCCL_LOG", "")};

@@ -33,7 +33,7 @@ struct Settings {
     Architecture architecture;
     int devices, processors;
     size_t memory_bytes; // on each device
-    bool has_cublas, has_nccl;
+    bool has_cublas, has_nccl, has_nvrtc;
     bool eager; // work runs as it is queued
     Trouble nccl_trouble;
     std::string nccl_log; // the start of each rank's file name, or empty

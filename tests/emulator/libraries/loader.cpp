@@ -4,6 +4,8 @@
 #include <cstring>
 #include <vector>
 
+#include "tests/emulator/settings.h"
+
 using namespace emulator;
 
 #ifndef EMULATOR_HAS_NCCL
@@ -14,6 +16,8 @@ static std::vector<Library> &libraries() {
     static std::vector<Library> all = {cublas_library(), nccl_library()};
     return all;
 }
+
+static void *nvrtc;
 
 extern "C" {
 
@@ -28,6 +32,8 @@ void *__wrap_dlopen(const char *path, int flags) {
         bool found = file == library.stem + "." + std::to_string(library.major);
         return found && library.installed ? &library : nullptr;
     }
+    if (file.rfind("libnvrtc.so", 0) == 0)
+        return nvrtc = settings().has_nvrtc ? __real_dlopen(path, flags) : nullptr;
     return __real_dlopen(path, flags);
 }
 
@@ -37,6 +43,8 @@ void *__wrap_dlsym(void *handle, const char *name) {
         auto found = library.symbols.find(name);
         return found == library.symbols.end() ? nullptr : found->second;
     }
-    return __real_dlsym(handle, name);
+    return handle && handle == nvrtc ? nvrtc_symbol(name) : __real_dlsym(handle, name);
 }
 }
+
+void *emulator::real_nvrtc_symbol(const char *name) { return __real_dlsym(nvrtc, name); }

@@ -17,6 +17,10 @@ struct Library {
 Library cublas_library();
 Library nccl_library();
 
+// NVRTC is the real one, with some of its calls replaced.
+void *nvrtc_symbol(const std::string &name);
+void *real_nvrtc_symbol(const char *name);
+
 } // namespace emulator
 
 #endif

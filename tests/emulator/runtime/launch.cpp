@@ -37,6 +37,8 @@ void emulator::kernel_register(const Kernel *kernel) {
     functions()[(const void *)kernel->function].kernel = kernel;
 }
 
+void emulator::kernel_forget(const void *address) { functions().erase(address); }
+
 static Function *find_function(const void *address) {
     auto found = functions().find(address);
     return found == functions().end() ? nullptr : &found->second;
@@ -55,6 +57,16 @@ cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int v
         return refuse(cudaErrorInvalidValue, "%s asks for %d bytes of shared memory, of %zu",
                       function->kernel->name, value, most);
     function->shared_limits[current_device()] = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void *func) {
+    ENTER_RUNTIME();
+    const Function *function = find_function(func);
+    if (!function) return cudaErrorInvalidDeviceFunction;
+    if (!attr) return cudaErrorInvalidValue;
+    *attr = {};
+    attr->maxThreadsPerBlock = (int)function->kernel->max_lanes;
     return cudaSuccess;
 }
 
@@ -104,6 +116,7 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
     const Kernel *kernel = function->kernel;
     return stream_submit(stream, [=, frozen = freeze(args[0], kernel->args_bytes),
                                   count = *(const int64_t *)args[1], device = current_device()] {
+        if (!find_function(func)) fault("%s runs after its library was unloaded", kernel->name);
         memory_unlock_device(device);
         kernel_run(kernel, gridDim, blockDim, sharedMem, frozen.data(), count);
         block.kernel = kernel; // for the report

@@ -1,0 +1,102 @@
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/checks.h"
+#include "cli/cli.h"
+#include "train/env_check.h"
+
+// A signal handler can reach nothing but a global.
+static const char *volatile running;
+
+static void say(const char *text) {
+    if (write(STDERR_FILENO, text, strlen(text)) < 0) _exit(ERROR_RUNTIME);
+}
+
+static void report_crash(int number) {
+    say("hotloop: the environment ");
+    say(number == SIGALRM ? "does not return" : "crashed");
+    say(" in the check '");
+    say(running);
+    say(number == SIGALRM   ? "'; look for a loop that never ends, or raise --seconds\n"
+        : number == SIGFPE  ? "'; look for a whole number divided by zero\n"
+        : number == SIGABRT ? "'; look for an assertion, or a write past the end of an array\n"
+                            : "'; look for an index out of range, an empty table, or a field that "
+                              "reset leaves unset\n");
+    _exit(ERROR_RUNTIME);
+}
+
+static void catch_crashes(void) {
+    static char stack[1 << 16]; // for one that has overflowed the ordinary one
+    sigaltstack(&(stack_t){stack, 0, sizeof stack}, NULL);
+    const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM};
+    for (int i = 0; i < COUNT_OF(numbers); i++)
+        sigaction(numbers[i],
+                  &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_ONSTACK}, NULL);
+}
+
+// Fails as bad input if the file does not compile for a GPU.
+static bool examine(const Arguments *a, Examination *x, Error *error) {
+    bool json = flag_text(a, "--json") != NULL;
+    const Task *task = x->task;
+    json_t *result = json_pack(
+        "{s:o, s:o, s:o, s:I, s:[]}", "env", text_json_string(task->registration->id),
+        "observation_space", task_observation_space(task), "action_space", task_action_space(task),
+        "state_bytes", (json_int_t)task->environment->state_size, "checks");
+    if (!json)
+        printf("%s: observes %d %s, acts in %s, keeps %zu bytes\n", task->registration->id,
+               task->view.inputs, task->view.bytes ? "bytes" : "floats",
+               text_value(json_object_get(result, "action_space")).text,
+               task->environment->state_size);
+    *error = (Error){0};
+    for (const EnvCheck *check = env_checks; check->name && error->kind != ERROR_INPUT; check++) {
+        Error note = {0};
+        running = check->name;
+        alarm(check->compiles ? 0 : (unsigned)(2 * x->seconds) + 1);
+        CheckResult verdict = check->run(x, &note);
+        alarm(0);
+        json_array_append_new(json_object_get(result, "checks"),
+                              report_check(check->name, verdict, &note, json));
+        if (verdict == CHECK_BAD_INPUT) error_set(error, ERROR_INPUT, "%s", note.message);
+        if (verdict == CHECK_FAILED && !error->kind)
+            error_set(error, ERROR_RUNTIME, "%s fails the check '%s': %.800s",
+                      task->registration->id, check->name, note.message);
+    }
+    json_object_set_new(result, "steps_per_second", text_json_number(x->steps_per_second));
+    json_object_set_new(result, "ok", json_boolean(!error->kind));
+    if (json) print_json(result);
+    else json_decref(result);
+    return !error->kind;
+}
+
+static int run_command(const Arguments *a, Error *error) {
+    Task task = {0};
+    Device cpu = {0}, device = {0};
+    json_t *options = cli_environment_options(a, error);
+    Examination x = {a->operands[0], options, &task, &cpu, NULL, 2000, 10, NAN};
+    running = "describe";
+    catch_crashes();
+    bool ok = options && flag_integer(a, "--steps", 1, 1e9, &x.steps, error) &&
+              flag_real(a, "--seconds", 0.1, 1e5, &x.seconds, error) &&
+              task_open(&task, x.id, options, "", error) && device_open(&cpu, "cpu", 1, error) &&
+              cli_open_device(&device, a, "auto", error);
+    if (device.is_gpu) x.gpu = &device;
+    ok = ok && examine(a, &x, error);
+    task_close(&task);
+    device_close(&device);
+    device_close(&cpu);
+    json_decref(options);
+    return ok ? 0 : (int)error->kind;
+}
+
+const Command check_env_command = {
+    "check-env",
+    "FILE.c [OPTION=VALUE ...]",
+    "Compile an environment for the CPU and the GPU, and look for its faults",
+    {{"--steps", "N", "Of each of 64 instances, in each check (default 2000)"},
+     {"--seconds", "N", "Time for each check (default 10); twice that counts as a hang"}},
+    1,
+    1,
+    true,
+    true,
+    run_command};

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# check-env names each planted fault, and none in a sound environment.
+# shellcheck source=tests/cli/lib.sh
+source "$(dirname -- "$0")/lib.sh"
+
+faulty=$here/../environments/files/faulty.c
+
+# Usage: finds FAULT CHECK STATUS TEXT
+finds() {
+    shows "$1"
+    exits "$([[ $3 == failed ]] && echo 1 || echo 0)" \
+        hotloop check-env "$faulty" "fault=$1" --steps 30 --seconds 0.3 --json
+    holds "(.checks | map(select(.status == \"$3\"))[0]) as \$found | \$found.name == \"$2\" and
+        (\$found.note | contains(\"$4\")) and .ok == (\"$3\" != \"failed\")"
+}
+
+shows 'a sound environment passes, though its last state has no legal action'
+exits 0 hotloop check-env "$faulty" --steps 30 --json
+holds '.ok and .steps_per_second > 0 and (.checks | all(.status == "ok" or (.name | startswith("GPU"))))'
+
+if [[ $device == cuda ]]; then
+    holds '.checks | all(.status == "ok")'
+    finds on_gpu 'GPU results' failed 'the GPU gives different results: after 1 steps'
+    finds rounding 'GPU results' warning 'the GPU rounds differently'
+    exit
+fi
+
+finds nan observations failed 'after 10 steps: observation[0] is NaN'
+finds unwritten observations failed 'after 3 steps: observe leaves observation[2] unwritten'
+finds added_to observations failed 'observe leaves observation[2] unwritten'
+finds overrun observations failed 'observe writes observation[3], out of bounds'
+finds beyond observations failed 'observation[1] is 6, out of the bounds 0 to 5'
+finds large observations warning 'they reach 50000'
+finds half_mask observations failed 'mask leaves legal[2] unwritten'
+finds stuck episodes failed 'no legal action in instance 0, after 6 steps'
+finds endless episodes failed '64 of 64 episodes never ended'
+finds unlimited episodes warning 'set time_limit'
+finds bad_reward episodes failed 'the reward is NaN or infinite in instance 0, at step 7'
+finds past_state episodes failed 'past the end of State'
+finds counter repeats failed 'a second run gives different results'
+finds shared repeats failed 'a second run gives different results'
+finds never_set reset failed 'reset leaves State unset near byte 8 of 16'
+finds no_picture pictures failed 'picture_width'
+
+shows 'a field that carries over from the last episode'
+exits 1 hotloop check-env "$faulty" fault=left_over --steps 8 --json
+holds '.checks[] | select(.name == "reset").note | contains("near byte 4 of 16, and the last episode")'
+
+shows 'a crash and a hang'
+exits 1 hotloop check-env "$faulty" fault=crash
+has "$err" "crashed in the check 'observations'"
+exits 1 hotloop check-env "$faulty" fault=hang --seconds 0.1
+has "$err" 'does not return'
+
+shows 'the built-in environments pass'
+for name in $("$program" list --json | jq -r '.environments[].name' | grep -vxE 'probe|pixels|snow'); do
+    exits 0 hotloop check-env "$name" --steps 50 --seconds 1
+done

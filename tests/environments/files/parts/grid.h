@@ -1,0 +1,12 @@
+#pragma once
+
+#include "vectors.h"
+
+#define H 4
+
+typedef enum { LIGHT, Slot, Kernel } Block;
+
+typedef struct Grid {
+    uint8_t cells[H][H];
+    Block kind;
+} Grid;

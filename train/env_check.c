@@ -1,0 +1,249 @@
+#include "train/env_check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "kernels/device/module.h"
+#include "sim/roaming.h"
+#include "sim/user/user.h"
+
+enum { LONGEST_EPISODE = 100000, MOST_PICTURE_SIDE = 4096 };
+enum { FIRST_FILLING = 0xa5, SECOND_FILLING = 0x5a };
+
+// Networks take inputs of about 1, and bf16 keeps under three digits of them.
+#define LARGE_OBSERVATION 1000.0f
+
+bool examination_advance(Walk *w, Error *note) {
+    if (w->steps) walk_restart(w);
+    if (w->task.view.mask && !walk_look(w, 0, note)) return false;
+    int64_t stuck = walk_choose(w);
+    return stuck < 0 ? walk_step(w, w->actions, note)
+                     : FAIL_RUNTIME(note,
+                                    "the mask leaves no legal action in instance %lld, after %lld "
+                                    "steps; end the episode there, or add a pass",
+                                    (long long)stuck, (long long)w->steps);
+}
+
+// A byte that follows the filling was not written, and one that does not was.
+static bool check_writes(const Walk *w, const uint8_t *first, const uint8_t *second, Error *note) {
+    int32_t size = w->task.view.bytes ? 1 : 4, mask = 4 * w->task.view.mask;
+    for (int32_t i = 0; i < (int32_t)walk_row_bytes(w); i++) {
+        bool in_mask = mask && i >= mask,
+             untouched = first[i] == FIRST_FILLING && second[i] == SECOND_FILLING;
+        const char *function = in_mask ? "mask" : "observe",
+                   *array = in_mask ? "legal" : "observation";
+        int32_t index = in_mask ? i - mask : i / size,
+                count = in_mask ? w->mask_bytes : w->task.view.inputs;
+        if (index < count && first[i] != second[i])
+            return FAIL_RUNTIME(note, "%s leaves %s[%d] unwritten; set all %d every time", function,
+                                array, index, count);
+        if (index >= count && !untouched)
+            return FAIL_RUNTIME(note, "%s writes %s[%d], out of bounds: describe gives it %d",
+                                function, array, index, count);
+    }
+    return true;
+}
+
+static bool check_values(const Walk *w, const float *view, float *largest, Error *note) {
+    const HlSpec *spec = &w->task.spec;
+    for (int32_t i = 0; !w->task.view.bytes && i < w->task.view.inputs; i++) {
+        if (!isfinite(view[i]))
+            return FAIL_RUNTIME(note, "observation[%d] is %s", i,
+                                isnan(view[i]) ? "NaN" : "infinite");
+        *largest = fmaxf(*largest, fabsf(view[i]));
+        if (i >= HL_MAX_BOUNDS || spec->observation_low[i] >= spec->observation_high[i]) continue;
+        if (view[i] < spec->observation_low[i] || view[i] > spec->observation_high[i])
+            return FAIL_RUNTIME(
+                note, "observation[%d] is %g, out of the bounds %g to %g that hl_bound gave", i,
+                view[i], spec->observation_low[i], spec->observation_high[i]);
+    }
+    return true;
+}
+
+static bool check_views(Walk *w, uint8_t *spare, float *largest, Error *note) {
+    if (!walk_look(w, FIRST_FILLING, note)) return false;
+    memcpy(spare, w->views, (size_t)w->envs * walk_row_bytes(w));
+    if (!walk_look(w, SECOND_FILLING, note)) return false;
+    for (int64_t env = 0; env < w->envs; env++) {
+        const float *view = walk_view(w, env);
+        if (!check_writes(w, spare + (size_t)env * walk_row_bytes(w), (const uint8_t *)view,
+                          note) ||
+            !check_values(w, view, largest, note))
+            return FAIL_WITHIN(note, "in instance %lld, after %lld steps", (long long)env,
+                               (long long)w->steps);
+    }
+    return true;
+}
+
+static bool any_ended(const Walk *w) {
+    for (int64_t env = 0; env < w->envs; env++)
+        if (w->outcomes[env].end != END_NONE) return true;
+    return false;
+}
+
+// An episode's last observation and its first both count. The mask has a check of its own.
+static CheckResult check_observations(Examination *x, Error *note) {
+    Walk w = {0};
+    float largest = 0;
+    bool ok = walk_open(&w, x->task, x->cpu, EXAMINED_ENVS, note);
+    uint8_t *spare = ok ? malloc(EXAMINED_ENVS * walk_row_bytes(&w)) : NULL;
+    ok = ok && (spare || FAIL_RUNTIME(note, "out of memory")) &&
+         check_views(&w, spare, &largest, note);
+    for (double end = clock_seconds() + x->seconds;
+         ok && w.steps < x->steps && clock_seconds() < end && walk_choose(&w) < 0;) {
+        ok = walk_step(&w, w.actions, note) && check_views(&w, spare, &largest, note);
+        if (!ok || !any_ended(&w)) continue;
+        walk_restart(&w);
+        ok = check_views(&w, spare, &largest, note);
+    }
+    free(spare);
+    walk_close(&w);
+    if (!ok) return CHECK_FAILED;
+    if (largest > LARGE_OBSERVATION)
+        return NOTE(note, CHECK_WARNED,
+                    "they reach %g; scale them to about 1, or train with normalize=true", largest);
+    return NOTE(note, CHECK_PASSED, "written, finite and in bounds in %lld steps",
+                (long long)(w.steps * w.envs));
+}
+
+typedef struct {
+    int32_t lengths[EXAMINED_ENVS];
+    bool ended[EXAMINED_ENVS], rewarded;
+    int64_t finishers, episodes, steps;
+    double total;
+} Record;
+
+static bool record_step(Record *r, const Walk *w, Error *note) {
+    for (int64_t env = 0; env < w->envs; env++) {
+        Outcome outcome = w->outcomes[env];
+        if (!isfinite(outcome.reward) || outcome.episode.length != ++r->lengths[env])
+            return FAIL_RUNTIME(note, "%s in instance %lld, at step %lld",
+                                isfinite(outcome.reward)
+                                    ? "memory past the end of State was written"
+                                    : "the reward is NaN or infinite",
+                                (long long)env, (long long)w->steps);
+        r->rewarded |= outcome.reward != 0;
+        if (outcome.end == END_NONE) continue;
+        r->finishers += !r->ended[env];
+        r->ended[env] = true;
+        r->episodes++, r->steps += r->lengths[env], r->total += outcome.episode.total;
+        r->lengths[env] = 0;
+    }
+    return true;
+}
+
+static CheckResult check_episodes(Examination *x, Error *note) {
+    Walk w = {0};
+    Record r = {0};
+    int32_t limit = x->task->spec.time_limit;
+    bool ok = walk_open(&w, x->task, x->cpu, EXAMINED_ENVS, note);
+    for (double end = clock_seconds() + x->seconds;
+         ok && clock_seconds() < end &&
+         (w.steps < x->steps || (r.finishers < w.envs && w.steps < LONGEST_EPISODE));)
+        ok = examination_advance(&w, note) && record_step(&r, &w, note);
+    walk_close(&w);
+    if (!ok) return CHECK_FAILED;
+    const char *remedy = "set time_limit in describe";
+    if (!limit && r.finishers < w.envs)
+        return NOTE(note, CHECK_FAILED, "%lld of %d episodes never ended, in %lld steps each; %s",
+                    (long long)(w.envs - r.finishers), EXAMINED_ENVS, (long long)w.steps, remedy);
+    if (!r.episodes)
+        return NOTE(note, CHECK_WARNED, "none ended in %lld steps, and the limit is %d",
+                    (long long)w.steps, limit);
+    return NOTE(note, limit && r.rewarded ? CHECK_PASSED : CHECK_WARNED,
+                "random play scores %.4g in %.4g steps%s%s%s", r.total / (double)r.episodes,
+                (double)r.steps / (double)r.episodes, r.rewarded ? "" : ", and never met a reward",
+                limit ? "" : "; a good policy may never end one, so ", limit ? "" : remedy);
+}
+
+static CheckResult check_pictures(Examination *x, Error *note) {
+    const HlSpec *spec = &x->task->spec;
+    if (!x->task->environment->draw)
+        return NOTE(note, CHECK_SKIPPED, "there is no draw, which only `play` needs");
+    if (MIN(spec->picture_width, MIN(spec->picture_height, spec->frames_per_second)) < 1 ||
+        MAX(spec->picture_width, spec->picture_height) > MOST_PICTURE_SIDE)
+        return NOTE(
+            note, CHECK_FAILED,
+            "describe must set picture_width and picture_height, up to %d, and frames_per_second",
+            MOST_PICTURE_SIDE);
+    Walk w = {0};
+    bool ok = walk_open(&w, x->task, x->cpu, 1, note);
+    for (double end = clock_seconds() + x->seconds;
+         ok && w.steps < MIN(x->steps, 100) && clock_seconds() < end;) {
+        sim_draw(&w.sim, &w.queue);
+        if (!examination_advance(&w, note)) break;
+    }
+    walk_close(&w);
+    return ok ? NOTE(note, CHECK_PASSED, "%d x %d", spec->picture_width, spec->picture_height)
+              : CHECK_FAILED;
+}
+
+// Their last bits are not fixed by any standard, and a chaotic environment makes much of that.
+static const char *find_library_function(const Source *source) {
+    static const char *const functions[] = {"sinf",  "cosf",  "tanf",   "expf",  "logf",  "powf",
+                                            "tanhf", "atanf", "atan2f", "asinf", "acosf", "sin",
+                                            "cos",   "tan",   "exp",    "log",   "pow",   "tanh",
+                                            "atan",  "atan2", "asin",   "acos"};
+    for (int i = 0; i < COUNT_OF(functions); i++)
+        if (json_object_get(source->names.words, functions[i]) &&
+            !json_object_get(source->names.declared, functions[i]))
+            return functions[i];
+    return NULL;
+}
+
+static CheckResult check_gpu_code(Examination *x, Error *note) {
+    const UserEnvironment *user = x->task->user;
+    if (!user) return NOTE(note, CHECK_SKIPPED, "it is built in");
+    int version = nvrtc_version(note), capability = x->gpu ? x->gpu->capability : 90;
+    if (!version) return CHECK_SKIPPED;
+    if (!user_compile_for(user, x->task->view.inputs, capability, note)) return CHECK_BAD_INPUT;
+    const char *function = find_library_function(user_source(user));
+    if (function)
+        return NOTE(
+            note, CHECK_WARNED,
+            "it compiles for sm_%d, but %s rounds differently there; those of hotloop/maths.h, "
+            "such as hl_sin, give the same bits everywhere",
+            capability, function);
+    return NOTE(note, CHECK_PASSED, "NVRTC %d.%d compiles it for sm_%d", version / 10, version % 10,
+                capability);
+}
+
+// Where the actions depend on a mask, the host chooses them, and is timed too.
+static CheckResult check_speed(Examination *x, Error *note) {
+    Device *device = x->gpu ? x->gpu : x->cpu;
+    const Task *task = x->task;
+    bool roams = task->environment->roam && !task->view.mask;
+    int64_t wide = device->is_gpu ? 512 * (int64_t)device->processors : 1024,
+            steps = roams ? 16 : 1;
+    int64_t envs = MAX(
+        MIN(wide, (1 << 26) / (steps * task->view.words + (int64_t)task->environment->slot_size)),
+        1);
+    Roaming r = {0};
+    Walk w = {0};
+    bool ok = roams ? roaming_open(&r, device, x->id, x->options, envs, (int32_t)steps, note)
+                    : walk_open(&w, task, device, envs, note);
+    double began = clock_seconds(), taken = 0, rounds = 0;
+    for (; ok && taken < MIN(x->seconds, 0.5); taken = clock_seconds() - began, rounds++) {
+        if (roams) roaming_play(&r);
+        ok = roams ? queue_wait(&r.queue, note) : examination_advance(&w, note);
+    }
+    roaming_close(&r);
+    walk_close(&w);
+    if (!ok) return CHECK_SKIPPED;
+    x->steps_per_second = rounds * (double)(envs * steps) / taken;
+    return NOTE(note, CHECK_PASSED, "%s steps/s on %s, with %lld instances and random actions%s",
+                text_count(x->steps_per_second).text, device->id, (long long)envs,
+                roams ? "" : " from the host");
+}
+
+const EnvCheck env_checks[] = {{"observations", check_observations, false},
+                               {"episodes", check_episodes, false},
+                               {"repeats", check_repeats, false},
+                               {"reset", check_reset, false},
+                               {"pictures", check_pictures, false},
+                               {"GPU code", check_gpu_code, true},
+                               {"GPU results", check_gpu_results, true},
+                               {"speed", check_speed, true},
+                               {0}};
