@@ -38,7 +38,7 @@ void task_identify(const Task *task, json_t *config) {
     if (task->user) {
         const char *text = user_source(task->user)->text;
         json_object_set_new(config, "env",
-                            json_sprintf("%.60s with checksum %08lx", task->registration->id,
+                            json_sprintf("%s with checksum %08lx", task->registration->id,
                                          checksum(text, strlen(text))));
     }
     for (const HlOption *row = task->environment->options; row->name; row++) {

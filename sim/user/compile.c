@@ -122,6 +122,8 @@ static void explain(const Source *source, Target target, const char *folder, cha
     if (strncmp(start, source->path, strlen(source->path)) != 0 && (is_ours || start == log) &&
         !unit_check_contract(source, error))
         return;
+    char *unlinked = strstr(start, "undefined reference");
+    if (unlinked) *strchrnul(start = unlinked, '\n') = '\0';
     erase_all(start, UNIT_PREFIX);
     erase_all(start, path_join(folder, "").text);
     error_set(error, ERROR_INPUT, "%s does not compile%s%s:\n%s", source->path,

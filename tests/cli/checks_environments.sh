@@ -46,6 +46,10 @@ shows 'a field that carries over from the last episode'
 exits 1 hotloop check-env "$faulty" fault=left_over --steps 8 --json
 holds '.checks[] | select(.name == "reset").note | contains("near byte 4 of 16, and the last episode")'
 
+shows 'spaces that cannot be are bad input'
+refused 'mixes choices and values' check-env "$faulty" fault=mixed
+refused 'describe must add 1 to 64' check-env "$faulty" fault=no_action
+
 shows 'a crash and a hang'
 exits 1 hotloop check-env "$faulty" fault=crash
 has "$err" "crashed in the check 'observations'"

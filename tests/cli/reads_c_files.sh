@@ -49,6 +49,9 @@ for name in describe reset step observe statistics State; do
     sed -i "s/\b$name\b/other/g" "no_$name.c"
     refused "no_$name.c does not define '$name'" train "no_$name.c"
 done
+"$program" new-env formula.c
+sed -i 's/"arrived"/"=1+1,a"/' formula.c
+refused "has a statistic '=1+1,a'" train formula.c
 : >empty.c
 refused "does not define 'Options'" train empty.c
 "$program" new-env mine.c

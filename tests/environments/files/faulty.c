@@ -6,7 +6,7 @@
 // clang-format off
 enum { NONE, NOT_A_NUMBER, UNWRITTEN, ADDED_TO, OVERRUN, BEYOND, LARGE, LEFT_OVER, NEVER_SET, ENDLESS,
        UNLIMITED, STUCK, HALF_MASK, BAD_REWARD, COUNTER, SHARED, PAST_STATE, NO_PICTURE, ON_GPU,
-       ROUNDING, CRASH, HANG };
+       ROUNDING, CRASH, HANG, MIXED, NO_ACTION };
 // clang-format on
 
 typedef struct {
@@ -24,7 +24,7 @@ HL_OPTIONS(
     HL_CHOICE(Options, fault, "sound",
               "sound|nan|unwritten|added_to|overrun|beyond|large|left_over|never_set|endless|"
               "unlimited|stuck|half_mask|bad_reward|counter|shared|past_state|no_picture|"
-              "on_gpu|rounding|crash|hang",
+              "on_gpu|rounding|crash|hang|mixed|no_action",
               "What is wrong"))
 
 static int32_t calls;
@@ -33,7 +33,8 @@ static float latest_start;
 HL_FN void describe(const Options *o, HlSpec *spec) {
     spec->observation_shape[0] = 3;
     hl_bound(spec, 1, 0.0f, o->fault == BEYOND ? 5.0f : 1e9f);
-    hl_add_choice(spec, 3);
+    if (o->fault != NO_ACTION) hl_add_choice(spec, 3);
+    if (o->fault == MIXED) hl_add_value(spec, 0.0f, 1.0f);
     spec->time_limit = o->fault == ENDLESS || o->fault == UNLIMITED ? 0 : 20;
     if (o->fault != NO_PICTURE)
         spec->picture_width = spec->picture_height = spec->frames_per_second = 8;
