@@ -148,19 +148,42 @@ static bool check_brain(const Trainer *trainer, const Safetensors *file, const c
     return ok;
 }
 
+float *genome_read(const Safetensors *file, int64_t genes, const char *path, Error *error) {
+    float *genome = malloc(sizeof(float) * (size_t)genes);
+    if ((genome || FAIL_RUNTIME(error, "out of memory")) &&
+        safetensors_read(file, &(Tensor){"genome", TENSOR_F32, 1, {genes}, genome}, error) &&
+        (is_finite(genome, genes) || FAIL_INPUT(error, "%s: genome holds NaN or infinity", path)))
+        return genome;
+    free(genome);
+    return NULL;
+}
+
+// A range with an infinite end, which is written as null, scales nothing.
+bool genome_read_bounds(const Safetensors *file, HlSpec *spec) {
+    json_t *preprocessing = format_get_tree(file, "preprocessing");
+    json_t *bounds = json_object_get(preprocessing, "bounds");
+    size_t found = 0;
+    for (int32_t i = 0; i < HL_MAX_BOUNDS; i++) {
+        json_t *range = json_object_get(bounds, text_count(i).text);
+        double low, high;
+        found += json_array_size(range) == 2;
+        if (json_unpack(range, "[F, F]", &low, &high) == 0)
+            hl_bound(spec, i, (float)low, (float)high);
+    }
+    bool ok = json_is_object(bounds) && found == json_object_size(bounds);
+    json_decref(preprocessing);
+    return ok;
+}
+
 bool es_load_policy(Trainer *trainer, const char *path, Error *error) {
     Es *es = trainer->state;
     Safetensors *file = format_open(FORMAT_POLICY, path, trainer->config, error);
     if (!file) return false;
     size_t bytes = sizeof(float) * (size_t)trainer->parameters;
-    float *genome = malloc(bytes);
-    bool ok = (genome || FAIL_RUNTIME(error, "out of memory")) &&
-              format_check_spaces(file, &trainer->task, path, error) &&
+    float *genome = NULL;
+    bool ok = format_check_spaces(file, &trainer->task, path, error) &&
               check_brain(trainer, file, path, error) &&
-              safetensors_read(
-                  file, &(Tensor){"genome", TENSOR_F32, 1, {trainer->parameters}, genome}, error) &&
-              (is_finite(genome, trainer->parameters) ||
-               FAIL_INPUT(error, "%s: genome holds NaN or infinity", path)) &&
+              (genome = genome_read(file, trainer->parameters, path, error)) &&
               queue_upload(&trainer->queue, es->policy, genome, bytes, error);
     if (ok && trainer->purpose.trains) search_start(&es->search, &trainer->queue, true);
     free(genome);

@@ -129,15 +129,34 @@ static void plan_shared(Player *p, const Trainer *trainer) {
                          shared_network_bytes(&a) + warps * shared_warp_bytes(&a), 0);
 }
 
+// The bytes of a seat's work, or 0 if they fit in a team's scratch memory.
+static int64_t far_work_bytes(const Trials *trials, const Device *device) {
+    int64_t work = ROUND_UP(work_bytes(&trials->brain, &trials->population), 64);
+    return TEAM_SUM_SCRATCH + work <= device->scratch_per_team ? 0 : work;
+}
+
+Grid player_plan_seats(Lockstep *l, const Trials *trials, int64_t seats, const Device *device,
+                       Memory *memory) {
+    const Brain *brain = &trials->brain;
+    int64_t work = ROUND_UP(work_bytes(brain, &trials->population), 64);
+    int64_t far = far_work_bytes(trials, device);
+    MEMORY_ADD(memory, l->seats, seats);
+    MEMORY_ADD(memory, l->tally, 1);
+    MEMORY_ADD(memory, l->weights, seats * brain->weight_floats);
+    MEMORY_ADD(memory, l->states, seats * brain->state_floats);
+    MEMORY_ADD(memory, l->work, seats * far / 4)->zeroed = true;
+    l->work_floats = work / 4;
+    return grid_teams(seats, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + work - far),
+                      step_cost(brain));
+}
+
 static void plan_lockstep(Player *p, Trainer *trainer, bool draws) {
     const Device *device = trainer->queue.device;
     const Task *task = &trainer->task;
     Memory *memory = &trainer->memory;
     Brain *brain = &p->trials.brain;
-    int64_t work = ROUND_UP(work_bytes(brain, &p->trials.population), 64);
-    bool near = TEAM_SUM_SCRATCH + work <= device->scratch_per_team;
     double each = 4.0 * (brain->weight_floats + brain->state_floats + task->view.words) +
-                  (double)task->environment->slot_size + (near ? 0 : (double)work);
+                  (double)task->environment->slot_size + (double)far_work_bytes(&p->trials, device);
     int64_t most = draws            ? 1
                    : device->is_gpu ? SEATS_PER_PROCESSOR * device->processors
                                     : CPU_SEATS;
@@ -145,16 +164,8 @@ static void plan_lockstep(Player *p, Trainer *trainer, bool draws) {
 
     sim_plan(&p->sim, task, seats, memory);
     if (draws) sim_plan_picture(&p->sim, memory);
-    Lockstep *l = &p->lockstep;
     MEMORY_ADD(memory, p->sim.batch.origins, seats);
-    MEMORY_ADD(memory, l->seats, seats);
-    MEMORY_ADD(memory, l->tally, 1);
-    MEMORY_ADD(memory, l->weights, seats * brain->weight_floats);
-    MEMORY_ADD(memory, l->states, seats * brain->state_floats);
-    MEMORY_ADD(memory, l->work, near ? 0 : seats * work / 4)->zeroed = true;
-    l->work_floats = work / 4;
-    p->grid = grid_teams(seats, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + (near ? work : 0)),
-                         step_cost(brain));
+    p->grid = player_plan_seats(&p->lockstep, &p->trials, seats, device, memory);
 }
 
 void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool draws) {

@@ -34,6 +34,9 @@ int32_t player_granule(const Trainer *trainer, const Blueprint *blueprint,
                        const Population *population);
 // Follows the trainer's path and precision. With `draws`, there is one seat and a picture of it.
 void player_plan(Player *player, Trainer *trainer, const Blueprint *blueprint, bool draws);
+// Declares the brains of so many seats in lockstep, and gives the grid in which they think.
+Grid player_plan_seats(Lockstep *lockstep, const Trials *trials, int64_t seats,
+                       const Device *device, Memory *memory);
 // After the plan is committed and the population is complete.
 bool player_open(Player *player, Queue *queue, Error *error);
 void player_close(Player *player, Queue *queue);

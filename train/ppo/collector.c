@@ -41,28 +41,35 @@ static void fused_rollout(void *context, Queue *queue) {
     advance_clock(&c->rollout, queue, c->rollout.steps);
 }
 
+static CollectArgs collect_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
+    return (CollectArgs){*rollout,
+                         rollout->batch.view.inputs,
+                         pass->data.inputs,
+                         mlp_outputs(&pass->towers[POLICY_TOWER]),
+                         pass->variances,
+                         actor_critic_hidden(pass),
+                         mlp_outputs(&pass->towers[VALUE_TOWER])};
+}
+
+void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
+    const Batch *batch = &rollout->batch;
+    CollectArgs args = collect_arguments(rollout, pass), views = args;
+    views.columns = batch->view.words;
+    collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
+    collect_inputs_launch(queue, grid_items(batch->count * args.columns, 1), &args);
+    actor_critic_forward(pass, queue);
+    collect_actions_launch(queue, grid_items(batch->count, 100), &args);
+}
+
 static void general_step(void *context, Queue *queue) {
     const Collector *c = context;
     const ActorCriticPass *pass = &c->pass;
     const Batch *batch = &c->rollout.batch;
-    CollectArgs args = {c->rollout,
-                        batch->view.inputs,
-                        pass->data.inputs,
-                        mlp_outputs(&pass->towers[POLICY_TOWER]),
-                        pass->variances,
-                        actor_critic_hidden(pass),
-                        mlp_outputs(&pass->towers[VALUE_TOWER])};
-    CollectArgs views = args;
-    views.columns = batch->view.words;
-    Grid inputs = grid_items(batch->count * args.columns, 1);
-
-    collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
-    collect_inputs_launch(queue, inputs, &args);
-    actor_critic_forward(pass, queue);
-    collect_actions_launch(queue, grid_items(batch->count, 100), &args);
+    CollectArgs args = collect_arguments(&c->rollout, pass);
+    collector_act(&c->rollout, pass, queue);
     sim_step(&c->sim, queue);
     // Which environments need the value of this view is known only on the device, so all get it.
-    collect_inputs_launch(queue, inputs, &args);
+    collect_inputs_launch(queue, grid_items(batch->count * args.columns, 1), &args);
     mlp_forward(&pass->towers[VALUE_TOWER], &pass->data, queue);
     collect_outcomes_launch(queue, grid_items(batch->count, 10), &args);
     sim_restart(&c->sim, queue);

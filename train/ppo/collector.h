@@ -35,4 +35,7 @@ bool collector_load(const Collector *collector, Queue *queue, const Rollout *rol
 // Always false: it fills the error from a fault's code. `when` is a clause about the rollout.
 bool collector_explain(const Collector *collector, uint64_t code, const char *when, Error *error);
 
+// The first half of a step on the general path: from the batch's views to its actions.
+void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue);
+
 #endif

@@ -211,6 +211,11 @@ static bool check_schedule(const PpoOptions *options, const char *key, HlSchedul
                       key, (long long)options->n_timesteps, (long long)samples);
 }
 
+bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error) {
+    return resolve_policy(&options->policy_kwargs, config, error) &&
+           resolve_normalize(options, config, error);
+}
+
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
     drop_null(given, "frame_stack");
     if (!trainer_resolve(trainer, given, options, error)) return false;
@@ -219,8 +224,7 @@ bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *er
                           trainer->task.registration->id);
     trainer->budget = options->n_timesteps;
     trainer->iteration_steps = (int64_t)options->n_envs * options->n_steps;
-    return resolve_policy(&options->policy_kwargs, trainer->config, error) &&
-           resolve_normalize(options, trainer->config, error) &&
+    return ppo_resolve_network(options, trainer->config, error) &&
            resolve_batch(options, trainer->config, trainer->iteration_steps, error);
 }
 

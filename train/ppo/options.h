@@ -34,6 +34,8 @@ extern const HlOption ppo_options[], ppo_policy_options[], ppo_normalize_options
 
 void ppo_make_way(json_t *config, const char *key);
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error);
+// The part of that which a policy depends on: policy_kwargs and normalize, resolved in place.
+bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error);
 bool ppo_check_shares(const PpoOptions *options, int32_t ranks, Error *error);
 bool ppo_check_schedules(const PpoOptions *options, Error *error);
 
