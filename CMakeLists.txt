@@ -124,6 +124,8 @@ add_executable(hotloop_cli)
 set_target_properties(hotloop_cli PROPERTIES OUTPUT_NAME hotloop)
 target_link_libraries(hotloop_cli PRIVATE hotloop_commands hotloop hotloop_gpu)
 
+include(cmake/Library.cmake)
+
 if(HOTLOOP_TESTS)
     enable_testing()
     add_subdirectory(tests)

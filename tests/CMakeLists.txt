@@ -53,12 +53,12 @@ add_dependencies(tests hotloop-no-mpi)
 # Host suites run once. Device suites run on the CPU, in the emulator, and on a GPU if there is one.
 file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c)
 file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-    kernels/*.c sim/*.c train/*.c)
+    kernels/*.c library/*.c sim/*.c train/*.c)
 add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c harness.c
     harness_main.c reference.c searches.c sims.c trainers.c ${host_suites} ${device_suites})
 target_sources(test_suites PRIVATE heist_reference.c)
 target_link_libraries(test_suites PUBLIC hotloop)
-add_test_program(hotloop-tests test_suites)
+add_test_program(hotloop-tests "test_suites;hotloop_library")
 
 foreach(file ${host_suites} ${device_suites})
     string(REGEX REPLACE "\\.c$" "" suite ${file})
@@ -73,6 +73,6 @@ add_test(NAME docs/options_page_is_current COMMAND ${PROJECT_SOURCE_DIR}/scripts
     $<TARGET_FILE:hotloop_cli> --check ${PROJECT_SOURCE_DIR}/docs/options.md)
 set_tests_properties(docs/options_page_is_current PROPERTIES LABELS cpu)
 
-foreach(folder cli cuda multi_gpu peers scripts)
+foreach(folder cli cuda library multi_gpu peers scripts)
     add_subdirectory(${folder})
 endforeach()

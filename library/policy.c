@@ -1,0 +1,125 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "library/actor.h"
+#include "library/call.h"
+#include "train/format.h"
+
+static const Actor *const actors[] = {&ppo_actor, &brain_actor};
+
+static bool choose_actor(HlPolicy *policy, const Safetensors *file, const char *path,
+                         Error *error) {
+    static const char *const keys[] = {"kind", "algo", "env", "network", "preprocessing"};
+    for (int i = 0; i < COUNT_OF(keys); i++)
+        if (!safetensors_metadata(file, keys[i]))
+            return FAIL_INPUT(error,
+                              "%s is not a hotloop policy: its metadata has no '%s'; bare weights "
+                              "become one through `hotloop train --init`",
+                              path, keys[i]);
+    const char *algo = safetensors_metadata(file, "algo");
+    for (int i = 0; i < COUNT_OF(actors); i++)
+        if (strcmp(actors[i]->algo, algo) == 0) policy->actor = actors[i];
+    if (!policy->actor)
+        return FAIL_INPUT(error, "%s belongs to the algorithm %.40s; open it with a later hotloop",
+                          path, algo);
+    policy->state = calloc(1, policy->actor->state_size);
+    return policy->state || FAIL_RUNTIME(error, "out of memory");
+}
+
+static void plan_batch(HlPolicy *policy) {
+    Station *s = &policy->station;
+    Batch *batch = &policy->batch;
+    batch->count = s->count;
+    batch->components = hl_action_size(&s->spaces);
+    batch->view = s->spaces.task.view;
+    MEMORY_ADD(&s->memory, batch->views, batch->count * view_stride(&batch->view));
+    MEMORY_ADD(&s->memory, batch->actions, batch->count * batch->components);
+}
+
+static bool load(HlPolicy *policy, const char *path, Error *error) {
+    HlSpaces *spaces = &policy->station.spaces;
+    policy->registration.id = "its environment";
+    spaces->task.registration = &policy->registration;
+    Safetensors *file = format_open(FORMAT_POLICY, path, NULL, error);
+    bool ok =
+        file && choose_actor(policy, file, path, error) && spaces_read(spaces, file, path, error);
+    if (ok) plan_batch(policy);
+    ok = ok && policy->actor->open(policy, file, path, error);
+    safetensors_close(file);
+    return ok;
+}
+
+HlPolicy *hl_policy_open(const char *path, int32_t count, uint64_t seed, const char *device,
+                         int32_t threads, HlError *error) {
+    Call call;
+    Error *cause = &call.error;
+    HlPolicy *policy = NULL;
+    bool ok = call_begin(&call) && CALL_NEEDS(path, cause) &&
+              ((policy = calloc(1, sizeof *policy)) || FAIL_RUNTIME(cause, "out of memory"));
+    if (ok) policy->batch.seed = seed;
+    ok = ok && station_open(&policy->station, count, device, threads, cause) &&
+         load(policy, path, cause);
+    if (!ok) hl_policy_close(policy);
+    call_end(&call, ok, error);
+    return ok ? policy : NULL;
+}
+
+void hl_policy_close(HlPolicy *policy) {
+    if (!policy) return;
+    if (policy->state) policy->actor->close(policy);
+    station_close(&policy->station);
+    free(policy->state);
+    free(policy);
+}
+
+const HlSpaces *hl_policy_spaces(const HlPolicy *policy) { return &policy->station.spaces; }
+
+// `mask` may be NULL.
+static bool take_view(const HlSpaces *spaces, const uint8_t *observation, const uint8_t *mask,
+                      float *view, Error *error) {
+    const ViewLayout *layout = &spaces->task.view;
+    const HlActionSpace *space = &spaces->task.spec.actions;
+    memcpy(view, observation, spaces_observation_bytes(spaces));
+    for (int32_t i = 0; !layout->bytes && i < layout->inputs; i++)
+        if (!isfinite(view[i]))
+            return FAIL_INPUT(error, "number %d of its observation is NaN or infinite", i);
+    uint8_t *legal = (uint8_t *)(view + layout->mask);
+    for (int32_t j = 0, k = 0; layout->mask && j < space->count; j++) {
+        int any = 0;
+        for (int32_t end = k + space->choices[j]; k < end; k++) any |= legal[k] = !mask || mask[k];
+        if (!any) return FAIL_INPUT(error, "its mask leaves component %d no legal choice", j);
+    }
+    return true;
+}
+
+static bool send_views(HlPolicy *policy, const uint8_t *observations, const uint8_t *masks,
+                       Error *error) {
+    Station *s = &policy->station;
+    size_t bytes = spaces_observation_bytes(&s->spaces), choices = (size_t)hl_mask_size(&s->spaces);
+    for (int64_t i = 0; i < s->count; i++)
+        if (!take_view(&s->spaces, observations + i * bytes, masks ? masks + i * choices : NULL,
+                       station_view(s, i), error))
+            return FAIL_WITHIN(error, "instance %lld", (long long)i);
+    return queue_upload(&s->queue, policy->batch.views, s->views, s->view_bytes, error);
+}
+
+static bool fetch_actions(HlPolicy *policy, float *actions, Error *error) {
+    Station *s = &policy->station;
+    if (!queue_download(&s->queue, s->actions, policy->batch.actions, s->action_bytes, error))
+        return false;
+    bool continuous = s->spaces.task.spec.actions.kind == HL_CONTINUOUS;
+    for (int64_t i = 0; i < policy->batch.count * policy->batch.components; i++)
+        actions[i] = continuous ? s->actions[i].value : (float)s->actions[i].choice;
+    return true;
+}
+
+bool hl_policy_act(HlPolicy *policy, const void *observations, const uint8_t *masks,
+                   const bool *starts, bool sampled, float *actions, HlError *error) {
+    Call call;
+    Error *cause = &call.error;
+    bool ok = call_begin(&call) && CALL_NEEDS(policy, cause) && CALL_NEEDS(observations, cause) &&
+              CALL_NEEDS(actions, cause) && send_views(policy, observations, masks, cause) &&
+              policy->actor->act(policy, starts, sampled, cause) &&
+              fetch_actions(policy, actions, cause);
+    return call_end(&call, ok, error);
+}

@@ -1,0 +1,87 @@
+#include <string.h>
+
+#include "library/call.h"
+#include "train/run.h"
+
+struct HlProgress {
+    const Run *run;
+};
+
+typedef struct {
+    Call call;
+    Run run;
+    Device device;
+    HlProgressCallback *callback;
+    void *context;
+    int64_t told;                   // the steps at the latest callback
+    volatile sig_atomic_t stopping; // the loop takes it for a signal
+} Training;
+
+double hl_progress_value(const HlProgress *progress, const char *name) {
+    if (!progress || !name) return NAN;
+    const Run *run = progress->run;
+    if (strcmp(name, "steps") == 0) return (double)run->status.steps;
+    if (strcmp(name, "seconds") == 0) return run->status.seconds;
+    if (strcmp(name, "mean_return") == 0) return run->status.mean_return;
+    if (strcmp(name, "eval/mean_reward") == 0) return run->evaluations.latest_return;
+    // A finished run that has lost its checkpoint has only its status.
+    bool reported = run->report.steps == run->status.steps;
+    if (strcmp(name, "fraction") == 0)
+        return reported ? trainer_spent(&run->trainer, &run->report) : 1;
+    for (int i = 0; reported && i < REPORT_METRICS; i++)
+        if (run->trainer.metrics[i] && strcmp(name, run->trainer.metrics[i]) == 0)
+            return run->report.metrics[i];
+    return NAN;
+}
+
+// The callback is the program's code, so it runs outside the call.
+static void tell(void *context, const Run *run) {
+    Training *t = context;
+    if (!t->callback || run->status.steps == t->told) return;
+    t->told = run->status.steps;
+    call_end(&t->call, true, NULL);
+    if (!t->callback(t->context, &(HlProgress){run})) t->stopping = 1;
+    call_begin(&t->call);
+}
+
+static bool configure(Run *run, const char *config, Assignments assignments, const char *folder,
+                      Error *error) {
+    json_t *given =
+        config ? settings_load(config, assignments, error) : folder_read_config(folder, error);
+    bool ok = given && (config || settings_assign(given, assignments, error)) &&
+              run_configure(run, given, folder, config ? RUN_CONTINUE : RUN_RESUME, error);
+    json_decref(given);
+    return ok;
+}
+
+static bool train(Training *t, const char *device, int32_t threads, Error *error) {
+    Run *run = &t->run;
+    if (!device) device = json_string_value(json_object_get(run->trainer.config, "device"));
+    if (!call_open_device(&t->device, device, threads, error) ||
+        !run_plan(run, &t->device, error) || !run_start(run, error) ||
+        !run_train(run, &(RunHooks){&t->stopping, tell, tell, t}, error))
+        return false;
+    tell(t, run);
+    return true;
+}
+
+HlTraining hl_train(const char *config, const char *const *settings, const char *folder,
+                    const char *device, int32_t threads, HlProgressCallback *callback,
+                    void *context, HlError *error) {
+    Training t = {.callback = callback, .context = context, .told = -1};
+    Error *cause = &t.call.error;
+    bool ok = call_begin(&t.call);
+    HlTraining result = HL_TRAINING_FAILED;
+    if (ok) {
+        ok = CALL_NEEDS(folder, cause) &&
+             configure(&t.run, config, call_assignments(settings), folder, cause) &&
+             train(&t, device, threads, cause);
+        if (ok)
+            result =
+                t.run.status.state == RUN_FINISHED ? HL_TRAINING_FINISHED : HL_TRAINING_STOPPED;
+        run_close(&t.run);
+        device_close(&t.device);
+    }
+    call_end(&t.call, ok, error);
+    return result;
+}

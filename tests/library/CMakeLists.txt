@@ -1,0 +1,14 @@
+# The suites of this folder are among the device suites. These are the sample programs.
+foreach(name act step train)
+    set(source ${PROJECT_SOURCE_DIR}/samples/library/${name}.c)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE hotloop::hotloop hotloop_settings)
+    add_dependencies(tests ${name})
+    if(HOTLOOP_CUDA)
+        add_executable(${name}-emulated EXCLUDE_FROM_ALL ${source})
+        target_link_libraries(${name}-emulated PRIVATE hotloop_library hotloop hotloop_emulated)
+        add_dependencies(tests ${name}-emulated)
+    endif()
+endforeach()
+
+add_script(serves_programs ON cpu emulated gpu)
