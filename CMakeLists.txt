@@ -125,6 +125,7 @@ set_target_properties(hotloop_cli PROPERTIES OUTPUT_NAME hotloop)
 target_link_libraries(hotloop_cli PRIVATE hotloop_commands hotloop hotloop_gpu)
 
 include(cmake/Library.cmake)
+include(cmake/Install.cmake)
 
 if(HOTLOOP_TESTS)
     enable_testing()
