@@ -46,9 +46,9 @@ while read -r name env state tolerance; do
     while read -r total; do near "$total" "$expected" "$tolerance"; done <"$out"
 done <<'END'
 1-pendulum Pendulum-v1 [1.5,-0.5] 0.05
-1-cartpole CartPole-v0 [2,1,0.1,0.5] 0
-1-mu-es CartPole-v1 [2,1,0.1,0.5] 0
-1-openai-es CartPole-v1 [2,1,0.1,0.5] 0
+1-cartpole CartPole-v0 [2,0.6,0.02,0] 0
+1-mu-es CartPole-v1 [0.5,0,0,0] 0
+1-openai-es CartPole-v1 [0,0,0.15,0.5] 0
 END
 
 shows 'a saved LSTM balances the pole'

@@ -144,8 +144,8 @@ Grid player_plan_seats(Lockstep *l, const Trials *trials, int64_t seats, const D
     MEMORY_ADD(memory, l->tally, 1);
     MEMORY_ADD(memory, l->weights, seats * brain->weight_floats);
     MEMORY_ADD(memory, l->states, seats * brain->state_floats);
-    MEMORY_ADD(memory, l->work, seats * far / 4)->zeroed = true;
     l->work_floats = work / 4;
+    MEMORY_ADD(memory, l->work, far ? seats * l->work_floats : 0)->zeroed = true;
     return grid_teams(seats, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + work - far),
                       step_cost(brain));
 }
