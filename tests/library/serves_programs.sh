@@ -6,6 +6,7 @@ source "$(dirname -- "$0")/../cli/lib.sh"
 source "$here/../cli/tensors.sh"
 
 saved=$here/../cli/saved
+export XDG_CACHE_HOME=$scratch/cache
 [[ $device != cpu ]] || export CUDA_VISIBLE_DEVICES=
 sample() { "${program%/*}/library/$1${program##*/hotloop-probe}" "${@:2}"; }
 
@@ -83,6 +84,17 @@ edited() {
 }
 
 [[ $device == cpu ]] || exit 0
+shows "a user's file trains and steps, and its policy needs neither that file nor a compiler"
+cp "$here/../environments/probe.c" mine.c
+settings=("${tiny[@]:1}" env_kwargs.inputs=4 env_kwargs.choices=2 "device=$device")
+train mine.c "${settings[@]}" --out command
+exits 0 sample train mine.c library "${settings[@]}"
+same_runs command library
+exits 0 sample act library/policy.safetensors mine.c inputs=4 choices=2 counter=true
+equal "$(sort -u "$out")" 8
+mv library/policy.safetensors alone && rm -r mine.c command library "$XDG_CACHE_HOME"
+PATH='' CC=/nowhere exits 0 sample act alone CartPole-v1
+
 shows 'damaged and foreign files are refused'
 ppo=$saved/1-cartpole/policy.safetensors es=$saved/1-mu-es/policy.safetensors
 turned_down missing 'No such file'
