@@ -172,7 +172,7 @@ static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error 
               (dry || ranks_connect(ranks, &device, error)) && run_plan(&run, &device, error) &&
               (dry || train(a, &run, error));
     // Closing waits for the device, which after a failure may need the others to know of it.
-    ok = ranks_agree(ranks, ok, "the end of the run", error);
+    ok = ranks_agree(ranks, ok, "the end of the run", error) && ok;
     if (ok && dry && ranks_lead(ranks)) report_dry_run(a, &run.trainer);
     int signal = run.interruption ? run.interruption : interruption;
     bool interrupted = signal && run.status.state == RUN_STOPPED;

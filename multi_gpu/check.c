@@ -53,7 +53,7 @@ bool ranks_check(Ranks *ranks, Device *device, Error *error) {
     MEMORY_ADD(&memory, check.values, floats);
     bool ok = (host || FAIL_RUNTIME(error, "out of memory")) && queue_open(&queue, device, error) &&
               memory_commit(&memory, &queue, error);
-    for (int graphs = 0; (ok = ranks_agree(ranks, ok, "the trial", error)) && graphs < 2;
+    for (int graphs = 0; (ok = ranks_agree(ranks, ok, "the trial", error) && ok) && graphs < 2;
          graphs++) {
         Graph graph;
         queue.use_graphs = graphs;

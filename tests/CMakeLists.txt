@@ -28,6 +28,12 @@ if(HOTLOOP_CUDA)
     hotloop_emulate(test_environments)
 endif()
 
+# Files that only hotloop compiles, as it runs. This tells clang-tidy how to read them.
+add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c environments/files/faulty.c
+    environments/files/ordinary.c)
+target_link_libraries(users_files PRIVATE hotloop_settings)
+target_compile_options(users_files PRIVATE -w)
+
 # Defines `name`, and with nvcc also `name`-emulated, from a library of objects that has a main.
 function(add_test_program name objects)
     add_executable(${name} EXCLUDE_FROM_ALL)

@@ -225,9 +225,11 @@ static CheckResult check_speed(Examination *x, Error *note) {
     bool ok = roams ? roaming_open(&r, device, x->id, x->options, envs, (int32_t)steps, note)
                     : walk_open(&w, task, device, envs, note);
     double began = clock_seconds(), taken = 0, rounds = 0;
-    for (; ok && taken < MIN(x->seconds, 0.5); taken = clock_seconds() - began, rounds++) {
+    while (ok && taken < MIN(x->seconds, 0.5)) {
         if (roams) roaming_play(&r);
         ok = roams ? queue_wait(&r.queue, note) : examination_advance(&w, note);
+        taken = clock_seconds() - began;
+        rounds++;
     }
     roaming_close(&r);
     walk_close(&w);

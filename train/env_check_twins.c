@@ -71,7 +71,7 @@ static Likeness compare_on(const Examination *x, Device *device, int64_t envs, E
                             ? compare_walks(x, &a, &b, note)
                             : TWINS_BROKEN;
     if (!likeness)
-        error_set(note, ERROR_NONE, "the same bits in %lld steps", (long long)(a.steps * envs));
+        error_set(note, ERROR_NONE, "the same bits in %lld steps", (long long)a.steps * envs);
     walk_close(&a);
     walk_close(&b);
     return likeness;

@@ -94,6 +94,8 @@ static bool run_cc(const char *unit, const char *folder, Blob *code, Blob *log, 
         return FAIL_INPUT(
             error, "cannot run the C compiler '%s': %s; install gcc or clang, or name one in CC",
             words[0], strerror(errno));
+    // A program that ignores SIGCHLD is told no status.
+    if (!status && !file_exists(output.text)) status = 1;
     Blob *wanted = status ? log : code;
     wanted->data = file_read((status ? messages : output).text,
                              status ? MAX_LOG_BYTES : MAX_CODE_BYTES, &wanted->size, error);
