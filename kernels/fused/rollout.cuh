@@ -28,6 +28,31 @@ template <int H> HL_FN void hidden_widen(float *row) {
     }
 }
 
+// Copies the lanes' records to the rollout. A lane stores its own if it is narrow. A wide one would
+// make every store touch 32 cache lines, so the warp takes those one after another, side by side.
+template <int IN>
+HL_FN void records_store(const Rollout *r, int32_t step, int64_t env, const float *record) {
+    int32_t quads = r->samples.stride / 4;
+    if (IN <= 32) {
+        if (env >= r->batch.count) return;
+        float4 *stored = (float4 *)sample_record(&r->samples, step * r->batch.count + env);
+        NO_UNROLL
+        for (int32_t i = 0; i < quads; i++) stored[i] = ((const float4 *)record)[i];
+        return;
+    }
+    int32_t lane = lane_id(), pitch = rollout_row_pitch(&r->samples) / 4;
+    int32_t rows = (int32_t)MIN(32, r->batch.count - (env - lane));
+    const float4 *records = (const float4 *)record - lane * pitch;
+    float4 *stored = (float4 *)sample_record(&r->samples, step * r->batch.count + env - lane);
+    __syncwarp();
+    NO_UNROLL
+    for (int32_t i = lane; i < quads; i += 32) {
+        GPU_UNROLL(8)
+        for (int32_t row = 0; row < rows; row++) stored[row * quads + i] = records[row * pitch + i];
+    }
+    __syncwarp();
+}
+
 // The passes through a tower that make up a step. Most steps have no time-out in the whole warp,
 // and go without the last.
 enum { PASS_VALUE, PASS_POLICY, PASS_NEXT_VALUE, PASSES };
@@ -65,21 +90,20 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
             tower_forward<2, (ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2)>(
                 rows, shared.towers[pass != PASS_POLICY], a->network.relu, sde);
             if (sde) hidden_widen<H>((float *)hidden[lane]);
-            if (!wanted) continue;
 
             Estimates *estimates = record_estimates(&r->samples, record);
-            if (pass == PASS_VALUE) {
-                estimates->value = outputs[0];
-            } else if (pass == PASS_NEXT_VALUE) {
+            if (wanted && pass == PASS_VALUE) estimates->value = outputs[0];
+            if (wanted && pass == PASS_NEXT_VALUE)
                 rollout_store_next_value(r, step, env, record, outputs[0]);
-            } else {
+            if (pass != PASS_POLICY) continue;
+
+            if (live) {
                 Judgement judgement = {outputs, outputs + FUSED_VARIANCES, (float *)hidden[lane],
                                        estimates->value};
                 rollout_act(r, *r->clock + step, step, env, judgement, record, played);
-                float4 *stored = (float4 *)sample_record(&r->samples, step * batch->count + env);
-                NO_UNROLL
-                for (int32_t i = 0; i < r->samples.stride / 4; i++)
-                    stored[i] = ((float4 *)record)[i];
+            }
+            records_store<IN>(r, step, env, record);
+            if (live) {
                 Outcome outcome = slot_step(batch, &slot, env, played);
                 rollout_store_outcome(r, step, env, outcome);
                 end = outcome.end;
