@@ -261,8 +261,11 @@ HL_FN void shared_network_play(const SharedNetwork *a) {
 #endif
 }
 
-// Two blocks on a multiprocessor let an H100 take 65,536 members in one wave.
+// Two blocks on a multiprocessor let an H100 take 65,536 members in one wave. That leaves 128
+// registers to a thread, which a large state would overflow.
 #define SHARED_NETWORK_KERNEL(name)                                                                \
-    GPU_KERNEL(name, SharedNetwork, 32 * SHARED_WARPS, 2) { shared_network_play(&args); }
+    GPU_KERNEL(name, SharedNetwork, 32 * SHARED_WARPS, sizeof(Slot) <= 48 ? 2 : 1) {               \
+        shared_network_play(&args);                                                                \
+    }
 
 #endif
