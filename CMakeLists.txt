@@ -107,6 +107,8 @@ hotloop_add_kernels(hotloop
     multi_gpu/traffic.c
 )
 hotloop_add_environments(hotloop
+    samples/breakout.c
+    samples/quadrotor.c
     sim/classic/acrobot.c
     sim/classic/cartpole.c
     sim/classic/mountain_car.c

@@ -4,8 +4,9 @@
 
 #include "sim/environment.h"
 
-extern const Environment acrobot_environment, cartpole_environment, heist_environment,
-    mountain_car_environment, mountain_car_continuous_environment, pendulum_environment;
+extern const Environment acrobot_environment, breakout_environment, cartpole_environment,
+    heist_environment, mountain_car_environment, mountain_car_continuous_environment,
+    pendulum_environment, quadrotor_environment;
 
 // clang-format off
 #define BUILTIN_ENVIRONMENTS                                                                       \
@@ -16,7 +17,9 @@ extern const Environment acrobot_environment, cartpole_environment, heist_enviro
     {"MountainCarContinuous-v0", &mountain_car_continuous_environment, 0,                          \
      "The same with a throttle, paying for fuel"},                                                 \
     {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there"},            \
-    {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze"}
+    {"breakout", &breakout_environment, 0, "Knock down a wall of bricks with a ball"},             \
+    {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze"},        \
+    {"quadrotor", &quadrotor_environment, 0, "Fly a randomised quadrotor to a target and hover"}
 // clang-format on
 
 #endif
