@@ -225,6 +225,8 @@ const Benchmark benchmarks[] = {
      "ppo-cartpole", "ppo-cartpole-cpu", measure_training},
     {"ppo-zoo", "seconds", "The whole budget of RL Zoo's settings for CartPole-v1", "ppo-zoo",
      "ppo-zoo", measure_budget},
+    {"ppo-breakout", "steps/s", "PPO on 4,096 Breakouts of 118 observations, updates included",
+     "ppo-breakout", "ppo-breakout", measure_training},
     {"es-heist", "steps/s",
      "MU_ES on heist's pixels with a CNN and CTRNN; 8,192 children (CPU: 100)", "es-heist",
      "es-heist-cpu", measure_training},
