@@ -98,40 +98,46 @@ static void print_overview(json_t *catalogue) {
     printf("`hotloop list NAME` shows a sample's file, or the options of anything else.\n");
 }
 
+// A sample stays a valid file, with its namesake's options as comments.
 static void print_entry(const json_t *entry) {
-    if (field(entry, "text")) {
-        fputs(field(entry, "text"), stdout);
-        return;
-    }
-    printf("%s: %s\n\n", field(entry, "name"), field(entry, "summary"));
+    const char *lead = field(entry, "text") ? "# " : "";
+    if (field(entry, "text")) fputs(field(entry, "text"), stdout);
+    if (!json_object_get(entry, "options")) return;
+    printf("%s%s%s: %s\n\n", lead[0] ? "\n" : "", lead, field(entry, "name"),
+           field(entry, "summary"));
     if (json_object_get(entry, "action_space"))
-        printf("observation %s\naction      %s\ntime limit  %s\n\n",
-               text_value(json_object_get(entry, "observation_space")).text,
-               text_value(json_object_get(entry, "action_space")).text,
+        printf("%sobservation %s\n%saction      %s\n%stime limit  %s\n\n", lead,
+               text_value(json_object_get(entry, "observation_space")).text, lead,
+               text_value(json_object_get(entry, "action_space")).text, lead,
                text_value(json_object_get(entry, "time_limit")).text);
     size_t index;
     json_t *option;
     json_array_foreach (json_object_get(entry, "options"), index, option) {
         const char *range = field(option, "range");
-        printf("  %s = %s  (%s%s%s)\n      %s\n", field(option, "name"), field(option, "default"),
-               field(option, "type"), range[0] ? ": " : "", range, field(option, "help"));
+        printf("%s  %s = %s  (%s%s%s)\n%s      %s\n", lead, field(option, "name"),
+               field(option, "default"), field(option, "type"), range[0] ? ": " : "", range, lead,
+               field(option, "help"));
     }
 }
 
+// A sample and an environment of one name become one entry.
 static json_t *find_entry(json_t *catalogue, const char *name, Error *error) {
     Suggestion suggestion = {.typed = name};
     const char *kind;
-    json_t *entries, *entry;
+    json_t *entries, *entry, *found = NULL;
     size_t index;
     json_object_foreach (catalogue, kind, entries) {
         json_array_foreach (entries, index, entry) {
-            if (strcasecmp(field(entry, "name"), name) == 0) return entry;
-            suggestion_offer(&suggestion, field(entry, "name"));
+            if (strcasecmp(field(entry, "name"), name) != 0)
+                suggestion_offer(&suggestion, field(entry, "name"));
+            else if (found) json_object_update_missing(found, entry);
+            else found = entry;
         }
     }
-    error_set(error, ERROR_INPUT, "'%.100s' is not a sample, an environment or an algorithm%s",
-              name, suggestion_text(&suggestion).text);
-    return NULL;
+    if (!found)
+        error_set(error, ERROR_INPUT, "'%.100s' is not a sample, an environment or an algorithm%s",
+                  name, suggestion_text(&suggestion).text);
+    return found;
 }
 
 static int run_command(const Arguments *a, Error *error) {

@@ -3,6 +3,11 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 
+shows "a sample that has an environment's name lists that too, and is still a file to train from"
+"$program" list quadrotor >listed.yml
+has listed.yml 'randomisation = '
+train listed.yml --dry-run
+
 shows 'new-env writes an environment that passes and learns, and overwrites nothing'
 exits 0 "$program" new-env new/mine.c
 exits 0 hotloop check-env new/mine.c --json

@@ -51,7 +51,7 @@ exec "$@"
 END
 
 check 0 "$script" --rehearse "$build"
-expect '^gpu-check passed: .* 0 failed, 4 skipped, 0 not run' '^ok .* doctor +cuda:0' \
+expect '^gpu-check passed: .* 0 failed, 4 skipped, 0 not run' '^ok .* doctor ' '^cuda:0' \
     '^ok .* test [a-z]+/[a-z_]+ +[1-9]' '^ok .* initcheck lockstep' '^ok .* learn cartpole +return' \
     '^ok .* bench ppo-zoo resident=false +[0-9.e+-]+ seconds' '"path": "general"' \
     '^ok .* test multi_gpu on 1 +[1-9]' '^skipped .* jax ppo-cartpole bf16 +there is no python3'
