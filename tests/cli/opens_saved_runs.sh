@@ -5,7 +5,8 @@ source "$(dirname -- "$0")/lib.sh"
 # shellcheck source=tests/cli/tensors.sh
 source "$here/tensors.sh"
 
-# Both were paused after they had learnt their task, with normalisation and periodic evaluation.
+# All were paused after they had learnt, with periodic evaluation and most with normalisation.
+# 1-chase is from a C file with a header and a table.
 # The bounds leave room for the last bits, which differ between machines.
 while read -r name least; do
     shows "$name"
@@ -37,6 +38,9 @@ while read -r name least; do
     holds ".mean_return >= $least"
     train "$saved/config.json" --dry-run
 done <<'RUNS'
+1-breakout 20
 1-cartpole 150
+1-chase 3
 1-pendulum -600
+1-quadrotor 150
 RUNS
