@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "cli/checks.h"
@@ -15,10 +16,10 @@ static void say(const char *text) {
 
 static void report_crash(int number) {
     say("hotloop: the environment ");
-    say(number == SIGALRM ? "does not return" : "crashed");
+    say(number == SIGPROF ? "does not return" : "crashed");
     say(" in the check '");
     say(running);
-    say(number == SIGALRM   ? "'; look for a loop that never ends, or raise --seconds\n"
+    say(number == SIGPROF   ? "'; look for a loop that never ends, or raise --seconds\n"
         : number == SIGFPE  ? "'; look for a whole number divided by zero\n"
         : number == SIGABRT ? "'; look for an assertion, or a write past the end of an array\n"
                             : "'; look for an index out of range, an empty table, or a field that "
@@ -29,10 +30,15 @@ static void report_crash(int number) {
 static void catch_crashes(void) {
     static char stack[1 << 16]; // for one that has overflowed the ordinary one
     sigaltstack(&(stack_t){stack, 0, sizeof stack}, NULL);
-    const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM};
+    const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
     for (int i = 0; i < COUNT_OF(numbers); i++)
         sigaction(numbers[i],
                   &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_ONSTACK}, NULL);
+}
+
+// In the processor's time, which a busy machine does not use up. 0 is no limit.
+static void limit_work(time_t seconds) {
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }
 
 // Fails as bad input if the file does not compile for a GPU.
@@ -52,9 +58,9 @@ static bool examine(const Arguments *a, Examination *x, Error *error) {
     for (const EnvCheck *check = env_checks; check->name && error->kind != ERROR_INPUT; check++) {
         Error note = {0};
         running = check->name;
-        alarm(check->compiles ? 0 : (unsigned)(2 * x->seconds) + 1);
+        limit_work(check->compiles ? 0 : (time_t)(2 * x->seconds) + 1);
         CheckResult verdict = check->run(x, &note);
-        alarm(0);
+        limit_work(0);
         json_array_append_new(json_object_get(result, "checks"),
                               report_check(check->name, verdict, &note, json));
         if (verdict == CHECK_BAD_INPUT) error_set(error, ERROR_INPUT, "%s", note.message);

@@ -18,6 +18,7 @@
 #define STEP_SECONDS 0.02f
 #define TARGET_HEIGHT 2.0f // above the origin
 #define RANGE 5.0f         // further from the target than this, it is lost
+#define TOP_SPIN 60.0f     // much faster, and steps of this length would run away to infinity
 
 // The nominal airframe. It hovers with its rotors at half speed, which is an action of 0.
 #define MASS 0.5f
@@ -183,6 +184,8 @@ HL_FN void advance(State *s, float seconds) {
     acceleration.z -= GRAVITY;
     s->velocity = plus(s->velocity, seconds, acceleration);
     s->position = plus(s->position, seconds, s->velocity);
+    float squared = dot(s->spin, s->spin);
+    if (squared > TOP_SPIN * TOP_SPIN) s->spin = scaled(s->spin, TOP_SPIN / sqrtf(squared));
     turn_body(s, scaled(s->spin, seconds));
 }
 

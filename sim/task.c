@@ -132,6 +132,7 @@ bool task_open(Task *task, const char *id, const json_t *given, const char *pref
     json_decref(all);
     if (!task->resolved) return false;
     environment->describe(task->options, &task->spec);
+    if (task->user && !user_check_globals(task->user, error)) return false;
     if (task->registration->time_limit) task->spec.time_limit = task->registration->time_limit;
     if (common.max_episode_steps) task->spec.time_limit = common.max_episode_steps;
     return lay_out_view(task, error);

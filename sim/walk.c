@@ -25,6 +25,7 @@ bool walk_open(Walk *w, const Task *task, Device *device, int64_t envs, Error *e
     w->outcomes = calloc((size_t)envs, sizeof *w->outcomes);
     if (!w->views || !w->actions || !w->outcomes) return FAIL_RUNTIME(error, "out of memory");
     sim_plan(&w->sim, &w->task, envs, &w->memory);
+    MEMORY_ADD(&w->memory, w->rows, (envs + 1) * view_stride(&w->task.view))->zeroed = true;
     if (task->environment->draw) sim_plan_picture(&w->sim, &w->memory);
     MEMORY_ADD(&w->memory, w->sim.batch.statistics,
                STATISTIC_STRIPES * task->environment->statistic_count)
@@ -32,6 +33,7 @@ bool walk_open(Walk *w, const Task *task, Device *device, int64_t envs, Error *e
     if (!queue_open(&w->queue, device, error) || !memory_commit(&w->memory, &w->queue, error) ||
         !sim_open(&w->sim, &w->queue, error))
         return false;
+    w->sim.batch.views = w->rows + view_stride(&w->task.view);
     sim_start(&w->sim, &w->queue, 0, 0);
     return walk_look(w, 0, error);
 }

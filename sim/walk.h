@@ -12,6 +12,7 @@ typedef struct {
     Queue queue;
     Memory memory;
     Sim sim;
+    float *rows; // on the device: a spare one, and then the views
     int64_t envs, steps;
     // On the host.
     uint8_t *views;

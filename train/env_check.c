@@ -1,5 +1,6 @@
 #include "train/env_check.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,6 +40,11 @@ static bool check_writes(const Walk *w, const uint8_t *first, const uint8_t *sec
         if (index < count && first[i] != second[i])
             return FAIL_RUNTIME(note, "%s leaves %s[%d] unwritten; set all %d every time", function,
                                 array, index, count);
+        // The end of a row's margin lies just before the next instance's observation.
+        int32_t before_next = DIVIDE_UP((int32_t)walk_row_bytes(w) - i, size);
+        if (!untouched && index >= count && before_next < index - count)
+            return FAIL_RUNTIME(note, "observe writes observation[-%d], out of bounds",
+                                before_next);
         if (index >= count && !untouched)
             return FAIL_RUNTIME(note, "%s writes %s[%d], out of bounds: describe gives it %d",
                                 function, array, index, count);
@@ -158,6 +164,47 @@ static CheckResult check_episodes(Examination *x, Error *note) {
                 limit ? "" : "; a good policy may never end one, so ", limit ? "" : remedy);
 }
 
+static bool is_address(const Walk *w, const void *word) {
+    Dl_info where;
+    for (const Buffer *buffer = w->memory.buffers; buffer < w->memory.buffers + w->memory.count;
+         buffer++)
+        if (buffer->data && (uintptr_t)word - (uintptr_t)buffer->data <= (uintptr_t)buffer->bytes)
+            return true;
+    return dladdr(word, &where) != 0;
+}
+
+static bool check_plain(const Walk *w, Error *note) {
+    const Environment *e = w->task.environment;
+    for (int64_t env = 0; env < w->envs; env++)
+        for (size_t byte = 0; byte + sizeof(void *) <= e->state_size; byte += sizeof(void *)) {
+            const void *word;
+            memcpy(&word, (const char *)w->sim.batch.slots + (size_t)env * e->slot_size + byte,
+                   sizeof word);
+            if ((uintptr_t)word >> 32 && is_address(w, word))
+                return FAIL_RUNTIME(note,
+                                    "State has a pointer at byte %zu, which would not survive a "
+                                    "resume; keep an index",
+                                    byte);
+        }
+    return true;
+}
+
+// It comes after the other checks on the CPU, which have by then run all of the code.
+static CheckResult check_source(Examination *x, Error *note) {
+    const UserEnvironment *user = x->task->user;
+    if (!user) return NOTE(note, CHECK_SKIPPED, "it is built in");
+    Walk w = {0};
+    bool ok = walk_open(&w, x->task, x->cpu, 4, note) && check_plain(&w, note);
+    for (double end = clock_seconds() + x->seconds; ok && w.steps < MIN(x->steps, 200) &&
+                                                    clock_seconds() < end &&
+                                                    examination_advance(&w, note);)
+        ok = check_plain(&w, note);
+    walk_close(&w);
+    if (!ok || !user_check_globals(user, note)) return CHECK_FAILED;
+    if (!unit_check_macros(user_source(user), note)) return CHECK_WARNED;
+    return NOTE(note, CHECK_PASSED, "no pointer in State, and no global that changes");
+}
+
 static CheckResult check_pictures(Examination *x, Error *note) {
     const HlSpec *spec = &x->task->spec;
     if (!x->task->environment->draw)
@@ -245,6 +292,7 @@ const EnvCheck env_checks[] = {{"observations", check_observations, false},
                                {"repeats", check_repeats, false},
                                {"reset", check_reset, false},
                                {"pictures", check_pictures, false},
+                               {"source", check_source, false},
                                {"GPU code", check_gpu_code, true},
                                {"GPU results", check_gpu_results, true},
                                {"speed", check_speed, true},

@@ -33,10 +33,36 @@ typedef struct {
     const char *help;
 } HlOption;
 
+// A field of another type than its row's would be filled wrongly, so it does not compile.
+// clang-format off
+#define HL_FIELD_BOOL bool: 1
+#define HL_FIELD_INT int32_t: 1, uint32_t: 1
+#define HL_FIELD_LONG long: 1, unsigned long: 1, long long: 1, unsigned long long: 1
+#define HL_FIELD_FLOAT float: 1
+#define HL_FIELD_DOUBLE double: 1
+#define HL_FIELD_TABLE HlTable: 1
+#define HL_FIELD_SCHEDULE HlSchedule: 1
+#ifdef __cplusplus
+#define HL_OFFSET(Struct, field, types, name) offsetof(Struct, field)
+#else
+#define HL_OFFSET(Struct, field, types, name)                                                      \
+    (offsetof(Struct, field) + 0 * sizeof(struct {                                                 \
+        _Static_assert(_Generic(((Struct *)0)->field, types, default: 0),                          \
+                       "the field " #field " does not have the type " name " of its option");      \
+        char unused; }))
+#endif
+// clang-format on
+
 // The row for a field of Struct; the option takes the field's name.
 #define HL_OPTION(Struct, type, field, fallback, low, high, help)                                  \
-    { #field, HL_OPTION_##type, offsetof(Struct, field), fallback, low, high, 0, help }
+    {                                                                                              \
+#field, HL_OPTION_##type, HL_OFFSET(Struct, field, HL_FIELD_##type, #type), fallback, low, \
+            high, 0, help                                                                          \
+    }
 #define HL_CHOICE(Struct, field, fallback, choices, help)                                          \
-    { #field, HL_OPTION_CHOICE, offsetof(Struct, field), fallback, 0, 0, choices, help }
+    {                                                                                              \
+#field, HL_OPTION_CHOICE, HL_OFFSET(Struct, field, HL_FIELD_INT, "INT"), fallback, 0, 0,   \
+            choices, help                                                                          \
+    }
 
 #endif

@@ -41,6 +41,12 @@ static void *search(const char *file) {
     return library;
 }
 
+void library_open_beside(void *library, const char *file) {
+    Path folder;
+    if (dlinfo(library, RTLD_DI_ORIGIN, folder.text) == 0)
+        dlopen(path_join(folder.text, file).text, RTLD_NOW | RTLD_LOCAL);
+}
+
 void *library_open(const char *file, const LibrarySymbol *symbols, int count, Error *error) {
     void *library = search(file);
     if (!library) {

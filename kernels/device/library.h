@@ -14,4 +14,8 @@ typedef struct {
 // Libraries stay loaded: their threads and exit handlers may outlive any one user.
 void *library_open(const char *file, const LibrarySymbol *symbols, int count, Error *error);
 
+// Loads a file from the folder of an open library, if it is there. That library can then find it by
+// name alone, as it could not outside the system's places.
+void library_open_beside(void *library, const char *file);
+
 #endif

@@ -13,7 +13,7 @@ typedef struct {
 // Both need NVRTC, and no GPU. The first gives its version, such as 130 for 13.0, or else 0.
 int nvrtc_version(Error *error);
 // For GPUs of that capability. Functions and variables without a qualifier are the device's.
-// If the source is at fault, `log` is set as well.
+// A failure may set `log` as well.
 bool nvrtc_compile(const char *source, const char *const *include_folders, int folder_count,
                    int capability, Blob *image, Blob *log, Error *error);
 

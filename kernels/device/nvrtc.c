@@ -8,7 +8,7 @@
 #include "kernels/device/library.h"
 #include "kernels/device/module.h"
 
-enum { NVRTC_COMPILATION_ERROR = 6, MAX_FOLDERS = 4, MAX_ARCHITECTURES = 128 };
+enum { MAX_FOLDERS = 4, MAX_ARCHITECTURES = 128 };
 
 typedef struct {
     int (*size)(void *program, size_t *size), (*get)(void *program, char *data);
@@ -23,6 +23,7 @@ typedef struct {
     int (*destroy)(void **program);
     const char *(*result_text)(int result);
     Output log, cubin, ptx;
+    int major, minor;
 } Nvrtc;
 
 static bool load(Nvrtc *n, Error *error) {
@@ -41,17 +42,20 @@ static bool load(Nvrtc *n, Error *error) {
                                      {"nvrtcGetPTX", &n->ptx.get}};
     // A driver for CUDA 12 cannot load what NVRTC 13 makes, and any later one loads NVRTC 12's.
     Error ignored;
-    return library_open("libnvrtc.so." QUOTE(HOTLOOP_CUDA_MAJOR), symbols, COUNT_OF(symbols),
-                        error) ||
-           library_open("libnvrtc.so.12", symbols, COUNT_OF(symbols), &ignored) ||
-           FAIL_WITHIN(error, "NVRTC, from the CUDA toolkit or PyTorch, is missing");
+    void *library =
+        library_open("libnvrtc.so." QUOTE(HOTLOOP_CUDA_MAJOR), symbols, COUNT_OF(symbols), error);
+    if (!library) library = library_open("libnvrtc.so.12", symbols, COUNT_OF(symbols), &ignored);
+    if (!library) return FAIL_WITHIN(error, "NVRTC, from the CUDA toolkit or PyTorch, is missing");
+    n->version(&n->major, &n->minor);
+    char builtins[64];
+    snprintf(builtins, sizeof builtins, "libnvrtc-builtins.so.%d.%d", n->major, n->minor);
+    library_open_beside(library, builtins);
+    return true;
 }
 
 int nvrtc_version(Error *error) {
     Nvrtc n;
-    int major = 0, minor = 0;
-    if (load(&n, error)) n.version(&major, &minor);
-    return 10 * major + minor;
+    return load(&n, error) ? 10 * n.major + n.minor : 0;
 }
 
 // The newest that NVRTC knows and that is no newer than the GPU.
@@ -89,7 +93,7 @@ bool nvrtc_compile(const char *source, const char *const *include_folders, int f
     void *program = NULL;
     int result = n.create(&program, source, "hotloop.cu", 0, NULL, NULL);
     if (!result) result = n.compile(program, count, options);
-    if (result == NVRTC_COMPILATION_ERROR) take(n.log, program, log);
+    if (result && program) take(n.log, program, log);
     if (!result) result = take(nearest == capability ? n.cubin : n.ptx, program, image);
     if (program) n.destroy(&program);
     return !result ||

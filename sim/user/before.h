@@ -11,6 +11,35 @@
 #define _Static_assert static_assert
 #define _Alignas alignas
 #define _Alignof alignof
+
+// C computes these in double, and C++ would choose by the argument.
+#define sqrt(x) sqrt((double)(x))
+#define cbrt(x) cbrt((double)(x))
+#define fabs(x) fabs((double)(x))
+#define floor(x) floor((double)(x))
+#define ceil(x) ceil((double)(x))
+#define round(x) round((double)(x))
+#define trunc(x) trunc((double)(x))
+#define rint(x) rint((double)(x))
+#define sin(x) sin((double)(x))
+#define cos(x) cos((double)(x))
+#define tan(x) tan((double)(x))
+#define asin(x) asin((double)(x))
+#define acos(x) acos((double)(x))
+#define atan(x) atan((double)(x))
+#define tanh(x) tanh((double)(x))
+#define exp(x) exp((double)(x))
+#define exp2(x) exp2((double)(x))
+#define log(x) log((double)(x))
+#define log2(x) log2((double)(x))
+#define log10(x) log10((double)(x))
+#define pow(x, y) pow((double)(x), (double)(y))
+#define atan2(x, y) atan2((double)(x), (double)(y))
+#define fmod(x, y) fmod((double)(x), (double)(y))
+#define fmin(x, y) fmin((double)(x), (double)(y))
+#define fmax(x, y) fmax((double)(x), (double)(y))
+#define hypot(x, y) hypot((double)(x), (double)(y))
+#define copysign(x, y) copysign((double)(x), (double)(y))
 #endif
 
 #ifdef __CUDACC_RTC__
@@ -55,6 +84,21 @@ typedef unsigned long uintptr_t;
 #define HUGE_VALF INFINITY
 #define HUGE_VAL (1.0 / 0.0)
 #define NAN (0.0f / 0.0f)
+
+HL_FN void *memmove(void *to, const void *from, size_t size) {
+    for (size_t n = 0; n < size; n++) {
+        size_t i = to < from ? n : size - 1 - n;
+        ((char *)to)[i] = ((const char *)from)[i];
+    }
+    return to;
+}
+
+HL_FN int memcmp(const void *first, const void *second, size_t size) {
+    int difference = 0;
+    for (size_t i = 0; i < size && !difference; i++)
+        difference = ((const uint8_t *)first)[i] - ((const uint8_t *)second)[i];
+    return difference;
+}
 #endif
 
 // Strict C has none of these.

@@ -22,7 +22,7 @@ static const char flags[] = HOTLOOP_CODE_FLAGS
 #endif
     " -std=c11 -O3 -fPIC -shared -fvisibility=hidden -Wl,-z,defs -Werror=return-type"
     " -Werror=implicit-function-declaration -Werror=incompatible-pointer-types"
-    " -Werror=int-conversion";
+    " -Werror=int-conversion -Werror=absolute-value";
 
 static const char *const c_headers[] = {"assert.h", "float.h",   "inttypes.h", "limits.h",
                                         "math.h",   "stdbool.h", "stddef.h",   "stdint.h",
@@ -75,11 +75,30 @@ static bool run_nvrtc(const char *unit, const char *folder, int capability, Blob
     return nvrtc_compile(unit, folders, COUNT_OF(folders), capability, code, log, error);
 }
 
+// A header that the compiler found by itself would be neither in the cache's key nor in a run's
+// copy.
+static bool check_headers(const char *folder, const char *list, Error *error) {
+    size_t size;
+    char *text = file_read(list, MAX_LOG_BYTES, &size, error), *rest = text, *word;
+    if (!text) return false;
+    bool ok = true;
+    while (ok && (word = strsep(&rest, " \n")))
+        ok = !word[0] || word[strlen(word) - 1] == '\\' || strstr(word, path_name(folder)) ||
+             FAIL_INPUT(
+                 error,
+                 "%.500s is not beside the source; include it in quotes, by its path from there",
+                 word);
+    free(text);
+    return ok;
+}
+
 // $CC may have arguments, as in "ccache gcc". It is split at spaces, and no shell reads it.
 static bool run_cc(const char *unit, const char *folder, Blob *code, Blob *log, Error *error) {
     Path public = path_join(folder, "include"), input = path_join(folder, "unit.c");
     Path output = path_join(folder, "unit.so"), messages = path_join(folder, "log");
-    const char *ending[] = {"-I", folder, "-I", public.text, input.text, "-o", output.text, "-lm"};
+    Path headers = path_join(folder, "headers");
+    const char *ending[] = {"-I",        folder, "-I",   public.text, input.text,  "-o",
+                            output.text, "-lm",  "-MMD", "-MF",       headers.text};
     char command[PATH_MAX + sizeof flags], *rest = command;
     snprintf(command, sizeof command, "%.*s %s", PATH_MAX - 1, compiler(), flags);
     const char *words[MAX_WORDS + COUNT_OF(ending) + 1] = {0};
@@ -96,6 +115,7 @@ static bool run_cc(const char *unit, const char *folder, Blob *code, Blob *log, 
             words[0], strerror(errno));
     // A program that ignores SIGCHLD is told no status.
     if (!status && !file_exists(output.text)) status = 1;
+    if (!status && !check_headers(folder, headers.text, error)) return false;
     Blob *wanted = status ? log : code;
     wanted->data = file_read((status ? messages : output).text,
                              status ? MAX_LOG_BYTES : MAX_CODE_BYTES, &wanted->size, error);

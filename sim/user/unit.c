@@ -40,6 +40,16 @@ bool unit_check_contract(const Source *source, Error *error) {
     return true;
 }
 
+bool unit_check_macros(const Source *source, Error *error) {
+    for (int i = 0; i < COUNT_OF(contract); i++)
+        if (contract[i].macro && contract[i].macro[0] &&
+            has(source->names.declared, contract[i].name) &&
+            !has(source->names.macros, contract[i].macro))
+            return FAIL_INPUT(error, "hotloop does not call '%s', since %s is not defined",
+                              contract[i].name, contract[i].macro);
+    return true;
+}
+
 static bool is_shared(const char *name) {
     for (int i = 0; i < COUNT_OF(contract); i++)
         if (strcmp(contract[i].name, name) == 0) return true;
@@ -70,14 +80,15 @@ static json_t *choose_renamed(const Source *source, bool for_gpu) {
 
 // C's (Type){...} is Type{...} in C++. The parentheses become spaces, so that no column moves.
 static void rewrite_literals(char *text) {
-    enum { KEPT = 5 };
+    enum { KEPT = 6 };
     Token last[KEPT] = {{0}}; // the latest first
     Scanner scanner = {.at = text};
     for (Token token; (token = scan_token(&scanner)).kind != TOKEN_END; last[0] = token) {
         int open = token_is(last[2], "struct") || token_is(last[2], "union") ? 3 : 2;
         Token before = last[open + 1];
-        bool is_operand =
-            token_is(before, "return") || (before.kind == TOKEN_MARK && !token_is(before, ")"));
+        bool starts_macro =
+            token_is(last[open + 2], "define") && before.text + before.length < last[open].text;
+        bool is_operand = before.kind == TOKEN_MARK || token_is(before, "return") || starts_macro;
         if (token_is(token, "{") && token_is(last[0], ")") && last[1].kind == TOKEN_WORD &&
             token_is(last[open], "(") && is_operand) {
             memset(text + (last[open].text - text), ' ', 1);
@@ -120,7 +131,9 @@ char *unit_write(const Source *source, const char *gpu_part) {
     json_object_foreach (renamed, name, value)
         fprintf(out, "#define %s " UNIT_PREFIX "%s\n", name, name);
     write_source(out, source);
-    if (!has(names->declared, "draw") && !has(names->macros, "draw"))
+    // A card game's draw takes no canvas.
+    if ((!has(names->declared, "draw") && !has(names->macros, "draw")) ||
+        !has(names->words, "HlCanvas"))
         fputs("#define HL_NO_DRAW\n", out);
     if (!has(names->words, "HL_OPTIONS")) fputs("#define HL_NO_OPTIONS\n", out);
     fputs("#include \"sim/user/after.h\"\n", out);

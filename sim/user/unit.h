@@ -19,5 +19,7 @@ char *unit_write(const Source *source, const char *gpu_part);
 
 // False if the source seems to lack something that the contract asks for.
 bool unit_check_contract(const Source *source, Error *error);
+// False if it has a function of the contract without the macro that asks for it.
+bool unit_check_macros(const Source *source, Error *error);
 
 #endif

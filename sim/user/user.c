@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "sim/user/compile.h"
@@ -29,6 +31,7 @@ struct UserEnvironment {
     Source source;
     int descriptor; // of the CPU's code, which has no file
     void *library;
+    uLong globals; // their checksum as it was loaded
 
     // The library's descriptors are constant. These copies can take a GPU's functions.
     Registration registration;
@@ -85,6 +88,39 @@ static bool load_library(UserEnvironment *u, Blob code, Error *error) {
     return found || FAIL_INPUT(error, "cannot load %s: %s", u->path.text, dlerror());
 }
 
+typedef struct {
+    const struct link_map *library;
+    uLong sum;
+} Checksum;
+
+static int add_writable(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    Checksum *checksum = context;
+    if (object->dlpi_addr != checksum->library->l_addr) return 0;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++)
+        if (part->p_type == PT_LOAD && part->p_flags & PF_W)
+            checksum->sum = crc32_z(
+                checksum->sum, (const Bytef *)(object->dlpi_addr + part->p_vaddr), part->p_memsz);
+    return 1;
+}
+
+static uLong sum_globals(const UserEnvironment *u) {
+    Checksum checksum = {0};
+    if (dlinfo(u->library, RTLD_DI_LINKMAP, &checksum.library) == 0)
+        dl_iterate_phdr(add_writable, &checksum);
+    return checksum.sum;
+}
+
+bool user_check_globals(const UserEnvironment *u, Error *error) {
+    return sum_globals(u) == u->globals ||
+           FAIL_INPUT(error,
+                      "%s changes a global or static variable, which instances would share and a "
+                      "GPU would "
+                      "not see; make it const, local, or part of State",
+                      u->path.text);
+}
+
 // A cache that machines share may hold code for another one's libraries.
 static bool compile_and_load(UserEnvironment *u, Error *error) {
     bool loaded = false;
@@ -108,6 +144,7 @@ UserEnvironment *user_open(const char *path, Error *error) {
     names_add(&u->source.names, text);
     if (!compile_and_load(u, error)) return user_close(u), NULL;
     adopt_kernels(u);
+    u->globals = sum_globals(u);
     u->registration = (Registration){path_name(u->path.text), &u->environment, 0, "From a C file"};
     return u;
 }

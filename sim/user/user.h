@@ -15,6 +15,9 @@ void user_close(UserEnvironment *user); // takes NULL
 const Registration *user_registration(const UserEnvironment *user);
 const Source *user_source(const UserEnvironment *user);
 
+// False once the CPU's code has changed a variable that is global or static.
+bool user_check_globals(const UserEnvironment *user, Error *error);
+
 // Makes one of its kernels ready for the device. Those of the batched interface come together.
 bool user_prepare(UserEnvironment *user, const Device *device, const Kernel *kernel, Error *error);
 

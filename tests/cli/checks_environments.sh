@@ -9,7 +9,7 @@ faulty=$here/../environments/files/faulty.c
 finds() {
     shows "$1"
     exits "$([[ $3 == failed ]] && echo 1 || echo 0)" \
-        hotloop check-env "$faulty" "fault=$1" --steps 30 --seconds 0.3 --json
+        hotloop check-env "$faulty" "fault=$1" --steps 30 --json
     holds "(.checks | map(select(.status == \"$3\"))[0]) as \$found | \$found.name == \"$2\" and
         (\$found.note | contains(\"$4\")) and .ok == (\"$3\" != \"failed\")"
 }
@@ -29,6 +29,7 @@ finds nan observations failed 'after 10 steps: observation[0] is NaN'
 finds unwritten observations failed 'after 3 steps: observe leaves observation[2] unwritten'
 finds added_to observations failed 'observe leaves observation[2] unwritten'
 finds overrun observations failed 'observe writes observation[3], out of bounds'
+finds underrun observations failed 'observe writes observation[-1], out of bounds'
 finds beyond observations failed 'observation[1] is 6, out of the bounds 0 to 5'
 finds large observations warning 'they reach 50000'
 finds half_mask observations failed 'mask leaves legal[2] unwritten'
@@ -39,15 +40,18 @@ finds bad_reward episodes failed 'the reward is NaN or infinite in instance 0, a
 finds past_state episodes failed 'past the end of State'
 finds counter repeats failed 'a second run gives different results'
 finds shared repeats failed 'a second run gives different results'
-finds never_set reset failed 'reset leaves State unset near byte 8 of 16'
+finds never_set reset failed 'reset leaves State unset near byte 8 of 24'
+finds pointer source failed 'State has a pointer at byte 16'
+finds scratch source failed 'changes a global or static variable'
 finds no_picture pictures failed 'picture_width'
 
 shows 'a field that carries over from the last episode'
 exits 1 hotloop check-env "$faulty" fault=left_over --steps 8 --json
-holds '.checks[] | select(.name == "reset").note | contains("near byte 4 of 16, and the last episode")'
+holds '.checks[] | select(.name == "reset").note | contains("near byte 4 of 24, and the last episode")'
 
-shows 'spaces that cannot be are bad input'
+shows 'a describe that cannot work is bad input'
 refused 'mixes choices and values' check-env "$faulty" fault=mixed
+refused 'changes a global or static variable' train "$faulty" env_kwargs.fault=lookup
 refused 'describe must add 1 to 64' check-env "$faulty" fault=no_action
 
 shows 'a crash and a hang'
@@ -58,5 +62,5 @@ has "$err" 'does not return'
 
 shows 'the built-in environments pass'
 for name in $("$program" list --json | jq -r '.environments[].name' | grep -vxE 'probe|pixels|snow'); do
-    exits 0 hotloop check-env "$name" --steps 50 --seconds 1
+    exits 0 hotloop check-env "$name" --steps 100 --seconds 2
 done

@@ -26,6 +26,12 @@ exits 2 "$program" new-env mine.txt
 exits 2 "$program" new-env other.c --from nothing
 has "$err" 'breakout, chase, quadrotor'
 
+shows 'a function that lacks its macro'
+"$program" new-env mine.c
+sed -i '/define HL_STATISTICS/d' mine.c
+exits 0 hotloop check-env mine.c --steps 1
+has "$out" "does not call 'statistics'"
+
 [[ $has_nvrtc == true ]] || exit 0
 
 shows 'a file that works on a CPU alone is refused at its own line'

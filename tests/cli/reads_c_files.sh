@@ -43,6 +43,15 @@ echo "and a function of the wrong form at the user's line too"
 sed -i 's/const State \*s, float \*observation/const State *s, double *observation/' form.c
 refused "form.c:$(line_of 'double *' form.c):" train form.c
 
+shows 'what would compile, and be silently wrong'
+for name in typed whole found; do "$program" new-env $name.c; done
+sed -i 's/float speed;/double speed;/' typed.c
+refused 'the field speed does not have the type FLOAT' train typed.c
+sed -i 's/return sqrtf(.*/return abs(dx);/; s/^#include .*/&\n#include <stdlib.h>/' whole.c
+refused "whole.c:$(line_of 'abs(dx)' whole.c):" train whole.c
+mkdir far && touch far/gain.h && echo '#include "gain.h"' >>found.c
+CC='cc -O0 -Ifar' refused 'far/gain.h is not beside the source' train found.c
+
 shows 'what is missing is named'
 for name in describe reset step observe statistics State; do
     "$program" new-env "no_$name.c"

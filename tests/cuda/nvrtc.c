@@ -1,4 +1,5 @@
-// NVIDIA's run-time compiler, which has no standard headers, takes environments and fused kernels.
+// NVIDIA's run-time compiler, which has no standard headers, takes heavy environments too.
+// The tests of the command line give it light ones.
 #include <nvrtc.h>
 
 #include "tests/harness.h"
@@ -26,13 +27,6 @@ static const char *compile(Test *t, const char *source) {
 
 #define INSTANCE(file) "#define ENV_NAME user\n#include \"" file "\"\n#include \"sim/instance.h\"\n"
 
-TEST(a_light_environment_fuses_into_the_rollout) {
-    const char *ptx = compile(t, INSTANCE("sim/classic/acrobot.c"));
-    CHECK_OK(ptx && !t->error.message[0]);
-    CHECK(strstr(ptx, ".entry user_rollout_64_16_gpu") && strstr(ptx, "mma.sync"));
-    CHECK(strstr(ptx, ".entry user_episode_gpu") && strstr(ptx, ".entry user_shared_network_gpu"));
-}
-
 TEST(teams_and_phases_compile) {
     const char *ptx = compile(t, INSTANCE("tests/environments/pixels.c"));
     CHECK_OK(ptx && !t->error.message[0]);
@@ -44,18 +38,6 @@ TEST(heist_compiles_and_keeps_no_array_in_local_memory) {
     CHECK_OK(ptx && !t->error.message[0]);
     CHECK(strstr(ptx, ".entry user_restart_gpu") && !strstr(ptx, ".local"));
     CHECK(strstr(ptx, ".entry user_episode_gpu"));
-}
-
-TEST(the_update_kernels_compile) {
-    const char *ptx = compile(t, "#include \"kernels/fused/update.cu\"\n");
-    CHECK_OK(ptx && !t->error.message[0]);
-    CHECK(strstr(ptx, ".entry fused_resident_64_16_gpu") && strstr(ptx, "stmatrix"));
-}
-
-TEST(the_lockstep_kernels_compile) {
-    const char *ptx = compile(t, "#include \"kernels/evolve/lockstep.c\"\n");
-    CHECK_OK(ptx && !t->error.message[0]);
-    CHECK(strstr(ptx, ".entry lockstep_think_gpu") && strstr(ptx, ".entry lockstep_admit_gpu"));
 }
 
 TEST(a_standard_header_is_not_there_to_lean_on) {

@@ -6,7 +6,7 @@
 // clang-format off
 enum { NONE, NOT_A_NUMBER, UNWRITTEN, ADDED_TO, OVERRUN, BEYOND, LARGE, LEFT_OVER, NEVER_SET, ENDLESS,
        UNLIMITED, STUCK, HALF_MASK, BAD_REWARD, COUNTER, SHARED, PAST_STATE, NO_PICTURE, ON_GPU,
-       ROUNDING, CRASH, HANG, MIXED, NO_ACTION };
+       ROUNDING, CRASH, HANG, MIXED, NO_ACTION, UNDERRUN, POINTER, SCRATCH, LOOKUP };
 // clang-format on
 
 typedef struct {
@@ -18,22 +18,25 @@ typedef struct {
     int32_t age;
     float drift;
     int32_t marks[1];
+    const void *pointer;
 } State;
 
 HL_OPTIONS(
     HL_CHOICE(Options, fault, "sound",
               "sound|nan|unwritten|added_to|overrun|beyond|large|left_over|never_set|endless|"
               "unlimited|stuck|half_mask|bad_reward|counter|shared|past_state|no_picture|"
-              "on_gpu|rounding|crash|hang|mixed|no_action",
+              "on_gpu|rounding|crash|hang|mixed|no_action|underrun|pointer|scratch|lookup",
               "What is wrong"))
 
 static int32_t calls;
 static float latest_start;
+static volatile float scratch;
 
 HL_FN void describe(const Options *o, HlSpec *spec) {
     spec->observation_shape[0] = 3;
     hl_bound(spec, 1, 0.0f, o->fault == BEYOND ? 5.0f : 1e9f);
     if (o->fault != NO_ACTION) hl_add_choice(spec, 3);
+    if (o->fault == LOOKUP) latest_start = 1.0f;
     if (o->fault == MIXED) hl_add_value(spec, 0.0f, 1.0f);
     spec->time_limit = o->fault == ENDLESS || o->fault == UNLIMITED ? 0 : 20;
     if (o->fault != NO_PICTURE)
@@ -46,6 +49,8 @@ HL_FN void reset(const Options *o, State *s, HlRng *rng) {
     if (o->fault != LEFT_OVER) s->age = 0;
     if (o->fault != NEVER_SET) s->drift = 0.0f;
     s->marks[0] = 0;
+    s->pointer = o->fault == POINTER ? &calls : 0;
+    if (o->fault == SCRATCH) scratch = s->x;
 }
 
 HL_FN HlStep step(const Options *o, State *s, const HlAction *action, HlRng *rng) {
@@ -68,6 +73,7 @@ HL_FN void observe(const Options *o, const State *s, float *observation) {
     observation[1] = (float)(s->age % 100);
     if (o->fault == ADDED_TO) observation[2] += 1.0f;
     else if (o->fault != UNWRITTEN || s->age != 3) observation[2] = o->fault == LARGE ? 5e4f : 0.0f;
+    if (o->fault == UNDERRUN) observation[-1] = 0.0f;
     if (o->fault == OVERRUN) observation[3] = 0.0f;
 }
 

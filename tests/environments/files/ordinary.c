@@ -1,4 +1,4 @@
-// Plain C as people write it: standard and local headers, no HL_FN, no draw, and names that
+// Plain C as people write it: standard and local headers, no HL_FN, no picture, and names that
 // hotloop, CUDA or C++ also have. Each step pays the next number of a table, and odd instances end
 // early.
 #include <assert.h>
@@ -18,6 +18,15 @@
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define IN 3
+#define POINT(a)                                                                                   \
+    (float3) { a, 0, 0 }
+#define ORIGIN                                                                                     \
+    (float3) { 0, 0, 0 }
+#define TWICE(x)                                                                                   \
+    {                                                                                              \
+        x;                                                                                         \
+        x;                                                                                         \
+    }
 #define HL_MAX_OBSERVATION (IN + 1)
 #define HL_STATISTICS "age", "odd_only", "third"
 
@@ -38,6 +47,10 @@ _Static_assert(offsetof(State, grid) == 0, "the grid comes first");
 
 static const float Batch[] = {0.5f, (float)M_PI, -INFINITY, NAN};
 
+static int draw(HlRng *rng) { return hl_rng_below(rng, H); }
+
+_Static_assert(sizeof sqrt(2.0f) == sizeof(double), "as in C");
+
 void describe(const Options *options, HlSpec *spec) {
     spec->observation_shape[0] = IN;
     spec->time_limit = 4;
@@ -56,7 +69,8 @@ static inline HlStep step(const Options *options, State *s, const HlAction *acti
     float3 new = {Batch[action->choice], s->place.x, MIN(FLT_MAX, INFINITY) / FLT_MAX};
     s->place = new;
     s->grid = s->age ? s->grid : (struct Grid){{{0}}, LIGHT};
-    s->place.z += norm((float3){s->age * 0.0, 0, 0});
+    s->place.z += norm(POINT(s->age * 0.0)) + norm(ORIGIN);
+    TWICE(memmove(s->grid.cells[2] + 1, s->grid.cells[2], draw(rng)))
     s->grid.cells[s->age % H][0] = (uint8_t)min(abs(-s->age), UINT8_MAX);
     s->age++;
     return hl_step(pay->values[(s->age * pay->columns - 1) % pay->count], s->class && s->age == 2);
