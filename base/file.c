@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,13 @@ static bool read_stream(FILE *stream, size_t limit, char **data, size_t *size) {
         if (*size < capacity || *size > limit) return !ferror(stream);
     }
 }
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
+    (void)status, (void)type, (void)walk;
+    return remove(path);
+}
+
+void folder_remove(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
 
 char *file_read(const char *path, size_t limit, size_t *size, Error *error) {
     FILE *stream = fopen(path, "rbe");

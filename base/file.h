@@ -25,6 +25,7 @@ bool path_ends_with(const char *path, const char *extension); // in any letter c
 bool file_exists(const char *path); // of any type
 bool folder_exists(const char *path);
 bool folder_create(const char *path, Error *error); // with its parents; it may exist
+void folder_remove(const char *path);               // with all that it holds; follows no link
 
 // The contents, followed by a zero byte; the caller frees them. Pipes work too. A file of more
 // than `limit` bytes is refused without being read to its end.

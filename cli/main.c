@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/common.h"
+#include "base/processor.h"
 #include "base/text.h"
 #include "cli/cli.h"
 
@@ -78,10 +79,7 @@ static int dispatch(int count, char **words, Error *error) {
 #if defined(HOTLOOP_PORTABLE)
 // Runs before any code that was compiled for x86-64-v3.
 __attribute__((constructor(101), target("arch=x86-64"))) static void check_processor(void) {
-    __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2"))
-        return;
+    if (PROCESSOR_IS_X86_64_V3()) return;
     fputs("hotloop: this build needs a CPU with AVX2 and FMA; build it from source\n", stderr);
     exit(ERROR_INPUT);
 }

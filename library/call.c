@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/processor.h"
+
 enum { MAX_THREADS = 1024 };
 
 // NULL unless the program uses OpenMP.
@@ -13,9 +15,7 @@ const char *hl_version(void) { return HOTLOOP_VERSION; }
 // In a portable build, this folder alone is compiled for any x86-64.
 static bool check_processor(Error *error) {
 #if defined(HOTLOOP_PORTABLE)
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-        !__builtin_cpu_supports("bmi2")) {
+    if (!PROCESSOR_IS_X86_64_V3()) {
         *error = (Error){ERROR_INPUT, "this build needs AVX2 and FMA; build hotloop from source"};
         return false;
     }

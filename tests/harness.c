@@ -1,6 +1,5 @@
 #include "tests/harness.h"
 
-#include <ftw.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -85,11 +84,6 @@ double test_distance(const float *actual, const float *expected, int64_t count) 
     return difference == 0 ? 0 : sqrt(difference / size);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 // Each test has its own queues, so that one's failure does not stick to the next.
 void test_run(const TestCase *test_case, Ranks *ranks, Device *device, Device *cpu, Test *t) {
     Queue queue, cpu_queue;
@@ -115,7 +109,7 @@ void test_run(const TestCase *test_case, Ranks *ranks, Device *device, Device *c
         else free(owned->memory);
         free(owned);
     }
-    nftw(t->folder.text, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    folder_remove(t->folder.text);
     queue_close(&queue);
     queue_close(&cpu_queue);
     t->queue = t->cpu = NULL;

@@ -245,7 +245,9 @@ static CheckResult check_gpu_code(Examination *x, Error *note) {
     if (!user) return NOTE(note, CHECK_SKIPPED, "it is built in");
     int version = nvrtc_version(note), capability = x->gpu ? x->gpu->capability : 90;
     if (!version) return CHECK_SKIPPED;
-    if (!user_compile_for(user, x->task->view.inputs, capability, note)) return CHECK_BAD_INPUT;
+    if (!user_compile_for(user, x->task->view.inputs, x->gpu ? x->gpu->name : "any GPU", capability,
+                          note))
+        return CHECK_BAD_INPUT;
     const char *function = find_library_function(user_source(user));
     if (function)
         return NOTE(

@@ -1,7 +1,6 @@
 #include "sim/user/compile.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -155,11 +154,6 @@ static void explain(const Source *source, Target target, const char *folder, cha
     if (last > strchr(error->message, '\n')) *last = '\0';
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static bool compile_anew(const Source *source, Target target, Blob *code, Error *error) {
     const char *temporary = getenv("TMPDIR");
     Path folder =
@@ -172,7 +166,7 @@ static bool compile_anew(const Source *source, Target target, Blob *code, Error 
               (target.gpu_part ? run_nvrtc(unit, folder.text, target.capability, code, &log, error)
                                : run_cc(unit, folder.text, code, &log, error));
     if (log.data && log.data[0]) explain(source, target, folder.text, log.data, error);
-    nftw(folder.text, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    folder_remove(folder.text);
     free(log.data);
     free(unit);
     return ok;

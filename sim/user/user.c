@@ -116,8 +116,7 @@ bool user_check_globals(const UserEnvironment *u, Error *error) {
     return sum_globals(u) == u->globals ||
            FAIL_INPUT(error,
                       "%s changes a global or static variable, which instances would share and a "
-                      "GPU would "
-                      "not see; make it const, local, or part of State",
+                      "GPU would not see; make it const, local, or part of State",
                       u->path.text);
 }
 
@@ -189,7 +188,8 @@ bool user_prepare(UserEnvironment *u, const Device *device, const Kernel *kernel
     return ok;
 }
 
-bool user_compile_for(const UserEnvironment *u, int32_t inputs, int capability, Error *error) {
+bool user_compile_for(const UserEnvironment *u, int32_t inputs, const char *gpu_name,
+                      int capability, Error *error) {
     const BatchKernels *k = &u->environment.kernels;
     const FusedShape *shape = u->rollouts;
     while (shape->kernel && shape->inputs < inputs) shape++;
@@ -197,7 +197,7 @@ bool user_compile_for(const UserEnvironment *u, int32_t inputs, int capability, 
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         Blob code = {0};
         if (!kinds[i]) continue;
-        Target target = {u->parts[kinds[i] - u->kernels].defines, "any GPU", capability};
+        Target target = {u->parts[kinds[i] - u->kernels].defines, gpu_name, capability};
         if (!compile_source(&u->source, target, false, &code, error)) return false;
         free(code.data);
     }

@@ -21,7 +21,8 @@ bool user_check_globals(const UserEnvironment *user, Error *error);
 // Makes one of its kernels ready for the device. Those of the batched interface come together.
 bool user_prepare(UserEnvironment *user, const Device *device, const Kernel *kernel, Error *error);
 
-// Compiles every kind of kernel for GPUs of this capability, and needs none of them.
-bool user_compile_for(const UserEnvironment *user, int32_t inputs, int capability, Error *error);
+// Compiles every kind of kernel for GPUs of this name and capability, and needs none of them.
+bool user_compile_for(const UserEnvironment *user, int32_t inputs, const char *gpu_name,
+                      int capability, Error *error);
 
 #endif
