@@ -48,6 +48,8 @@ add_library(hotloop STATIC
     multi_gpu/ranks.c
     multi_gpu/watchdog.c
     sim/action_text.c
+    sim/atari/games.c
+    sim/atari/table.c
     sim/registry.c
     sim/roaming.c
     sim/sim.c
