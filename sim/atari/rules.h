@@ -3,7 +3,7 @@
 #ifndef SIM_ATARI_RULES_H
 #define SIM_ATARI_RULES_H
 
-#include "include/hotloop/core.h"
+#include "hotloop/core.h"
 
 enum { RULES_TERMS = 6, RULES_LIVES_TERMS = 2, RULES_CHECKS = 3, RULES_ENDINGS = 4 };
 
