@@ -72,7 +72,7 @@ typedef struct {
     uint8_t paying;   // PAY_
 
     Clause over[RULES_ENDINGS]; // any of them
-    Clause started;             // if there is one, no game ends before it has held
+    Clause started;             // if there is one, lives and endings wait until it has held
 } Rules;
 
 typedef struct {
@@ -136,7 +136,6 @@ HL_FN void rules_count_lives(const Rules *rules, Tally *tally, const uint8_t *ra
     } else if (rules->counting == LIVES_OR_FIRST) {
         tally->counted = rules->first_lives;
     }
-    tally->lives = tally->over ? 0 : tally->counted;
     if (rules->lives[0].reading.address) tally->lives_byte = byte;
 }
 
@@ -158,11 +157,13 @@ HL_FN int32_t rules_pay(const Rules *rules, Tally *tally, const uint8_t *ram) {
 // After each frame. Returns its reward. `over` is judged afresh every time, as a reset needs.
 HL_FN int32_t rules_judge(const Rules *rules, Tally *tally, const uint8_t *ram) {
     tally->started = tally->started || rules_hold(&rules->started, tally, ram);
-    bool over = false;
-    for (int32_t i = 0; i < RULES_ENDINGS && !over; i++)
-        over = rules_hold(&rules->over[i], tally, ram);
-    tally->over = over && tally->started;
-    rules_count_lives(rules, tally, ram);
+    if (tally->started) {
+        tally->over = false;
+        for (int32_t i = 0; i < RULES_ENDINGS && !tally->over; i++)
+            tally->over = rules_hold(&rules->over[i], tally, ram);
+        rules_count_lives(rules, tally, ram);
+        tally->lives = tally->over ? 0 : tally->counted;
+    }
     return rules_pay(rules, tally, ram);
 }
 
