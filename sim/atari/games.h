@@ -17,6 +17,8 @@
 //   4. Each of `presses` in turn, up to the first of no frames.
 //   5. 4 frames of INPUT_RESET, even if the last press was the same.
 //   6. `start_frames` frames of `start_input`.
+// Only step 4 counts towards an episode's limit of frames: 1 for a press of INPUT_SELECT, nothing
+// for one of INPUT_RESET, and frames + rest for any other.
 #ifndef SIM_ATARI_GAMES_H
 #define SIM_ATARI_GAMES_H
 
@@ -35,7 +37,7 @@ typedef enum {
 } Repeat;
 
 // `frames` frames of `input`, then `rest` frames of INPUT_NOOP. The RAM is looked at between one
-// whole press and the next. Name This Game takes the most, 134; a caller sets its own limit.
+// whole press and the next. Name This Game needs 134 presses; a caller sets its own limit.
 typedef struct {
     uint8_t input, frames, rest;
     uint8_t repeat; // a Repeat

@@ -56,7 +56,7 @@ enum {
     LIVES_SHOWN,    // they are that number, or stay as they are while `hidden` holds
     LIVES_OR_FIRST, // they are that number, or first_lives while `hidden` holds
     LIVES_LATE,     // they are that number, but the loss of one waits while `hidden` holds
-    LIVES_COUNTED   // one is lost whenever the byte falls by one, and none is ever gained
+    LIVES_COUNTED   // one is lost whenever the signed byte falls by one, and none is ever gained
 };
 
 typedef struct {
@@ -129,7 +129,7 @@ HL_FN void rules_count_lives(const Rules *rules, Tally *tally, const uint8_t *ra
     uint8_t byte = ram[rules->lives[0].reading.address & 0x7f];
     int32_t shown = rules->lives_offset + rules_sum(rules->lives, RULES_LIVES_TERMS, tally, ram);
     if (rules->counting == LIVES_COUNTED) {
-        if (byte == (uint8_t)(tally->lives_byte - 1)) tally->counted--;
+        if ((int8_t)byte == (int8_t)tally->lives_byte - 1) tally->counted--;
     } else if (!rules_hold(&rules->hidden, tally, ram) ||
                (rules->counting == LIVES_LATE && shown != tally->counted - 1)) {
         tally->counted = shown;
