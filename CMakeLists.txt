@@ -49,6 +49,8 @@ add_library(hotloop STATIC
     multi_gpu/watchdog.c
     sim/action_text.c
     sim/atari/games.c
+    sim/atari/insert.c
+    sim/atari/start.c
     sim/atari/table.c
     sim/registry.c
     sim/roaming.c

@@ -34,16 +34,37 @@ add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c environments/
 target_link_libraries(users_files PRIVATE hotloop_settings)
 target_compile_options(users_files PRIVATE -w)
 
+# Atari cartridges of our own: sim/cartridges/NAME.asm becomes cartridges/NAME.bin.
+find_program(DASM dasm)
+if(NOT DASM)
+    set(DASM dasm) # only the tests need it, and they look again when they are built
+endif()
+set(cartridge_folder ${CMAKE_CURRENT_BINARY_DIR}/cartridges)
+file(MAKE_DIRECTORY ${cartridge_folder})
+file(GLOB cartridge_sources CONFIGURE_DEPENDS sim/cartridges/*.asm)
+file(GLOB cartridge_includes CONFIGURE_DEPENDS sim/cartridges/*.inc)
+foreach(source ${cartridge_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_custom_command(OUTPUT ${cartridge_folder}/${name}.bin
+        COMMAND ${DASM} ${name}.asm -f3 -o${cartridge_folder}/${name}.bin
+        WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/sim/cartridges
+        DEPENDS ${source} ${cartridge_includes})
+    list(APPEND cartridges ${cartridge_folder}/${name}.bin)
+endforeach()
+add_custom_target(cartridges DEPENDS ${cartridges})
+
 # Defines `name`, and with nvcc also `name`-emulated, from a library of objects that has a main.
 function(add_test_program name objects)
     add_executable(${name} EXCLUDE_FROM_ALL)
     target_link_libraries(${name} PRIVATE
         ${objects} test_environments hotloop test_environments_gpu hotloop_gpu)
+    add_dependencies(${name} cartridges)
     add_dependencies(tests ${name})
     if(HOTLOOP_CUDA)
         add_executable(${name}-emulated EXCLUDE_FROM_ALL)
         target_link_libraries(${name}-emulated PRIVATE
             ${objects} test_environments hotloop test_environments_emulated hotloop_emulated)
+        add_dependencies(${name}-emulated cartridges)
         add_dependencies(tests ${name}-emulated)
     endif()
 endfunction()
@@ -64,6 +85,7 @@ add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c h
     harness_main.c reference.c searches.c sims.c trainers.c ${host_suites} ${device_suites})
 target_sources(test_suites PRIVATE heist_reference.c)
 target_link_libraries(test_suites PUBLIC hotloop)
+target_compile_definitions(test_suites PRIVATE CARTRIDGE_FOLDER="${cartridge_folder}")
 add_test_program(hotloop-tests "test_suites;hotloop_library")
 
 foreach(file ${host_suites} ${device_suites})

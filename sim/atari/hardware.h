@@ -8,7 +8,9 @@ typedef enum {
     BANKING_F8,   // 2 x 4 KB, chosen by touching 1ff8 or 1ff9
     BANKING_F6,   // 4 x 4 KB, by touching 1ff6 to 1ff9
     BANKING_E0,   // 8 x 1 KB: 1fe0 to 1ff7 fill three windows, and the fourth holds the last
-    BANKING_FE    // 2 x 4 KB, at f000 and d000: a call or a return crosses between them
+    BANKING_FE,   // 2 x 4 KB, at f000 and d000: a call or a return crosses between them
+    BANKING_F4,   // 8 x 4 KB, by touching 1ff4 to 1ffb
+    BANKING_3F    // 2 KB banks: a write below 0040 chooses the first window's, the second is last
 } Banking;
 
 // What the agent holds. Every other stick and button is left alone.

@@ -1,0 +1,25 @@
+; Shows a plain picture, and never ends the 100th frame after the reset switch is let go.
+        include "console.inc"
+
+frames  = $80
+
+        org $f000
+start   lda #$44
+        sta COLUBK
+restart lda #0
+        sta frames
+frame   sync
+        ldx #255
+line    sta WSYNC
+        dex
+        bne line
+        lda SWCHB
+        lsr
+        bcc restart
+        inc frames
+        lda frames
+        cmp #100
+        bne frame
+forever jmp forever
+
+        vectors
