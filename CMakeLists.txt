@@ -36,6 +36,7 @@ add_library(hotloop STATIC
     kernels/fused/cpu_tower.c
     kernels/fused/cpu_update.c
     kernels/fused/fused.c
+    kernels/image/trunk_layout.c
     kernels/nn/actor_critic.c
     kernels/nn/mlp.c
     multi_gpu/check.c

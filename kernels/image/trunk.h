@@ -1,0 +1,34 @@
+// A trunk turns pictures of bytes into features, and takes their gradient back to its parameters.
+#ifndef KERNELS_IMAGE_TRUNK_H
+#define KERNELS_IMAGE_TRUNK_H
+
+#include "kernels/device/blas.h"
+#include "kernels/image/trunk_layout.h"
+
+// The buffers of a pass over a fixed number of rows. It must not move once it is planned.
+typedef struct {
+    const Trunk *trunk;
+    int32_t rows;
+    bool backward;
+    float *features;  // [rows][features], after the last ReLU
+    float *slopes;    // the loss's gradient by those, which the caller fills; NULL without backward
+    char method[256]; // what runs the convolutions, and why
+} TrunkPass;
+
+void trunk_plan(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,
+                const Device *device, bool bf16, Memory *memory);
+// After the plan is committed and before any recording. `gradient` is NULL without backward.
+// Neither buffer is read or written here.
+bool trunk_open(TrunkPass *pass, const Blas *blas, const float *parameters, float *gradient,
+                Queue *queue, Error *error);
+// Takes a pass that is zeros, or was never opened.
+void trunk_close(TrunkPass *pass);
+
+// These three only queue work. The first must follow every change of the parameters.
+void trunk_load(const TrunkPass *pass, Queue *queue);
+void trunk_forward(const TrunkPass *pass, Pictures pictures, Queue *queue);
+// Follows trunk_forward on the same pictures. Overwrites the layers' weights and biases in the
+// gradient, and not the padding between them. `slopes` is spoiled.
+void trunk_backward(const TrunkPass *pass, Pictures pictures, Queue *queue);
+
+#endif

@@ -1,0 +1,67 @@
+// The shape of a trunk: convolutions, pools and residual blocks, and then one dense layer.
+#ifndef KERNELS_IMAGE_TRUNK_LAYOUT_H
+#define KERNELS_IMAGE_TRUNK_LAYOUT_H
+
+#include "kernels/nn/layer.h"
+
+typedef enum { TRUNK_NONE, TRUNK_NATURE, TRUNK_IMPALA } TrunkKind;
+
+enum { TRUNK_MAX_LAYERS = 16, TRUNK_MAX_CHANNELS = 64, TRUNK_MAX_SIDE = 1024 };
+
+// One sample's [height][width][channels].
+typedef struct {
+    int32_t height, width, channels;
+} Extent;
+
+// Output (y, x) sees the inputs from (y stride - top, x stride - left) on. The output's extent
+// implies the padding at the far edges, so any rule of padding can be stated.
+typedef struct {
+    int32_t height, width, stride, top, left;
+} Window;
+
+// out = pool(convolve(relu(input)) + biases + skip), where all but the convolution are optional.
+// The dense layer is the last: its window is its whole input, and a ReLU follows it.
+typedef struct {
+    Layer layer;   // weights are [outputs][window.height][window.width][in.channels]
+    char name[32]; // PyTorch's key below the extractor
+    Extent in, convolved, out;
+    Window window;
+    Window pool;    // of height 0 if there is none
+    bool rectified; // the input passes through a ReLU
+    bool residual;  // skip is the input of the layer before, ahead of its ReLU
+} TrunkLayer;
+
+typedef struct {
+    TrunkKind kind;
+    int32_t height, width, channels, features;
+    int32_t depth;
+    TrunkLayer layers[TRUNK_MAX_LAYERS];
+} Trunk;
+
+// On the device: [rows][depth] pointers, each 16-byte aligned, to [height][width][channels / depth]
+// bytes, or NULL for zeros. A pixel's channels are those of frame 0, then those of frame 1, and so
+// on. The network sees bytes / 255.
+typedef struct {
+    const uint8_t **frames;
+    int32_t depth;
+} Pictures;
+
+HL_FN int32_t extent_pixels(Extent extent) { return extent.height * extent.width; }
+HL_FN int64_t extent_size(Extent extent) {
+    return (int64_t)extent_pixels(extent) * extent.channels;
+}
+
+#if !HL_GPU
+#include "base/error.h"
+
+// Reserves the parameters at the end of a buffer of *size. TRUNK_NONE has no layers.
+bool trunk_lay_out(Trunk *trunk, TrunkKind kind, int32_t height, int32_t width, int32_t channels,
+                   int32_t features, int64_t *size, Error *error);
+
+// The rank and shape of a layer's weights in PyTorch.
+int32_t trunk_torch_shape(const Trunk *trunk, int32_t layer, int64_t shape[4]);
+// Where element i of PyTorch's tensor lies among the layer's weights.
+int64_t trunk_torch_index(const Trunk *trunk, int32_t layer, int64_t i);
+#endif
+
+#endif
