@@ -36,6 +36,12 @@ add_library(hotloop STATIC
     kernels/fused/cpu_tower.c
     kernels/fused/cpu_update.c
     kernels/fused/fused.c
+    kernels/image/cpu_dense.c
+    kernels/image/cpu_first.c
+    kernels/image/cpu_indexed.c
+    kernels/image/cpu_maps.c
+    kernels/image/cpu_trunk.c
+    kernels/image/trunk.c
     kernels/image/trunk_layout.c
     kernels/nn/actor_critic.c
     kernels/nn/mlp.c

@@ -48,9 +48,27 @@ HL_FN Vector vector_gather(const float *from, const int32_t *places) {
     return result;
 }
 
+// Bit i says that lane i is not zero, which NaN is not.
+HL_FN uint32_t vector_nonzero(Vector x) {
+#if VECTOR_WIDTH == 16
+    return _mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_NEQ_UQ);
+#elif VECTOR_WIDTH == 8
+    return (uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(x, _mm256_setzero_ps(), _CMP_NEQ_UQ));
+#else
+    uint32_t bits = 0;
+    for (int32_t i = 0; i < VECTOR_WIDTH; i++) bits |= (uint32_t)(x[i] != 0) << i;
+    return bits;
+#endif
+}
+
 #endif
 
 HL_FN Vector vector_load(const float *from) { return *(const Vector *)from; }
 HL_FN void vector_store(float *to, Vector value) { *(Vector *)to = value; }
+
+HL_FN void vector_put(float *to, Vector value, bool add) {
+    if (add) value += vector_load(to);
+    vector_store(to, value);
+}
 
 #endif

@@ -3,16 +3,20 @@
 #define KERNELS_IMAGE_TRUNK_H
 
 #include "kernels/device/blas.h"
-#include "kernels/image/trunk_layout.h"
+#include "kernels/image/cpu_trunk.h"
 
 // The buffers of a pass over a fixed number of rows. It must not move once it is planned.
-typedef struct {
+typedef struct TrunkPass {
     const Trunk *trunk;
     int32_t rows;
     bool backward;
     float *features;  // [rows][features], after the last ReLU
     float *slopes;    // the loss's gradient by those, which the caller fills; NULL without backward
     char method[256]; // what runs the convolutions, and why
+
+    const float *parameters;
+    float *gradient;
+    CpuTrunk cpu;
 } TrunkPass;
 
 void trunk_plan(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,

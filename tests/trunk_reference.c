@@ -1,0 +1,153 @@
+#include "tests/trunk_reference.h"
+
+#include <stdlib.h>
+
+#include "base/common.h"
+#include "hotloop/maths.h"
+
+typedef enum { INPUT, CONVOLUTION, RELU, POOL, SUM, ROUNDING } Operation;
+
+// A tensor of [channels][height][width], and how it came about.
+typedef struct Node {
+    Operation operation;
+    struct Node *from, *other;
+    int channels, height, width;
+    int layer, tall, wide, stride, padding;
+    double *values, *slopes;
+} Node;
+
+typedef struct {
+    const ReferenceTrunk *trunk;
+    Node nodes[96];
+    int count, layers;
+} Tape;
+
+static int size_of(const Node *node) { return node->channels * node->height * node->width; }
+
+static double rounded(const Tape *tape, double x) {
+    uint32_t bits = hl_float_bits((float)x);
+    return tape->trunk->bf16 ? hl_bits_float((bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000) : x;
+}
+
+static void run_filter(const Tape *tape, const Node *n, int output, int64_t at, bool backward) {
+    const Node *in = n->from;
+    const ReferenceTrunk *trunk = tape->trunk;
+    int channel = (int)(at / n->wide / n->tall % in->channels);
+    int down = (int)(at / n->wide % n->tall) - n->padding;
+    int across = (int)(at % n->wide) - n->padding;
+    double weight = trunk->parameters.weights[n->layer][at], sum = 0;
+    // A GPU keeps the first layer's bytes whole, and rounds a 255th of its weights.
+    weight = n->layer == 0 ? 255 * rounded(tape, weight / 255) : rounded(tape, weight);
+    for (int y = 0; y < n->height; y++)
+        for (int x = 0; x < n->width; x++) {
+            int row = y * n->stride + down, column = x * n->stride + across;
+            if (row < 0 || row >= in->height || column < 0 || column >= in->width) continue;
+            int from = (channel * in->height + row) * in->width + column;
+            int to = (output * n->height + y) * n->width + x;
+            if (!backward) {
+                n->values[to] += weight * in->values[from];
+                continue;
+            }
+            in->slopes[from] += weight * n->slopes[to];
+            sum += in->values[from] * n->slopes[to];
+        }
+    if (backward) trunk->gradient.weights[n->layer][at] += sum;
+}
+
+static int pool_winner(const Node *n, int i) {
+    const Node *in = n->from;
+    int channel = i / n->width / n->height, y = i / n->width % n->height, x = i % n->width;
+    int best = -1;
+    for (int row = MAX(2 * y - 1, 0); row <= MIN(2 * y + 1, in->height - 1); row++)
+        for (int column = MAX(2 * x - 1, 0); column <= MIN(2 * x + 1, in->width - 1); column++) {
+            int at = (channel * in->height + row) * in->width + column;
+            if (best < 0 || in->values[at] > in->values[best]) best = at;
+        }
+    return best;
+}
+
+static void run(const Tape *tape, const Node *n, bool backward) {
+    const Node *in = n->from;
+    for (int i = 0; n->operation != INPUT && i < size_of(n); i++) {
+        int from = n->operation == POOL ? pool_winner(n, i) : i;
+        if (n->operation == CONVOLUTION) {
+            int output = i / n->width / n->height;
+            if (backward) tape->trunk->gradient.biases[n->layer][output] += n->slopes[i];
+            else n->values[i] = tape->trunk->parameters.biases[n->layer][output];
+        } else if (n->operation == RELU && in->values[i] <= 0) {
+            continue;
+        } else if (backward) {
+            in->slopes[from] += n->slopes[i];
+            if (n->other) n->other->slopes[i] += n->slopes[i];
+        } else {
+            n->values[i] = in->values[from] + (n->other ? n->other->values[i] : 0);
+            if (n->operation == ROUNDING) n->values[i] = rounded(tape, n->values[i]);
+        }
+    }
+    if (n->operation != CONVOLUTION) return;
+    int64_t each = (int64_t)in->channels * n->tall * n->wide;
+    for (int64_t at = 0; at < n->channels * each; at++)
+        run_filter(tape, n, (int)(at / each), at, backward);
+}
+
+static Node *record(Tape *tape, Node node) {
+    node.values = calloc(2 * (size_t)size_of(&node), sizeof(double));
+    if (!node.values) abort();
+    node.slopes = node.values + size_of(&node);
+    tape->nodes[tape->count] = node;
+    run(tape, &node, false);
+    return &tape->nodes[tape->count++];
+}
+
+static Node *apply(Tape *tape, Operation operation, Node *x, Node *other) {
+    int halving = operation == POOL ? 2 : 1;
+    return record(tape, (Node){operation, x, other, x->channels, DIVIDE_UP(x->height, halving),
+                               .width = DIVIDE_UP(x->width, halving)});
+}
+
+static Node *relu(Tape *tape, Node *x) { return apply(tape, RELU, x, NULL); }
+
+static Node *convolve(Tape *tape, Node *x, int outputs, int tall, int wide, int stride,
+                      int padding) {
+    return record(tape, (Node){CONVOLUTION, x, NULL, outputs,
+                               (x->height + 2 * padding - tall) / stride + 1,
+                               (x->width + 2 * padding - wide) / stride + 1, tape->layers++, tall,
+                               wide, stride, padding, NULL, NULL});
+}
+
+static Node *stored(Tape *tape, Node *x) { return apply(tape, ROUNDING, x, NULL); }
+
+static Node *nature(Tape *tape, Node *x) {
+    x = stored(tape, convolve(tape, x, 32, 8, 8, 4, 0));
+    x = stored(tape, convolve(tape, relu(tape, x), 64, 4, 4, 2, 0));
+    return stored(tape, convolve(tape, relu(tape, x), 64, 3, 3, 1, 0));
+}
+
+static Node *impala(Tape *tape, Node *x) {
+    for (int stage = 0; stage < 3; stage++) {
+        int width = stage == 0 ? 16 : 32;
+        x = apply(tape, POOL, stored(tape, convolve(tape, x, width, 3, 3, 1, 1)), NULL);
+        for (int block = 0; block < 2; block++) {
+            Node *inner = stored(tape, convolve(tape, relu(tape, x), width, 3, 3, 1, 1));
+            inner = convolve(tape, relu(tape, inner), width, 3, 3, 1, 1);
+            x = stored(tape, apply(tape, SUM, inner, x));
+        }
+    }
+    return x;
+}
+
+void reference_trunk(const ReferenceTrunk *trunk, const uint8_t *picture, double *features,
+                     const float *slopes) {
+    Tape tape = {.trunk = trunk};
+    Node *x = record(&tape, (Node){INPUT, .channels = trunk->channels, .height = trunk->height,
+                                   .width = trunk->width});
+    for (int i = 0; i < size_of(x); i++) x->values[i] = picture[i] / 255.0;
+    x = relu(&tape, trunk->impala ? impala(&tape, x) : nature(&tape, x));
+    x = relu(&tape, convolve(&tape, x, trunk->features, x->height, x->width, 1, 0));
+    for (int i = 0; i < trunk->features; i++) {
+        features[i] = x->values[i];
+        if (slopes) x->slopes[i] = slopes[i];
+    }
+    for (int i = tape.count - 1; slopes && i >= 0; i--) run(&tape, &tape.nodes[i], true);
+    for (int i = 0; i < tape.count; i++) free(tape.nodes[i].values);
+}

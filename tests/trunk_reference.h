@@ -1,0 +1,26 @@
+// Both trunks once more, in double precision and in PyTorch's layout, from their papers' tables.
+#ifndef TESTS_TRUNK_REFERENCE_H
+#define TESTS_TRUNK_REFERENCE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { REFERENCE_MAX_LAYERS = 16 };
+
+// Weights are [outputs][channels][height][width].
+typedef struct {
+    double *weights[REFERENCE_MAX_LAYERS], *biases[REFERENCE_MAX_LAYERS];
+} ReferenceLayers;
+
+typedef struct {
+    bool impala; // or else NatureCNN
+    int height, width, channels, features;
+    ReferenceLayers parameters, gradient;
+    bool bf16; // rounds weights and maps where a GPU does, so that the same ReLUs are open
+} ReferenceTrunk;
+
+// For one picture of [channels][height][width]. With slopes, it adds to the gradient.
+void reference_trunk(const ReferenceTrunk *trunk, const uint8_t *picture, double *features,
+                     const float *slopes);
+
+#endif

@@ -1,0 +1,42 @@
+// A trunk with random parameters, pictures and slopes, for tests to run and to check.
+#ifndef TESTS_TRUNKS_H
+#define TESTS_TRUNKS_H
+
+#include "kernels/image/trunk.h"
+#include "tests/harness.h"
+#include "tests/trunk_reference.h"
+
+typedef struct {
+    TrunkKind kind;
+    int32_t height, width, channels, depth, features, rows;
+    bool bf16;
+    bool scenery; // a few blocks on a plain ground, in place of noise
+    float bias;   // added to every bias: below zero it closes most ReLUs
+} TrunkCase;
+
+// All on the host.
+typedef struct {
+    TrunkCase shape;
+    Trunk trunk;
+    int64_t size;
+    float *parameters, *slopes;
+    uint8_t *pictures; // [rows][channels][height][width]
+} TrunkProblem;
+
+typedef struct {
+    float *features, *gradient;
+    char method[sizeof(((TrunkPass *)0)->method)];
+} TrunkResult;
+
+TrunkProblem *trunk_problem(Test *t, TrunkCase shape);
+// With the problem's parameters, and a gradient of zeros.
+ReferenceTrunk trunk_problem_reference(Test *t, const TrunkProblem *problem);
+
+// Runs it in a graph on t->queue, after a run on other parameters. Without `backward` there is no
+// gradient. A failure fails the test, and leaves no features.
+TrunkResult trunk_problem_run(Test *t, const TrunkProblem *problem, bool backward);
+
+// Holds the features and each layer's gradient against the reference, and gives the method.
+const char *trunk_check(Test *t, TrunkCase shape);
+
+#endif
