@@ -55,15 +55,22 @@ add_library(hotloop STATIC
     multi_gpu/ranks.c
     multi_gpu/watchdog.c
     sim/action_text.c
+    sim/atari/family.c
     sim/atari/games.c
+    sim/atari/ids.c
     sim/atari/insert.c
+    sim/atari/rom.c
     sim/atari/start.c
     sim/atari/table.c
+    sim/preprocess/darkroom.c
+    sim/preprocess/options.c
+    sim/preprocess/wrappers.c
     sim/registry.c
     sim/roaming.c
     sim/sim.c
     sim/task.c
     sim/task_files.c
+    sim/task_spaces.c
     sim/walk.c
     ${train_sources}
     ${user_sources}
@@ -108,18 +115,21 @@ hotloop_add_kernels(hotloop
     kernels/nn/elementwise.c
     kernels/optim/adam.c
     kernels/rl/collect.c
+    kernels/rl/collect_pictures.c
     kernels/rl/episodes.c
     kernels/rl/gae.c
     kernels/rl/moments.c
     kernels/rl/normaliser.c
     kernels/rl/ppo_control.c
     kernels/rl/ppo_minibatch.c
+    kernels/rl/random_actions.c
     kernels/rl/statistics.c
     multi_gpu/traffic.c
 )
 hotloop_add_environments(hotloop
     samples/breakout.c
     samples/quadrotor.c
+    sim/atari/atari.c
     sim/classic/acrobot.c
     sim/classic/cartpole.c
     sim/classic/mountain_car.c

@@ -74,6 +74,13 @@ static bool measure(const Arguments *a, const Benchmark *benchmark, Device *devi
     return ok || FAIL_WITHIN(error, "%s", benchmark->name);
 }
 
+static void print_skipped(const Arguments *a, const Benchmark *benchmark, const char *reason) {
+    if (flag_text(a, "--json"))
+        print_json(json_pack("{s:s, s:s, s:o}", "name", benchmark->name, "status", "skipped",
+                             "reason", text_json_string(reason)));
+    else printf("%-14s skipped: %s\n", benchmark->name, reason);
+}
+
 static void print_entry(const Arguments *a, const Benchmark *benchmark) {
     if (flag_text(a, "--json"))
         print_json(json_pack("{s:s, s:s, s:s}", "name", benchmark->name, "unit", benchmark->unit,
@@ -118,6 +125,10 @@ static int run_command(const Arguments *a, Error *error) {
     int status = 0;
     for (int i = 0; i < count; i++) {
         Error failure;
+        if (a->operand_count == 0 && !bench_has_game(chosen[i], &failure)) {
+            print_skipped(a, chosen[i], failure.message);
+            continue;
+        }
         if (measure(a, chosen[i], &device, seconds, &failure)) continue;
         *error = failure;
         status = (int)failure.kind;

@@ -86,6 +86,7 @@ static int run_command(const Arguments *a, Error *error) {
               flag_real(a, "--seconds", 0.1, 1e5, &x.seconds, error) &&
               task_open(&task, x.id, options, "", error) && device_open(&cpu, "cpu", 1, error) &&
               cli_open_device(&device, a, "auto", error);
+    cli_warn(&task.warning);
     if (device.is_gpu) x.gpu = &device;
     ok = ok && examine(a, &x, error);
     task_close(&task);

@@ -61,6 +61,9 @@ bool cli_open_device(Device *device, const Arguments *arguments, const char *fal
 bool cli_open_rank_device(Device *device, const Arguments *arguments, const Ranks *ranks,
                           const char *fallback, Error *error);
 
+// On standard error, unless its kind is ERROR_NONE.
+void cli_warn(const Error *warning);
+
 // Reports a failure, also one to write the output, and gives the exit status. It leaves the
 // message empty, and an empty one is not printed.
 int finish_output(int status, Error *error);

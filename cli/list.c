@@ -18,14 +18,28 @@ static json_t *list_samples(void) {
     return list;
 }
 
+static void append_options(json_t *list, const HlOption *rows, const char *parent,
+                           const char *type) {
+    json_t *described = options_describe(rows), *row;
+    size_t index;
+    json_array_foreach (described, index, row) {
+        if (parent)
+            json_object_set_new(row, "name", json_sprintf("%s.%s", parent, rows[index].name));
+        if (type) json_object_set_new(row, "help", json_sprintf("%s: %s", type, rows[index].help));
+        json_array_append(list, row);
+    }
+    json_decref(described);
+}
+
 static json_t *describe_environment(const char *id, Error *error) {
-    Task task = {0};
+    Task task = {.outline = true};
     json_t *entry = NULL;
     if (task_open(&task, id, NULL, "", error)) {
         json_t *options = options_describe(task.environment->options);
-        json_t *common = options_describe(task_common_options);
-        json_array_extend(options, common);
-        json_decref(common);
+        const HlOption *pixel = task_pixel_options(task.environment);
+        append_options(options, task_common_options, NULL, NULL);
+        append_options(options, pixel, NULL, NULL);
+        if (pixel->name) append_options(options, preprocess_options, pixel->name, NULL);
         entry = json_pack("{s:o, s:s, s:o, s:o, s:i, s:o}", "name",
                           text_json_string(task.registration->id), "summary",
                           task.registration->summary, "observation_space",
@@ -44,19 +58,6 @@ static json_t *list_environments(Error *error) {
         return NULL;
     }
     return list;
-}
-
-static void append_options(json_t *list, const HlOption *rows, const char *parent,
-                           const char *type) {
-    json_t *described = options_describe(rows), *row;
-    size_t index;
-    json_array_foreach (described, index, row) {
-        if (parent)
-            json_object_set_new(row, "name", json_sprintf("%s.%s", parent, rows[index].name));
-        if (type) json_object_set_new(row, "help", json_sprintf("%s: %s", type, rows[index].help));
-        json_array_append(list, row);
-    }
-    json_decref(described);
 }
 
 static json_t *list_algorithms(void) {
@@ -88,6 +89,7 @@ static void print_overview(json_t *catalogue) {
             printf("  %-25s %s\n", field(entry, "name"), field(entry, "summary"));
             if (!json_object_get(entry, "action_space")) continue;
             json_array_foreach (json_object_get(entry, "options"), position, option) {
+                if (strchr(field(option, "name"), '.')) continue;
                 printf("%*s%s", position ? 0 : 37,
                        position ? ", " : "options: ", field(option, "name"));
             }
@@ -145,11 +147,13 @@ static int run_command(const Arguments *a, Error *error) {
     if (!environments) return (int)error->kind;
     json_t *catalogue = json_pack("{s:o, s:o, s:o}", "samples", list_samples(), "environments",
                                   environments, "algorithms", list_algorithms());
-    bool is_file = a->operand_count && path_ends_with(a->operands[0], ".c");
+    const Registration *entry = a->operand_count ? task_find(a->operands[0]) : NULL;
+    bool unlisted = entry ? strcasecmp(entry->id, a->operands[0]) != 0
+                          : a->operand_count && path_ends_with(a->operands[0], ".c");
     json_t *shown =
-        is_file ? describe_environment(a->operands[0], error)
-                : json_incref(a->operand_count ? find_entry(catalogue, a->operands[0], error)
-                                               : catalogue);
+        unlisted ? describe_environment(a->operands[0], error)
+                 : json_incref(a->operand_count ? find_entry(catalogue, a->operands[0], error)
+                                                : catalogue);
     if (shown && flag_text(a, "--json")) print_json(json_incref(shown));
     else if (shown == catalogue) print_overview(catalogue);
     else if (shown) print_entry(shown);

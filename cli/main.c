@@ -23,6 +23,10 @@ void print_json_as(json_t *tree, size_t format) {
 
 void print_json(json_t *tree) { print_json_as(tree, JSON_FORMAT); }
 
+void cli_warn(const Error *warning) {
+    if (warning->kind != ERROR_NONE) fprintf(stderr, "hotloop: warning: %s\n", warning->message);
+}
+
 int finish_output(int status, Error *error) {
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == 0) {
         error_set(error, ERROR_RUNTIME, "cannot write to standard output: %s", strerror(errno));

@@ -29,6 +29,8 @@ bool saved_open(Saved *saved, const Arguments *a, int64_t episodes, bool draws, 
         return FAIL_INPUT(error, "give only one of --deterministic and --stochastic");
     Path policy;
     if (!configure(saved, a, &policy, error)) return false;
+    cli_warn(&trainer->task.warning);
+    if (!flag_text(a, "--deterministic")) purpose.stochastic |= trainer_scores_sampled(trainer);
     saved->seed = trainer->options.seed;
     purpose.episodes = episodes ? episodes : trainer->options.n_eval_episodes;
     if (!flag_integer(a, "--seed", 0, 0x1p63, &saved->seed, error) ||

@@ -28,6 +28,7 @@ static bool open_task(Trace *t, const Arguments *a, Error *error) {
     json_t *options = cli_environment_options(a, error);
     bool ok = options && task_open(&t->task, a->operands[0], options, "", error);
     json_decref(options);
+    cli_warn(&t->task.warning);
     return ok;
 }
 
@@ -72,6 +73,10 @@ static void add_number(void *info, const char *name, double value) {
     json_object_set_new(info, name, text_json_number(value));
 }
 
+static void add_text(void *info, const char *name, const char *value) {
+    json_object_set_new(info, name, text_json_string(value));
+}
+
 static bool print_line(Trace *t, Outcome outcome, Error *error) {
     const ViewLayout *layout = &t->task.view;
     const Environment *environment = t->task.environment;
@@ -92,13 +97,15 @@ static bool print_line(Trace *t, Outcome outcome, Error *error) {
     }
     const uint8_t *mask = view_mask(layout, t->view);
     if (mask) json_object_set_new(info, "legal", legal_choices(t, mask));
-    if (environment->info) environment->info(t->task.options, t->slot, &(HlInfo){add_number, info});
+    if (environment->info)
+        environment->info(t->task.options, t->slot, &(HlInfo){add_number, info, add_text});
     // As in Gymnasium, a step that terminates at the time limit is also truncated.
     bool cut = outcome.end == END_TIMEOUT ||
                (outcome.episode.length > 0 && outcome.episode.length == t->task.spec.time_limit);
-    json_object_update_new(
-        line, json_pack("{s:o, s:b, s:b, s:o}", "reward", text_json_float(outcome.reward),
-                        "terminated", outcome.end == END_TERMINAL, "truncated", cut, "info", info));
+    json_object_update_new(line,
+                           json_pack("{s:o, s:b, s:b, s:o}", "reward",
+                                     text_json_float(outcome.reward), "terminated",
+                                     end_is_terminal(outcome.end), "truncated", cut, "info", info));
     // The numbers of `info` are doubles, which take 17 digits to be read back exactly.
     print_json_as(line, environment->info ? JSON_REAL_PRECISION(17) : JSON_FORMAT);
     return true;
@@ -108,7 +115,8 @@ static bool trace_play(Trace *t, Error *error) {
     Outcome outcome = {0};
     const Batch *batch = &t->sim.batch;
     while (print_line(t, outcome, error)) {
-        if (outcome.end != END_NONE) return true;
+        if (end_is_final(outcome.end)) return true;
+        if (outcome.end == END_LIFE) sim_restart(&t->sim, &t->queue);
         HlAction action[HL_MAX_ACTIONS];
         ReadResult result = action_read(&t->reader, action, error);
         if (result != READ_ONE) return result == READ_END;

@@ -62,6 +62,7 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
 }
 
 static void report_dry_run(const Arguments *a, const Trainer *trainer) {
+    cli_warn(&trainer->task.warning);
     double needed = memory_total(&trainer->memory);
     int64_t available = device_free_bytes(trainer->queue.device);
     int64_t each = trainer->iteration_steps, iterations = DIVIDE_UP(trainer->budget, MAX(each, 1));
@@ -117,6 +118,7 @@ static bool train(const Arguments *a, Run *run, Error *error) {
     catch_signals();
     if (!run_start(run, error)) return false;
     bool leads = ranks_lead(run->ranks);
+    if (leads) cli_warn(&run->trainer.task.warning);
     bool verbose = leads && run->trainer.options.verbose > 0 && !run->untouched;
     if (verbose) print_plan(stderr, &run->trainer);
     if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_carrier(run->ranks));

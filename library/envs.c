@@ -129,7 +129,7 @@ static bool hand_out_outcomes(const HlEnvs *envs, float *rewards, bool *terminat
         Outcome outcome = envs->outcomes[i];
         ended |= outcome.end != END_NONE;
         if (rewards) rewards[i] = outcome.reward;
-        if (terminated) terminated[i] = outcome.end == END_TERMINAL;
+        if (terminated) terminated[i] = end_is_terminal(outcome.end);
         // As in Gymnasium, a step that terminates at the time limit is also truncated.
         if (truncated)
             truncated[i] =

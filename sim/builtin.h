@@ -2,24 +2,27 @@
 #ifndef SIM_BUILTIN_H
 #define SIM_BUILTIN_H
 
-#include "sim/environment.h"
+#include "sim/atari/family.h"
 
-extern const Environment acrobot_environment, breakout_environment, cartpole_environment,
-    heist_environment, mountain_car_environment, mountain_car_continuous_environment,
-    pendulum_environment, quadrotor_environment;
+extern const Environment acrobot_environment, atari_environment, breakout_environment,
+    cartpole_environment, heist_environment, mountain_car_environment,
+    mountain_car_continuous_environment, pendulum_environment, quadrotor_environment;
 
 // clang-format off
 #define BUILTIN_ENVIRONMENTS                                                                       \
-    {"Acrobot-v1", &acrobot_environment, 0, "Swing a double pendulum above a line"},               \
-    {"CartPole-v0", &cartpole_environment, 200, "Balance a pole on a cart for 200 steps"},         \
-    {"CartPole-v1", &cartpole_environment, 0, "Balance a pole on a cart for 500 steps"},           \
-    {"MountainCar-v0", &mountain_car_environment, 0, "Rock a weak car out of a valley"},           \
+    {"Acrobot-v1", &acrobot_environment, 0, "Swing a double pendulum above a line", 0},            \
+    {"CartPole-v0", &cartpole_environment, 200, "Balance a pole on a cart for 200 steps", 0},      \
+    {"CartPole-v1", &cartpole_environment, 0, "Balance a pole on a cart for 500 steps", 0},        \
+    {"MountainCar-v0", &mountain_car_environment, 0, "Rock a weak car out of a valley", 0},        \
     {"MountainCarContinuous-v0", &mountain_car_continuous_environment, 0,                          \
-     "The same with a throttle, paying for fuel"},                                                 \
-    {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there"},            \
-    {"breakout", &breakout_environment, 0, "Knock down a wall of bricks with a ball"},             \
-    {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze"},        \
-    {"quadrotor", &quadrotor_environment, 0, "Fly a randomised quadrotor to a target and hover"}
+     "The same with a throttle, paying for fuel", 0},                                              \
+    {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there", 0},         \
+    {"atari", &atari_environment, 0,                                                               \
+     "An Atari 2600, also under ids such as PongNoFrameskip-v4 and ALE/Pong-v5", &atari_family},   \
+    {"breakout", &breakout_environment, 0, "Knock down a wall of bricks with a ball", 0},          \
+    {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze", 0},     \
+    {"quadrotor", &quadrotor_environment, 0,                                                       \
+     "Fly a randomised quadrotor to a target and hover", 0}
 // clang-format on
 
 #endif

@@ -19,10 +19,6 @@ const Environment OWN(environment) = {
     .state_size = sizeof(State),
     .slot_size = sizeof(Slot),
     .describe = describe_any,
-    .kernels.start = &SLOT_KERNEL_OF(start),
-    .kernels.observe = &SLOT_KERNEL_OF(observe),
-    .kernels.restart = &SLOT_KERNEL_OF(restart),
-    .kernels.step = &OWN(step_kernel),
     .kernels.lanes = HL_TEAM_LANES,
 #ifndef HL_NO_DRAW
     .draw = &OWN(draw_kernel),
@@ -34,8 +30,14 @@ const Environment OWN(environment) = {
 #ifdef HL_KEEPS_STATE
     .keeps_state = true,
 #endif
+#ifdef HL_LIVES
+    .has_lives = true,
+#endif
 #ifdef HL_BYTE_OBSERVATION
     .byte_observations = true,
+    .wrapped.play = &OWN(play_kernel),
+    .wrapped.look = &OWN(look_kernel),
+    .wrapped.size = sizeof(Wrapped),
 #endif
 #ifdef HL_INFO
     .info = info_any,
@@ -46,20 +48,28 @@ const Environment OWN(environment) = {
 #ifdef HL_TEAM_SCRATCH
     .kernels.scratch = HL_TEAM_SCRATCH,
 #endif
+#ifdef SIM_FIXED_START
+    .wrapped.fixed_start = true,
+#endif
+#ifdef SIM_CAMERA
+    .wrapped.camera = SIM_CAMERA,
+#else
+    .kernels.start = &SLOT_KERNEL_OF(start),
+    .kernels.observe = &SLOT_KERNEL_OF(observe),
+    .kernels.restart = &SLOT_KERNEL_OF(restart),
+    .kernels.step = &OWN(step_kernel),
 #ifdef HL_PHASES
     .kernels.phases = HL_PHASES,
+    .kernels.seated_step = &OWN(step_kernel),
 #else
     .kernels.phases = 1,
+    .kernels.seated_step = &OWN(seated_step_kernel),
+    .kernels.episode = &OWN(episode_kernel),
+#endif
 #endif
 #ifdef HL_TEAM_PHASES
     .kernels.team_step = &OWN(team_step_kernel),
     .kernels.team_phases = HL_TEAM_PHASES,
-#endif
-#ifdef HL_PHASES
-    .kernels.seated_step = &OWN(step_kernel),
-#else
-    .kernels.seated_step = &OWN(seated_step_kernel),
-    .kernels.episode = &OWN(episode_kernel),
 #endif
 #if LIGHT
     .kernels.shared_network = &OWN(shared_network_kernel),

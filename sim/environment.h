@@ -2,7 +2,7 @@
 #ifndef SIM_ENVIRONMENT_H
 #define SIM_ENVIRONMENT_H
 
-#include "kernels/rl/batch.h"
+#include "sim/preprocess/wrapping.h"
 
 // One team draws the first environment of a batch.
 typedef struct {
@@ -33,8 +33,15 @@ typedef struct {
     void (*info)(const void *options, const void *slot, const HlInfo *out); // may be NULL
     const char *const *statistics;                                          // their names
     int32_t statistic_count;
-    bool byte_observations, masks, keeps_state;
+    bool byte_observations, masks, keeps_state, has_lives;
     BatchKernels kernels;
+    // With byte observations, for preprocessing. Both kernels take a Wrapping.
+    struct {
+        const Kernel *play, *look;
+        size_t size;      // of a slot with the wrappers' state
+        int32_t camera;   // SIM_CAMERA. If there is one, `kernels` has none.
+        bool fixed_start; // SIM_FIXED_START: every reset gives the same state
+    } wrapped;
     const Kernel *draw; // may be NULL
     const Kernel *roam; // NULL for a heavy environment
 } Environment;
@@ -44,6 +51,7 @@ typedef struct {
     const Environment *environment;
     int32_t time_limit; // replaces the environment's own, unless it is 0
     const char *summary;
+    const struct Family *family; // may be NULL
 } Registration;
 
 // Ends with zeros. A program that defines its own takes the place of the built-in one.

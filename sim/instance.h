@@ -1,5 +1,6 @@
 // The kernels and the descriptor of the environment whose source precedes this file.
 // ENV_NAME goes before every name that other files see.
+#include "kernels/rl/random_actions.h"
 #include "sim/environment.h"
 #include "sim/slot.h"
 
@@ -8,8 +9,11 @@
 #define PART_EPISODE 2
 #define PART_SHARED_NETWORK 4
 #define PART_ROLLOUTS 8
-#ifndef ENV_PARTS
-#define ENV_PARTS (PART_BATCH | PART_EPISODE | PART_SHARED_NETWORK | PART_ROLLOUTS)
+#define PART_WRAPPED 16
+#if defined(SIM_CAMERA) // it is always preprocessed, if only by doing nothing
+#define ENV_PARTS PART_WRAPPED
+#elif !defined(ENV_PARTS)
+#define ENV_PARTS (PART_BATCH | PART_EPISODE | PART_SHARED_NETWORK | PART_ROLLOUTS | PART_WRAPPED)
 #endif
 
 #define OWN(name) JOIN(ENV_NAME, _##name)
@@ -35,9 +39,9 @@
     HL_FN void alone(const Batch *batch, int64_t env) { name(batch, env, hl_alone()); }            \
     ITEM_KERNEL(alone, Batch)
 
-#if ENV_PARTS & PART_BATCH
 HL_FN Slot *slot_of(const Batch *batch, int64_t env) { return (Slot *)batch->slots + env; }
 
+#if ENV_PARTS & PART_BATCH
 HL_FN void observe_slot(const Batch *batch, int64_t env, HlTeam team) {
     slot_observe(batch, slot_of(batch, env), view_row(&batch->view, batch->views, env), team);
 }
@@ -73,23 +77,21 @@ HL_FN void step_phase(const Batch *batch, int64_t env, uint32_t phases, HlTeam t
     UNROLL
     for (int32_t phase = 0; phase < HL_PHASES; phase++)
         if (phases >> phase & 1 && phase == batch->phase)
-            slot_phase(&own, slot_of(batch, env), env, phase, team);
+            slot_phase(&own, slot_of(batch, env), env, phase,
+                       batch->actions + env * batch->components, &batch->outcomes[env], team);
 }
 #endif
 
 #ifdef HL_TEAM_PHASES
 HL_FN void OWN(team_step)(const Batch *batch, int64_t env, HlTeam team) {
-    step_phase(batch, env, HL_TEAM_PHASES, team);
+    step_phase(batch, env, TEAM_PHASES, team);
 }
 TEAM_KERNEL(OWN(team_step), Batch, HL_TEAM_LANES)
-#define THREAD_PHASES (~(uint32_t)(HL_TEAM_PHASES))
-#else
-#define THREAD_PHASES (~0u)
 #endif
 
 #ifdef HL_PHASES
 HL_FN void OWN(step)(const Batch *batch, int64_t env) {
-    step_phase(batch, env, THREAD_PHASES, hl_alone());
+    step_phase(batch, env, ~TEAM_PHASES, hl_alone());
 }
 #else
 HL_FN void OWN(step)(const Batch *batch, int64_t env) {
@@ -105,14 +107,32 @@ HL_FN void OWN(seated_step)(const Batch *batch, int64_t env) {
 ITEM_KERNEL(OWN(seated_step), Batch)
 #endif
 ITEM_KERNEL(OWN(step), Batch)
+#endif
 
-#ifndef HL_NO_DRAW
+#if !defined(HL_NO_DRAW) && (ENV_PARTS & PART_BATCH || defined(SIM_CAMERA))
 HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
     HlCanvas canvas = {a->pixels, a->width, a->height, team};
     draw((const Options *)a->batch.options, &slot_of(&a->batch, env)->state, &canvas);
 }
 TEAM_KERNEL(OWN(draw), DrawArgs, DRAW_LANES)
 #endif
+
+#if defined(HL_BYTE_OBSERVATION) && (ENV_PARTS & PART_WRAPPED)
+#include "sim/preprocess/look.h"
+#include "sim/preprocess/play.h"
+
+#if TAKES_TEAM
+HL_FN void OWN(play)(const Wrapping *a, int64_t env, HlTeam team) { wrapped_play(a, env, team); }
+TEAM_KERNEL(OWN(play), Wrapping, HL_TEAM_LANES)
+#else
+HL_FN void OWN(play)(const Wrapping *a, int64_t thread) {
+    if (thread % a->spacing == 0) wrapped_play(a, thread / a->spacing, hl_alone());
+}
+ITEM_KERNEL(OWN(play), Wrapping)
+#endif
+
+HL_FN void OWN(look)(const Wrapping *a, int64_t env, HlTeam team) { wrapped_look(a, env, team); }
+CROWDED_TEAM_KERNEL(OWN(look), Wrapping, LOOK_LANES, 8)
 #endif
 
 #if !defined(HL_PHASES) && (ENV_PARTS & PART_EPISODE)
@@ -132,12 +152,7 @@ HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
     HlAction *action = batch->actions + env * batch->components;
     HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, slot.ticks);
     for (int64_t i = env; i < a->steps * batch->count; i += batch->count) {
-        int32_t j = 0;
-        do {
-            if (a->space.kind == HL_CONTINUOUS)
-                action[j].value = hl_rng_uniform(&rng, a->space.low[j], a->space.high[j]);
-            else action[j].choice = hl_rng_below(&rng, a->space.choices[j]);
-        } while (++j < batch->components);
+        random_action(&a->space, batch->components, &rng, action);
         Outcome outcome = slot_step(batch, &slot, env, action);
         if (outcome.end != END_NONE) slot_reset(batch, &slot, env, hl_alone());
         slot_observe(batch, &slot, view_row(&batch->view, a->views, i), hl_alone());

@@ -1,12 +1,22 @@
 #include "sim/roaming.h"
 
+#include "kernels/rl/random_actions.h"
+
+static void step_through_batch(void *context, Queue *queue) {
+    const Roaming *r = context;
+    random_actions_launch(queue, grid_items(r->sim.batch.count, 10),
+                          &(RandomActions){r->sim.batch, r->args.space, r->clocks});
+    sim_step(&r->sim, queue);
+    sim_restart(&r->sim, queue);
+}
+
 bool roaming_open(Roaming *r, Device *device, const char *id, const json_t *options, int64_t envs,
                   int32_t steps, Error *error) {
     if (!task_open(&r->task, id, options, "", error) || !queue_open(&r->queue, device, error))
         return false;
-    if (!r->task.environment->roam)
-        return FAIL_INPUT(error, "%s has teams, phases, byte observations or a large state", id);
-    double samples = (double)envs * steps;
+    bool light = r->task.environment->roam != NULL;
+    double samples = light ? (double)envs * steps : 0;
+    MEMORY_ADD(&r->memory, r->clocks, light ? 0 : envs)->zeroed = true;
     sim_plan(&r->sim, &r->task, envs, &r->memory);
     MEMORY_ADD(&r->memory, r->args.views, samples * view_stride(&r->task.view));
     MEMORY_ADD(&r->memory, r->args.rewards, samples);
@@ -17,15 +27,19 @@ bool roaming_open(Roaming *r, Device *device, const char *id, const json_t *opti
     r->args.batch = r->sim.batch;
     r->args.space = r->task.spec.actions;
     r->args.steps = steps;
+    if (!light) graph_record(&r->graph, &r->queue, steps, step_through_batch, r);
     return queue_wait(&r->queue, error);
 }
 
 void roaming_play(Roaming *r) {
-    queue_launch(&r->queue, r->task.environment->roam,
-                 grid_items(r->args.batch.count, 30 * (int64_t)r->args.steps), &r->args);
+    if (r->graph.body) graph_run(&r->graph, &r->queue);
+    else
+        queue_launch(&r->queue, r->task.environment->roam,
+                     grid_items(r->args.batch.count, 30 * (int64_t)r->args.steps), &r->args);
 }
 
 void roaming_close(Roaming *r) {
+    graph_close(&r->graph, &r->queue);
     memory_release(&r->memory);
     queue_close(&r->queue);
     task_close(&r->task);

@@ -25,6 +25,7 @@ Buffer *sim_plan(Sim *sim, const Task *task, int64_t count, Memory *memory) {
     MEMORY_ADD(memory, batch->views, count * view_stride(&task->view))->zeroed = true;
     MEMORY_ADD(memory, batch->actions, count * batch->components);
     MEMORY_ADD(memory, batch->outcomes, count);
+    if (task->preprocessing) wrappers_plan(&sim->wrappers, task->preprocessing, count, memory);
     return memory_add(memory, &batch->slots, (double)count * (double)task->environment->slot_size);
 }
 
@@ -33,14 +34,23 @@ void sim_plan_picture(Sim *sim, Memory *memory) {
     MEMORY_ADD(memory, sim->picture, 3.0 * spec->picture_width * spec->picture_height);
 }
 
+// False if there are none.
+static bool call_wrappers(const Sim *sim, Queue *queue, WrappingCall call) {
+    if (!sim->task->preprocessing) return false;
+    wrappers_call(&sim->wrappers, queue, &sim->batch, call, sim->picture != NULL);
+    return true;
+}
+
 // The device's copy of the options points at the device's tables.
 bool sim_open(Sim *sim, Queue *queue, Error *error) {
     const Task *task = sim->task;
     if (find_table(task, task->options, SIM_MAX_TABLES))
         return FAIL_INPUT(error, "%s has more than %d tables", task->registration->id,
                           SIM_MAX_TABLES);
+    const Environment *e = task->environment;
     if (sim->batch.count &&
-        !task_prepare(task, queue->device, task->environment->kernels.start, error))
+        ((e->kernels.start && !task_prepare(task, queue->device, e->kernels.start, error)) ||
+         (task->preprocessing && !task_prepare(task, queue->device, e->wrapped.play, error))))
         return false;
     size_t size = task->environment->options_size;
     void *options = malloc(MAX(size, 1));
@@ -52,6 +62,7 @@ bool sim_open(Sim *sim, Queue *queue, Error *error) {
     sim->batch.options = sim->options;
     bool ok = queue_upload(queue, sim->options, options, size, error);
     free(options);
+    if (ok && e->wrapped.fixed_start) call_wrappers(sim, queue, CALL_CACHE);
     return ok;
 }
 
@@ -65,7 +76,8 @@ static void launch(const Sim *sim, Queue *queue, const Kernel *kernel, const Bat
 }
 
 void sim_start_seats(const Sim *sim, Queue *queue) {
-    launch(sim, queue, sim->task->environment->kernels.start, &sim->batch);
+    if (!call_wrappers(sim, queue, CALL_START))
+        launch(sim, queue, sim->task->environment->kernels.start, &sim->batch);
 }
 
 void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first) {
@@ -75,10 +87,12 @@ void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first) {
 }
 
 void sim_observe(const Sim *sim, Queue *queue) {
-    launch(sim, queue, sim->task->environment->kernels.observe, &sim->batch);
+    if (!call_wrappers(sim, queue, CALL_OBSERVE))
+        launch(sim, queue, sim->task->environment->kernels.observe, &sim->batch);
 }
 
 void sim_step(const Sim *sim, Queue *queue) {
+    if (call_wrappers(sim, queue, CALL_STEP)) return;
     const BatchKernels *kernels = &sim->task->environment->kernels;
     Batch batch = sim->batch;
     const Kernel *alone = batch.origins ? kernels->seated_step : kernels->step;
@@ -89,7 +103,8 @@ void sim_step(const Sim *sim, Queue *queue) {
 }
 
 void sim_restart(const Sim *sim, Queue *queue) {
-    launch(sim, queue, sim->task->environment->kernels.restart, &sim->batch);
+    if (!call_wrappers(sim, queue, CALL_RESTART))
+        launch(sim, queue, sim->task->environment->kernels.restart, &sim->batch);
 }
 
 void sim_draw(const Sim *sim, Queue *queue) {

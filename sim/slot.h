@@ -11,6 +11,12 @@
 #define WITH_TEAM(team)
 #endif
 
+#ifdef HL_TEAM_PHASES
+#define TEAM_PHASES ((uint32_t)(HL_TEAM_PHASES))
+#else
+#define TEAM_PHASES 0u
+#endif
+
 #ifdef HL_BYTE_OBSERVATION
 typedef uint8_t Observed;
 #else
@@ -36,14 +42,20 @@ HL_FN void slot_reset(const Batch *batch, Slot *slot, int64_t env, HlTeam team) 
     hl_sync(team);
 }
 
-HL_FN void slot_observe(const Batch *batch, const Slot *slot, float *view, HlTeam team) {
-    const Options *options = (const Options *)batch->options;
-    observe(options, &slot->state, (Observed *)view WITH_TEAM(team));
+HL_FN void slot_mask(const Batch *batch, const Slot *slot, float *view, HlTeam team) {
 #ifdef HL_ACTION_MASK
-    if (team.lane == 0) mask(options, &slot->state, (uint8_t *)(view + batch->view.mask));
+    if (team.lane == 0)
+        mask((const Options *)batch->options, &slot->state, (uint8_t *)(view + batch->view.mask));
 #endif
-    (void)team;
+    (void)batch, (void)slot, (void)view, (void)team;
 }
+
+#ifndef SIM_CAMERA
+HL_FN void slot_observe(const Batch *batch, const Slot *slot, float *view, HlTeam team) {
+    observe((const Options *)batch->options, &slot->state, (Observed *)view WITH_TEAM(team));
+    slot_mask(batch, slot, view, team);
+}
+#endif
 
 #ifdef HL_STATISTICS
 #if HL_GPU
@@ -83,15 +95,15 @@ HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, int64_t env, HlStep 
 }
 
 #ifdef HL_PHASES
-// The last phase leaves the outcome in the batch.
-HL_FN void slot_phase(const Batch *batch, Slot *slot, int64_t env, int32_t phase, HlTeam team) {
+// The last phase leaves the outcome.
+HL_FN void slot_phase(const Batch *batch, Slot *slot, int64_t env, int32_t phase,
+                      const HlAction *action, Outcome *outcome, HlTeam team) {
     HlRng rng =
         hl_rng(batch->seed, RANDOM_STEP, batch->first + env, slot->ticks * HL_PHASES + phase);
-    step((const Options *)batch->options, &slot->state, batch->actions + env * batch->components,
-         &rng, phase, &slot->result, team);
+    step((const Options *)batch->options, &slot->state, action, &rng, phase, &slot->result, team);
     hl_sync(team);
     if (team.lane != 0 || phase != HL_PHASES - 1) return;
-    batch->outcomes[env] = slot_conclude(batch, slot, env, slot->result);
+    *outcome = slot_conclude(batch, slot, env, slot->result);
     slot->result = hl_step(0.0f, false);
 }
 #else

@@ -1,10 +1,11 @@
+#include "sim/task.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/config.h"
 #include "base/file.h"
-#include "base/text.h"
-#include "sim/sim.h"
 #include "sim/user/user.h"
 
 typedef struct {
@@ -16,21 +17,59 @@ const HlOption task_common_options[] = {
               "Steps after which an episode is cut short, in place of the environment's own limit"),
     {0}};
 
-const Registration *task_find(const char *id) {
-    for (const Registration *entry = sim_registry; entry->id; entry++)
+// A user's own option of that name keeps its meaning.
+const HlOption *task_pixel_options(const Environment *environment) {
+    static const HlOption rows[] = {
+        OPTION_TREE(
+            "preprocess", "null",
+            "A mapping of the steps below, or false. For `atari` null and true are the usual "
+            "ones, which a mapping amends"),
+        {0}};
+    return rows + (!environment->wrapped.play || options_have(environment->options, rows->name));
+}
+
+// Fills the task's alias, if the id is one.
+static const Registration *find(Task *task, const char *id) {
+    for (const Registration *entry = sim_registry; entry->id; entry++) {
         if (strcasecmp(entry->id, id) == 0) return entry;
+        if (!entry->family || !(task->implied = entry->family->id_options(id, &task->id))) continue;
+        task->alias = *entry;
+        task->alias.id = task->id.text;
+        return entry;
+    }
     return NULL;
+}
+
+const Registration *task_find(const char *id) {
+    Task task = {0};
+    const Registration *entry = find(&task, id);
+    json_decref(task.implied);
+    return entry;
+}
+
+json_t *task_suggest(Suggestion *suggestion) {
+    json_t *ids = json_array(), *id;
+    for (const Registration *entry = sim_registry; entry->id; entry++) {
+        json_t *more = entry->family ? entry->family->ids() : NULL;
+        json_array_append_new(ids, json_string(entry->id));
+        json_array_extend(ids, more);
+        json_decref(more);
+    }
+    size_t index;
+    json_array_foreach (ids, index, id) suggestion_offer(suggestion, json_string_value(id));
+    return ids;
 }
 
 bool task_is_known(const char *id) { return task_find(id) || path_ends_with(id, ".c"); }
 
 static bool refuse_id(const char *id, Error *error) {
     Suggestion suggestion = {.typed = id};
-    for (const Registration *entry = sim_registry; entry->id; entry++)
-        suggestion_offer(&suggestion, entry->id);
-    return FAIL_INPUT(error, "unknown environment '%.100s'%s", id,
-                      suggestion.best ? suggestion_text(&suggestion).text
-                                      : "; `hotloop list` shows those there are");
+    json_t *ids = task_suggest(&suggestion);
+    error_set(error, ERROR_INPUT, "unknown environment '%.100s'%s", id,
+              suggestion.best ? suggestion_text(&suggestion).text
+                              : "; `hotloop list` shows those there are");
+    json_decref(ids);
+    return false;
 }
 
 static bool lay_out_view(Task *task, Error *error) {
@@ -97,8 +136,11 @@ static bool check_statistics(const Environment *e, const char *id, Error *error)
 
 bool task_load(Task *task, const char *id, Error *error) {
     if (!task_is_known(id)) return refuse_id(id, error);
-    if (!task_find(id) && !(task->user = user_open(id, error))) return false;
-    task->registration = task->user ? user_registration(task->user) : task_find(id);
+    const Registration *entry = find(task, id);
+    if (!entry && !(task->user = user_open(id, error))) return false;
+    task->registration = task->user      ? user_registration(task->user)
+                         : task->implied ? &task->alias
+                                         : entry;
     task->environment = task->registration->environment;
     return check_statistics(task->environment, id, error);
 }
@@ -108,7 +150,7 @@ bool task_prepare(const Task *task, const Device *device, const Kernel *kernel, 
 }
 
 // A table's default file lies beside the source.
-static json_t *add_default_files(const Task *task, const char *id, const json_t *given) {
+static json_t *add_defaults(const Task *task, const char *id, const json_t *given) {
     json_t *all = given && !json_is_null(given) ? json_deep_copy(given) : json_object();
     for (const HlOption *row = task->environment->options; row->name; row++)
         if (row->type == HL_OPTION_TABLE && path_ends_with(row->fallback, ".npy") &&
@@ -116,7 +158,46 @@ static json_t *add_default_files(const Task *task, const char *id, const json_t 
             json_object_set_new(
                 all, row->name,
                 text_json_string(path_from(path_folder(id).text, row->fallback).text));
+    json_object_update_missing(all, task->implied);
     return all;
+}
+
+// Leaves `preprocess` as false or as a mapping.
+static bool settle_preprocess(Task *task, const char *prefix, Error *error) {
+    static const HlOption flag = {"preprocess", HL_OPTION_BOOL, 0, "null", 0, 0, NULL, ""};
+    if (!task_pixel_options(task->environment)->name) return true;
+    if (!config_expand(task->resolved, flag.name, error)) return false;
+    const json_t *given = json_object_get(task->resolved, flag.name);
+    const Family *family = task->registration->family;
+    bool wanted = family != NULL;
+    if (json_is_object(given)) return true;
+    if (!json_is_null(given) && !option_read(&flag, &wanted, given, prefix, error)) return false;
+    if (wanted && !family)
+        return FAIL_INPUT(error,
+                          "%s has no usual preprocessing; name the steps, as in "
+                          "%spreprocess.frame_stack=4, which `hotloop list %s` shows",
+                          task->registration->id, prefix, task->registration->id);
+    json_object_set_new(task->resolved, flag.name, wanted ? json_object() : json_false());
+    return true;
+}
+
+// Where there is none to do, the key is left out, as in runs that are older than it.
+static bool open_preprocessing(Task *task, const json_t *given, const char *prefix, Error *error) {
+    if (!task_pixel_options(task->environment)->name) return true;
+    if (!given && !task->environment->wrapped.camera)
+        return json_object_del(task->resolved, "preprocess") == 0;
+    Preprocess steps;
+    json_t *resolved =
+        preprocess_resolve(&steps, given, given ? task->usual_steps : NULL, prefix, error);
+    if (!resolved) return false;
+    if (given) json_object_set(task->resolved, "preprocess", resolved);
+    json_decref(resolved);
+    task->preprocessing =
+        preprocessing_open(task->registration, &steps, &task->spec, prefix, error);
+    if (!task->preprocessing) return false;
+    task->preprocessing->per_warp = task->per_warp;
+    task->environment = &task->preprocessing->environment;
+    return true;
 }
 
 bool task_open(Task *task, const char *id, const json_t *given, const char *prefix, Error *error) {
@@ -126,50 +207,48 @@ bool task_open(Task *task, const char *id, const json_t *given, const char *pref
     if (!task->options) return FAIL_RUNTIME(error, "out of memory");
 
     CommonOptions common = {0};
-    OptionGroup groups[] = {{environment->options, task->options}, {task_common_options, &common}};
-    json_t *all = add_default_files(task, id, given);
+    OptionGroup groups[] = {{environment->options, task->options},
+                            {task_common_options, &common},
+                            {task_pixel_options(environment), NULL}};
+    if (json_object_get(given, "preprocess") && !environment->wrapped.play &&
+        !options_have(environment->options, "preprocess"))
+        return FAIL_INPUT(error,
+                          "%spreprocess needs pictures or other bytes, and %s observes floats",
+                          prefix, task->registration->id);
+    json_t *all = add_defaults(task, id, given);
     task->resolved = options_resolve(groups, COUNT_OF(groups), all, prefix, error);
     json_decref(all);
-    if (!task->resolved) return false;
+    if (!task->resolved || !settle_preprocess(task, prefix, error)) return false;
+    const json_t *steps = json_object_get(task->resolved, "preprocess");
+    if (!json_is_object(steps)) steps = NULL;
+    const Family *family = task->registration->family;
+    if (family && !family->open(task, prefix, steps != NULL, error)) return false;
     environment->describe(task->options, &task->spec);
     if (task->user && !user_check_globals(task->user, error)) return false;
     if (task->registration->time_limit) task->spec.time_limit = task->registration->time_limit;
     if (common.max_episode_steps) task->spec.time_limit = common.max_episode_steps;
-    return lay_out_view(task, error);
+    return lay_out_view(task, error) && open_preprocessing(task, steps, prefix, error) &&
+           lay_out_view(task, error);
+}
+
+// A user's file may truncate whenever it likes.
+int64_t task_steps_between_cuts(const Task *task) {
+    int64_t frames = task->spec.time_limit ? task->spec.time_limit : INT64_MAX;
+    if (task->earliest_cut) frames = MIN(frames, task->earliest_cut);
+    return task->user ? 0
+           : task->preprocessing
+               ? preprocess_steps_within(&task->preprocessing->wrapping.preprocess, frames)
+               : frames;
 }
 
 void task_close(Task *task) {
     if (task->options) options_release((OptionGroup){task->environment->options, task->options});
     free(task->options);
+    free(task->file.bytes);
     json_decref(task->resolved);
+    json_decref(task->implied);
+    json_decref(task->usual_steps);
+    preprocessing_close(task->preprocessing);
     user_close(task->user);
     *task = (Task){0};
-}
-
-json_t *task_observation_space(const Task *task) {
-    json_t *shape = json_array();
-    for (int i = 0; i < HL_MAX_DIMENSIONS && task->spec.observation_shape[i]; i++)
-        json_array_append_new(shape, json_integer(task->spec.observation_shape[i]));
-    return json_pack("{s:s, s:o, s:s}", "type", "Box", "shape", shape, "dtype",
-                     task->view.bytes ? "uint8" : "float32");
-}
-
-json_t *task_action_space(const Task *task) {
-    const HlActionSpace *space = &task->spec.actions;
-    if (space->kind == HL_DISCRETE)
-        return json_pack("{s:s, s:i}", "type", "Discrete", "n", space->choices[0]);
-    if (space->kind == HL_MULTI_BINARY)
-        return json_pack("{s:s, s:i}", "type", "MultiBinary", "n", space->count);
-    json_t *first = json_array();
-    if (space->kind == HL_MULTI_DISCRETE) {
-        for (int j = 0; j < space->count; j++)
-            json_array_append_new(first, json_integer(space->choices[j]));
-        return json_pack("{s:s, s:o}", "type", "MultiDiscrete", "nvec", first);
-    }
-    json_t *second = json_array();
-    for (int j = 0; j < space->count; j++) {
-        json_array_append_new(first, text_json_float(space->low[j]));
-        json_array_append_new(second, text_json_float(space->high[j]));
-    }
-    return json_pack("{s:s, s:o, s:o}", "type", "Box", "low", first, "high", second);
 }

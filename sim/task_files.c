@@ -1,17 +1,16 @@
-// The files that a task is made of: a user's source, and tables.
+// The files that a task is made of: a user's source, tables, and a cartridge.
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "base/file.h"
 #include "base/npy.h"
-#include "base/text.h"
-#include "sim/sim.h"
+#include "sim/task.h"
 #include "sim/user/user.h"
 
 static void anchor(json_t *value, const char *extension, const char *folder) {
     const char *given = json_string_value(value);
-    if (!given || !path_ends_with(given, extension)) return;
+    if (!given || (extension && !path_ends_with(given, extension))) return;
     Path path = path_from(folder, given);
     if (file_exists(path.text)) json_string_set_nocheck(value, path.text);
 }
@@ -21,7 +20,7 @@ void task_anchor(json_t *config, const char *folder) {
     const char *key;
     json_t *value;
     json_object_foreach (json_object_get(config, "env_kwargs"), key, value)
-        anchor(value, ".npy", folder);
+        anchor(value, strcmp(key, "rom") == 0 ? NULL : ".npy", folder);
 }
 
 // NULL unless the option is a table that came from a file.
@@ -41,6 +40,11 @@ void task_identify(const Task *task, json_t *config) {
                             json_sprintf("%s with checksum %08lx", task->registration->id,
                                          checksum(text, strlen(text))));
     }
+    const TaskFile *file = &task->file;
+    if (file->bytes)
+        json_object_set_new(json_object_get(config, "env_kwargs"), file->key,
+                            json_sprintf("%zu bytes with checksum %08lx", file->size,
+                                         checksum(file->bytes, file->size)));
     for (const HlOption *row = task->environment->options; row->name; row++) {
         const HlTable *table = filed_table(task, row);
         if (table)
@@ -56,11 +60,11 @@ static bool refuse_overwrite(const char *path, Error *error) {
     return FAIL_INPUT(error, "%s is in the way of the run's own copy; choose another --out", path);
 }
 
-static bool keep_source(const char *text, const char *path, Error *error) {
-    if (!file_exists(path)) return file_replace(path, text, strlen(text), true, error);
-    size_t size;
-    char *there = file_read(path, strlen(text), &size, error);
-    bool same = there && strcmp(there, text) == 0;
+static bool keep_bytes(const char *bytes, size_t size, const char *path, Error *error) {
+    if (!file_exists(path)) return file_replace(path, bytes, size, true, error);
+    size_t found;
+    char *there = file_read(path, size, &found, error);
+    bool same = there && found == size && memcmp(there, bytes, size) == 0;
     free(there);
     return same || refuse_overwrite(path, error);
 }
@@ -89,12 +93,20 @@ static bool place(json_t *mapping, const char *key, const char *folder, const ch
 bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *config,
                      Error *error) {
     Path path;
-    if (task->user && (!place(config, "env", folder, task->registration->id, &path, error) ||
-                       (copies && !keep_source(user_source(task->user)->text, path.text, error))))
+    const char *text = task->user ? user_source(task->user)->text : NULL;
+    if (text && (!place(config, "env", folder, task->registration->id, &path, error) ||
+                 (copies && !keep_bytes(text, strlen(text), path.text, error))))
         return false;
+    char file[128];
+    const TaskFile *read = &task->file;
+    if (read->bytes) {
+        snprintf(file, sizeof file, "%s.bin", read->key);
+        if (!place(json_object_get(config, "env_kwargs"), read->key, folder, file, &path, error) ||
+            (copies && !keep_bytes(read->bytes, read->size, path.text, error)))
+            return false;
+    }
     for (const HlOption *row = task->environment->options; row->name; row++) {
         const HlTable *table = filed_table(task, row);
-        char file[128];
         snprintf(file, sizeof file, "%s.npy", row->name);
         if (table &&
             (!place(json_object_get(config, "env_kwargs"), row->name, folder, file, &path, error) ||

@@ -64,26 +64,47 @@ typedef struct {
 
 static const HlOption roam_options[] = {
     OPTION_TREE("env", "CartPole-v1", ""),
+    OPTION_TREE("env_kwargs", "{}", ""),
     HL_OPTION(RoamOptions, INT, n_envs, "1048576", 1, INT32_MAX, ""),
     HL_OPTION(RoamOptions, INT, n_steps, "16", 1, 4096, "Steps in a launch"),
     {0}};
 
-static bool measure_simulation(Device *device, const json_t *given, double seconds, Measurement *m,
-                               Error *error) {
+static bool measure_roaming(Device *device, const json_t *given, bool frames, double seconds,
+                            Measurement *m, Error *error) {
     RoamOptions options = {0};
     m->config = options_resolve(&(OptionGroup){roam_options, &options}, 1, given, "", error);
     if (!m->config) return false;
     const char *env = json_string_value(json_object_get(m->config, "env"));
     Roaming r = {0};
     double began = clock_seconds();
-    bool ok =
-        roaming_open(&r, device, env ? env : "", NULL, options.n_envs, options.n_steps, error);
+    bool ok = roaming_open(&r, device, env ? env : "", json_object_get(m->config, "env_kwargs"),
+                           options.n_envs, options.n_steps, error);
     m->startup_seconds = clock_seconds() - began;
     m->memory_bytes = device->allocated;
-    ok = ok && measure_rate(
-                   &(Workload){roam, &r, &r.queue, (int64_t)options.n_envs * options.n_steps, NULL},
-                   seconds, m, error);
+    int64_t round = (int64_t)options.n_envs * options.n_steps;
+    if (frames && r.task.preprocessing)
+        round *= r.task.preprocessing->wrapping.preprocess.frame_skip;
+    ok = ok && measure_rate(&(Workload){roam, &r, &r.queue, round, NULL}, seconds, m, error);
     roaming_close(&r);
+    return ok;
+}
+
+static bool measure_simulation(Device *device, const json_t *given, double seconds, Measurement *m,
+                               Error *error) {
+    return measure_roaming(device, given, false, seconds, m, error);
+}
+
+// The frames that open a game are not counted.
+static bool measure_consoles(Device *device, const json_t *given, double seconds, Measurement *m,
+                             Error *error) {
+    json_t *all = json_pack("{s:s, s:{}, s:i}", "env", "atari", "env_kwargs", "n_envs",
+                            device->is_gpu ? 16384 : 32);
+    json_object_update_recursive(all, (json_t *)given);
+    json_t *kwargs = json_object_get(all, "env_kwargs");
+    if (!json_object_get(given, "env") && !json_object_get(kwargs, "rom"))
+        json_object_update_missing_new(kwargs, json_pack("{s:s}", "game", "pong"));
+    bool ok = measure_roaming(device, all, true, seconds, m, error);
+    json_decref(all);
     return ok;
 }
 
@@ -220,19 +241,25 @@ static bool measure_evolution(Device *device, const json_t *given, double second
 
 const Benchmark benchmarks[] = {
     {"sim-cartpole", "steps/s", "1M CartPoles under random actions, every step's outputs stored",
-     NULL, NULL, measure_simulation},
+     NULL, NULL, measure_simulation, NULL},
     {"ppo-cartpole", "steps/s", "PPO on 65,536 CartPoles (CPU: 1,024), updates included",
-     "ppo-cartpole", "ppo-cartpole-cpu", measure_training},
+     "ppo-cartpole", "ppo-cartpole-cpu", measure_training, NULL},
     {"ppo-zoo", "seconds", "The whole budget of RL Zoo's settings for CartPole-v1", "ppo-zoo",
-     "ppo-zoo", measure_budget},
+     "ppo-zoo", measure_budget, NULL},
     {"ppo-breakout", "steps/s", "PPO on 4,096 Breakouts of 118 observations, updates included",
-     "ppo-breakout", "ppo-breakout", measure_training},
+     "ppo-breakout", "ppo-breakout", measure_training, NULL},
     {"es-heist", "steps/s",
      "MU_ES on heist's pixels with a CNN and CTRNN; 8,192 children (CPU: 100)", "es-heist",
-     "es-heist-cpu", measure_training},
+     "es-heist-cpu", measure_training, NULL},
     {"es-mlp", "steps/s",
      "Low-rank OpenAI-ES on Acrobot with a 64x64 MLP; 65,536 members (CPU: 1,024)", "es-mlp",
-     "es-mlp-cpu", measure_evolution},
+     "es-mlp-cpu", measure_evolution, NULL},
+    {"sim-atari", "frames/s", "16,384 Pongs (CPU: 32) under random actions, preprocessing included",
+     NULL, NULL, measure_consoles, "pong"},
+    {"ppo-pong", "steps/s", "PPO with a CnnPolicy on 24 Pongs, updates included", "ppo-pong",
+     "ppo-pong", measure_training, "pong"},
+    {"ppo-pong-wide", "steps/s", "The same network on 4,096 Pongs (CPU: 256)", "ppo-pong-wide",
+     "ppo-pong-wide-cpu", measure_training, "pong"},
     {0}};
 
 static int compare_doubles(const void *a, const void *b) {
@@ -249,6 +276,16 @@ static bool conclude(Measurement *m) {
     m->value = median(sorted.samples, m->count);
     m->unperturbed_value = median(sorted.unperturbed, m->count);
     return true;
+}
+
+bool bench_has_game(const Benchmark *benchmark, Error *error) {
+    if (!benchmark->game) return true;
+    Task task = {0};
+    json_t *options = json_pack("{s:s}", "game", benchmark->game);
+    bool ok = task_open(&task, "atari", options, "env_kwargs.", error);
+    json_decref(options);
+    task_close(&task);
+    return ok;
 }
 
 json_t *bench_settings(const Benchmark *benchmark, const Device *device, Assignments assignments,

@@ -30,10 +30,14 @@ typedef struct Benchmark {
     const char *name, *unit, *summary;
     const char *gpu_sample, *cpu_sample; // NULL where nothing is trained
     bool (*measure)(Device *, const json_t *config, double seconds, Measurement *, Error *);
+    const char *game; // whose ROM it needs, or NULL
 } Benchmark;
 
 // Ends with zeros.
 extern const Benchmark benchmarks[];
+
+// If the ROM that it needs is not to be found, the error says how to supply it.
+bool bench_has_game(const Benchmark *benchmark, Error *error);
 
 // Takes about `seconds`, and at least three samples after a warm-up. The caller releases the
 // config.

@@ -26,7 +26,8 @@ bool folder_create_fresh(Path *folder, const char *env, Error *error) {
     struct tm local;
     char stamp[32];
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-    int length = snprintf(folder->text, sizeof folder->text, "runs/%.100s-%s", env, stamp);
+    int length =
+        snprintf(folder->text, sizeof folder->text, "runs/%.100s-%s", path_name(env), stamp);
     for (int copy = 2; mkdir(folder->text, 0777) != 0; copy++) {
         if (errno != EEXIST)
             return FAIL_INPUT(error, "cannot create the folder %s: %s", folder->text,

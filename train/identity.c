@@ -16,6 +16,7 @@ static const struct {
     {"collective_timeout", IDENTITY_CONTINUE},
     {"verbose", IDENTITY_CONTINUE},
     {"device", IDENTITY_CONTINUE},
+    {"env_kwargs.consoles_per_warp", IDENTITY_CONTINUE},
     {"target_return", IDENTITY_RESUME},
     {"eval_freq", IDENTITY_RESUME},
     {"n_eval_episodes", IDENTITY_RESUME},

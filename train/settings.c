@@ -44,7 +44,9 @@ static json_t *find_entry(json_t *file, const char *env) {
     json_object_foreach (file, key, entry) {
         if (strcasecmp(key, env) == 0) return entry;
     }
-    return json_object_get(file, "default");
+    const Registration *family = task_find(env);
+    entry = family ? json_object_get(file, family->id) : NULL;
+    return entry ? entry : json_object_get(file, "default");
 }
 
 static json_t *zoo_entry(json_t *file, const char *path, Assignments assignments, Error *error) {
@@ -109,8 +111,7 @@ static json_t *load_source(const char *source, Assignments assignments, Error *e
         json_array_append_new(names, name);
         suggestion_offer(&suggestion, json_string_value(name));
     }
-    for (const Registration *entry = sim_registry; entry->id; entry++)
-        suggestion_offer(&suggestion, entry->id);
+    json_array_append_new(names, task_suggest(&suggestion));
     if (folder_exists(source))
         error_set(error, ERROR_INPUT, "%s is a folder; to continue a run, use --resume", source);
     else
@@ -137,8 +138,12 @@ static bool check_place(const char *key, const char *parent, const HlOption *row
 
 static bool check_depth(const char *key, const Algorithm *algorithm, const Registration *entry,
                         Error *error) {
-    bool ok = check_place(key, "env_kwargs", task_common_options, error) &&
-              (!entry || check_place(key, "env_kwargs", entry->environment->options, error));
+    bool ok =
+        check_place(key, "env_kwargs", task_common_options, error) &&
+        (!entry || (check_place(key, "env_kwargs", entry->environment->options, error) &&
+                    check_place(key, "env_kwargs", task_pixel_options(entry->environment), error) &&
+                    (!entry->environment->wrapped.play ||
+                     check_place(key, "env_kwargs.preprocess", preprocess_options, error))));
     for (const struct NestedOptions *nested = algorithm->nested; ok && nested->key; nested++)
         ok = check_place(key, nested->key, nested->options, error);
     return ok;

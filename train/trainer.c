@@ -104,6 +104,11 @@ bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
     return ok;
 }
 
+bool trainer_scores_sampled(const Trainer *trainer) {
+    const Family *family = trainer->task.registration->family;
+    return family && family->scores_sampled && trainer->algorithm != &es_algorithm;
+}
+
 bool trainer_allows_bf16(const Trainer *trainer) {
     return trainer->queue.device->capability >= 80 && trainer->options.precision != PRECISION_FP32;
 }

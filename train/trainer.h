@@ -131,6 +131,9 @@ void trainer_close(Trainer *trainer);
 // Waits for the queue. A fault is a failure.
 bool trainer_read_report(Trainer *trainer, Report *report, Error *error);
 
+// Whether evaluations draw their actions, unless they are told otherwise.
+bool trainer_scores_sampled(const Trainer *trainer);
+
 // The share of the budget, up to 1.
 static inline double trainer_spent(const Trainer *t, const Report *report) {
     int64_t spent = t->iteration_steps ? report->steps : report->iterations;

@@ -23,9 +23,11 @@
 //                          which sets a byte for each choice of each action
 //   HL_STATISTICS "a", "b" adds  void statistics(const Options *, const State *, float *values),
 //                          which gives a number for each name as an episode ends; logs have means
+//   HL_LIVES(state) n      the lives that a const State * has left, for terminal_on_life_loss
 //   HL_KEEPS_STATE         tells `hotloop check-env` that reset leaves some of State on purpose
 //   HL_INFO                adds  void info(const Options *, const State *, const HlInfo *), which
-//                          runs on the host and names numbers for `hotloop trace` with hl_info
+//                          runs on the host and gives `hotloop trace` values with hl_info and
+//                          hl_info_text
 //   HL_TEAM_LANES n        reset and observe take a last argument, an HlTeam of up to n lanes.
 //                          Every lane has its own copy of the same random stream.
 //   HL_TEAM_SCRATCH n      bytes of scratch memory for that team
@@ -95,10 +97,15 @@ HL_FN void hl_bound(HlSpec *spec, int32_t index, float low, float high) {
 typedef struct {
     void (*number)(void *context, const char *name, double value);
     void *context;
+    void (*text)(void *context, const char *name, const char *value);
 } HlInfo;
 
 HL_FN void hl_info(const HlInfo *out, const char *name, double value) {
     out->number(out->context, name, value);
+}
+
+HL_FN void hl_info_text(const HlInfo *out, const char *name, const char *value) {
+    out->text(out->context, name, value);
 }
 
 // Each of these appends one component to the action; use one kind in an environment.

@@ -21,7 +21,8 @@ typedef enum {
     RANDOM_SELECTION = 8, // tournaments
     RANDOM_TRIALS = 9,    // the seeds of a generation's episodes
     RANDOM_BRAIN = 10,    // a brain's noise and initial state
-    RANDOM_MASKS = 11
+    RANDOM_MASKS = 11,
+    RANDOM_PREPROCESS = 12 // no-op starts and sticky actions
 } RandomPurpose;
 
 #if HL_GPU

@@ -1,43 +1,23 @@
 #include "kernels/device/library.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/common.h"
 #include "base/file.h"
+#include "base/prefixes.h"
 
-// Folders below an installation prefix where NVIDIA's libraries are found.
-static const char *const folders[] = {"lib64", "lib", "lib/python3*/*-packages/nvidia/*/lib"};
-
-static void *open_below(const char *prefix, const char *file) {
-    void *library = NULL;
-    for (int i = 0; prefix && *prefix && !library && i < COUNT_OF(folders); i++) {
-        glob_t found = {0};
-        glob(path_join(path_join(prefix, folders[i]).text, file).text, GLOB_TILDE, NULL, &found);
-        for (size_t j = 0; j < found.gl_pathc && !library; j++)
-            library = dlopen(found.gl_pathv[j], RTLD_NOW | RTLD_LOCAL);
-        globfree(&found);
-    }
-    return library;
+static bool try_to_open(const char *path, void *library) {
+    return (*(void **)library = dlopen(path, RTLD_NOW | RTLD_LOCAL)) != NULL;
 }
 
 static void *search(const char *file) {
-    const char *prefixes[] = {getenv("CUDA_HOME"), getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"),
-                              "/usr/local/cuda", "~/.local"};
-    void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    for (int i = 0; !library && i < COUNT_OF(prefixes); i++)
-        library = open_below(prefixes[i], file);
-
-    // Each folder on PATH is the bin/ of some prefix, and the user's Python is among them.
-    char *path = getenv("PATH") ? strdup(getenv("PATH")) : NULL;
-    for (char *rest = path; !library && rest;) {
-        const char *folder = strsep(&rest, ":");
-        if (folder[0] == '/') library = open_below(path_join(folder, "..").text, file);
-    }
-    free(path);
+    static const char *const folders[] = {"lib64", "lib", PYTHON_PACKAGES "/nvidia/*/lib", NULL};
+    void *library;
+    const PrefixSearch below = {folders, file, try_to_open, &library};
+    if (!try_to_open(file, &library) && !prefix_search(&below, getenv("CUDA_HOME")))
+        prefixes_search(&below, "/usr/local/cuda");
     return library;
 }
 

@@ -10,12 +10,12 @@ float *scratch_take(float **scratch, int64_t count) {
     return taken;
 }
 
-static void layer_load(CpuLayer *loaded, const FusedNetwork *n, int32_t tower, int32_t index,
+static void layer_load(TowerLayer *loaded, const FusedNetwork *n, int32_t tower, int32_t index,
                        float **scratch) {
     const Layer *layer = &n->layers[tower][index];
     int64_t inputs = layer->inputs, outputs = ROUND_UP(layer->outputs, CPU_ALIGNMENT);
     float *weights = scratch_take(scratch, inputs * outputs);
-    *loaded = (CpuLayer){layer->inputs, (int32_t)outputs, weights, NULL, NULL};
+    *loaded = (TowerLayer){layer->inputs, (int32_t)outputs, weights, NULL, NULL};
     loaded->biases = scratch_take(scratch, outputs);
     loaded->results = scratch_take(scratch, CPU_TILE * outputs);
 
@@ -33,7 +33,7 @@ void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index,
     for (int32_t i = 0; i < 3; i++) layer_load(&tower->layers[i], network, index, i, scratch);
     if (!tower->sde) return;
 
-    CpuLayer *variances = &tower->variances;
+    TowerLayer *variances = &tower->variances;
     *variances = tower->layers[2];
     variances->weights = scratch_take(scratch, (int64_t)variances->inputs * FUSED_OUTPUTS);
     for (int32_t input = 0; input < variances->inputs; input++)
@@ -53,7 +53,7 @@ static void activate_all(float *values, int64_t count, bool relu) {
 float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count) {
     int64_t pitch = tower->layers[0].inputs;
     for (int32_t i = 0;; i++) {
-        const CpuLayer *layer = &tower->layers[i];
+        const TowerLayer *layer = &tower->layers[i];
         small_multiply(&(SmallProduct){layer->results, layer->biases, 0, inputs, pitch, 1,
                                        layer->weights, count, layer->outputs, layer->inputs,
                                        FINISH_PLAIN});
@@ -62,7 +62,7 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
         inputs = layer->results;
         pitch = layer->outputs;
     }
-    const CpuLayer *variances = &tower->variances;
+    const TowerLayer *variances = &tower->variances;
     if (tower->sde) {
         for (int64_t i = 0; i < count * pitch; i++) tower->squares[i] = inputs[i] * inputs[i];
         small_multiply(&(SmallProduct){variances->results, variances->results, FUSED_OUTPUTS,

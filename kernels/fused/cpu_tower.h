@@ -12,14 +12,14 @@ typedef struct {
     float *weights;          // [inputs][outputs]
     float *biases;
     float *results; // [CPU_TILE][outputs]
-} CpuLayer;
+} TowerLayer;
 
 typedef struct {
     const FusedNetwork *network;
     int32_t index; // 0 for the policy, 1 for the value
     bool sde;
-    CpuLayer layers[3];
-    CpuLayer variances; // under gSDE: the last layer again, over `squares`
+    TowerLayer layers[3];
+    TowerLayer variances; // under gSDE: the last layer again, over `squares`
     float *squares;
 } CpuTower;
 

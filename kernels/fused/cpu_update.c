@@ -17,7 +17,7 @@ typedef struct {
 
 static void learner_load(Learner *l, const FusedNetwork *n, int32_t tower, float *scratch) {
     cpu_tower_load(&l->tower, n, tower, &scratch);
-    const CpuLayer *layers = l->tower.layers;
+    const TowerLayer *layers = l->tower.layers;
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
     l->zeros = memset(scratch_take(&scratch, FUSED_HIDDEN), 0, sizeof(float) * FUSED_HIDDEN);
     for (int32_t i = 1; i < 3; i++) {
@@ -46,7 +46,7 @@ static void add_rows(float *sums, const float *rows, int32_t count, int64_t widt
 // Each layer's results hold their gradient by the time it is reached.
 static void tile_backward(const Learner *l, int32_t count) {
     const CpuTower *tower = &l->tower;
-    const CpuLayer *layers = tower->layers;
+    const TowerLayer *layers = tower->layers;
     const Layer *shapes = tower->network->layers[tower->index];
     if (tower->sde) {
         int64_t pitch = layers[1].outputs;
@@ -74,7 +74,7 @@ static void tile_backward(const Learner *l, int32_t count) {
 
 static void slice_store(const Learner *l, float *gradient) {
     const FusedNetwork *n = l->tower.network;
-    const CpuLayer *layers = l->tower.layers;
+    const TowerLayer *layers = l->tower.layers;
     int32_t tower = l->tower.index;
     for (int32_t i = 0; i < 3; i++) {
         const Layer *layer = &n->layers[tower][i];

@@ -31,6 +31,7 @@ static int32_t rollout_bytes(FusedShape shape, const Rollout *rollout, int32_t w
 const char *fused_obstacle(const Device *device, const ActorCritic *network,
                            const BatchKernels *kernels, ViewLayout view) {
     const Head *head = &network->head;
+    if (network->trunk_count) return "it takes no convolutions";
     if (!kernels->rollouts)
         return "the environment has teams, phases, byte observations or a state above 16 KiB";
     if (network->towers[POLICY_TOWER].depth != 3 || network->towers[VALUE_TOWER].depth != 3)

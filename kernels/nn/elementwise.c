@@ -34,6 +34,9 @@ ITEM_KERNEL(fill, Elementwise)
 HL_FN void add_constant(const Elementwise *a, int64_t i) { a->y[i] += a->constant; }
 ITEM_KERNEL(add_constant, Elementwise)
 
+HL_FN void add_items(const Elementwise *a, int64_t i) { a->y[i] += a->x[i]; }
+ITEM_KERNEL(add_items, Elementwise)
+
 HL_FN void square(const Elementwise *a, int64_t i) { a->y[i] = a->x[i] * a->x[i]; }
 ITEM_KERNEL(square, Elementwise)
 

@@ -22,6 +22,7 @@ DECLARE_KERNEL(repeat_row, Elementwise) // y = x
 // Over items.
 DECLARE_KERNEL(fill, Elementwise)                // y = constant
 DECLARE_KERNEL(add_constant, Elementwise)        // y += constant
+DECLARE_KERNEL(add_items, Elementwise)           // y += x
 DECLARE_KERNEL(square, Elementwise)              // y = x^2
 DECLARE_KERNEL(activation_backward, Elementwise) // y *= slope where the activation gave x
 DECLARE_KERNEL(variance_forward, Elementwise)    // y = e^2x, where x is a log_std

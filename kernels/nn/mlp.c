@@ -25,8 +25,8 @@ void mlp_plan(MlpPass *pass, const Mlp *mlp, int32_t rows, bool backward, Memory
         MEMORY_ADD(memory, pass->slopes[i], (double)rows * widest[i]);
 }
 
-static const float *layer_inputs(const MlpPass *pass, const MlpData *data, int32_t index) {
-    return index == 0 ? data->inputs : pass->results[index - 1];
+static const float *layer_inputs(const MlpPass *pass, int32_t index) {
+    return index == 0 ? pass->inputs : pass->results[index - 1];
 }
 
 void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue) {
@@ -34,7 +34,7 @@ void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue) {
     for (int32_t i = 0; i < mlp->depth; i++) {
         const Layer *layer = &mlp->layers[i];
         blas_multiply(data->blas, queue,
-                      &(Product){pass->results[i], layer_inputs(pass, data, i),
+                      &(Product){pass->results[i], layer_inputs(pass, i),
                                  data->parameters + layer->weights, pass->rows, layer->outputs,
                                  layer->inputs, .b_transposed = true});
         queue_launch(queue, bias_kernel(i + 1 < mlp->depth ? mlp->activation : ACTIVATION_NONE),
@@ -53,18 +53,18 @@ void mlp_backward(const MlpPass *pass, const MlpData *data, Queue *queue) {
     const float *slope = mlp_outputs(pass);
     for (int32_t i = pass->mlp->depth - 1;; i--) {
         const Layer *layer = &pass->mlp->layers[i];
-        const float *inputs = layer_inputs(pass, data, i);
+        const float *inputs = layer_inputs(pass, i);
         blas_multiply(data->blas, queue,
                       &(Product){data->gradient + layer->weights, slope, inputs, layer->outputs,
                                  layer->inputs, pass->rows, .a_transposed = true});
         mlp_sum_rows(data, data->gradient + layer->biases, slope, pass->rows, layer->outputs,
                      queue);
-        if (i == 0) return;
-
-        float *earlier = pass->slopes[i % 2];
+        float *earlier = i == 0 ? pass->input_slopes : pass->slopes[i % 2];
+        if (!earlier) return;
         blas_multiply(data->blas, queue,
                       &(Product){earlier, slope, data->parameters + layer->weights, pass->rows,
                                  layer->inputs, .k = layer->outputs});
+        if (i == 0) return;
         activation_backward_launch(
             queue, grid_items((int64_t)pass->rows * layer->inputs, 1),
             &(Elementwise){earlier, inputs, .activation = pass->mlp->activation});

@@ -23,6 +23,9 @@ typedef struct {
     int32_t rows;
     float *results[MLP_MAX_HIDDEN + 1]; // of each layer: [rows][outputs]
     float *slopes[2];                   // gradients of hidden layers, in turn
+    // The owner sets these two, each [rows][inputs]. The second may be NULL.
+    const float *inputs;
+    float *input_slopes;
 } MlpPass;
 
 void mlp_plan(MlpPass *pass, const Mlp *mlp, int32_t rows, bool backward, Memory *memory);
@@ -35,7 +38,6 @@ static inline float *mlp_outputs(const MlpPass *pass) {
 typedef struct {
     const Blas *blas;
     const float *parameters;
-    float *inputs;   // [rows][inputs]
     float *ones;     // [rows], for sums over rows
     float *gradient; // as parameters
 } MlpData;

@@ -5,8 +5,12 @@
 #include "hotloop/env.h"
 #include "kernels/rl/statistics.h"
 
-// When both happen on one step, termination wins.
-typedef enum { END_NONE, END_TERMINAL, END_TIMEOUT } End;
+// When both happen on one step, termination wins. A lost life is terminal for a learner, while the
+// episode that is scored goes on.
+typedef enum { END_NONE, END_TERMINAL, END_TIMEOUT, END_LIFE } End;
+
+HL_FN bool end_is_terminal(int32_t end) { return end == END_TERMINAL || end == END_LIFE; }
+HL_FN bool end_is_final(int32_t end) { return end == END_TERMINAL || end == END_TIMEOUT; }
 
 typedef struct {
     float total; // of raw rewards

@@ -1,9 +1,7 @@
 #include "kernels/rl/collect.h"
 
-HL_FN int32_t current_step(const Rollout *r) { return (int32_t)(*r->clock % r->steps); }
-
 HL_FN float *current_record(const Rollout *r, int64_t env) {
-    return sample_record(&r->samples, current_step(r) * r->batch.count + env);
+    return sample_record(&r->samples, rollout_step(r) * r->batch.count + env);
 }
 
 HL_FN const float *current_view(const Rollout *r, int64_t env) {
@@ -18,7 +16,8 @@ HL_FN void collect_inputs(const CollectArgs *a, int64_t env, int32_t i) {
 CELL_KERNEL(collect_inputs, CollectArgs)
 
 HL_FN void collect_views(const CollectArgs *a, int64_t env, int32_t word) {
-    current_record(&a->rollout, env)[word] = current_view(&a->rollout, env)[word];
+    const Rollout *r = &a->rollout;
+    current_record(r, env)[word] = current_view(r, env)[r->batch.view.words - a->columns + word];
 }
 CELL_KERNEL(collect_views, CollectArgs)
 
@@ -27,14 +26,14 @@ HL_FN void collect_actions(const CollectArgs *a, int64_t env) {
     const Head *head = &r->head;
     Judgement judgement = {a->outputs + env * head->outputs, a->variances + env * head->outputs,
                            a->hidden + env * head->sde_inputs, a->values[env]};
-    rollout_act(r, *r->clock, current_step(r), env, judgement, current_record(r, env),
+    rollout_act(r, *r->clock, rollout_step(r), env, judgement, current_record(r, env),
                 r->batch.actions + env * head->space.count);
 }
 ITEM_KERNEL(collect_actions, CollectArgs)
 
 HL_FN void collect_outcomes(const CollectArgs *a, int64_t env) {
     const Rollout *r = &a->rollout;
-    int32_t step = current_step(r);
+    int32_t step = rollout_step(r);
     Outcome outcome = r->batch.outcomes[env];
     rollout_store_outcome(r, step, env, outcome);
     if (needs_next_value(r, step, outcome.end))

@@ -1,5 +1,4 @@
 // The general path's part of a rollout step: the kernels between environments and network.
-// They find the step in the rollout's clock, so that one recording serves for every step.
 #ifndef KERNELS_RL_COLLECT_H
 #define KERNELS_RL_COLLECT_H
 
@@ -10,11 +9,12 @@ typedef struct {
     int32_t columns; // of the launch at hand, where it is over a matrix
     float *inputs;   // [envs][inputs]
     // The network's results, a row for each environment.
-    float *outputs, *variances, *hidden, *values;
+    float *outputs, *variances;
+    const float *hidden, *values;
 } CollectArgs;
 
 DECLARE_KERNEL(collect_inputs, CollectArgs)   // a cell for each input
-DECLARE_KERNEL(collect_views, CollectArgs)    // a cell for each word of each view
+DECLARE_KERNEL(collect_views, CollectArgs)    // a cell for each word that a record keeps of a view
 DECLARE_KERNEL(collect_actions, CollectArgs)  // an item for each environment
 DECLARE_KERNEL(collect_outcomes, CollectArgs) // the same; `values` are of the views after the step
 

@@ -27,16 +27,16 @@ typedef struct {
     int32_t *counts;   // for each stretch of samples
     Tail *tails;       // [ranks]
     Ending *endings;   // [ranks][window_kept]: the last of each rank's episodes, latest first
-} Window;
+} EpisodeWindow;
 
-HL_FN int32_t window_kept(const Window *w) { return (int32_t)MIN(w->size, w->samples); }
+HL_FN int32_t window_kept(const EpisodeWindow *w) { return (int32_t)MIN(w->size, w->samples); }
 
-DECLARE_KERNEL(window_count, Window)
-DECLARE_KERNEL(window_fill, Window)
-DECLARE_KERNEL(window_merge, Window)
+DECLARE_KERNEL(window_count, EpisodeWindow)
+DECLARE_KERNEL(window_fill, EpisodeWindow)
+DECLARE_KERNEL(window_merge, EpisodeWindow)
 
 // The means over the window, or NaN while it is empty. The whole team calls it.
-HL_FN void window_means(const Window *w, HlTeam team, double *total, double *length) {
+HL_FN void window_means(const EpisodeWindow *w, HlTeam team, double *total, double *length) {
     int32_t count = (int32_t)MIN(*w->finished, w->size);
     double totals = 0, lengths = 0;
     HL_EACH (team, i, count) {
@@ -62,11 +62,11 @@ DECLARE_KERNEL(episodes_keep_firsts, FirstsArgs)
 #include "kernels/device/memory.h"
 
 // Declares the window's own buffers, once its sizes and its rank are set.
-void window_plan(Window *window, Memory *memory);
+void window_plan(EpisodeWindow *window, Memory *memory);
 // Fills this rank's tail and endings from the rollout.
-void window_pick(const Window *window, Queue *queue);
+void window_pick(const EpisodeWindow *window, Queue *queue);
 // Once those of every rank are filled, moves the window on.
-void window_update(const Window *window, Queue *queue);
+void window_update(const EpisodeWindow *window, Queue *queue);
 #endif
 
 #endif

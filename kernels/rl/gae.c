@@ -8,7 +8,7 @@ HL_FN void gae(const GaeArgs *a, int64_t env) {
         // Either ending cuts the trace; only termination removes the future.
         if (a->ends[i] != END_NONE || t == a->steps - 1) {
             advantage = 0.0f;
-            future = a->ends[i] == END_TERMINAL ? 0.0f : a->next_values[i];
+            future = end_is_terminal(a->ends[i]) ? 0.0f : a->next_values[i];
         }
         float reward = a->rewards[i];
         if (a->reward_scales)

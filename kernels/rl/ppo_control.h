@@ -117,7 +117,7 @@ typedef enum {
 
 typedef struct {
     PpoControl control;
-    Window window;
+    EpisodeWindow window;
     bool after_update;    // otherwise only what a checkpoint holds is reported
     const Moments *fit;   // of all advantages, then of all returns
     const float *log_std; // [spreads]

@@ -13,6 +13,16 @@ HL_FN void minibatch_gather(const MinibatchArgs *a, int64_t row, int32_t i) {
 }
 CELL_KERNEL(minibatch_gather, MinibatchArgs)
 
+HL_FN void minibatch_point(const MinibatchFrames *a, int64_t row) {
+    const Hand *hand = &a->minibatch->hand;
+    const uint8_t **frames = a->frames + row * a->film.depth;
+    if (row < hand->size)
+        film_point(&a->film, a->ends, a->envs, hand_sample(hand, (int32_t)row), frames);
+    else
+        for (int32_t k = 0; k < a->film.depth; k++) frames[k] = (const uint8_t *)0;
+}
+ITEM_KERNEL(minibatch_point, MinibatchFrames)
+
 HL_FN void minibatch_loss(const MinibatchArgs *a, int64_t row) {
     const PpoLoss *loss = &a->loss;
     float *outputs = a->outputs + row * loss->head.outputs;

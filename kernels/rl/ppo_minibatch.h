@@ -3,6 +3,7 @@
 #ifndef KERNELS_RL_PPO_MINIBATCH_H
 #define KERNELS_RL_PPO_MINIBATCH_H
 
+#include "kernels/rl/film.h"
 #include "kernels/rl/ppo_loss.h"
 
 typedef struct {
@@ -13,7 +14,17 @@ typedef struct {
     float *terms;                        // [rows][ALL_TERMS]
 } MinibatchArgs;
 
-DECLARE_KERNEL(minibatch_gather, MinibatchArgs) // a cell for each input
-DECLARE_KERNEL(minibatch_loss, MinibatchArgs)   // an item for each row
+// In place of gathering, where a trunk reads the film itself.
+typedef struct {
+    const Minibatch *minibatch;
+    Film film;
+    const uint8_t *ends; // [steps][envs]
+    int64_t envs;
+    const uint8_t **frames; // [rows][depth]
+} MinibatchFrames;
+
+DECLARE_KERNEL(minibatch_point, MinibatchFrames) // an item for each row
+DECLARE_KERNEL(minibatch_gather, MinibatchArgs)  // a cell for each input
+DECLARE_KERNEL(minibatch_loss, MinibatchArgs)    // an item for each row
 
 #endif

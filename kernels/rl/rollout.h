@@ -3,6 +3,7 @@
 #define KERNELS_RL_ROLLOUT_H
 
 #include "kernels/rl/fault.h"
+#include "kernels/rl/film.h"
 #include "kernels/rl/head.h"
 #include "kernels/rl/samples.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     uint8_t *ends;
     float *next_values; // before any reset; only where needs_next_value
     Episode *episodes;  // only where one ended
+    Film film;
 } Rollout;
 
 // What the network made of one view.
@@ -38,6 +40,9 @@ typedef struct {
     float value;
 } Judgement;
 
+// On the general path, whose kernels find it here so that one recording serves for every step.
+HL_FN int32_t rollout_step(const Rollout *r) { return (int32_t)(*r->clock % r->steps); }
+
 // Everywhere else, the next step's own value serves.
 HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {
     return end == END_TIMEOUT || (end == END_NONE && step == r->steps - 1);
@@ -46,7 +51,7 @@ HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {
 // Scaling makes any bad observation a bad value, so nothing is looked at until one shows.
 HL_FN void rollout_blame(const Rollout *r, int32_t step, int64_t env, const float *view,
                          FaultKind kind) {
-    const ViewLayout *layout = &r->batch.view;
+    const ViewLayout *layout = &r->samples.view;
     NO_UNROLL
     for (int32_t i = 0; i < layout->inputs; i++)
         if (!hl_is_finite(view_input(layout, view, i))) kind = FAULT_OBSERVATION;
@@ -83,7 +88,7 @@ HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const fl
 HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env,
                        Judgement judgement, float *record, HlAction *played) {
     const Head *head = &r->head;
-    Distribution d = {judgement.outputs, judgement.variances, view_mask(&r->batch.view, record)};
+    Distribution d = {judgement.outputs, judgement.variances, view_mask(&r->samples.view, record)};
     HlAction *action = record_action(&r->samples, record);
     HlRng rng = hl_rng(r->batch.seed, RANDOM_ACTION, r->batch.first + env, tick);
     head_prepare(head, d);

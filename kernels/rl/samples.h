@@ -24,6 +24,13 @@ HL_FN Samples samples_layout(ViewLayout view, int32_t components) {
     return samples;
 }
 
+// What a record keeps of a view whose observation is stored elsewhere: its last words.
+HL_FN ViewLayout view_without_observation(ViewLayout view) {
+    ViewLayout rest = {0, view.bytes, view.mask ? 1 : 0,
+                       view.mask ? 1 + view.words - view.mask : 0};
+    return rest;
+}
+
 HL_FN float *sample_record(const Samples *samples, int64_t index) {
     return samples->records + index * samples->stride;
 }

@@ -25,6 +25,12 @@ enum { hl_own_team_phases = HL_TEAM_PHASES };
 #define HL_TEAM_PHASES hl_own_team_phases
 #endif
 
+#ifdef HL_LIVES
+HL_FN int32_t hl_own_lives(const State *hl_state) { return HL_LIVES(hl_state); }
+#undef HL_LIVES
+#define HL_LIVES hl_own_lives
+#endif
+
 // Only the rollout that a run needs is compiled anyway.
 #undef HL_MAX_OBSERVATION
 

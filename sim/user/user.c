@@ -61,6 +61,8 @@ static void adopt_kernels(UserEnvironment *u) {
                                 &k->observe, &k->restart, &e->draw,        &e->roam};
     for (int i = 0; i < COUNT_OF(batched); i++)
         adopt(u, batched[i], (Part){"#define ENV_PARTS PART_BATCH\n"});
+    adopt(u, &e->wrapped.play, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
+    adopt(u, &e->wrapped.look, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
     adopt(u, &k->episode, (Part){"#define ENV_PARTS PART_EPISODE\n"});
     adopt(u, &k->shared_network, (Part){"#define ENV_PARTS PART_SHARED_NETWORK\n"});
     for (int i = 0; k->rollouts && k->rollouts[i].kernel && i < MAX_ROLLOUTS; i++) {
@@ -144,7 +146,8 @@ UserEnvironment *user_open(const char *path, Error *error) {
     if (!compile_and_load(u, error)) return user_close(u), NULL;
     adopt_kernels(u);
     u->globals = sum_globals(u);
-    u->registration = (Registration){path_name(u->path.text), &u->environment, 0, "From a C file"};
+    u->registration =
+        (Registration){path_name(u->path.text), &u->environment, .summary = "From a C file"};
     return u;
 }
 
@@ -193,7 +196,7 @@ bool user_compile_for(const UserEnvironment *u, int32_t inputs, const char *gpu_
     const BatchKernels *k = &u->environment.kernels;
     const FusedShape *shape = u->rollouts;
     while (shape->kernel && shape->inputs < inputs) shape++;
-    const Kernel *kinds[] = {k->start, k->episode, shape->kernel};
+    const Kernel *kinds[] = {k->start, k->episode, u->environment.wrapped.play, shape->kernel};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         Blob code = {0};
         if (!kinds[i]) continue;

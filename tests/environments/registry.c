@@ -3,8 +3,9 @@
 
 extern const Environment probe_environment, pixels_environment, snow_environment;
 
-const Registration sim_registry[] = {BUILTIN_ENVIRONMENTS,
-                                     {"probe", &probe_environment, 0, "Whatever a test needs"},
-                                     {"pixels", &pixels_environment, 0, "Teams, phases and bytes"},
-                                     {"snow", &snow_environment, 0, "Random pictures of any shape"},
-                                     {0}};
+const Registration sim_registry[] = {
+    BUILTIN_ENVIRONMENTS,
+    {"probe", &probe_environment, 0, .summary = "Whatever a test needs"},
+    {"pixels", &pixels_environment, 0, .summary = "Teams, phases and bytes"},
+    {"snow", &snow_environment, 0, .summary = "Random pictures of any shape"},
+    {0}};

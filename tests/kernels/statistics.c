@@ -110,9 +110,9 @@ TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
 
 // Episodes are numbered as they end, so the ring must hold the last numbers, each in its place.
 static void check_window(Test *t, int32_t samples, int32_t size, float chance) {
-    Window window = {test_buffer(t, NULL, (size_t)samples),
-                     test_buffer(t, NULL, sizeof(Episode) * samples), samples, .size = size,
-                     .envs = 1};
+    EpisodeWindow window = {test_buffer(t, NULL, (size_t)samples),
+                            test_buffer(t, NULL, sizeof(Episode) * samples), samples, .size = size,
+                            .envs = 1};
     Memory *memory = new_plan(t);
     window_plan(&window, memory);
     CHECK_OK(memory_commit(memory, t->queue, &t->error));

@@ -38,6 +38,7 @@ const char *player_obstacle(const Trainer *trainer, const Blueprint *blueprint,
     const Task *task = &trainer->task;
     const BatchKernels *kernels = &task->environment->kernels;
     ResidentEpisodes layout;
+    if (task->preprocessing) return "the environment is preprocessed";
     if (!kernels->episode) return "the environment steps in phases";
     if (!task->spec.time_limit && !trials->last_step)
         return "episodes have no limit, such as episode_runner.max_steps_per_run";

@@ -3,14 +3,32 @@
 #include "kernels/fused/fused.h"
 #include "kernels/rl/collect.h"
 
+Rollout collector_layout(const Policy *policy, int32_t steps) {
+    const Head *head = &policy->network.head;
+    ViewLayout view = policy->task->view;
+    if (policy->network.trunk_count) view = view_without_observation(view);
+    return (Rollout){
+        .head = *head, .steps = steps, .samples = samples_layout(view, head->space.count)};
+}
+
+static void plan_pictures(Collector *c, const Task *task, int64_t envs, Memory *memory) {
+    Rollout *r = &c->rollout;
+    Film *film = &r->film;
+    *film = film_layout(task->view.inputs, c->policy->network.trunks[0].channels,
+                        task_frame_stack(task));
+    MEMORY_ADD(memory, film->frames, (double)envs * (r->steps + film->depth - 1.0) * film->stride);
+    c->values_each_step = task_steps_between_cuts(task) < r->steps;
+    if (c->values_each_step) return;
+    MEMORY_ADD(memory, c->timeouts.views, envs * view_stride(&task->view))->zeroed = true;
+    MEMORY_ADD(memory, c->timeouts.steps, envs)->zeroed = true;
+}
+
 void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, int64_t envs,
                     int32_t steps, bool trains) {
     Memory *memory = &trainer->memory;
     const Head *head = &policy->network.head;
-    *c = (Collector){policy, trainer->fused,
-                     .rollout = {.head = *head,
-                                 .steps = steps,
-                                 .samples = samples_layout(trainer->task.view, head->space.count)}};
+    *c = (Collector){policy, trainer->fused, .rollout = collector_layout(policy, steps),
+                     .values_each_step = !policy->network.trunk_count};
     Rollout *r = &c->rollout;
     Buffer *slots = sim_plan(&c->sim, &trainer->task, envs, memory);
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
@@ -28,7 +46,11 @@ void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, int64_
     MEMORY_ADD(memory, r->episodes, samples);
     if (head->sde_inputs)
         MEMORY_ADD(memory, r->exploration.noise, (double)envs * (double)policy->network.spreads);
-    if (!c->fused) actor_critic_plan(&c->pass, &policy->network, (int32_t)envs, false, memory);
+    if (!c->fused)
+        actor_critic_plan(&c->pass, &policy->network,
+                          (PassShape){(int32_t)envs, 1, false, trainer->bf16},
+                          trainer->queue.device, memory);
+    if (trains && policy->network.trunk_count) plan_pictures(c, &trainer->task, envs, memory);
 }
 
 static void advance_clock(const Rollout *rollout, Queue *queue, int64_t steps) {
@@ -44,19 +66,35 @@ static void fused_rollout(void *context, Queue *queue) {
 static CollectArgs collect_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
     return (CollectArgs){*rollout,
                          rollout->batch.view.inputs,
-                         pass->data.inputs,
+                         pass->inputs,
                          mlp_outputs(&pass->towers[POLICY_TOWER]),
                          pass->variances,
                          actor_critic_hidden(pass),
                          mlp_outputs(&pass->towers[VALUE_TOWER])};
 }
 
+static PictureArgs picture_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
+    return (PictureArgs){*rollout, .columns = DIVIDE_UP(rollout->film.bytes, 4),
+                         pass->pictures.frames, mlp_outputs(&pass->towers[VALUE_TOWER])};
+}
+
+// Makes the batch's views the network's inputs.
+static void show_views(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
+    int64_t count = rollout->batch.count;
+    CollectArgs args = collect_arguments(rollout, pass);
+    PictureArgs pictures = picture_arguments(rollout, pass);
+    if (pass->network->trunk_count) pictures_point_launch(queue, grid_items(count, 1), &pictures);
+    else collect_inputs_launch(queue, grid_items(count * args.columns, 1), &args);
+}
+
 void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
     const Batch *batch = &rollout->batch;
     CollectArgs args = collect_arguments(rollout, pass), views = args;
-    views.columns = batch->view.words;
+    PictureArgs pictures = picture_arguments(rollout, pass);
+    views.columns = rollout->samples.view.words;
     collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
-    collect_inputs_launch(queue, grid_items(batch->count * args.columns, 1), &args);
+    pictures_store_launch(queue, grid_items(batch->count * pictures.columns, 1), &pictures);
+    show_views(rollout, pass, queue);
     actor_critic_forward(pass, queue);
     collect_actions_launch(queue, grid_items(batch->count, 100), &args);
 }
@@ -68,12 +106,31 @@ static void general_step(void *context, Queue *queue) {
     CollectArgs args = collect_arguments(&c->rollout, pass);
     collector_act(&c->rollout, pass, queue);
     sim_step(&c->sim, queue);
-    // Which environments need the value of this view is known only on the device, so all get it.
-    collect_inputs_launch(queue, grid_items(batch->count * args.columns, 1), &args);
-    mlp_forward(&pass->towers[VALUE_TOWER], &pass->data, queue);
-    collect_outcomes_launch(queue, grid_items(batch->count, 10), &args);
+    if (c->values_each_step) {
+        // Which environments need this view's value is known only on the device, so all get it.
+        show_views(&c->rollout, pass, queue);
+        actor_critic_value(pass, queue);
+        collect_outcomes_launch(queue, grid_items(batch->count, 10), &args);
+    } else {
+        PictureArgs pictures = picture_arguments(&c->rollout, pass);
+        pictures.timeouts = c->timeouts;
+        timeouts_keep_launch(queue, grid_teams(batch->count, TIMEOUT_LANES, 0, 10), &pictures);
+    }
     sim_restart(&c->sim, queue);
     advance_clock(&c->rollout, queue, 1);
+}
+
+// The values of the last views, and then of those that timed out.
+static void settle_values(void *context, Queue *queue) {
+    const Collector *c = context;
+    PictureArgs args = picture_arguments(&c->rollout, &c->pass);
+    Grid envs = grid_items(c->rollout.batch.count, 1);
+    args.timeouts = c->timeouts;
+    for (int round = 0; round < 2; round++, args.final = true) {
+        pictures_point_launch(queue, envs, &args);
+        actor_critic_value(&c->pass, queue);
+        values_settle_launch(queue, envs, &args);
+    }
 }
 
 bool collector_open(Collector *c, Trainer *trainer, Error *error) {
@@ -84,7 +141,9 @@ bool collector_open(Collector *c, Trainer *trainer, Error *error) {
     r->exploration.log_std = policy->network.parameters + policy->network.log_std;
     r->exploration.period = policy->options->n_steps;
     r->exploration.frequency = policy->options->sde_sample_freq;
-    if (!c->fused) actor_critic_start(&c->pass, &trainer->blas, NULL, &trainer->queue);
+    if (!c->fused && !actor_critic_open(&c->pass, &trainer->blas, NULL, &trainer->queue, error))
+        return false;
+    c->settle = (Graph){settle_values, c, .repeats = c->timeouts.views != NULL};
     c->graph =
         (Graph){c->fused ? fused_rollout : general_step, c, .repeats = c->fused ? 1 : r->steps};
     const Task *task = c->sim.task;
@@ -95,7 +154,11 @@ bool collector_open(Collector *c, Trainer *trainer, Error *error) {
                          error));
 }
 
-void collector_close(Collector *c, Queue *queue) { graph_close(&c->graph, queue); }
+void collector_close(Collector *c, Queue *queue) {
+    graph_close(&c->graph, queue);
+    graph_close(&c->settle, queue);
+    actor_critic_close(&c->pass);
+}
 
 void collector_start(Collector *c, Queue *queue, uint64_t seed, int64_t first) {
     sim_start(&c->sim, queue, seed, first);
@@ -106,14 +169,22 @@ void collector_start(Collector *c, Queue *queue, uint64_t seed, int64_t first) {
 
 void collector_record(Collector *c, Queue *queue) {
     graph_record(&c->graph, queue, c->graph.repeats, c->graph.body, c);
+    if (c->settle.repeats) graph_record(&c->settle, queue, 1, settle_values, c);
 }
 
-void collector_run(const Collector *c, Queue *queue) { graph_run(&c->graph, queue); }
+void collector_run(const Collector *c, Queue *queue) {
+    if (!c->fused) actor_critic_load(&c->pass, queue);
+    graph_run(&c->graph, queue);
+    graph_run(&c->settle, queue);
+}
 
 bool collector_load(const Collector *c, Queue *queue, const Rollout *from, Error *error) {
     const Rollout *to = &c->rollout;
     size_t samples = (size_t)(to->steps * to->batch.count), bytes = samples * sizeof(float);
-    return queue_upload(queue, to->samples.records, from->samples.records,
+    size_t frames = samples + (size_t)((to->film.depth - 1) * to->batch.count);
+    return queue_upload(queue, to->film.frames, from->film.frames, frames * (size_t)to->film.stride,
+                        error) &&
+           queue_upload(queue, to->samples.records, from->samples.records,
                         bytes * (size_t)to->samples.stride, error) &&
            queue_upload(queue, to->rewards, from->rewards, bytes, error) &&
            queue_upload(queue, to->next_values, from->next_values, bytes, error) &&

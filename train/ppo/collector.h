@@ -3,7 +3,7 @@
 #define TRAIN_PPO_COLLECTOR_H
 
 #include "kernels/device/graph.h"
-#include "kernels/rl/rollout.h"
+#include "kernels/rl/collect_pictures.h"
 #include "train/ppo/policy.h"
 
 typedef struct {
@@ -15,6 +15,10 @@ typedef struct {
     uint64_t *faults;     // [ranks], of which the rollout's is one
     ActorCriticPass pass; // general path
     Graph graph;          // the whole rollout, or on the general path one step
+    // With a trunk, the last values may wait until the end of the rollout, or not be needed.
+    bool values_each_step;
+    Timeouts timeouts;
+    Graph settle;
 } Collector;
 
 // With `trains`, its environments are one rank's share of a run's, and go into checkpoints.
@@ -34,6 +38,9 @@ bool collector_load(const Collector *collector, Queue *queue, const Rollout *rol
 
 // Always false: it fills the error from a fault's code. `when` is a clause about the rollout.
 bool collector_explain(const Collector *collector, uint64_t code, const char *when, Error *error);
+
+// The rollout that a collector or a library has of this policy, without its buffers.
+Rollout collector_layout(const Policy *policy, int32_t steps);
 
 // The first half of a step on the general path: from the batch's views to its actions.
 void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue);

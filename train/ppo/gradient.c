@@ -1,7 +1,5 @@
 #include "train/ppo/gradient.h"
 
-#include "kernels/rl/ppo_minibatch.h"
-
 void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, int32_t batch_size,
                    bool resident) {
     Memory *memory = &trainer->memory;
@@ -10,7 +8,8 @@ void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, in
     MEMORY_ADD(memory, g->sum, g->stride)->zeroed = true;
     MEMORY_ADD(memory, g->squares, (double)g->stride / GRADIENT_CHUNK);
     if (!g->fused) {
-        actor_critic_plan(&g->pass, network, batch_size, true, memory);
+        PassShape shape = {batch_size, task_frame_stack(&trainer->task), true, trainer->bf16};
+        actor_critic_plan(&g->pass, network, shape, trainer->queue.device, memory);
         MEMORY_ADD(memory, g->terms, (double)batch_size * ALL_TERMS);
     } else if (!resident) {
         g->update.count = fused_slices(trainer->queue.device, network, batch_size);
@@ -24,20 +23,25 @@ static void sum_terms(const Gradient *g, Queue *queue) {
                  ALL_TERMS, queue);
 }
 
-void gradient_open(Gradient *g, Trainer *trainer, const PpoLoss *loss) {
-    g->update.loss = *loss;
+bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, Minibatch *minibatch,
+                   Error *error) {
+    g->update.loss = (PpoLoss){r->samples, r->scaler, r->head, minibatch};
+    g->frames =
+        (MinibatchFrames){minibatch, r->film, r->ends, r->batch.count, g->pass.pictures.frames};
     if (g->update.count == 1) g->update.slices = g->sum;
     if (!g->fused) {
-        actor_critic_start(&g->pass, &trainer->blas, g->sum, &trainer->queue);
+        if (!actor_critic_open(&g->pass, &trainer->blas, g->sum, &trainer->queue, error))
+            return false;
         // As there, so that the product is not first made during a recording.
         queue_zero(&trainer->queue, g->terms,
                    sizeof(float) * ALL_TERMS * (size_t)g->pass.towers[0].rows);
         sum_terms(g, &trainer->queue);
-        return;
+        return true;
     }
     g->update.network = fused_network(g->network);
     g->update.stride = (int32_t)g->stride;
     g->update.terms = (int32_t)g->network->size;
+    return true;
 }
 
 static void general_gradient(const Gradient *g, Queue *queue) {
@@ -45,12 +49,15 @@ static void general_gradient(const Gradient *g, Queue *queue) {
     MinibatchArgs args = {g->update.loss,
                           pass->towers[0].rows,
                           g->update.loss.samples.view.inputs,
-                          pass->data.inputs,
+                          pass->inputs,
                           mlp_outputs(&pass->towers[POLICY_TOWER]),
                           pass->variances,
                           mlp_outputs(&pass->towers[VALUE_TOWER]),
                           g->terms};
-    minibatch_gather_launch(queue, grid_items((int64_t)args.rows * args.columns, 10), &args);
+    if (g->network->trunk_count)
+        minibatch_point_launch(queue, grid_items(args.rows, 50), &g->frames);
+    else minibatch_gather_launch(queue, grid_items((int64_t)args.rows * args.columns, 10), &args);
+    actor_critic_load(pass, queue);
     actor_critic_forward(pass, queue);
     minibatch_loss_launch(queue, grid_items(args.rows, 100), &args);
     actor_critic_backward(pass, queue);

@@ -3,6 +3,8 @@
 #define TRAIN_PPO_GRADIENT_H
 
 #include "kernels/fused/fused.h"
+#include "kernels/rl/ppo_minibatch.h"
+#include "kernels/rl/rollout.h"
 #include "train/trainer.h"
 
 typedef struct {
@@ -16,12 +18,14 @@ typedef struct {
     FusedUpdate update;   // its loss serves both paths
     ActorCriticPass pass; // general path
     float *terms;
+    MinibatchFrames frames; // with a trunk
 } Gradient;
 
 // With `resident` there is one slice, whatever the minibatch's size.
 void gradient_plan(Gradient *gradient, Trainer *trainer, const ActorCritic *network,
                    int32_t batch_size, bool resident);
-void gradient_open(Gradient *gradient, Trainer *trainer, const PpoLoss *loss);
+bool gradient_open(Gradient *gradient, Trainer *trainer, const Rollout *rollout,
+                   Minibatch *minibatch, Error *error);
 // Leaves `sum` and `squares`, of this rank's samples.
 void gradient_compute(const Gradient *gradient, Queue *queue);
 // Makes both those of every rank's samples. The terms and the alarm are summed with the rest.

@@ -4,11 +4,13 @@
 
 #include "base/config.h"
 #include "base/text.h"
+#include "train/ppo/wrappers.h"
 
 #define LARGE 1e30
 
 const HlOption ppo_options[] = {
-    HL_CHOICE(PpoOptions, policy, "MlpPolicy", "MlpPolicy", "The kind of network"),
+    HL_CHOICE(PpoOptions, policy, "MlpPolicy", "MlpPolicy|CnnPolicy",
+              "The kind of network; CnnPolicy starts with convolutions"),
     HL_OPTION(PpoOptions, LONG, n_timesteps, "1000000", 1, 0x1p62,
               "The budget in steps, rounded up to whole rollouts"),
     HL_OPTION(PpoOptions, INT, n_envs, "1", 1, INT32_MAX, "Environments that play together"),
@@ -44,34 +46,16 @@ const HlOption ppo_options[] = {
     OPTION_TREE("normalize", "false", "true, or the options of the normaliser"),
     HL_OPTION(PpoOptions, BOOL, resident, "true", 0, 0,
               "Lets one GPU launch run all of a rollout's minibatches where they are small"),
-    OPTION_FIXED("frame_stack", "1", "frames are not stacked"),
-    OPTION_FIXED("env_wrapper", "null", "Python wrappers cannot run in a kernel"),
+    OPTION_TREE("frame_stack", "null", "Becomes env_kwargs.preprocess.frame_stack"),
+    OPTION_TREE(
+        "env_wrapper", "null",
+        "AtariWrapper, its parts or StochasticFrameSkip, which become env_kwargs.preprocess"),
     OPTION_FIXED("vec_env_wrapper", "null", "Python wrappers cannot run in a kernel"),
     OPTION_FIXED("callback", "null", "see eval_freq, target_return and checkpoint_seconds"),
     OPTION_FIXED("monitor_kwargs", "null", "episodes are always monitored"),
     OPTION_FIXED("tensorboard_log", "null", "events always go to the run folder; see --out"),
     OPTION_FIXED("rollout_buffer_class", "null", "the rollout buffer is built in"),
     OPTION_FIXED("rollout_buffer_kwargs", "null", "the rollout buffer is built in"),
-    {0}};
-
-const HlOption ppo_policy_options[] = {
-    OPTION_TREE("net_arch", "[64, 64]",
-                "Up to 16 hidden widths for both towers, or {pi: [...], vf: [...]}"),
-    HL_CHOICE(PolicyOptions, activation_fn, "Tanh", "Tanh|ReLU|LeakyReLU|ELU",
-              "The activation; nn.ReLU is understood too"),
-    HL_OPTION(PolicyOptions, BOOL, ortho_init, "true", 0, 0, "Starts from orthogonal weights"),
-    HL_OPTION(PolicyOptions, FLOAT, log_std_init, "0", -3.4e38, 3.4e38,
-              "The logarithm of the first standard deviation of continuous actions"),
-    HL_CHOICE(PolicyOptions, optimizer_class, "Adam", "Adam", "The optimiser"),
-    HL_OPTION(PolicyOptions, BOOL, share_features_extractor, "true", 0, 0,
-              "Either way the same: an MlpPolicy's extractor has no weights"),
-    OPTION_FIXED("full_std", "true", "gSDE has a deviation for each unit and action"),
-    OPTION_FIXED("use_expln", "false", "deviations are always exponentials"),
-    OPTION_FIXED("squash_output", "false", "actions are clipped to their bounds"),
-    OPTION_FIXED("normalize_images", "true", "bytes are always divided by 255"),
-    OPTION_FIXED("optimizer_kwargs", "{eps: 1e-5}", "Adam has Stable-Baselines3's settings"),
-    OPTION_FIXED("features_extractor_class", "FlattenExtractor", "observations are flattened"),
-    OPTION_FIXED("features_extractor_kwargs", "null", "observations are flattened"),
     {0}};
 
 const HlOption ppo_normalize_options[] = {
@@ -87,81 +71,9 @@ const HlOption ppo_normalize_options[] = {
     {0}};
 
 void ppo_make_way(json_t *config, const char *key) {
+    wrappers_make_way(config, key);
     if (strcmp(key, "batch_size") == 0) json_object_del(config, "n_minibatches");
     if (strcmp(key, "n_minibatches") == 0) json_object_del(config, "batch_size");
-}
-
-static json_t *read_widths(const json_t *list, int32_t *widths, int32_t *depth, Error *error) {
-    static const HlOption width = {"net_arch", HL_OPTION_INT, 0, "1", 1, 1 << 24, NULL, ""};
-    if ((list && !json_is_array(list)) || json_array_size(list) > MLP_MAX_HIDDEN) {
-        error_set(error, ERROR_INPUT,
-                  "policy_kwargs.net_arch must be a list of up to %d widths such as [64, 64], or "
-                  "{pi: [...], vf: [...]}, not %s",
-                  MLP_MAX_HIDDEN, text_value(list).text);
-        return NULL;
-    }
-    json_t *canonical = json_array();
-    for (*depth = 0; *depth < (int32_t)json_array_size(list); ++*depth) {
-        if (!option_read(&width, &widths[*depth], json_array_get(list, (size_t)*depth),
-                         "each width in policy_kwargs.", error)) {
-            json_decref(canonical);
-            return NULL;
-        }
-        json_array_append_new(canonical, json_integer(widths[*depth]));
-    }
-    return canonical;
-}
-
-static bool resolve_net_arch(PolicyOptions *options, json_t *kwargs, Error *error) {
-    static const HlOption towers[] = {
-        OPTION_TREE("pi", "[]", ""), OPTION_TREE("vf", "[]", ""), {0}};
-    if (!config_expand(kwargs, "net_arch", error)) return false;
-    json_t *given = json_object_get(kwargs, "net_arch");
-    // Before version 1.8, Stable-Baselines3 wrapped the mapping in a list.
-    if (json_array_size(given) == 1 && json_is_object(json_array_get(given, 0)))
-        given = json_array_get(given, 0);
-    if (json_is_object(json_array_get(given, json_array_size(given) - 1)))
-        return FAIL_INPUT(error, "policy_kwargs.net_arch: layers that the towers share are "
-                                 "unsupported; give each its own, as in {pi: [...], vf: [...]}");
-    json_t *both = json_is_object(given) ? options_resolve(&(OptionGroup){towers, NULL}, 1, given,
-                                                           "policy_kwargs.net_arch.", error)
-                                         : json_pack("{s:O, s:O}", "pi", given, "vf", given);
-    if (!both) return false;
-    json_object_set_new(kwargs, "net_arch", both);
-    for (int tower = 0; tower < TOWERS; tower++) {
-        json_t *widths = read_widths(json_object_get(both, towers[tower].name),
-                                     options->widths[tower], &options->depths[tower], error);
-        if (!widths) return false;
-        json_object_set_new(both, towers[tower].name, widths);
-    }
-    return true;
-}
-
-// torch.nn.ReLU is ReLU.
-static void drop_module(json_t *kwargs, const char *key) {
-    const char *name = json_string_value(json_object_get(kwargs, key));
-    if (name && strrchr(name, '.'))
-        json_object_set_new(kwargs, key, json_string(strrchr(name, '.') + 1));
-}
-
-// None asks Stable-Baselines3 for its default.
-static void drop_null(json_t *mapping, const char *key) {
-    if (json_is_null(json_object_get(mapping, key))) json_object_del(mapping, key);
-}
-
-static bool resolve_policy(PolicyOptions *options, json_t *config, Error *error) {
-    if (!config_expand(config, "policy_kwargs", error)) return false;
-    json_t *given = json_object_get(config, "policy_kwargs");
-    drop_module(given, "activation_fn");
-    drop_module(given, "optimizer_class");
-    drop_module(given, "features_extractor_class");
-    drop_null(given, "net_arch");
-    drop_null(given, "optimizer_kwargs");
-    drop_null(given, "features_extractor_class");
-    json_t *kwargs = options_resolve(&(OptionGroup){ppo_policy_options, options}, 1, given,
-                                     "policy_kwargs.", error);
-    return kwargs && json_object_set_new(config, "policy_kwargs", kwargs) == 0 &&
-           resolve_net_arch(options, kwargs, error);
 }
 
 static bool resolve_normalize(PpoOptions *options, json_t *config, Error *error) {
@@ -212,13 +124,15 @@ static bool check_schedule(const PpoOptions *options, const char *key, HlSchedul
 }
 
 bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error) {
-    return resolve_policy(&options->policy_kwargs, config, error) &&
+    return policy_options_resolve(&options->policy_kwargs, (PolicyKind)options->policy, config,
+                                  error) &&
            resolve_normalize(options, config, error);
 }
 
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
-    drop_null(given, "frame_stack");
     if (!trainer_resolve(trainer, given, options, error)) return false;
+    json_object_del(trainer->config, "frame_stack");
+    json_object_del(trainer->config, "env_wrapper");
     if (options->use_sde && trainer->task.spec.actions.kind != HL_CONTINUOUS)
         return FAIL_INPUT(error, "use_sde needs continuous actions, which %s does not have",
                           trainer->task.registration->id);

@@ -10,6 +10,8 @@ typedef struct {
     bool ortho_init, share_features_extractor;
     float log_std_init;
     int32_t depths[TOWERS], widths[TOWERS][MLP_MAX_HIDDEN]; // net_arch
+    TrunkKind trunk;
+    int32_t features;
 } PolicyOptions;
 
 typedef struct {
@@ -17,6 +19,8 @@ typedef struct {
     float clip_obs, clip_reward;
     double gamma, epsilon;
 } NormalizeOptions;
+
+typedef enum { POLICY_MLP, POLICY_CNN } PolicyKind;
 
 typedef struct {
     int64_t n_timesteps;
@@ -36,6 +40,7 @@ void ppo_make_way(json_t *config, const char *key);
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error);
 // The part of that which a policy depends on: policy_kwargs and normalize, resolved in place.
 bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error);
+bool policy_options_resolve(PolicyOptions *options, PolicyKind kind, json_t *config, Error *error);
 bool ppo_check_shares(const PpoOptions *options, int32_t ranks, Error *error);
 bool ppo_check_schedules(const PpoOptions *options, Error *error);
 

@@ -6,6 +6,26 @@
 #include "kernels/optim/adam.h"
 #include "train/weights.h"
 
+static bool lay_out_trunks(ActorCritic *network, const Task *task, const PpoOptions *options,
+                           Error *error) {
+    const PolicyOptions *kwargs = &options->policy_kwargs;
+    const int32_t *shape = task->spec.observation_shape;
+    if (kwargs->trunk == TRUNK_NONE) return true;
+    if (!shape[1] || !task->view.bytes)
+        return FAIL_INPUT(
+            error, "CnnPolicy needs pictures of bytes, and %s observes %s; use policy=MlpPolicy",
+            task->registration->id, shape[1] ? "floats" : "a vector");
+    if (options->normalize.norm_obs)
+        return FAIL_INPUT(error, "CnnPolicy divides pictures by 255, and cannot standardise them; "
+                                 "set normalize.norm_obs=false");
+    network->trunk_count = kwargs->share_features_extractor ? 1 : TOWERS;
+    for (int i = 0; i < network->trunk_count; i++)
+        if (!trunk_lay_out(&network->trunks[i], kwargs->trunk, shape[0], shape[1], MAX(shape[2], 1),
+                           kwargs->features, &network->size, error))
+            return FAIL_WITHIN(error, "CnnPolicy on %s", task->registration->id);
+    return true;
+}
+
 static void lay_out(ActorCritic *network, const Task *task, const PpoOptions *options) {
     const PolicyOptions *kwargs = &options->policy_kwargs;
     Head *head = &network->head;
@@ -17,7 +37,7 @@ static void lay_out(ActorCritic *network, const Task *task, const PpoOptions *op
     for (int tower = 0; tower < TOWERS; tower++) {
         Mlp *mlp = &network->towers[tower];
         mlp->activation = (Activation)kwargs->activation_fn;
-        int32_t inputs = task->view.inputs;
+        int32_t inputs = network->trunk_count ? kwargs->features : task->view.inputs;
         for (int i = 0; i < kwargs->depths[tower]; inputs = kwargs->widths[tower][i++])
             mlp_append(mlp, inputs, kwargs->widths[tower][i], &network->size);
         mlp_append(mlp, inputs, tower == POLICY_TOWER ? head->outputs : 1, &network->size);
@@ -29,10 +49,12 @@ static void lay_out(ActorCritic *network, const Task *task, const PpoOptions *op
     network->size = ROUND_UP(network->size, GRADIENT_CHUNK);
 }
 
-void policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Memory *memory) {
+bool policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Memory *memory,
+                 Error *error) {
     *policy = (Policy){.task = task, .options = options};
     const NormalizeOptions *normalize = &options->normalize;
     ActorCritic *network = &policy->network;
+    if (!lay_out_trunks(network, task, options, error)) return false;
     lay_out(network, task, options);
     buffer_persist(MEMORY_ADD(memory, network->parameters, network->size), "parameters",
                    TENSOR_F32);
@@ -44,16 +66,29 @@ void policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Me
                        "normaliser.observations", TENSOR_F64);
     if (normalize->norm_reward)
         buffer_persist(MEMORY_ADD(memory, policy->returns, 1), "normaliser.returns", TENSOR_F64);
+    return true;
+}
+
+static int64_t layer_parameters(const Layer *layer) {
+    return (int64_t)layer->outputs * (layer->inputs + 1);
 }
 
 int64_t policy_parameters(const Policy *policy) {
     int64_t count = policy->network.spreads;
     for (int tower = 0; tower < TOWERS; tower++) {
         const Mlp *mlp = &policy->network.towers[tower];
-        for (int i = 0; i < mlp->depth; i++)
-            count += (int64_t)mlp->layers[i].outputs * (mlp->layers[i].inputs + 1);
+        const Trunk *trunk = &policy->network.trunks[tower];
+        for (int i = 0; i < mlp->depth; i++) count += layer_parameters(&mlp->layers[i]);
+        for (int i = 0; i < trunk->depth; i++) count += layer_parameters(&trunk->layers[i].layer);
     }
     return count;
+}
+
+static void draw_layer(const PolicyOptions *kwargs, float *parameters, const Layer *layer,
+                       float gain, uint64_t seed, int part, int index) {
+    uint64_t stream = (uint64_t)part << 8 | (uint64_t)index;
+    if (kwargs->ortho_init) weights_orthogonal(parameters, layer, gain, seed, stream);
+    else weights_uniform(parameters, layer, seed, stream);
 }
 
 static void draw_weights(const Policy *policy, uint64_t seed, float *parameters) {
@@ -63,11 +98,12 @@ static void draw_weights(const Policy *policy, uint64_t seed, float *parameters)
         const Mlp *mlp = &network->towers[tower];
         for (int i = 0; i < mlp->depth; i++) {
             float gain = i + 1 < mlp->depth ? sqrtf(2.0f) : tower == POLICY_TOWER ? 0.01f : 1.0f;
-            uint64_t stream = (uint64_t)tower << 8 | (uint64_t)i;
-            if (kwargs->ortho_init)
-                weights_orthogonal(parameters, &mlp->layers[i], gain, seed, stream);
-            else weights_uniform(parameters, &mlp->layers[i], seed, stream);
+            draw_layer(kwargs, parameters, &mlp->layers[i], gain, seed, tower, i);
         }
+        const Trunk *trunk = &network->trunks[tower];
+        for (int i = 0; i < trunk->depth; i++)
+            draw_layer(kwargs, parameters, &trunk->layers[i].layer, sqrtf(2.0f), seed,
+                       TOWERS + tower, i);
     }
     for (int64_t i = 0; i < network->spreads; i++)
         parameters[network->log_std + i] = kwargs->log_std_init;

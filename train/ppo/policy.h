@@ -14,7 +14,8 @@ typedef struct {
     Running *returns;      // one, on the device; NULL without norm_reward
 } Policy;
 
-void policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Memory *memory);
+bool policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Memory *memory,
+                 Error *error);
 int64_t policy_parameters(const Policy *policy);
 
 // Fresh statistics, and with `weights` the first weights of this seed.

@@ -1,87 +1,7 @@
 // A policy as a safetensors file with Stable-Baselines3's names and layouts.
 #include "base/text.h"
 #include "train/format.h"
-#include "train/ppo/policy.h"
-#include <stdlib.h>
-
-enum { MAX_TENSORS = 2 * TOWERS * (MLP_MAX_HIDDEN + 1) + 3 };
-
-// A policy on the host.
-typedef struct {
-    float *parameters;
-    Running *observations;
-    double *means, *variances;
-    Running returns;
-    Tensor tensors[MAX_TENSORS];
-    int count;
-} Copy;
-
-static Tensor *add_tensor(Copy *copy, const char *name, const char *suffix, void *data,
-                          int64_t rows, int64_t columns) {
-    Tensor *tensor = &copy->tensors[copy->count++];
-    *tensor = (Tensor){"", TENSOR_F32, columns ? 2 : 1, {rows, columns}, data};
-    snprintf(tensor->name, sizeof tensor->name, "%s%s", name, suffix);
-    return tensor;
-}
-
-static void list_tensors(Copy *copy, const Policy *policy) {
-    static const char *const towers[] = {"policy_net", "value_net"};
-    static const char *const heads[] = {"action_net", "value_net"};
-    const ActorCritic *network = &policy->network;
-    int32_t outputs = network->head.outputs, hidden = network->head.sde_inputs;
-    if (network->spreads)
-        add_tensor(copy, "log_std", "", copy->parameters + network->log_std,
-                   hidden ? hidden : outputs, hidden ? outputs : 0);
-    for (int tower = 0; tower < TOWERS; tower++) {
-        const Mlp *mlp = &network->towers[tower];
-        for (int i = 0; i < mlp->depth; i++) {
-            const Layer *layer = &mlp->layers[i];
-            char name[64];
-            if (i + 1 == mlp->depth) snprintf(name, sizeof name, "%s", heads[tower]);
-            else snprintf(name, sizeof name, "mlp_extractor.%s.%d", towers[tower], 2 * i);
-            add_tensor(copy, name, ".weight", copy->parameters + layer->weights, layer->outputs,
-                       layer->inputs);
-            add_tensor(copy, name, ".bias", copy->parameters + layer->biases, layer->outputs, 0);
-        }
-    }
-    const int32_t *shape = policy->task->spec.observation_shape;
-    for (int i = 0; policy->observations && i < 2; i++) {
-        Tensor *tensor = add_tensor(copy, "obs_rms", i ? ".var" : ".mean",
-                                    i ? copy->variances : copy->means, 0, 0);
-        tensor->type = TENSOR_F64;
-        for (tensor->rank = 0; tensor->rank < HL_MAX_DIMENSIONS && shape[tensor->rank];
-             tensor->rank++)
-            tensor->shape[tensor->rank] = shape[tensor->rank];
-    }
-}
-
-static void copy_close(Copy *copy) {
-    free(copy->parameters);
-    free(copy->observations);
-    free(copy->means);
-}
-
-static bool copy_open(Copy *copy, const Policy *policy, Queue *queue, Error *error) {
-    size_t inputs = (size_t)policy->task->view.inputs, size = (size_t)policy->network.size;
-    *copy = (Copy){calloc(size, sizeof(float)), calloc(inputs, sizeof(Running)),
-                   .means = calloc(2 * inputs, sizeof(double))};
-    if (!copy->parameters || !copy->observations || !copy->means)
-        return FAIL_RUNTIME(error, "out of memory");
-    copy->variances = copy->means + inputs;
-    list_tensors(copy, policy);
-    if (!queue_download(queue, copy->parameters, policy->network.parameters, size * sizeof(float),
-                        error) ||
-        !queue_download(queue, copy->observations, policy->observations,
-                        policy->observations ? inputs * sizeof(Running) : 0, error) ||
-        !queue_download(queue, &copy->returns, policy->returns,
-                        policy->returns ? sizeof(Running) : 0, error))
-        return false;
-    for (size_t i = 0; i < inputs; i++) {
-        copy->means[i] = copy->observations[i].mean;
-        copy->variances[i] = copy->observations[i].variance;
-    }
-    return true;
-}
+#include "train/ppo/policy_copy.h"
 
 static const char *find_non_finite(const Copy *copy) {
     for (const Tensor *tensor = copy->tensors; tensor < copy->tensors + copy->count; tensor++) {
@@ -97,12 +17,18 @@ static const char *find_non_finite(const Copy *copy) {
 static json_t *describe(const Policy *policy, const json_t *config) {
     const json_t *kwargs = json_object_get(config, "policy_kwargs");
     json_t *metadata = format_metadata(FORMAT_POLICY, config);
-    format_put_tree(metadata, "network",
-                    json_pack("{s:O, s:O, s:O, s:O}", "policy", json_object_get(config, "policy"),
-                              "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
-                              json_object_get(kwargs, "activation_fn"), "use_sde",
-                              json_object_get(config, "use_sde")),
-                    JSON_FORMAT);
+    json_t *network = json_pack("{s:O, s:O, s:O, s:O}", "policy", json_object_get(config, "policy"),
+                                "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
+                                json_object_get(kwargs, "activation_fn"), "use_sde",
+                                json_object_get(config, "use_sde"));
+    static const char *const keys[] = {"features_extractor_class", "features_extractor_kwargs",
+                                       "share_features_extractor"};
+    for (int i = 0; json_object_get(kwargs, keys[0]) && i < COUNT_OF(keys); i++)
+        json_object_set(network, keys[i], json_object_get(kwargs, keys[i]));
+    format_put_tree(metadata, "network", network, JSON_FORMAT);
+    json_t *steps = json_object_get(json_object_get(config, "env_kwargs"), "preprocess");
+    if (policy->task->preprocessing && json_is_object(steps))
+        format_put_tree(metadata, "wrappers", json_incref(steps), JSON_FORMAT);
     format_put_spaces(metadata, policy->task);
     const NormalizeOptions *normalize = &policy->options->normalize;
     format_put_tree(metadata, "preprocessing",
@@ -142,9 +68,10 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
                       const char *path, Error *error) {
     json_t *ours = describe(policy, config);
-    bool ok = format_check_entry(file, ours, "network",
-                                 "set policy_kwargs and use_sde as they were", path, error) &&
-              format_check_spaces(file, policy->task, path, error);
+    bool ok =
+        format_check_entry(file, ours, "network",
+                           "set policy, policy_kwargs and use_sde as they were", path, error) &&
+        format_check_spaces(file, policy->task, path, error);
     json_decref(ours);
     bool normalised = safetensors_has(file, "obs_rms.mean");
     if (ok && normalised != (policy->observations != NULL))
@@ -153,10 +80,20 @@ static bool check_fit(const Policy *policy, const json_t *config, const Safetens
     return ok;
 }
 
+// Some writers keep only one name of a tensor that has several.
+static bool has_other_name(const Copy *copy, const Tensor *tensor, const Safetensors *file) {
+    for (const Tensor *other = copy->tensors; other < copy->tensors + copy->count; other++)
+        if (other->data == tensor->data && safetensors_has(file, other->name))
+            return !safetensors_has(file, tensor->name);
+    return false;
+}
+
 static bool read_copy(Copy *copy, const Policy *policy, const Safetensors *file, const char *path,
                       Error *error) {
     for (int i = 0; i < copy->count; i++)
-        if (!safetensors_read(file, &copy->tensors[i], error)) return false;
+        if (!has_other_name(copy, &copy->tensors[i], file) &&
+            !safetensors_read(file, &copy->tensors[i], error))
+            return false;
     // Without metadata, nothing else tells a deeper network from this one.
     const char *extra = safetensors_other(file, copy->tensors, copy->count);
     if (extra)
@@ -177,7 +114,7 @@ static bool read_copy(Copy *copy, const Policy *policy, const Safetensors *file,
     for (int32_t i = 0; i < policy->task->view.inputs; i++)
         copy->observations[i] = (Running){copy->means[i], copy->variances[i],
                                           count > 0 ? count : copy->observations[i].count};
-    return true;
+    return parameters_from_torch(&policy->network, copy->parameters, error);
 }
 
 bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const char *path,
@@ -209,6 +146,7 @@ bool policy_adopt(json_t *config, const char *path, Error *error) {
     if (network) {
         json_object_set(config, "use_sde", json_object_get(network, "use_sde"));
         json_object_del(network, "use_sde");
+        json_object_set(config, "policy", json_object_get(network, "policy"));
         json_object_del(network, "policy");
         json_object_set_new(config, "policy_kwargs", network);
     }

@@ -45,7 +45,7 @@ static void report(const Ppo *ppo, Queue *queue, bool after_update) {
 void ppo_conclude(void *context, Queue *queue) {
     const Ppo *ppo = context;
     const MomentsArgs *observations = &ppo->observations;
-    const Window *window = &ppo->window;
+    const EpisodeWindow *window = &ppo->window;
     if (observations->groups) moments_measure(observations, queue);
     window_pick(window, queue);
     const Gathered parts[] = {moments_rows(observations),

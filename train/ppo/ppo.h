@@ -17,7 +17,7 @@ typedef struct {
     Gradient gradient;
     PpoControl control;
     bool resident;
-    Window window;
+    EpisodeWindow window;
     MomentsArgs observations; // of each input over a rollout, with norm_obs
     Report *report;
     Ranks *ranks;

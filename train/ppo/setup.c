@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "train/ppo/ppo.h"
+#include "train/ppo/wrappers.h"
 
 static const char *const metric_names[PPO_METRICS] = {
     [PPO_EPISODE_RETURN] = "rollout/ep_rew_mean",
@@ -18,6 +19,11 @@ static const char *const metric_names[PPO_METRICS] = {
     [PPO_POLICY_LOSS] = "train/policy_gradient_loss",
     [PPO_STD] = "train/std",
     [PPO_VALUE_LOSS] = "train/value_loss"};
+
+static bool translate(Trainer *trainer, json_t *given, Error *error) {
+    (void)trainer;
+    return wrappers_translate(given, error);
+}
 
 static bool configure(Trainer *trainer, json_t *given, Error *error) {
     Ppo *ppo = trainer->state;
@@ -75,7 +81,7 @@ static void plan_training(Ppo *ppo, Trainer *trainer) {
     collector_plan(&ppo->collector, trainer, &ppo->policy, envs, o->n_steps, true);
     advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
     gradient_plan(&ppo->gradient, trainer, network, batch_size, ppo->resident);
-    ppo->window = (Window){
+    ppo->window = (EpisodeWindow){
         .samples = samples, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
     if (o->normalize.norm_obs) {
@@ -98,7 +104,7 @@ static void plan_training(Ppo *ppo, Trainer *trainer) {
 static bool plan(Trainer *trainer, Error *error) {
     Ppo *ppo = trainer->state;
     const Task *task = &trainer->task;
-    policy_plan(&ppo->policy, task, &ppo->options, &trainer->memory);
+    if (!policy_plan(&ppo->policy, task, &ppo->options, &trainer->memory, error)) return false;
     trainer->parameters = policy_parameters(&ppo->policy);
     const char *obstacle = fused_obstacle(trainer->queue.device, &ppo->policy.network,
                                           &task->environment->kernels, task->view);
@@ -137,8 +143,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     c->squares = ppo->gradient.squares;
     ppo->gradient.fault = c->fault = rollout->fault;
     advantages_open(&ppo->advantages, &ppo->collector, &c->deal);
-    gradient_open(&ppo->gradient, trainer,
-                  &(PpoLoss){rollout->samples, rollout->scaler, rollout->head, c->minibatch});
+    if (!gradient_open(&ppo->gradient, trainer, rollout, c->minibatch, error)) return false;
     ppo->window.ends = rollout->ends;
     ppo->window.episodes = rollout->episodes;
     ppo->observations.values = rollout->samples.records;
@@ -163,6 +168,8 @@ static bool start(Trainer *trainer, Error *error) {
 static void close_graphs(Trainer *trainer) {
     Ppo *ppo = trainer->state;
     collector_close(&ppo->collector, &trainer->queue);
+    collector_close(&ppo->evaluator.collector, &trainer->queue);
+    actor_critic_close(&ppo->gradient.pass);
     graph_close(&ppo->prepare, &trainer->queue);
     graph_close(&ppo->update, &trainer->queue);
     graph_close(&ppo->conclude, &trainer->queue);
@@ -203,6 +210,7 @@ const Algorithm ppo_algorithm = {
     .nested = nested,
     .budget_key = "n_timesteps",
     .make_way = ppo_make_way,
+    .translate = translate,
     .configure = configure,
     .widen = widen,
     .plan = plan,

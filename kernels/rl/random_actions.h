@@ -1,0 +1,25 @@
+// Uniformly random actions, which ignore any mask.
+#ifndef KERNELS_RL_RANDOM_ACTIONS_H
+#define KERNELS_RL_RANDOM_ACTIONS_H
+
+#include "kernels/rl/batch.h"
+
+HL_FN void random_action(const HlActionSpace *space, int32_t components, HlRng *rng,
+                         HlAction *action) {
+    int32_t j = 0;
+    do {
+        if (space->kind == HL_CONTINUOUS)
+            action[j].value = hl_rng_uniform(rng, space->low[j], space->high[j]);
+        else action[j].choice = hl_rng_below(rng, space->choices[j]);
+    } while (++j < components);
+}
+
+typedef struct {
+    Batch batch;
+    HlActionSpace space;
+    uint64_t *clocks; // [envs], which each launch advances
+} RandomActions;
+
+DECLARE_KERNEL(random_actions, RandomActions) // an item for each environment
+
+#endif

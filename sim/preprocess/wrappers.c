@@ -1,0 +1,55 @@
+// A batch's preprocessing: its buffers and its launches.
+#include "sim/preprocess/darkroom.h"
+#include "sim/preprocess/preprocess.h"
+
+// Two for each of a multiprocessor's four schedulers, so that one runs while the other waits.
+enum { WARPS_PER_PROCESSOR = 8 };
+
+void wrappers_plan(Wrappers *w, const Preprocessing *p, int64_t count, Memory *memory) {
+    const Wrapping *plan = &p->wrapping;
+    const Darkroom *d = &plan->darkroom;
+    w->preprocessing = p;
+    MEMORY_ADD(memory, w->taps, axis_table_size(&d->across) + axis_table_size(&d->down))->initial =
+        p->taps;
+    MEMORY_ADD(memory, w->pending, count)->zeroed = true;
+    MEMORY_ADD(memory, w->starts, plan->start_count * plan->slot_bytes);
+}
+
+// Environments that share a warp wait for each other's branches, so few have a warp each.
+static int32_t choose_spacing(const Preprocessing *p, const Device *device, int64_t count) {
+    if (!device->is_gpu) return 1;
+    if (p->per_warp) return 32 / p->per_warp;
+    int32_t spacing = 32;
+    while (spacing > 1 && count * spacing > 32LL * WARPS_PER_PROCESSOR * device->processors)
+        spacing /= 2;
+    return spacing;
+}
+
+void wrappers_call(const Wrappers *w, Queue *queue, const Batch *batch, WrappingCall call,
+                   bool watched) {
+    const Environment *e = &w->preprocessing->environment;
+    Wrapping a = w->preprocessing->wrapping;
+    Darkroom *d = &a.darkroom;
+    a.batch = *batch;
+    a.call = call;
+    a.watched = watched;
+    a.pending = w->pending;
+    a.starts = a.start_count ? w->starts : NULL;
+    d->across.table = w->taps;
+    d->down.table = d->resizes ? w->taps + axis_table_size(&d->across) : NULL;
+    if (call == CALL_CACHE)
+        a.batch = (Batch){batch->options, a.starts, .count = a.start_count,
+                          .time_limit = batch->time_limit, .components = batch->components};
+
+    int64_t count = a.batch.count, pixels = (int64_t)d->height * d->width;
+    int64_t cost = a.preprocess.frame_skip * (e->wrapped.camera ? 30000 : 10 + pixels);
+    a.spacing = choose_spacing(w->preprocessing, queue->device, count);
+    if (call != CALL_OBSERVE)
+        queue_launch(queue, e->wrapped.play,
+                     e->wrapped.play->teams
+                         ? grid_teams(count, e->kernels.lanes, e->kernels.scratch, cost)
+                         : grid_items(count * a.spacing, cost),
+                     &a);
+    if (call != CALL_CACHE)
+        queue_launch(queue, e->wrapped.look, grid_teams(count, LOOK_LANES, d->scratch, pixels), &a);
+}

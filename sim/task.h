@@ -1,0 +1,92 @@
+// Environments by name, and their options.
+#ifndef SIM_TASK_H
+#define SIM_TASK_H
+
+#include "base/text.h"
+#include "sim/preprocess/preprocess.h"
+
+// A file that an option names, as it was read.
+typedef struct {
+    const char *key;
+    char *bytes;
+    size_t size;
+} TaskFile;
+
+// An environment with its options resolved. It starts as zeros, and must not move.
+typedef struct {
+    struct UserEnvironment *user; // NULL for a built-in one
+    const Registration *registration;
+    const Environment *environment;
+    void *options; // on the host
+    json_t *resolved;
+    HlSpec spec;
+    ViewLayout view;
+    Preprocessing *preprocessing; // NULL if there is none
+    bool outline;                 // set by a caller that wants only the spaces, and no file read
+    Error warning;                // for the user, unless its kind is ERROR_NONE
+
+    // Where the registration has a family.
+    Registration alias; // under the id that was given
+    ShortText id;
+    json_t *implied;     // options that the id stands for
+    json_t *usual_steps; // the defaults of `preprocess`
+    TaskFile file;       // its bytes are the task's
+    int32_t per_warp;    // as in Preprocessing
+    int64_t
+        earliest_cut; // the fewest steps before it truncates an episode itself; 0 if it never does
+} Task;
+
+// The host's part of a built-in environment that has many ids, and reads files.
+typedef struct Family {
+    // The options that one of its other ids stands for, or NULL if it is none of them.
+    json_t *(*id_options)(const char *id, ShortText *spelling);
+    json_t *(*ids)(void);
+    // Completes the options, before `describe`.
+    bool (*open)(Task *task, const char *prefix, bool preprocesses, Error *error);
+    bool scores_sampled; // its policies are by custom scored with drawn actions
+} Family;
+
+// Letter case does not matter, and a family's ids give its registration. NULL if there is none.
+const Registration *task_find(const char *id);
+// The ids that are spelt like this one are offered to it. Release the result after the suggestion.
+json_t *task_suggest(Suggestion *suggestion);
+// Whether the id is a registered one, or else the path of a C file.
+bool task_is_known(const char *id);
+// The options that every environment takes besides its own.
+extern const HlOption task_common_options[];
+// Those that it takes for having pictures, or other bytes. There may be none.
+const HlOption *task_pixel_options(const Environment *environment);
+
+// Finds the environment, and resolves nothing. A C file is compiled.
+bool task_load(Task *task, const char *id, Error *error);
+// `given` is env_kwargs, or NULL. Messages put `prefix` before its keys.
+bool task_open(Task *task, const char *id, const json_t *given, const char *prefix, Error *error);
+void task_close(Task *task);
+
+// Before one of the environment's kernels is first launched or recorded. sim_open does it for those
+// that a batch needs.
+bool task_prepare(const Task *task, const Device *device, const Kernel *kernel, Error *error);
+
+// These three change `env` and `env_kwargs` in a configuration where they name files.
+// Paths that lead to a file from this folder are made to start with it.
+void task_anchor(json_t *config, const char *folder);
+// Files are replaced by words that follow from their contents.
+void task_identify(const Task *task, json_t *config);
+// Files are replaced by their copies in a run's folder, which are made if `copies`.
+#define TASK_FOLDER "environment"
+bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *config,
+                     Error *error);
+
+static inline int32_t task_frame_stack(const Task *task) {
+    return task->preprocessing ? task->preprocessing->wrapping.preprocess.frame_stack : 1;
+}
+// An environment that has timed out surely does not do so again within so many steps.
+int64_t task_steps_between_cuts(const Task *task);
+
+// The spaces, in Gymnasium's terms.
+json_t *task_observation_space(const Task *task);
+json_t *task_action_space(const Task *task);
+
+enum { STATISTIC_NAME_BYTES = 40 };
+
+#endif
