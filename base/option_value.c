@@ -43,9 +43,19 @@ static json_t *read_bool(const json_t *value, bool *field) {
     return boolean;
 }
 
+// As addresses are written. NaN for anything else.
+static long double hexadecimal_of(const json_t *value) {
+    const char *text = json_string_value(value);
+    if (!text || strncasecmp(text, "0x", 2) != 0) return NAN;
+    char *end;
+    long double number = strtoull(text, &end, 16);
+    return *end ? NAN : number;
+}
+
 static json_t *read_integer(const HlOption *row, const json_t *value, void *field) {
     bool narrow = row->type == HL_OPTION_INT;
-    long double number = number_of(value), limit = narrow ? 0x1p31L : 0x1p63L;
+    long double number = fmaxl(number_of(value), hexadecimal_of(value)),
+                limit = narrow ? 0x1p31L : 0x1p63L;
     if (!(number == floorl(number) && number >= fmaxl(row->low, -limit) &&
           number <= fminl(row->high, limit - 1)))
         return NULL;

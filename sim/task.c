@@ -20,10 +20,9 @@ const HlOption task_common_options[] = {
 // A user's own option of that name keeps its meaning.
 const HlOption *task_pixel_options(const Environment *environment) {
     static const HlOption rows[] = {
-        OPTION_TREE(
-            "preprocess", "null",
-            "A mapping of the steps below, or false. For `atari` null and true are the usual "
-            "ones, which a mapping amends"),
+        OPTION_TREE("preprocess", "null",
+                    "A mapping of steps, or false. For `atari`, null and true are the usual steps, "
+                    "which a mapping amends"),
         {0}};
     return rows + (!environment->wrapped.play || options_have(environment->options, rows->name));
 }

@@ -5,6 +5,11 @@
 #include "sim/sim.h"
 #include "tests/harness.h"
 
+// The options of `atari` for cartridges/catch.asm.
+#define CATCH                                                                                      \
+    "rom: '" CARTRIDGE_FOLDER "/catch.bin', score_addresses: 0x80, lives_address: 0x81, "          \
+    "game_over_address: 0x82"
+
 typedef struct {
     Task task;
     Memory memory;

@@ -49,6 +49,10 @@ Rollout trainer_rollout(Test *t, Trainer *trainer) {
     r.episodes = trainer_fetch(t, trainer, r.episodes, sizeof(Episode) * samples);
     r.scaler.shift = trainer_fetch(t, trainer, r.scaler.shift, sizeof(float) * inputs);
     r.scaler.scale = trainer_fetch(t, trainer, r.scaler.scale, sizeof(float) * inputs);
+    if (r.film.frames)
+        r.film.frames =
+            trainer_fetch(t, trainer, r.film.frames,
+                          (samples + (size_t)((r.film.depth - 1) * r.batch.count)) * r.film.stride);
     r.fault = trainer_fetch(t, trainer, r.fault, sizeof *r.fault);
     return r;
 }

@@ -124,14 +124,16 @@ typedef struct {
 static bool record_step(Record *r, const Walk *w, Error *note) {
     for (int64_t env = 0; env < w->envs; env++) {
         Outcome outcome = w->outcomes[env];
-        if (!isfinite(outcome.reward) || outcome.episode.length != ++r->lengths[env])
+        // A preprocessed episode's length is in frames.
+        bool miscounted = outcome.episode.length != ++r->lengths[env] && !w->task.preprocessing;
+        if (!isfinite(outcome.reward) || miscounted)
             return FAIL_RUNTIME(note, "%s in instance %lld, at step %lld",
                                 isfinite(outcome.reward)
                                     ? "memory past the end of State was written"
                                     : "the reward is NaN or infinite",
                                 (long long)env, (long long)w->steps);
         r->rewarded |= outcome.reward != 0;
-        if (outcome.end == END_NONE) continue;
+        if (!end_is_final(outcome.end)) continue;
         r->finishers += !r->ended[env];
         r->ended[env] = true;
         r->episodes++, r->steps += r->lengths[env], r->total += outcome.episode.total;

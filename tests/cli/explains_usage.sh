@@ -50,7 +50,15 @@ shows 'list shows what train accepts'
 exits 0 "$program" list --json
 cp "$out" all.json
 holds '(.samples | map(.name) | index("cartpole")) and (.algorithms | map(.name) | index("ppo"))'
-for name in $(jq -r '(.samples + .environments)[].name' all.json); do train "$name" --dry-run; done
+for name in $(jq -r '(.samples + .environments)[].name' all.json); do
+    if [[ $name == atari || $name == *pong* ]]; then
+        train "$name" env=atari env_kwargs.game=null "${catch[@]}" --dry-run
+    else
+        train "$name" --dry-run
+    fi
+done
+exits 0 "$program" list ale/breakout-v5 --json
+holds '.name == "ALE/Breakout-v5" and .action_space.n == 4 and .observation_space.shape == [210, 160, 3]'
 exits 0 "$program" list pendulum-v1 --json
 holds '.action_space.high == [2] and .time_limit == 200 and (.options | map(.name) | index("g"))'
 exits 0 "$program" list ppo

@@ -66,6 +66,12 @@ score() { exits 0 hotloop eval "$@" --json; }
 tiny=(env=probe env_kwargs.length=5 n_envs=4 n_steps=8 batch_size=16 n_epochs=2
     'policy_kwargs.net_arch=[8, 8]' learning_rate=lin_0.001 n_timesteps=320)
 
+# The game of tests/sim/cartridges/catch.asm.
+cartridges=${program%/*}/cartridges
+# shellcheck disable=SC2034 # for the tests
+catch=("env_kwargs.rom=$cartridges/catch.bin" env_kwargs.score_addresses=0x80
+    env_kwargs.lives_address=0x81 env_kwargs.game_over_address=0x82)
+
 # Usage: column RUN NAME. Prints that column of progress.csv, without its heading.
 column() {
     local number

@@ -7,6 +7,7 @@
 
 typedef struct {
     int32_t height, width, channels, components, time_limit;
+    bool pattern;
 } Options;
 
 typedef struct {
@@ -18,7 +19,9 @@ HL_OPTIONS(HL_OPTION(Options, INT, height, "8", 1, 1000, "Of the picture"),
            HL_OPTION(Options, INT, width, "8", 1, 10000, "Of the picture"),
            HL_OPTION(Options, INT, channels, "3", 1, 16, "Of the picture"),
            HL_OPTION(Options, INT, components, "3", 1, 64, "Of an action"),
-           HL_OPTION(Options, INT, time_limit, "5", 1, 1000, "Steps of an episode"))
+           HL_OPTION(Options, INT, time_limit, "5", 1, 1000, "Steps of an episode"),
+           HL_OPTION(Options, BOOL, pattern, "false", 0, 0,
+                     "Shows xy, 3x + 5y and x xor y instead"))
 
 HL_FN void describe(const Options *o, HlSpec *spec) {
     spec->observation_shape[0] = o->height;
@@ -48,6 +51,9 @@ HL_FN void observe(const Options *o, const State *s, uint8_t *observation) {
     for (int32_t i = 0; i <= last; i++) {
         uint32_t mixed = (s->key + (uint32_t)i) * 0x9e3779b1u;
         observation[i] = (uint8_t)((mixed ^ mixed >> 16) * 0x85ebca6bu >> 24);
+        int32_t x = i / 3 % o->width, y = i / 3 / o->width;
+        if (o->pattern)
+            observation[i] = (uint8_t)(i % 3 == 0 ? x * y : i % 3 == 1 ? 3 * x + 5 * y : x ^ y);
     }
     if (s->age % 3 == 2) observation[last] ^= 0x80;
 }

@@ -37,7 +37,7 @@ offers Pendulum-v1 trace Pen
 offers '' trace pen
 offers runs eval r
 offers ppo-zoo bench sim-cartpole ppo-z
-offers 'ppo|ppo-breakout|ppo-cartpole|ppo-cartpole-cpu|ppo-zoo' list ppo
+offers 'ppo-cartpole|ppo-cartpole-cpu' list ppo-c
 
 echo 'settings'
 offers learning_rate= train cartpole learning_

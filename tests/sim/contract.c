@@ -6,7 +6,10 @@
 enum { ENVS = 45 };
 
 static void check_lockstep(Test *t, const char *id) {
-    const char *options = "{max_episode_steps: 13}";
+    const char *options =
+        task_find(id)->family
+            ? "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}"
+            : "{max_episode_steps: 13}";
     TestSim *found = test_sim(t, t->queue, id, options, ENVS, 5);
     TestSim *expected = test_sim(t, t->cpu, id, options, ENVS, 5);
     CHECK_OK(found && expected);

@@ -56,11 +56,11 @@ static int find_wrapper(json_t *item, json_t **arguments, Error *error) {
     if (name && strrchr(name, '.')) name = strrchr(name, '.') + 1;
     for (int i = 0; name && i < COUNT_OF(wrappers); i++)
         if (strcasecmp(name, wrappers[i].name) == 0) return i;
-    error_set(
-        error, ERROR_INPUT,
-        "env_wrapper %s is unsupported: Python cannot run in a kernel. Those that are built in "
-        "are AtariWrapper, its parts, and StochasticFrameSkip",
-        text_value(item).text);
+    error_set(error, ERROR_INPUT,
+              "env_wrapper: %s is understood but unsupported: Python cannot run in a kernel. Those "
+              "that are built in "
+              "are AtariWrapper, its parts, and StochasticFrameSkip",
+              text_value(item).text);
     return -1;
 }
 
