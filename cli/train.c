@@ -58,7 +58,8 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
             text_bytes(memory_total(&trainer->memory)).text);
     if (trainer->rank.peers) fprintf(stream, " on each of %d ranks", rank_count(trainer->rank));
     fputc('\n', stream);
-    if (trainer->obstacle) fprintf(stream, "not the fused path: %s\n", trainer->obstacle);
+    if (trainer->convolutions) fprintf(stream, "convolutions: %s\n", trainer->convolutions);
+    else if (trainer->obstacle) fprintf(stream, "not the fused path: %s\n", trainer->obstacle);
 }
 
 static void report_dry_run(const Arguments *a, const Trainer *trainer) {

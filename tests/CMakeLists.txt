@@ -86,7 +86,7 @@ add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c h
 target_sources(test_suites PRIVATE heist_reference.c)
 target_sources(test_suites PRIVATE trunk_reference.c trunks.c)
 target_link_libraries(test_suites PUBLIC hotloop)
-target_compile_definitions(test_suites PRIVATE CARTRIDGE_FOLDER="${cartridge_folder}")
+target_compile_definitions(test_suites PRIVATE CARTRIDGE_FOLDER="cartridges")
 add_test_program(hotloop-tests "test_suites;hotloop_library")
 
 foreach(file ${host_suites} ${device_suites})

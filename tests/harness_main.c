@@ -91,6 +91,10 @@ static Request parse(int count, char **words) {
 
 int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
+    // The cartridges lie beside the program, wherever that has been copied to.
+    Path program;
+    if (!realpath("/proc/self/exe", program.text) || chdir(path_folder(program.text).text) != 0)
+        return perror("cannot enter the program's folder"), EXIT_FAILURE;
     Request request = parse(argc, argv);
     if (!request.ranks && ranks_launched() == 1) return run_on_device(&request, NULL);
 

@@ -84,21 +84,23 @@ static CheckResult compare_gradients(Trainer *trainer, Trainer *reference, Error
     double distance = sqrt(difference / size), tolerance = trainer->bf16 ? 3e-2 : 1e-4;
     if (found)
         error_set(note, ERROR_NONE, "%s%s%s: within %.1e of the reference gradient (limit %.0e)",
-                  trainer->blas.name, trainer->fused ? "" : ", ", trainer_precision(trainer),
-                  distance, tolerance);
+                  trainer->convolutions ? trainer->convolutions : trainer->blas.name,
+                  trainer->fused ? "" : ", ", trainer_precision(trainer), distance, tolerance);
     free(expected);
     free(found);
     return distance <= tolerance ? CHECK_PASSED : CHECK_FAILED;
 }
 
-static CheckResult check_path(Device *device, Device *cpu, const char *path, Error *note) {
-    const char *const general[] = {"path=general"};
-    const char *env = sim_registry[0].id;
+static CheckResult check_path(Device *device, Device *cpu, const char *env, Assignments settings,
+                              Error *note) {
+    // The first setting is the path.
+    const char *general[8] = {"path=general"};
+    memcpy(general + 1, settings.items + 1, sizeof *general * (size_t)(settings.count - 1));
     Trainer trainer = {0}, reference = {0};
     CheckResult result = CHECK_FAILED;
-    if (!open_trainer(&trainer, device, env, (Assignments){&path, 1}, note))
+    if (!open_trainer(&trainer, device, env, settings, note))
         result = note->kind == ERROR_INPUT ? CHECK_SKIPPED : CHECK_FAILED;
-    else if (open_trainer(&reference, cpu, env, (Assignments){general, 1}, note))
+    else if (open_trainer(&reference, cpu, env, (Assignments){general, settings.count}, note))
         result = compare_gradients(&trainer, &reference, note);
     trainer_close(&trainer);
     trainer_close(&reference);
@@ -106,11 +108,19 @@ static CheckResult check_path(Device *device, Device *cpu, const char *path, Err
 }
 
 static CheckResult check_fused(Device *device, Device *cpu, Error *note) {
-    return check_path(device, cpu, "path=fused", note);
+    const char *const path = "path=fused";
+    return check_path(device, cpu, sim_registry[0].id, (Assignments){&path, 1}, note);
 }
 
 static CheckResult check_general(Device *device, Device *cpu, Error *note) {
-    return check_path(device, cpu, "path=general", note);
+    const char *const path = "path=general";
+    return check_path(device, cpu, sim_registry[0].id, (Assignments){&path, 1}, note);
+}
+
+static CheckResult check_convolutions(Device *device, Device *cpu, Error *note) {
+    const char *const settings[] = {"path=general", "policy=CnnPolicy", "n_envs=4", "n_steps=4",
+                                    "env_kwargs.preprocess={screen_size: 44, frame_stack: 2}"};
+    return check_path(device, cpu, "heist", (Assignments){settings, COUNT_OF(settings)}, note);
 }
 
 // A pole that is pushed at random stays up for about 22 steps.
@@ -132,6 +142,10 @@ static CheckResult check_learning(Device *device, Device *cpu, Error *note) {
     return result;
 }
 
-const SelfCheck self_checks[] = {{"environments", check_environments}, {"fused path", check_fused},
-                                 {"general path", check_general},      {"learning", check_learning},
-                                 {"evolution", check_evolution},       {0}};
+const SelfCheck self_checks[] = {{"environments", check_environments},
+                                 {"fused path", check_fused},
+                                 {"general path", check_general},
+                                 {"convolutions", check_convolutions},
+                                 {"learning", check_learning},
+                                 {"evolution", check_evolution},
+                                 {0}};

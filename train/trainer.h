@@ -115,8 +115,9 @@ struct Trainer {
     Blas blas;
     Report *report; // on the device
     bool fused, bf16;
-    bool multiplies;      // it needs `blas`
-    const char *obstacle; // why the path is not the fused one; NULL if it is, or by choice
+    bool multiplies;          // it needs `blas`
+    const char *obstacle;     // why the path is not the fused one; NULL if it is, or by choice
+    const char *convolutions; // what runs those of training, once started; NULL if there are none
     int64_t parameters;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
     Statistics statistics;               // the environment's

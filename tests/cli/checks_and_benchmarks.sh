@@ -31,6 +31,15 @@ holds '.status == "failed" and .value == null'
 exits 2 "$program" bench ppo-zoo device=cuda:99
 has "$err" cuda:99
 
+shows 'a benchmark of consoles counts frames, and needs its ROM'
+exits 0 hotloop bench sim-atari "${catch[@]}" n_envs=2 n_steps=2 --seconds 0.01 --json
+holds '.unit == "frames/s" and .value > 0 and .config.n_envs == 2'
+no_rom() { env -i "$program" bench "$@" --device "$device" --json; }
+exits 2 no_rom ppo-pong
+has "$err" 'pip install ale-py'
+exits 2 no_rom n_envs=0
+equal "$(jq -r 'select(.status == "skipped").name' "$out" | xargs)" 'sim-atari ppo-pong ppo-pong-wide'
+
 shows 'a benchmark of evolution counts the steps that were played'
 evolving=(episode_runner.max_steps_per_run=1 number_generations=2 --seconds 0.01 --json)
 exits 0 hotloop bench es-mlp optimizer.population_size=6 "${evolving[@]}"

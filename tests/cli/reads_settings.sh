@@ -82,7 +82,7 @@ learning_rate=.nan|learning_rate must be
 policy_kwargs.net_arch=[64, {pi: [8], vf: [8]}]|layers that the towers share
 policy_kwargs.net_arch=[0]|each width
 policy=MultiInputPolicy|policy must be
-frame_stack=4|frame_stack: 4 is understood but unsupported
+frame_stack=4|frame_stack is unsupported for Pendulum-v1
 algo=dqn|algo must be
 n_minibatches=2047|choose a divisor
 CASES

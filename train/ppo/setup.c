@@ -144,6 +144,8 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     ppo->gradient.fault = c->fault = rollout->fault;
     advantages_open(&ppo->advantages, &ppo->collector, &c->deal);
     if (!gradient_open(&ppo->gradient, trainer, rollout, c->minibatch, error)) return false;
+    if (ppo->policy.network.trunk_count)
+        trainer->convolutions = ppo->gradient.pass.trunks[0].method;
     ppo->window.ends = rollout->ends;
     ppo->window.episodes = rollout->episodes;
     ppo->observations.values = rollout->samples.records;
