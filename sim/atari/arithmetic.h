@@ -59,8 +59,9 @@ ATARI_APART uint32_t processor_decimal(uint32_t a, uint32_t b, uint32_t carry, b
     int32_t left = (int32_t)(a - 6 * (a >> 4)), right = (int32_t)(b - 6 * (b >> 4));
     int32_t exact = subtract ? left - right - 1 + (int32_t)carry : left + right + (int32_t)carry;
     carry = subtract ? a + carry > b : exact > 99;
-    uint32_t digits = (uint32_t)((exact < 0 ? exact + 100 : exact) & 0xff) % 100;
-    digits += 6 * (digits / 10);
+    if (exact < 0) exact += 100;
+    uint32_t byte = (uint32_t)exact & 0xff;
+    uint32_t digits = exact < 0 ? byte - 6 * (byte >> 4) : byte % 100 + 6 * (byte % 100 / 10);
     return digits | (carry | ((a ^ digits) & (b ^ digits) & 0x80) >> 1) << 8;
 }
 
@@ -76,16 +77,26 @@ ATARI_FOLDED uint32_t processor_add(Processor *cpu, uint32_t combine, uint32_t l
     return sum & 0xff;
 }
 
+// ARR rotates right through the adder, which in decimal mode also adjusts each digit.
+ATARI_FOLDED uint32_t processor_arr(Processor *cpu, uint32_t value) {
+    uint32_t result = value >> 1 | (cpu->p & FLAG_C) << 7, carry = value >> 7;
+    processor_flag(cpu, FLAG_N | FLAG_V | FLAG_Z,
+                   (result & FLAG_N) | ((value ^ result) & FLAG_V) | (result ? 0 : FLAG_Z));
+    if (cpu->p & FLAG_D) {
+        if ((value & 15) >= 5) result = (result & 0xf0) | ((result + 6) & 15);
+        carry = value >= 0x50;
+        result += 0x60 * carry;
+    }
+    processor_flag(cpu, FLAG_C, carry);
+    return result & 0xff;
+}
+
 // The undocumented instructions that are not two documented ones in a row.
 ATARI_FOLDED uint32_t processor_odd(Processor *cpu, uint32_t opcode, uint32_t value) {
     uint32_t both = cpu->a & value, ax = cpu->a & cpu->x;
     switch (opcode) {
     case 0x4b: processor_flag(cpu, FLAG_C, both); return both >> 1; // ALR
-    case 0x6b: {                                                    // ARR
-        uint32_t result = both >> 1 | (cpu->p & FLAG_C) << 7;
-        processor_flag(cpu, FLAG_C | FLAG_V, both >> 7 | ((both ^ result) & FLAG_V));
-        return result;
-    }
+    case 0x6b: return processor_arr(cpu, both);
     case 0x8b: return (cpu->a | 0xee) & cpu->x & value;               // ANE
     case 0x9b: return ax;                                             // TAS
     case 0xab: return (cpu->a | 0xee) & value;                        // LXA

@@ -64,6 +64,8 @@ HL_FN void beam_end_line(Beam *beam, Tia *tia) {
 ATARI_APART void beam_sweep(Beam *beam, Tia *tia, int32_t clock) {
     if (clock > tia->bottom) clock = tia->bottom;
     while (tia->swept < clock) {
+        // A write in a line's very first clock still comes before the end of the line above.
+        if (tia->swept == tia->line + LINE_CLOCKS) beam_end_line(beam, tia);
         int32_t left = tia->line + BLANK_CLOCKS;
         int32_t from = tia->swept > left ? tia->swept - left : 0;
         int32_t to = clock - left < SCREEN_WIDTH ? clock - left : SCREEN_WIDTH;
@@ -81,7 +83,6 @@ ATARI_APART void beam_sweep(Beam *beam, Tia *tia, int32_t clock) {
             tia->comb = 0;
             beam->stale |= 1u << SCENE_FIELD_COLOURS;
         }
-        if (to == SCREEN_WIDTH) beam_end_line(beam, tia);
     }
 }
 

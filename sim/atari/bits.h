@@ -24,6 +24,8 @@
 #define ATARI_LOOP
 #endif
 
+#define ATARI_SELDOM(condition) __builtin_expect(!!(condition), 0)
+
 // The lowest bit that is set; there must be one.
 HL_FN int32_t bits_lowest(uint32_t bits) {
 #ifdef __CUDACC__

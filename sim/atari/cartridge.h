@@ -2,6 +2,7 @@
 #ifndef SIM_ATARI_CARTRIDGE_H
 #define SIM_ATARI_CARTRIDGE_H
 
+#include "sim/atari/bits.h"
 #include "sim/atari/hardware.h"
 #include "sim/atari/rules.h"
 
@@ -30,12 +31,12 @@ typedef struct {
     uint8_t slices[8];
 } Banks;
 
-HL_FN bool cartridge_is_plain(const Cartridge *cartridge, uint32_t address, uint32_t bytes) {
+ATARI_FOLDED bool cartridge_is_plain(const Cartridge *cartridge, uint32_t address, uint32_t bytes) {
     return (address & 0x1fff) - cartridge->plain_start <= cartridge->plain_size - bytes;
 }
 
-HL_FN const uint8_t *cartridge_at(const Cartridge *cartridge, const Banks *banks,
-                                  uint32_t address) {
+ATARI_FOLDED const uint8_t *cartridge_at(const Cartridge *cartridge, const Banks *banks,
+                                         uint32_t address) {
     uint32_t slice = banks->slices[(address >> 10 & 3) | (address >> 11 & 4)];
     return &cartridge->rom[slice * SLICE_BYTES + address % SLICE_BYTES];
 }

@@ -27,7 +27,7 @@ typedef struct {
     int32_t frame; // FRAME_: how it ended
 } Console;
 
-HL_FN bool bus_is_ram(uint32_t address) { return (address & 0x1280) == 0x80; }
+ATARI_FOLDED bool bus_is_ram(uint32_t address) { return (address & 0x1280) == 0x80; }
 
 // For code, pointers and return addresses, none of which come from a chip's registers.
 ATARI_APART uint32_t bus_read_memory(const Cartridge *cartridge, Console *console,
@@ -79,14 +79,6 @@ ATARI_APART uint32_t bus_read_chip(const Cartridge *cartridge, Console *console,
     return top << 6 | (last & 0x3f);
 }
 
-ATARI_FOLDED uint32_t bus_read(const Cartridge *cartridge, Console *console, Beam *beam,
-                               uint32_t address, int32_t cycle, uint32_t last) {
-    if (bus_is_ram(address)) return console->ram[address % RAM_BYTES];
-    if (cartridge_is_plain(cartridge, address, 1))
-        return *cartridge_at(cartridge, &console->banks, address);
-    return bus_read_chip(cartridge, console, beam, address, cycle, last);
-}
-
 // A frame ends when VSYNC goes off after a line or more.
 HL_FN void console_sync(Console *console, uint32_t value, int32_t clock) {
     Tia *tia = &console->tia;
@@ -97,6 +89,16 @@ HL_FN void console_sync(Console *console, uint32_t value, int32_t clock) {
         tia->syncing = 0;
         console->frame = FRAME_SYNCED;
     }
+}
+
+ATARI_FOLDED int32_t console_next_line(int32_t cycle) {
+    return (int32_t)((uint32_t)(cycle + LINE_CYCLES - 1) / LINE_CYCLES * LINE_CYCLES);
+}
+
+// The commonest write of all: WSYNC, when it neither ends the frame nor switches a bank.
+ATARI_FOLDED bool bus_only_waits(const Cartridge *cartridge, uint32_t address, int32_t cycle) {
+    return !HL_GPU && address == WSYNC && cycle < FRAME_MOST_LINES * LINE_CYCLES &&
+           cartridge->banking != BANKING_3F;
 }
 
 // A write to anything but the RAM. Returns the cycle at which the processor goes on.
@@ -122,8 +124,7 @@ ATARI_APART int32_t bus_write_chip(const Cartridge *cartridge, Console *console,
     if (reg == VBLANK && (console->tia.registers[VBLANK] & ~value & 0x80))
         console->controls.charged = (uint32_t)cycle;
     tia_write(&console->tia, beam, reg < TIA_REGISTERS ? reg : (uint32_t)RSYNC, value, 3 * cycle);
-    if (reg != WSYNC) return cycle;
-    return (int32_t)((uint32_t)(cycle + LINE_CYCLES - 1) / LINE_CYCLES * LINE_CYCLES);
+    return reg == WSYNC ? console_next_line(cycle) : cycle;
 }
 
 // Takes the time back by whole lines, so that the new frame begins in line 0.

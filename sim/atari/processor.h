@@ -20,15 +20,41 @@ ATARI_APART uint32_t processor_fetch_slowly(const Cartridge *cartridge, Console 
     return bytes;
 }
 
-HL_FN bool processor_fetches_plainly(const Cartridge *cartridge, uint32_t pc, uint32_t bytes) {
-    return cartridge_is_plain(cartridge, pc, bytes) && pc % SLICE_BYTES <= SLICE_BYTES - bytes;
+// Addresses from which an instruction can be fetched with no more ado. Empty if `size` is 0.
+typedef struct {
+    uint32_t start, size;
+    int32_t shift; // from an address to its place in the ROM
+} Window;
+
+// The part of pc's slice that is plain ROM, less room for an operand at the end.
+ATARI_APART Window processor_window(const Cartridge *cartridge, const Banks *banks, uint32_t pc) {
+    uint32_t start = pc & 0x1c00, end = start + SLICE_BYTES;
+    uint32_t plain_end = cartridge->plain_start + cartridge->plain_size;
+    start = start > cartridge->plain_start ? start : cartridge->plain_start;
+    end = (end < plain_end ? end : plain_end) - 2;
+    Window window = {start | (pc & 0xe000), end > start ? end - start : 0,
+                     (int32_t)(cartridge_at(cartridge, banks, pc) - cartridge->rom) - (int32_t)pc};
+    return window;
 }
 
-HL_FN uint32_t processor_fetch(const Cartridge *cartridge, Console *console, uint32_t pc) {
-    if (!processor_fetches_plainly(cartridge, pc, 3))
-        return processor_fetch_slowly(cartridge, console, pc);
-    const uint8_t *at = cartridge_at(cartridge, &console->banks, pc);
+// An opcode, then the bytes after it.
+ATARI_FOLDED uint32_t processor_fetch(const Cartridge *cartridge, Console *console, Window *window,
+                                      uint32_t pc) {
+    if (ATARI_SELDOM(pc - window->start >= window->size)) {
+        *window = processor_window(cartridge, &console->banks, pc);
+        if (pc - window->start >= window->size) {
+            window->size = 0;
+            return processor_fetch_slowly(cartridge, console, pc);
+        }
+    }
+    const uint8_t *at = &cartridge->rom[pc + (uint32_t)window->shift];
+#if HL_GPU
     return (uint32_t)(at[0] | at[1] << 8 | at[2] << 16);
+#else
+    uint32_t bytes;
+    __builtin_memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+#endif
 }
 
 // A branch has just gone back 5 bytes, to `pc`. If it waits for the timer there, this is how many
@@ -36,7 +62,7 @@ HL_FN uint32_t processor_fetch(const Cartridge *cartridge, Console *console, uin
 ATARI_APART int32_t processor_idle_turns(const Cartridge *cartridge, const Console *console,
                                          uint32_t branch, uint32_t pc, int32_t cycle,
                                          int32_t period) {
-    if (!processor_fetches_plainly(cartridge, pc, 5)) return 0;
+    if (!cartridge_is_plain(cartridge, pc, 5) || pc % SLICE_BYTES > SLICE_BYTES - 5) return 0;
     const uint8_t *at = cartridge_at(cartridge, &console->banks, pc);
     uint32_t address = (uint32_t)(at[1] | at[2] << 8);
     bool loads = at[0] >= 0xac && at[0] <= 0xaf, tests = at[0] == 0x2c;
@@ -87,7 +113,7 @@ ATARI_FOLDED uint32_t processor_flow(const Cartridge *cartridge, Console *consol
 // Runs the instruction whose opcode has these `controls`. `operand` is the two bytes after it.
 ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console, Beam *beam,
                                     Processor *cpu, uint32_t opcode, uint32_t controls,
-                                    uint32_t operand, int32_t *budget) {
+                                    uint32_t operand, Window *window, int32_t *budget) {
     uint32_t length = controls >> 4 & 3, flow = controls / OP_FLOW & 7;
     cpu->pc = (cpu->pc + length) & 0xffff;
     cpu->cycle += (int32_t)(controls & 15);
@@ -103,6 +129,7 @@ ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console
             address = 0x100 | ((cpu->s + 1) & 0xff);
             cpu->s = (cpu->s + count) & 0xff;
         }
+        if (address & 0x1000) window->size = 0;
         base = bus_read_bytes(cartridge, console, address, count, 0xff);
         if (flow == FLOW_RESUME) cpu->p = (base & 0xff) | FLAG_ALWAYS, base >>= 8;
         address = base, last = base >> 8, span = 0xffff;
@@ -114,14 +141,23 @@ ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console
     uint32_t value = address;
     if (flow) value = processor_flow(cartridge, console, cpu, opcode, flow, address, budget);
     if ((controls & OP_STACK) || writes > 1) {
+        // A pull first reads where the stack pointer is, which matters if it goes on into the TIA.
+        last = cpu->s == 0xff ? console->ram[RAM_BYTES - 1] : opcode;
         address = 0x100 | ((cpu->s + !writes) & 0xff);
         cpu->s = (cpu->s + !writes - writes) & 0xff;
-        last = opcode;
     }
     if (!flow) {
         if (controls / OP_FROM & 7) value = processor_get(cpu, controls / OP_FROM & 7);
-        if ((controls & OP_READS) && (controls & OP_MEMORY))
-            value = bus_read(cartridge, console, beam, address, cpu->cycle, last);
+        if ((controls & OP_READS) && (controls & OP_MEMORY)) {
+            if (bus_is_ram(address)) {
+                value = console->ram[address % RAM_BYTES];
+            } else if (span > 0xff && cartridge_is_plain(cartridge, address, 1)) {
+                value = *cartridge_at(cartridge, &console->banks, address);
+            } else {
+                value = bus_read_chip(cartridge, console, beam, address, cpu->cycle, last);
+                if (address & 0x1000) window->size = 0;
+            }
+        }
         value = processor_change(cpu, controls / OP_CHANGE & 7, value, base >> 8);
         processor_combine(cpu, opcode, controls, value);
     }
@@ -130,10 +166,13 @@ ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console
     for (; writes; writes--, value >>= 8, address = 0x100 | ((address - 1) & 0xff)) {
         if (bus_is_ram(address)) {
             console->ram[address % RAM_BYTES] = (uint8_t)value;
+        } else if (bus_only_waits(cartridge, address, cpu->cycle)) {
+            cpu->cycle = console_next_line(cpu->cycle);
         } else {
             cpu->cycle =
                 bus_write_chip(cartridge, console, beam, address, value & 0xff, cpu->cycle);
             if (console->frame != FRAME_OPEN) *budget = 0;
+            if ((address & 0x1000) || cartridge->banking == BANKING_3F) window->size = 0;
         }
     }
 }
@@ -142,20 +181,28 @@ ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console
 ATARI_APART void processor_run(const Cartridge *cartridge, Console *console, Beam *beam,
                                int32_t budget) {
     Processor cpu = console->processor;
+    Window window = {0, 0, 0};
     while (budget-- > 0) {
-        uint32_t bytes = processor_fetch(cartridge, console, cpu.pc), opcode = bytes & 0xff;
-#if HL_GPU
-        processor_execute(cartridge, console, beam, &cpu, opcode, cartridge->controls[opcode],
-                          bytes >> 8, &budget);
-#else
-#define PROCESSOR_CASE(code, operation, mode, cycles)                                              \
+        uint32_t bytes = processor_fetch(cartridge, console, &window, cpu.pc),
+                 opcode = bytes & 0xff;
+#define EXECUTE(code, controls)                                                                    \
+    processor_execute(cartridge, console, beam, &cpu, code, controls, bytes >> 8, &window, &budget)
+#define EXECUTE_CASE(code, operation, mode, cycles)                                                \
     case code:                                                                                     \
-        processor_execute(cartridge, console, beam, &cpu, code,                                    \
-                          OPCODE_CONTROLS(operation, mode, cycles), bytes >> 8, &budget);          \
+        EXECUTE(code, OPCODE_CONTROLS(operation, mode, cycles));                                   \
         break;
-        switch (opcode) { OPCODES(PROCESSOR_CASE) }
-#undef PROCESSOR_CASE
+#if HL_GPU
+        EXECUTE(opcode, cartridge->controls[opcode]);
+#else
+        // The commonest go first, since a CPU predicts a test better than a jump through a table.
+        if ((opcode & 0x1f) == 0x10) EXECUTE(opcode, OPCODE_CONTROLS(BRANCH, IMM, 2));
+        else if (opcode == 0x85) EXECUTE(0x85, OPCODE_CONTROLS(STA, ZP, 3));
+        else switch (opcode) {
+                OPCODES(EXECUTE_CASE)
+            }
 #endif
+#undef EXECUTE_CASE
+#undef EXECUTE
     }
     console->processor = cpu;
 }

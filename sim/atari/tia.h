@@ -5,26 +5,47 @@
 
 #include "sim/atari/beam.h"
 
-#define TIA_BIT(n) (1ull << (n))
-#define TIA_BITS(first, last) ((2ull << (last)) - (1ull << (first)))
+// What a write to a register involves: the low byte has the words of the scene that it feeds.
+enum {
+    WRITE_STROBES = 1 << 8, // it does something even if the value is the same
+    WRITE_LATCHES = 1 << 9, // it bears on collisions without changing an object
+    WRITE_DELAY = 1 << 12   // times the clocks for which the beam goes on as it was
+};
 
-// Writing these does something even if the value is the same.
-#define TIA_STROBES (TIA_BITS(RESP0, RESBL) | TIA_BIT(HMOVE) | TIA_BIT(CXCLR))
-
-// The words of the scene that a register feeds.
-HL_FN uint32_t tia_feeds(uint32_t reg) {
-    uint64_t row = reg < 16   ? (reg < 8 ? 0x40400a0500008000ull : 0x2020200201b08080ull)
-                   : reg < 32 ? (reg < 24 ? 0x0000001008040201ull : 0x1008041303000000ull)
-                              : (reg < 40 ? 0x1002010000000000ull : 0x00000000009f0804ull);
-    return (uint32_t)(row >> 8 * (reg & 7)) & 0xff;
+HL_FN uint32_t tia_effects(uint32_t reg) {
+    enum { P0 = 1, P1 = 2, M0 = 4, M1 = 8, BL = 16, PF = 32, PLAYERS = 64, FIELD = 128 };
+    enum { STROBE = WRITE_STROBES, LATCH = WRITE_LATCHES, LATE = WRITE_DELAY };
+    // clang-format off
+    static const uint16_t effects[TIA_REGISTERS] = {
+        0, FIELD | LATCH | LATE, 0, 0,                            // VSYNC, VBLANK, WSYNC, RSYNC
+        P0 | M0 | STROBE | 8 * LATE, P1 | M1 | STROBE | 8 * LATE, // NUSIZ
+        PLAYERS, PLAYERS, FIELD, FIELD,                           // COLU
+        BL | PF | FIELD | STROBE, P0 | LATE, P1 | LATE,           // CTRLPF, REFP
+        PF, PF, PF,
+        P0 | STROBE, P1 | STROBE,                                 // RESP
+        M0 | STROBE | 8 * LATE, M1 | STROBE | 8 * LATE, BL | STROBE,
+        0, 0, 0, 0, 0, 0,                                         // sound
+        P0 | P1 | LATE, P0 | P1 | BL | LATE, M0, M1, BL,          // GRP, ENA
+        0, 0, 0, 0, 0,                                            // HM
+        P0, P1, BL, M0, M1,                                       // VDEL, RESMP
+        P0 | P1 | M0 | M1 | BL | FIELD | STROBE, 0, STROBE | LATCH}; // HMOVE, HMCLR, CXCLR
+    // clang-format on
+    return effects[reg];
 }
 
-// Where a reset at clock `at` of a line puts an object.
+// Where a reset at clock `at` of a line puts an object. One that comes while an HMOVE is still at
+// work lands further right; these are the cases of that which ALE has.
 HL_FN int32_t tia_reset_position(const Tia *tia, int32_t which, int32_t clock, int32_t at) {
     int32_t player = which < SCENE_MISSILE0;
-    if (at >= BLANK_CLOCKS && at != 69) return screen_wrap(at - BLANK_CLOCKS + 4 + player);
-    (void)tia, (void)clock;
-    return (at == 69 ? 5 : 2) + player;
+    uint32_t since = ((uint32_t)clock - tia->moved) / 3;
+    if (which == SCENE_MISSILE0 && since == 20 && at == 69) return 8;
+    if (which >= SCENE_MISSILE1 && since == 3 && at == 18) return 3;
+    if (which == SCENE_BALL) {
+        if (since == 6 && at == 27) return 5;
+        if (since == 7 && at == 30) return 6;
+        if (since == 18 && (at == 60 || at == 69)) return 10;
+    }
+    return at < BLANK_CLOCKS ? 2 + player : screen_wrap(at - BLANK_CLOCKS + 4 + player);
 }
 
 // How far a position is into the nearest copy of a player, counting the 4 clocks in which the copy
@@ -55,38 +76,27 @@ HL_FN void tia_move(Tia *tia, int32_t clock, int32_t at) {
     tia->skips_first = tia->stars = 0;
 }
 
-// Whether a write can alter the picture. Most in a game's kernel cannot.
-HL_FN bool tia_alters(const Tia *tia, uint32_t reg, uint32_t value) {
+// The words of the scene that a write may change. Many writes in a game's kernel change none.
+HL_FN uint32_t tia_touched(const Tia *tia, uint32_t reg, uint32_t value, uint32_t effects) {
     const uint8_t *r = tia->registers;
-    if (reg == GRP0) return value != r[GRP0] || tia->old_players[1] != r[GRP1];
-    if (reg == GRP1)
-        return value != r[GRP1] || tia->old_players[0] != r[GRP0] || tia->old_ball != r[ENABL];
-    if (reg == NUSIZ0 || reg == NUSIZ1) return true;
-    return value != r[reg] || (TIA_STROBES >> reg & 1);
-}
-
-// Clocks for which the beam goes on as it was after a write at clock `at` of a line.
-HL_FN int32_t tia_delay(uint32_t reg, int32_t at) {
-    if (reg >= PF0 && reg <= PF2) return 2 + ((at / 3 + 2) & 3); // to the end of a cell
-    uint64_t eight = TIA_BITS(NUSIZ0, NUSIZ1) | TIA_BITS(RESM0, RESM1);
-    uint64_t one = TIA_BIT(VBLANK) | TIA_BITS(REFP0, REFP1) | TIA_BITS(GRP0, GRP1);
-    return (int32_t)((eight >> reg & 1) << 3 | (one >> reg & 1));
-}
-
-HL_FN void tia_write(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t clock) {
-    uint8_t *r = tia->registers;
-    if (reg >= ENAM0 && reg <= ENABL) value &= 2;
-    uint32_t feeds = tia_feeds(reg);
-    bool stars =
-        reg == HMM0 && (uint32_t)clock - tia->moved == 63 && r[HMM0] >> 4 == 7 && value >> 4 == 6;
-    bool matters = (feeds & beam->wanted) || reg == VBLANK || reg == CXCLR;
-    if (!stars && !(matters && tia_alters(tia, reg, value))) {
-        if (reg == HMCLR) r[HMP0] = r[HMP1] = r[HMM0] = r[HMM1] = r[HMBL] = 0;
-        r[reg] = (uint8_t)value;
-        return;
+    if (reg == GRP0 || reg == GRP1) {
+        // Each of these also passes the other player, and GRP1 the ball, to the delayed registers.
+        uint32_t side = reg - GRP0, other = side ^ 1;
+        return (uint32_t)((value != r[reg]) & ~r[VDELP0 + side]) << side |
+               (uint32_t)((tia->old_players[other] != r[GRP0 + other]) & r[VDELP0 + other])
+                   << other |
+               ((tia->old_ball != r[ENABL]) & r[VDELBL] & side) << SCENE_BALL;
     }
+    return value != r[reg] || (effects & WRITE_STROBES) ? effects & (0xff | WRITE_LATCHES) : 0;
+}
 
-    int32_t at = (int32_t)((uint32_t)clock % LINE_CLOCKS), delay = tia_delay(reg, at);
+// Sweeps the beam up to where a write takes effect, and does what it does besides being stored.
+ATARI_APART void tia_change(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t clock,
+                            uint32_t touched) {
+    const uint8_t *r = tia->registers;
+    int32_t at = (int32_t)((uint32_t)clock % LINE_CLOCKS);
+    int32_t delay = (int32_t)(tia_effects(reg) / WRITE_DELAY);
+    if (reg >= PF0 && reg <= PF2) delay = 2 + ((at / 3 + 2) & 3); // to the end of a cell
     int32_t side = (int32_t)(reg & 1), position = 0, into = -1;
     bool resets = reg >= RESP0 && reg <= RESBL;
     if (resets) {
@@ -95,14 +105,9 @@ HL_FN void tia_write(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t
         if (into >= 4) delay = 11; // the copy that has begun is finished
     }
     beam_sweep(beam, tia, clock + delay);
-    beam->stale |= feeds;
+    beam->stale |= touched;
 
-    if (reg == GRP0) {
-        tia->old_players[1] = r[GRP1];
-    } else if (reg == GRP1) {
-        tia->old_players[0] = r[GRP0];
-        tia->old_ball = r[ENABL];
-    } else if (resets) {
+    if (resets) {
         tia->positions[reg - RESP0] = (uint8_t)position;
         if (reg <= RESP1)
             tia->skips_first =
@@ -120,9 +125,24 @@ HL_FN void tia_write(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t
                 (uint8_t)screen_wrap(tia->positions[side] + middle);
     } else if (reg == CXCLR) {
         tia->collisions = 0;
-    } else if (stars) {
+    } else if (reg == HMM0) {
         tia->stars = 4;
     }
+}
+
+HL_FN void tia_write(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t clock) {
+    uint8_t *r = tia->registers;
+    if (reg >= ENAM0 && reg <= ENABL) value &= 2;
+    uint32_t touched =
+        tia_touched(tia, reg, value, tia_effects(reg)) & (beam->wanted | WRITE_LATCHES);
+    // Lowering missile 0's motion just as HMOVE counts to it leaves the missile moving for ever.
+    if (reg == HMM0 && (uint32_t)clock - tia->moved == 63 && r[HMM0] >> 4 == 7 && value >> 4 == 6)
+        touched = WRITE_LATCHES;
+    if (touched) tia_change(tia, beam, reg, value, clock, touched);
+
+    if (reg == GRP0) tia->old_players[1] = r[GRP1];
+    if (reg == GRP1) tia->old_players[0] = r[GRP0], tia->old_ball = r[ENABL];
+    if (reg == HMCLR) r[HMP0] = r[HMP1] = r[HMM0] = r[HMM1] = r[HMBL] = 0;
     r[reg] = (uint8_t)value;
 }
 

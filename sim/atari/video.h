@@ -35,25 +35,29 @@ typedef uint32_t __attribute__((may_alias)) VideoCell; // 4 pixels
 // Paints from pixel `from` to at least `to` - 1: what spills over, the next span covers.
 HL_FN void video_draw_field(uint64_t field, uint32_t background, uint32_t left, uint32_t right,
                             int32_t from, int32_t to, uint8_t *line) {
-    VideoCell *cells = (VideoCell *)line;
-    int32_t first = from >> 2;
-    uint32_t before = from & 3 ? cells[first] : 0, kept = ~(~0u << 8 * (from & 3));
     background *= 0x01010101, left *= 0x01010101, right *= 0x01010101;
 #if HL_GPU
-    for (int32_t cell = first; 4 * cell < to; cell++)
-        cells[cell] = field >> cell & 1 ? (cell < 20 ? left : right) : background;
+    VideoCell *cells = (VideoCell *)line;
+    uint32_t kept = ~(~0u << 8 * (from & 3));
+    for (int32_t cell = from >> 2; 4 * cell < to; cell++, kept = 0) {
+        uint32_t colour = field >> cell & 1 ? (cell < 20 ? left : right) : background;
+        cells[cell] = kept ? (cells[cell] & kept) | (colour & ~kept) : colour;
+    }
 #else
-    // The same, as vectors of 8 cells.
-    for (int32_t group = first & ~7; 4 * group < to; group += 8) {
-        uint32_t eight = (uint32_t)(field >> group);
-        VideoCell *at = cells + group;
-        for (int32_t i = 0; i < 8; i++) {
-            uint32_t colour = eight >> i & 1 ? (group + i < 20 ? left : right) : background;
-            if (group + i >= first) at[i] = colour;
-        }
+    // The same, 8 cells at a time.
+    typedef int32_t Cells __attribute__((vector_size(32), aligned(4), may_alias));
+    typedef int8_t Pixels __attribute__((vector_size(32)));
+    const Cells places = {0, 1, 2, 3, 4, 5, 6, 7}, bits = {1, 2, 4, 8, 16, 32, 64, 128};
+    Cells kept = (Cells)((Pixels)(places * 0x04040404 + 0x03020100) < (int8_t)(from & 31));
+    for (int32_t group = from >> 5; 32 * group < to; group++, kept ^= kept) {
+        Cells *cells = (Cells *)line + group, on_left = places < 20 - 8 * group;
+        Cells filled = (bits & (int32_t)(field >> 8 * group & 0xff)) != 0;
+        Cells colour = (on_left & (int32_t)left) | (~on_left & (int32_t)right);
+        colour = (filled & colour) | (~filled & (int32_t)background);
+        if (from & 31) colour = (*cells & kept) | (colour & ~kept);
+        *cells = colour;
     }
 #endif
-    if (kept) cells[first] = (before & kept) | (cells[first] & ~kept);
 }
 
 // Paints an object's pixels from `from` to `to` - 1, except in the cells that hide it.
