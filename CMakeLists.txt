@@ -36,11 +36,14 @@ add_library(hotloop STATIC
     kernels/fused/cpu_tower.c
     kernels/fused/cpu_update.c
     kernels/fused/fused.c
+    kernels/image/convolver.c
     kernels/image/cpu_dense.c
     kernels/image/cpu_first.c
     kernels/image/cpu_indexed.c
     kernels/image/cpu_maps.c
     kernels/image/cpu_trunk.c
+    kernels/image/gpu_plan.c
+    kernels/image/gpu_trunk.c
     kernels/image/trunk.c
     kernels/image/trunk_layout.c
     kernels/nn/actor_critic.c
@@ -91,6 +94,12 @@ if(HOTLOOP_CUDA)
     target_sources(hotloop PRIVATE kernels/device/cuda.c kernels/device/cublas.c)
     target_include_directories(hotloop SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
+if(HOTLOOP_CUDA AND cudnn_headers)
+    target_sources(hotloop PRIVATE kernels/device/cudnn.c kernels/device/cudnn_plan.c)
+    target_include_directories(hotloop SYSTEM PRIVATE ${cudnn_headers})
+else()
+    target_sources(hotloop PRIVATE kernels/device/no_cudnn.c)
+endif()
 if(HOTLOOP_MPI)
     target_sources(hotloop PRIVATE multi_gpu/mpi.c)
     target_link_libraries(hotloop PRIVATE MPI::MPI_C)
@@ -112,6 +121,11 @@ hotloop_add_kernels(hotloop
     kernels/evolve/population.c
     kernels/evolve/ranking.c
     kernels/fused/update.cu
+    kernels/image/gpu_fold.c
+    kernels/image/gpu_maps.c
+    kernels/image/gpu_parameters.c
+    kernels/image/patches.c
+    kernels/image/trial.c
     kernels/nn/elementwise.c
     kernels/optim/adam.c
     kernels/rl/collect.c

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "base/common.h"
-#include "hotloop/maths.h"
 
-typedef enum { INPUT, CONVOLUTION, RELU, POOL, SUM, ROUNDING } Operation;
+typedef enum { INPUT, CONVOLUTION, RELU, POOL, SUM } Operation;
 
 // A tensor of [channels][height][width], and how it came about.
 typedef struct Node {
@@ -24,11 +23,6 @@ typedef struct {
 
 static int size_of(const Node *node) { return node->channels * node->height * node->width; }
 
-static double rounded(const Tape *tape, double x) {
-    uint32_t bits = hl_float_bits((float)x);
-    return tape->trunk->bf16 ? hl_bits_float((bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000) : x;
-}
-
 static void run_filter(const Tape *tape, const Node *n, int output, int64_t at, bool backward) {
     const Node *in = n->from;
     const ReferenceTrunk *trunk = tape->trunk;
@@ -36,8 +30,6 @@ static void run_filter(const Tape *tape, const Node *n, int output, int64_t at, 
     int down = (int)(at / n->wide % n->tall) - n->padding;
     int across = (int)(at % n->wide) - n->padding;
     double weight = trunk->parameters.weights[n->layer][at], sum = 0;
-    // A GPU keeps the first layer's bytes whole, and rounds a 255th of its weights.
-    weight = n->layer == 0 ? 255 * rounded(tape, weight / 255) : rounded(tape, weight);
     for (int y = 0; y < n->height; y++)
         for (int x = 0; x < n->width; x++) {
             int row = y * n->stride + down, column = x * n->stride + across;
@@ -54,9 +46,13 @@ static void run_filter(const Tape *tape, const Node *n, int output, int64_t at, 
     if (backward) trunk->gradient.weights[n->layer][at] += sum;
 }
 
-static int pool_winner(const Node *n, int i) {
+static int pool_winner(const ReferenceTrunk *trunk, const Node *n, int i) {
     const Node *in = n->from;
     int channel = i / n->width / n->height, y = i / n->width % n->height, x = i % n->width;
+    if (trunk->winner) {
+        int tap = trunk->winner(trunk->context, n->layer - 1, i);
+        return (channel * in->height + 2 * y - 1 + tap / 3) * in->width + 2 * x - 1 + tap % 3;
+    }
     int best = -1;
     for (int row = MAX(2 * y - 1, 0); row <= MIN(2 * y + 1, in->height - 1); row++)
         for (int column = MAX(2 * x - 1, 0); column <= MIN(2 * x + 1, in->width - 1); column++) {
@@ -66,22 +62,25 @@ static int pool_winner(const Node *n, int i) {
     return best;
 }
 
+static bool is_open(const ReferenceTrunk *trunk, const Node *n, int i) {
+    return trunk->is_open ? trunk->is_open(trunk->context, n->layer, i) : n->from->values[i] > 0;
+}
+
 static void run(const Tape *tape, const Node *n, bool backward) {
     const Node *in = n->from;
     for (int i = 0; n->operation != INPUT && i < size_of(n); i++) {
-        int from = n->operation == POOL ? pool_winner(n, i) : i;
+        int from = n->operation == POOL ? pool_winner(tape->trunk, n, i) : i;
         if (n->operation == CONVOLUTION) {
             int output = i / n->width / n->height;
             if (backward) tape->trunk->gradient.biases[n->layer][output] += n->slopes[i];
             else n->values[i] = tape->trunk->parameters.biases[n->layer][output];
-        } else if (n->operation == RELU && in->values[i] <= 0) {
+        } else if (n->operation == RELU && !is_open(tape->trunk, n, i)) {
             continue;
         } else if (backward) {
             in->slopes[from] += n->slopes[i];
             if (n->other) n->other->slopes[i] += n->slopes[i];
         } else {
             n->values[i] = in->values[from] + (n->other ? n->other->values[i] : 0);
-            if (n->operation == ROUNDING) n->values[i] = rounded(tape, n->values[i]);
         }
     }
     if (n->operation != CONVOLUTION) return;
@@ -102,7 +101,7 @@ static Node *record(Tape *tape, Node node) {
 static Node *apply(Tape *tape, Operation operation, Node *x, Node *other) {
     int halving = operation == POOL ? 2 : 1;
     return record(tape, (Node){operation, x, other, x->channels, DIVIDE_UP(x->height, halving),
-                               .width = DIVIDE_UP(x->width, halving)});
+                               DIVIDE_UP(x->width, halving), .layer = tape->layers});
 }
 
 static Node *relu(Tape *tape, Node *x) { return apply(tape, RELU, x, NULL); }
@@ -115,22 +114,19 @@ static Node *convolve(Tape *tape, Node *x, int outputs, int tall, int wide, int 
                                wide, stride, padding, NULL, NULL});
 }
 
-static Node *stored(Tape *tape, Node *x) { return apply(tape, ROUNDING, x, NULL); }
-
 static Node *nature(Tape *tape, Node *x) {
-    x = stored(tape, convolve(tape, x, 32, 8, 8, 4, 0));
-    x = stored(tape, convolve(tape, relu(tape, x), 64, 4, 4, 2, 0));
-    return stored(tape, convolve(tape, relu(tape, x), 64, 3, 3, 1, 0));
+    x = convolve(tape, x, 32, 8, 8, 4, 0);
+    x = convolve(tape, relu(tape, x), 64, 4, 4, 2, 0);
+    return convolve(tape, relu(tape, x), 64, 3, 3, 1, 0);
 }
 
 static Node *impala(Tape *tape, Node *x) {
     for (int stage = 0; stage < 3; stage++) {
         int width = stage == 0 ? 16 : 32;
-        x = apply(tape, POOL, stored(tape, convolve(tape, x, width, 3, 3, 1, 1)), NULL);
+        x = apply(tape, POOL, convolve(tape, x, width, 3, 3, 1, 1), NULL);
         for (int block = 0; block < 2; block++) {
-            Node *inner = stored(tape, convolve(tape, relu(tape, x), width, 3, 3, 1, 1));
-            inner = convolve(tape, relu(tape, inner), width, 3, 3, 1, 1);
-            x = stored(tape, apply(tape, SUM, inner, x));
+            Node *inner = convolve(tape, relu(tape, x), width, 3, 3, 1, 1);
+            x = apply(tape, SUM, convolve(tape, relu(tape, inner), width, 3, 3, 1, 1), x);
         }
     }
     return x;

@@ -16,7 +16,11 @@ typedef struct {
     bool impala; // or else NatureCNN
     int height, width, channels, features;
     ReferenceLayers parameters, gradient;
-    bool bf16; // rounds weights and maps where a GPU does, so that the same ReLUs are open
+    // If set, these make the choices, for element i of a map: whether the ReLU ahead of a layer is
+    // open, and which of nine taps wins the pool after it.
+    bool (*is_open)(const void *context, int layer, int i);
+    int (*winner)(const void *context, int layer, int i);
+    const void *context;
 } ReferenceTrunk;
 
 // For one picture of [channels][height][width]. With slopes, it adds to the gradient.

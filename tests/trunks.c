@@ -108,7 +108,7 @@ static void run_twice(Test *t, const TrunkProblem *p, Run *run, TrunkResult *res
     const size_t bytes = sizeof(float) * p->size;
     const size_t feature_bytes = sizeof(float) * p->shape.rows * p->shape.features;
     CHECK_OK(memory_commit(&run->memory, queue, &t->error));
-    if (queue->device->is_gpu) CHECK_OK(blas_open(&run->blas, queue, &t->error));
+    if (queue->device->is_gpu && !p->shape.plain) CHECK_OK(blas_open(&run->blas, queue, &t->error));
     CHECK_OK(trunk_open(pass, &run->blas, run->parameters, run->gradient, queue, &t->error));
     graph_record(&run->graph, queue, 1, run_body, run);
     for (int round = 0; round < 2; round++) {
@@ -121,6 +121,14 @@ static void run_twice(Test *t, const TrunkProblem *p, Run *run, TrunkResult *res
     CHECK_OK(queue_wait(queue, &t->error));
     result->features = test_fetch(t, pass->features, feature_bytes);
     if (pass->backward) result->gradient = test_fetch(t, run->gradient, bytes);
+    for (int32_t i = 0; pass->backward && pass->gpu.narrow && i < p->trunk.depth; i++) {
+        const TrunkLayer *layer = &p->trunk.layers[i];
+        const GpuLayer *own = &pass->gpu.layers[i];
+        if (i > 0)
+            result->inputs[i] = test_fetch(t, own->inputs, 2 * pass->rows * extent_size(layer->in));
+        if (own->winners)
+            result->winners[i] = test_fetch(t, own->winners, pass->rows * extent_size(layer->out));
+    }
     snprintf(result->method, sizeof result->method, "%s", pass->method);
 }
 
@@ -130,7 +138,9 @@ TrunkResult trunk_problem_run(Test *t, const TrunkProblem *p, bool backward) {
     run->pictures = upload_pictures(t, p);
     run->blas.bf16 = p->shape.bf16;
     blas_plan(&run->blas, &run->memory, device);
-    trunk_plan(&run->pass, &p->trunk, p->shape.rows, backward, device, p->shape.bf16, &run->memory);
+    trunk_plan_within(&run->pass, &p->trunk, p->shape.rows, backward, device, p->shape.bf16,
+                      p->shape.limits.workspace_bytes ? p->shape.limits : TRUNK_LIMITS,
+                      &run->memory);
     MEMORY_ADD(&run->memory, run->parameters, p->size);
     if (backward) MEMORY_ADD(&run->memory, run->gradient, p->size)->zeroed = true;
     TrunkResult result = {0};
@@ -142,16 +152,46 @@ TrunkResult trunk_problem_run(Test *t, const TrunkProblem *p, bool backward) {
     return result;
 }
 
+// In bf16 a few close calls of ReLUs and pools go the other way, and each moves the gradient of so
+// few rows far. So the reference makes its own choices for the features, and for the gradient
+// follows those of the device.
+typedef struct {
+    const Trunk *trunk;
+    const TrunkResult *result;
+    int64_t row;
+} Choices;
+
+static int64_t place_of(Extent extent, int64_t row, int i) {
+    const int pixels = extent_pixels(extent);
+    return (row * pixels + i % pixels) * extent.channels + i / pixels;
+}
+
+static bool was_open(const void *context, int layer, int i) {
+    const Choices *c = context;
+    if (layer == c->trunk->depth) return c->result->features[c->row * c->trunk->features + i] > 0;
+    return (int16_t)c->result->inputs[layer][place_of(c->trunk->layers[layer].in, c->row, i)] > 0;
+}
+
+static int past_winner(const void *context, int layer, int i) {
+    const Choices *c = context;
+    return c->result->winners[layer][place_of(c->trunk->layers[layer].out, c->row, i)];
+}
+
 static void compare(Test *t, const TrunkProblem *p, const TrunkResult *result) {
     const TrunkCase s = p->shape;
-    ReferenceTrunk reference = trunk_problem_reference(t, p);
-    reference.bf16 = s.bf16 && t->queue->device->is_gpu;
-    const double tolerance = reference.bf16 ? 3e-2 : 2e-5;
+    const bool bf16 = result->inputs[1] != NULL;
+    const double tolerance = bf16 ? 3e-2 : 2e-5;
+    const ReferenceTrunk reference = trunk_problem_reference(t, p);
+    Choices choices = {&p->trunk, result, 0};
+    ReferenceTrunk follower = reference;
+    follower.is_open = was_open, follower.winner = past_winner, follower.context = &choices;
     double *row = test_allocate(t, sizeof(double) * s.features);
     float *features = test_allocate(t, sizeof(float) * s.rows * s.features);
-    for (int64_t i = 0; i < s.rows; i++) {
-        reference_trunk(&reference, p->pictures + i * picture_size(s), row,
-                        p->slopes + i * s.features);
+    for (int64_t i = 0; i < s.rows; choices.row = ++i) {
+        const uint8_t *picture = p->pictures + i * picture_size(s);
+        const float *slopes = p->slopes + i * s.features;
+        if (bf16) reference_trunk(&follower, picture, row, slopes);
+        reference_trunk(&reference, picture, row, bf16 ? NULL : slopes);
         for (int32_t j = 0; j < s.features; j++) features[i * s.features + j] = (float)row[j];
     }
     CHECK_NEAR(test_distance(result->features, features, (int64_t)s.rows * s.features), 0,

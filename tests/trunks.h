@@ -10,8 +10,10 @@ typedef struct {
     TrunkKind kind;
     int32_t height, width, channels, depth, features, rows;
     bool bf16;
-    bool scenery; // a few blocks on a plain ground, in place of noise
-    float bias;   // added to every bias: below zero it closes most ReLUs
+    bool plain;         // without cuBLAS
+    bool scenery;       // a few blocks on a plain ground, in place of noise
+    float bias;         // added to every bias: below zero it closes most ReLUs
+    TrunkLimits limits; // or zeros for the usual ones
 } TrunkCase;
 
 // All on the host.
@@ -25,6 +27,9 @@ typedef struct {
 
 typedef struct {
     float *features, *gradient;
+    // From a backward pass in bf16: each layer's inputs, and the winners of its pool.
+    const uint16_t *inputs[TRUNK_MAX_LAYERS];
+    const uint8_t *winners[TRUNK_MAX_LAYERS];
     char method[sizeof(((TrunkPass *)0)->method)];
 } TrunkResult;
 

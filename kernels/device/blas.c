@@ -1,12 +1,22 @@
 #include "kernels/device/blas.h"
 
-HL_FN void product_plain(const Product *p, int64_t index) {
+#include "kernels/device/numbers.h"
+
+HL_FN void product_mixed(const MixedProduct *p, int64_t index) {
     int64_t row = index / p->n, column = index % p->n;
-    float sum = 0.0f;
+    float sum = p->add ? number_load(p->c, index, p->narrow_result) : 0.0f;
     for (int64_t i = 0; i < p->k; i++)
-        sum = fmaf(p->a[p->a_transposed ? i * p->m + row : row * p->k + i],
-                   p->b[p->b_transposed ? column * p->k + i : i * p->n + column], sum);
-    p->c[index] = sum;
+        sum = fmaf(
+            number_load(p->a, p->a_transposed ? i * p->m + row : row * p->k + i, p->narrow),
+            number_load(p->b, p->b_transposed ? column * p->k + i : i * p->n + column, p->narrow),
+            sum);
+    number_store(p->c, index, sum, p->narrow_result);
+}
+ITEM_KERNEL(product_mixed, MixedProduct)
+
+HL_FN void product_plain(const Product *p, int64_t index) {
+    const MixedProduct mixed = product_as_mixed(p);
+    product_mixed(&mixed, index);
 }
 ITEM_KERNEL(product_plain, Product)
 
@@ -35,6 +45,13 @@ void blas_multiply(const Blas *blas, Queue *queue, const Product *product) {
     if (blas->multiply) blas->multiply(blas->library, queue, product, blas->bf16);
     else
         product_plain_launch(queue, grid_items((int64_t)product->m * product->n, product->k),
+                             product);
+}
+
+void blas_multiply_mixed(const Blas *blas, Queue *queue, const MixedProduct *product) {
+    if (blas->multiply_mixed) blas->multiply_mixed(blas->library, queue, product, blas->bf16);
+    else
+        product_mixed_launch(queue, grid_items((int64_t)product->m * product->n, product->k),
                              product);
 }
 #endif

@@ -13,8 +13,26 @@ typedef struct {
     bool a_transposed, b_transposed;
 } Product;
 
+// The same on arrays that may be bf16. Sums are fp32.
+typedef struct {
+    void *c;
+    const void *a, *b;
+    int32_t m, n, k;
+    bool a_transposed, b_transposed;
+    bool narrow;        // a and b are bf16
+    bool narrow_result; // so is c, which it can be only if they are
+    bool add;           // c += a b
+} MixedProduct;
+
+HL_FN MixedProduct product_as_mixed(const Product *p) {
+    MixedProduct mixed = {p->c,  p->a,  p->b, p->m, p->n, p->k, p->a_transposed, p->b_transposed,
+                          false, false, false};
+    return mixed;
+}
+
 // One item for each element of c.
 DECLARE_KERNEL(product_plain, Product)
+DECLARE_KERNEL(product_mixed, MixedProduct)
 
 #if !HL_GPU
 #include "kernels/device/memory.h"
@@ -22,6 +40,7 @@ DECLARE_KERNEL(product_plain, Product)
 // Starts as zeros, which is the plain version. One for each queue.
 typedef struct {
     void (*multiply)(void *library, Queue *queue, const Product *product, bool bf16);
+    void (*multiply_mixed)(void *library, Queue *queue, const MixedProduct *product, bool bf16);
     void (*close)(void *library);
     void *library;
     bool bf16;          // operands may be rounded to bf16; sums stay fp32
@@ -36,6 +55,8 @@ void blas_plan(Blas *blas, Memory *memory, const Device *device);
 bool blas_open(Blas *blas, Queue *queue, Error *error);
 void blas_close(Blas *blas);
 void blas_multiply(const Blas *blas, Queue *queue, const Product *product);
+// In plain loops on a CPU.
+void blas_multiply_mixed(const Blas *blas, Queue *queue, const MixedProduct *product);
 
 bool blas_open_cublas(Blas *blas, Queue *queue, Error *error);
 bool blas_open_onednn(Blas *blas, Error *error);

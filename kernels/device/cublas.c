@@ -19,20 +19,27 @@ typedef struct {
 } Cublas;
 
 // cuBLAS is column-major, where our c = a b reads as c' = b' a'.
-static void cublas_multiply(void *library, Queue *queue, const Product *p, bool bf16) {
+static void cublas_multiply_mixed(void *library, Queue *queue, const MixedProduct *p, bool bf16) {
     if (!queue_is_sound(queue)) return;
     const Cublas *cublas = library;
-    const float one = 1.0f, zero = 0.0f;
+    const float one = 1.0f, beta = p->add;
+    const cudaDataType operands = p->narrow ? CUDA_R_16BF : CUDA_R_32F;
     queue->launches += !queue->recording;
-    cublasStatus_t status =
-        cublas->gemm(cublas->handle, p->b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                     p->a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, p->n, p->m, p->k, &one, p->b,
-                     CUDA_R_32F, p->b_transposed ? p->k : p->n, p->a, CUDA_R_32F,
-                     p->a_transposed ? p->m : p->k, &zero, p->c, CUDA_R_32F, p->n,
-                     bf16 ? CUBLAS_COMPUTE_32F_FAST_16BF : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    cublasStatus_t status = cublas->gemm(
+        cublas->handle, p->b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+        p->a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, p->n, p->m, p->k, &one, p->b, operands,
+        p->b_transposed ? p->k : p->n, p->a, operands, p->a_transposed ? p->m : p->k, &beta, p->c,
+        p->narrow_result ? CUDA_R_16BF : CUDA_R_32F, p->n,
+        bf16 && !p->narrow ? CUBLAS_COMPUTE_32F_FAST_16BF : CUBLAS_COMPUTE_32F,
+        CUBLAS_GEMM_DEFAULT);
     if (status != CUBLAS_STATUS_SUCCESS)
         error_set(&queue->error, ERROR_RUNTIME, "cuBLAS failed on a %d x %d x %d product: %s", p->m,
                   p->n, p->k, cublas->status_text(status));
+}
+
+static void cublas_multiply(void *library, Queue *queue, const Product *product, bool bf16) {
+    const MixedProduct mixed = product_as_mixed(product);
+    cublas_multiply_mixed(library, queue, &mixed, bf16);
 }
 
 static void cublas_close(void *library) {
@@ -78,6 +85,7 @@ bool blas_open_cublas(Blas *blas, Queue *queue, Error *error) {
     }
     blas->library = cublas;
     blas->multiply = cublas_multiply;
+    blas->multiply_mixed = cublas_multiply_mixed;
     blas->close = cublas_close;
     return true;
 }

@@ -126,7 +126,9 @@ static void swap_maps(Group *g) {
     g->spare = map;
 }
 
-static bool is_in_block(const TrunkLayer *layer) { return layer->residual || layer[1].residual; }
+static bool is_in_block(const Trunk *trunk, int32_t layer) {
+    return trunk->layers[layer].residual || trunk_opens_block(trunk, layer);
+}
 
 static float *group_inputs(const Group *g, int32_t index) {
     return g->pass->cpu.layers[index].inputs + g->row * padded_size(&g->pass->trunk->layers[index]);
@@ -181,7 +183,7 @@ static void group_forward(Group g) {
                         pass->cpu.transposed, pass->parameters + layers->layer.biases);
     for (int32_t i = 0; i < pass->trunk->depth - 1; i++) {
         const TrunkLayer *layer = &layers[i], *next = layer + 1;
-        if (is_in_block(layer)) swap_maps(&g);
+        if (is_in_block(pass->trunk, i)) swap_maps(&g);
         if (i > 0) convolve(&g, i);
         if (layer->pool.height) swap_maps(&g);
         for (int32_t row = 0; row < g.rows; row++) {
@@ -201,13 +203,12 @@ static void group_backward(Group g, float *share) {
     const float *padded_slopes = pass->cpu.dense_slopes + g.row * layers[last].layer.inputs;
     for (int32_t i = last - 1; i >= 0; i--, padded_slopes = g.room) {
         const TrunkLayer *layer = &layers[i], *next = layer + 1;
-        bool in_block = i + 1 < last && is_in_block(next);
-        if (in_block) swap_maps(&g);
+        if (is_in_block(pass->trunk, i + 1)) swap_maps(&g);
         for (int32_t row = 0; row < g.rows; row++) {
             float *out = g.map + row * extent_size(layer->out);
             map_unpad(next, out, padded_slopes + row * padded_size(next),
                       group_inputs(&g, i + 1) + row * padded_size(next),
-                      in_block && !next->residual);
+                      trunk_opens_block(pass->trunk, i + 1));
             if (layer->pool.height)
                 map_unpool(layer, g.spare + row * extent_size(layer->convolved), out,
                            row_winners(&g, i, row));

@@ -6,8 +6,6 @@
 #include "kernels/device/memory.h"
 #include "kernels/image/trunk_layout.h"
 
-typedef struct TrunkPass TrunkPass;
-
 typedef struct {
     float *inputs;    // [rows][padded input], rectified; NULL for the first layer
     uint8_t *winners; // of the pool: [rows][out]

@@ -1,32 +1,41 @@
 #include "kernels/image/trunk.h"
 
-void trunk_plan(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,
-                const Device *device, bool bf16, Memory *memory) {
-    (void)bf16;
-    *pass = (TrunkPass){.trunk = trunk, .rows = rows, .backward = backward};
+void trunk_plan_within(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,
+                       const Device *device, bool bf16, TrunkLimits limits, Memory *memory) {
+    *pass = (TrunkPass){trunk, rows, backward, .on_gpu = device->is_gpu};
     MEMORY_ADD(memory, pass->features, (double)rows * trunk->features);
     if (backward) MEMORY_ADD(memory, pass->slopes, (double)rows * trunk->features);
-    cpu_trunk_plan(pass, device, memory);
+    if (pass->on_gpu) gpu_trunk_plan(pass, device, bf16, limits, memory);
+    else cpu_trunk_plan(pass, device, memory);
+}
+
+void trunk_plan(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,
+                const Device *device, bool bf16, Memory *memory) {
+    trunk_plan_within(pass, trunk, rows, backward, device, bf16, TRUNK_LIMITS, memory);
 }
 
 bool trunk_open(TrunkPass *pass, const Blas *blas, const float *parameters, float *gradient,
                 Queue *queue, Error *error) {
-    (void)blas;
-    if (queue->device->is_gpu) return FAIL_INPUT(error, "convolutions need --device cpu");
     pass->parameters = parameters;
     pass->gradient = gradient;
-    cpu_trunk_open(pass);
-    return true;
+    if (pass->on_gpu) gpu_trunk_open(pass, blas, queue);
+    else cpu_trunk_open(pass);
+    return queue_wait(queue, error);
 }
 
-void trunk_close(TrunkPass *pass) { (void)pass; }
+void trunk_close(TrunkPass *pass) {
+    if (pass->on_gpu) gpu_trunk_close(pass);
+}
 
-void trunk_load(const TrunkPass *pass, Queue *queue) { cpu_trunk_load(pass, queue); }
+void trunk_load(const TrunkPass *pass, Queue *queue) {
+    (pass->on_gpu ? gpu_trunk_load : cpu_trunk_load)(pass, queue);
+}
 
 void trunk_forward(const TrunkPass *pass, Pictures pictures, Queue *queue) {
-    cpu_trunk_forward(pass, pictures, queue);
+    (pass->on_gpu ? gpu_trunk_forward : cpu_trunk_forward)(pass, pictures, queue);
 }
 
 void trunk_backward(const TrunkPass *pass, Pictures pictures, Queue *queue) {
-    cpu_trunk_backward(pass, pictures, queue);
+    if (pass->on_gpu) gpu_trunk_backward(pass, queue);
+    else cpu_trunk_backward(pass, pictures, queue);
 }

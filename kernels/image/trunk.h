@@ -4,6 +4,7 @@
 
 #include "kernels/device/blas.h"
 #include "kernels/image/cpu_trunk.h"
+#include "kernels/image/gpu_trunk.h"
 
 // The buffers of a pass over a fixed number of rows. It must not move once it is planned.
 typedef struct TrunkPass {
@@ -16,13 +17,18 @@ typedef struct TrunkPass {
 
     const float *parameters;
     float *gradient;
+    bool on_gpu;
     CpuTrunk cpu;
+    GpuTrunk gpu;
 } TrunkPass;
 
 void trunk_plan(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,
                 const Device *device, bool bf16, Memory *memory);
+// The same within other limits than TRUNK_LIMITS.
+void trunk_plan_within(TrunkPass *pass, const Trunk *trunk, int32_t rows, bool backward,
+                       const Device *device, bool bf16, TrunkLimits limits, Memory *memory);
 // After the plan is committed and before any recording. `gradient` is NULL without backward.
-// Neither buffer is read or written here.
+// Neither buffer is read or written here. Trouble with cuDNN is no failure: `method` tells of it.
 bool trunk_open(TrunkPass *pass, const Blas *blas, const float *parameters, float *gradient,
                 Queue *queue, Error *error);
 // Takes a pass that is zeros, or was never opened.

@@ -5,6 +5,8 @@
 #include "kernels/nn/mlp.h"
 
 enum { MAX_DENSE_WEIGHTS = 1 << 30, NATURE_MIN_SIDE = 36 };
+// Four lines of a picture fit the shared memory of any GPU.
+enum { MAX_LINE_BYTES = 14 << 10 };
 
 static Window square(int32_t side, int32_t stride, int32_t padding) {
     return (Window){side, side, stride, padding, padding};
@@ -49,7 +51,7 @@ static void append_impala(Trunk *trunk) {
     for (int stage = 0; stage < COUNT_OF(widths); stage++) {
         snprintf(name, sizeof name, "stages.%d.conv", stage);
         TrunkLayer *first = append(trunk, name, square(3, 1, 1), widths[stage], false);
-        first->pool = square(3, 2, 1);
+        first->pool = square(POOL_SIDE, POOL_STRIDE, 1);
         first->out = slide(first->convolved, first->pool, widths[stage]);
         for (int i = 0; i < 4; i++) {
             snprintf(name, sizeof name, "stages.%d.blocks.%d.conv%d", stage, i / 2, i % 2);
@@ -72,6 +74,10 @@ bool trunk_lay_out(Trunk *trunk, TrunkKind kind, int32_t height, int32_t width, 
         return FAIL_INPUT(error,
                           "a picture has %d channels, stacked frames included; %s takes 1 to %d",
                           channels, name, TRUNK_MAX_CHANNELS);
+    if (width * channels > MAX_LINE_BYTES)
+        return FAIL_INPUT(error,
+                          "a picture %d wide is too large with %d channels; it can be %d wide",
+                          width, channels, MAX_LINE_BYTES / channels);
 
     if (kind == TRUNK_NATURE) append_nature(trunk);
     else append_impala(trunk);

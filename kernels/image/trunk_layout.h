@@ -2,22 +2,13 @@
 #ifndef KERNELS_IMAGE_TRUNK_LAYOUT_H
 #define KERNELS_IMAGE_TRUNK_LAYOUT_H
 
+#include "kernels/device/convolution.h"
 #include "kernels/nn/layer.h"
 
 typedef enum { TRUNK_NONE, TRUNK_NATURE, TRUNK_IMPALA } TrunkKind;
 
 enum { TRUNK_MAX_LAYERS = 16, TRUNK_MAX_CHANNELS = 64, TRUNK_MAX_SIDE = 1024 };
-
-// One sample's [height][width][channels].
-typedef struct {
-    int32_t height, width, channels;
-} Extent;
-
-// Output (y, x) sees the inputs from (y stride - top, x stride - left) on. The output's extent
-// implies the padding at the far edges, so any rule of padding can be stated.
-typedef struct {
-    int32_t height, width, stride, top, left;
-} Window;
+enum { POOL_SIDE = 3, POOL_STRIDE = 2 };
 
 // out = pool(convolve(relu(input)) + biases + skip), where all but the convolution are optional.
 // The dense layer is the last: its window is its whole input, and a ReLU follows it.
@@ -26,7 +17,7 @@ typedef struct {
     char name[32]; // PyTorch's key below the extractor
     Extent in, convolved, out;
     Window window;
-    Window pool;    // of height 0 if there is none
+    Window pool;    // of POOL_SIDE and POOL_STRIDE, or zeros if there is none
     bool rectified; // the input passes through a ReLU
     bool residual;  // skip is the input of the layer before, ahead of its ReLU
 } TrunkLayer;
@@ -38,6 +29,8 @@ typedef struct {
     TrunkLayer layers[TRUNK_MAX_LAYERS];
 } Trunk;
 
+typedef struct TrunkPass TrunkPass;
+
 // On the device: [rows][depth] pointers, each 16-byte aligned, to [height][width][channels / depth]
 // bytes, or NULL for zeros. A pixel's channels are those of frame 0, then those of frame 1, and so
 // on. The network sees bytes / 255.
@@ -46,9 +39,9 @@ typedef struct {
     int32_t depth;
 } Pictures;
 
-HL_FN int32_t extent_pixels(Extent extent) { return extent.height * extent.width; }
-HL_FN int64_t extent_size(Extent extent) {
-    return (int64_t)extent_pixels(extent) * extent.channels;
+// Whether the layer's input skips it and the next. That layer is rectified.
+HL_FN bool trunk_opens_block(const Trunk *trunk, int32_t layer) {
+    return layer + 1 < trunk->depth && trunk->layers[layer + 1].residual;
 }
 
 #if !HL_GPU

@@ -4,12 +4,13 @@ if(NOT HOTLOOP_CUDA OR NOT CUDA_nvrtc_LIBRARY)
 endif()
 
 add_executable(toolkit-tests EXCLUDE_FROM_ALL ../harness.c ../harness_main.c
-    curand.c curand_device_api.cpp nvrtc.c)
+    cudnn.c curand.c curand_device_api.cpp nvrtc.c)
 target_compile_definitions(toolkit-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_include_directories(toolkit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # Not CUDA::nvrtc, which also links the driver's library.
 target_link_libraries(toolkit-tests PRIVATE hotloop hotloop_gpu ${CUDA_nvrtc_LIBRARY})
 add_dependencies(tests toolkit-tests)
+add_suite(cuda/cudnn toolkit toolkit-tests cpu cuda/cudnn)
 add_suite(cuda/curand toolkit toolkit-tests cpu cuda/curand)
 add_suite(cuda/nvrtc "toolkit;slow" toolkit-tests cpu cuda/nvrtc)
 

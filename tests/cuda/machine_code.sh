@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: machine_code.sh PROGRAM
 # Every fused kernel's sm_90 machine code uses the tensor cores and keeps nothing in local memory.
-# The kernels of brains in fp32 keep nothing there either.
+# The kernels of brains in fp32 and of trunks keep nothing there either, and a trunk's move their
+# maps 16 bytes at a time.
 set -euo pipefail
 
 command -v cuobjdump nvdisasm | wc -l | grep -qx 2 || { echo 'skipped: no cuobjdump or nvdisasm' && exit 77; }
@@ -11,18 +12,21 @@ cuobjdump -sass -arch sm_90 "$1" | awk '
     BEGIN {
         tensor = "^fused_update_ ^fused_resident_ _rollout_ _shared_network_"
         tensor_kinds = split(tensor, kinds)
-        split(tensor " _episode_gpu$ ^lockstep_think_", kinds)
+        split(tensor " _episode_gpu$ ^lockstep_think_ ^fold_band_ ^map_ ^patches_ ^weights_sum_", kinds)
     }
     /Function :/ {
         name = $3
         for (k in kinds) if (name ~ kinds[k]) { names[++count] = name; kind[name] = k + 0; seen[k] }
     }
     / HMMA\.16816\.F32\.BF16 / { products[name]++ }
+    / LDG\.E\.128/ { loads[name]++ }
+    / STG\.E\.128/ { stores[name]++ }
     / (LDL|STL)[ .]/ { spills[name]++ }
     END {
         for (i = 1; i <= count; i++) {
             name = names[i]
             bad = (kind[name] <= tensor_kinds && !products[name]) || spills[name]
+            if (kind[name] > tensor_kinds + 2 && !(loads[name] && stores[name])) bad = 1
             printf "%s %-45s %4d tensor products, %d local accesses\n", bad ? "FAILED" : "ok    ",
                 name, products[name], spills[name]
             failures += bad

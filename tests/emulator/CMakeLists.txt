@@ -20,7 +20,7 @@ add_library(emulator STATIC EXCLUDE_FROM_ALL
 )
 target_include_directories(emulator SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(emulator PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(emulator INTERFACE LINKER:--wrap=dlopen LINKER:--wrap=dlsym)
+target_link_options(emulator INTERFACE LINKER:--wrap=dlopen LINKER:--wrap=dlsym LINKER:--wrap=dlinfo)
 # A switch of fibers would break a shadow stack, so the program must not ask for one.
 target_compile_options(emulator PRIVATE -fno-strict-aliasing -fcf-protection=none)
 
@@ -43,7 +43,13 @@ if(nccl_headers)
     target_sources(emulator PRIVATE libraries/nccl.cpp libraries/nccl_calls.cpp
         libraries/nccl_channel.cpp libraries/nccl_collectives.cpp)
     target_include_directories(emulator SYSTEM PRIVATE ${nccl_headers})
-    set_source_files_properties(libraries/loader.cpp PROPERTIES COMPILE_DEFINITIONS EMULATOR_HAS_NCCL)
+    set_property(SOURCE libraries/loader.cpp APPEND PROPERTY COMPILE_DEFINITIONS EMULATOR_HAS_NCCL)
+endif()
+if(cudnn_headers)
+    target_sources(emulator PRIVATE libraries/cudnn.cpp libraries/cudnn_convolution.cpp
+        libraries/cudnn_descriptors.cpp libraries/cudnn_graphs.cpp)
+    target_include_directories(emulator SYSTEM PRIVATE ${cudnn_headers})
+    set_property(SOURCE libraries/loader.cpp APPEND PROPERTY COMPILE_DEFINITIONS EMULATOR_HAS_CUDNN)
 endif()
 
 # Defines <library>_emulated, which a program links in place of <library>_gpu.

@@ -90,6 +90,15 @@ const Settings &settings() {
     return read;
 }
 
+CudnnState read_cudnn_state() {
+    const char *const names[] = {"0", "1", "unfused", "declines", "wrong", "fails"};
+    std::string given = text("HOTLOOP_EMULATOR_CUDNN", "1");
+    auto found = std::find(std::begin(names), std::end(names), given);
+    if (found != std::end(names)) return CudnnState(found - names);
+    fault("HOTLOOP_EMULATOR_CUDNN is '%s'; give 0, 1, unfused, declines, wrong or fails",
+          given.c_str());
+}
+
 std::vector<int> read_visible_devices() {
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     std::vector<int> visible(list ? 0 : settings().devices);

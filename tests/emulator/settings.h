@@ -42,6 +42,10 @@ struct Settings {
 // Read at the first call.
 const Settings &settings();
 
+// What HOTLOOP_EMULATOR_CUDNN says at this moment.
+enum class CudnnState { missing, sound, unfused, declines, wrong, fails };
+CudnnState read_cudnn_state();
+
 // The GPUs that CUDA_VISIBLE_DEVICES names at this moment, in its order.
 std::vector<int> read_visible_devices();
 

@@ -60,6 +60,7 @@ TEST(impossible_shapes_are_refused) {
     CHECK_REFUSED(trunk_lay_out(&trunk, TRUNK_NATURE, 84, 84, 65, 512, &size, error), "channels");
     CHECK_REFUSED(trunk_lay_out(&trunk, TRUNK_NATURE, 84, 84, 4, 0, &size, error), "features");
     CHECK_REFUSED(trunk_lay_out(&trunk, TRUNK_NATURE, 999, 999, 4, 4096, &size, error), "features");
+    CHECK_REFUSED(trunk_lay_out(&trunk, TRUNK_NATURE, 84, 225, 64, 512, &size, error), "224 wide");
     CHECK(size == 0);
 }
 

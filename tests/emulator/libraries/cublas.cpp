@@ -22,9 +22,15 @@ namespace {
 
 // op(X), of this shape, over the X that is stored.
 struct Matrix {
-    const float *values;
+    const void *values;
     int64_t rows, columns, stride;
     bool transposed;
+    bool bf16; // or else float
+
+    size_t element_bytes() const { return bf16 ? 2 : 4; }
+    float at(int64_t i) const {
+        return bf16 ? from_bf16(((const uint16_t *)values)[i]) : ((const float *)values)[i];
+    }
 };
 
 struct Gemm {
@@ -102,17 +108,11 @@ static int64_t stored_rows(const Matrix &x) { return x.transposed ? x.columns : 
 static size_t span_bytes(const Matrix &x) {
     if (x.rows == 0 || x.columns == 0) return 0;
     int64_t stored_columns = x.transposed ? x.rows : x.columns;
-    return sizeof(float) * ((stored_columns - 1) * x.stride + stored_rows(x));
+    return x.element_bytes() * ((stored_columns - 1) * x.stride + stored_rows(x));
 }
 
-// cuBLAS does not check pointers: its kernel faults.
-static void reach(const char *name, const void *start, size_t bytes, int device) {
-    if (bytes == 0) return;
-    if (!memory_is_on_device(start, bytes, device))
-        fault("cublasGemmEx: the %zu bytes of %s are not within device memory", bytes, name);
-    if ((uintptr_t)start % sizeof(float) != 0)
-        fault("cublasGemmEx: misaligned address of %s", name);
-    memory_unlock(start);
+static void reach(const char *name, const Matrix &x, int device) {
+    memory_reach("cublasGemmEx", name, x.values, span_bytes(x), x.element_bytes(), device);
 }
 
 // op(X), dense.
@@ -121,7 +121,7 @@ static std::vector<float> pack(const Matrix &x, bool bf16) {
     int64_t down = x.transposed ? x.stride : 1, across = x.transposed ? 1 : x.stride;
     for (int64_t column = 0; column < x.columns; column++)
         for (int64_t row = 0; row < x.rows; row++)
-            packed[column * x.rows + row] = x.values[row * down + column * across];
+            packed[column * x.rows + row] = x.at(row * down + column * across);
     if (bf16)
         for (float &value : packed) value = from_bf16(to_bf16(value));
     return packed;
@@ -140,10 +140,11 @@ multiply_column(float *sums, const float *a, const float *b, int64_t m, int64_t 
 
 static void run(const Gemm &gemm) {
     const cublasContext &context = gemm.context;
-    reach("A", gemm.a.values, span_bytes(gemm.a), context.device);
-    reach("B", gemm.b.values, span_bytes(gemm.b), context.device);
-    reach("C", gemm.c.values, span_bytes(gemm.c), context.device);
-    reach("the workspace", context.workspace, context.workspace_bytes, context.device);
+    reach("A", gemm.a, context.device);
+    reach("B", gemm.b, context.device);
+    reach("C", gemm.c, context.device);
+    memory_reach("cublasGemmEx", "the workspace", context.workspace, context.workspace_bytes,
+                 WORKSPACE_ALIGNMENT, context.device);
     // Whoever else uses the workspace should notice.
     if (context.workspace)
         memset(context.workspace, 0xff, std::min(context.workspace_bytes, WORKSPACE_ALIGNMENT));
@@ -153,10 +154,12 @@ static void run(const Gemm &gemm) {
     std::vector<float> sums(m);
     for (int64_t column = 0; column < gemm.c.columns; column++) {
         multiply_column(sums.data(), a.data(), b.data() + column * k, m, k);
-        float *c = const_cast<float *>(gemm.c.values) + column * gemm.c.stride;
-        // With beta zero, C need not hold numbers.
-        for (int64_t row = 0; row < m; row++)
-            c[row] = gemm.alpha * sums[row] + (gemm.beta == 0 ? 0 : gemm.beta * c[row]);
+        for (int64_t row = 0, i = column * gemm.c.stride; row < m; row++, i++) {
+            // With beta zero, C need not hold numbers.
+            float c = gemm.alpha * sums[row] + (gemm.beta == 0 ? 0 : gemm.beta * gemm.c.at(i));
+            if (gemm.c.bf16) ((uint16_t *)gemm.c.values)[i] = (uint16_t)to_bf16(c);
+            else ((float *)gemm.c.values)[i] = c;
+        }
     }
 }
 
@@ -179,17 +182,22 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
     Call call;
     if (!handles.find(handle)) return CUBLAS_STATUS_NOT_INITIALIZED;
     bool bf16 = computeType == CUBLAS_COMPUTE_32F_FAST_16BF;
-    if (Atype != CUDA_R_32F || Btype != CUDA_R_32F || Ctype != CUDA_R_32F ||
+    auto is_known = [](cudaDataType type) { return type == CUDA_R_32F || type == CUDA_R_16BF; };
+    if (!is_known(Atype) || !is_known(Btype) || !is_known(Ctype) ||
         !(bf16 || computeType == CUBLAS_COMPUTE_32F) || algo != CUBLAS_GEMM_DEFAULT)
         fault("cublasGemmEx: these types, or this algorithm, are not emulated");
     if (handle->device != current_device()) fault("cublasGemmEx: the handle is another GPU's");
     if (!is_operation(transa) || !is_operation(transb)) return invalid("no such operation");
     if (m < 0 || n < 0 || k < 0) return invalid("a negative size");
     if (!alpha || !beta) return invalid("alpha or beta is null");
+    // The manual's table of types has no other rows for these.
+    bool narrow = Atype == CUDA_R_16BF;
+    if (Btype != Atype || (narrow ? bf16 : Ctype != CUDA_R_32F)) return CUBLAS_STATUS_NOT_SUPPORTED;
+    if (narrow && settings().architecture.capability < 80) return CUBLAS_STATUS_ARCH_MISMATCH;
 
-    Gemm gemm = {{(const float *)A, m, k, lda, transa != CUBLAS_OP_N},
-                 {(const float *)B, k, n, ldb, transb != CUBLAS_OP_N},
-                 {(const float *)C, m, n, ldc, false},
+    Gemm gemm = {{A, m, k, lda, transa != CUBLAS_OP_N, narrow},
+                 {B, k, n, ldb, transb != CUBLAS_OP_N, narrow},
+                 {C, m, n, ldc, false, Ctype == CUDA_R_16BF},
                  *(const float *)alpha,
                  *(const float *)beta,
                  bf16 && settings().architecture.capability >= 80,

@@ -1,4 +1,4 @@
-// The linker sends the program's dlopen and dlsym here (--wrap).
+// The linker sends the program's dlopen, dlsym and dlinfo here (--wrap).
 #include "tests/emulator/libraries/loader.h"
 
 #include <cstring>
@@ -12,8 +12,12 @@ using namespace emulator;
 Library emulator::nccl_library() { return {"libnccl.so", 2, false, {}}; }
 #endif
 
+#ifndef EMULATOR_HAS_CUDNN
+Library emulator::cudnn_library() { return {"libcudnn_graph.so", 9, false, {}}; }
+#endif
+
 static std::vector<Library> &libraries() {
-    static std::vector<Library> all = {cublas_library(), nccl_library()};
+    static std::vector<Library> all = {cublas_library(), nccl_library(), cudnn_library()};
     return all;
 }
 
@@ -23,10 +27,12 @@ extern "C" {
 
 void *__real_dlopen(const char *path, int flags);
 void *__real_dlsym(void *handle, const char *name);
+int __real_dlinfo(void *handle, int request, void *result);
 
 // A real copy, in any folder and of any version, stays hidden: it could not use this runtime.
 void *__wrap_dlopen(const char *path, int flags) {
     std::string file = path ? basename(path) : "";
+    if (file.rfind("libcudnn", 0) == 0 && read_cudnn_state() == CudnnState::missing) return nullptr;
     for (Library &library : libraries()) {
         if (file.rfind(library.stem, 0) != 0) continue;
         bool found = file == library.stem + "." + std::to_string(library.major);
@@ -44,6 +50,13 @@ void *__wrap_dlsym(void *handle, const char *name) {
         return found == library.symbols.end() ? nullptr : found->second;
     }
     return handle && handle == nvrtc ? nvrtc_symbol(name) : __real_dlsym(handle, name);
+}
+
+// A stand-in is in no folder.
+int __wrap_dlinfo(void *handle, int request, void *result) {
+    for (Library &library : libraries())
+        if (handle == &library) return -1;
+    return __real_dlinfo(handle, request, result);
 }
 }
 

@@ -15,6 +15,7 @@ struct Library {
 };
 
 Library cublas_library();
+Library cudnn_library();
 Library nccl_library();
 
 // NVRTC is the real one, with some of its calls replaced.

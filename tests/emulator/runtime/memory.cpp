@@ -41,6 +41,15 @@ void emulator::memory_unlock(const void *address) {
     if (found != allocations.end()) set_locked(found->first, found->second, false);
 }
 
+void emulator::memory_reach(const char *call, const char *name, const void *start, size_t bytes,
+                            size_t alignment, int device) {
+    if (bytes == 0) return;
+    if (!memory_is_on_device(start, bytes, device))
+        fault("%s: the %zu bytes of %s are not within device memory", call, bytes, name);
+    if ((uintptr_t)start % alignment != 0) fault("%s: misaligned address of %s", call, name);
+    memory_unlock(start);
+}
+
 void emulator::memory_unlock_device(int device) {
     for (auto &[region, allocation] : allocations)
         set_locked(region, allocation, allocation.device != device);

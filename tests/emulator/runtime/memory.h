@@ -17,6 +17,9 @@ inline bool memory_overlaps(const void *a, size_t a_bytes, const void *b, size_t
 
 // The one allocation that holds `address`, if any.
 void memory_unlock(const void *address);
+// For a library's queued work. Libraries do not check pointers: their kernels fault.
+void memory_reach(const char *call, const char *name, const void *start, size_t bytes,
+                  size_t alignment, int device);
 // All of one device's memory, and none of another's.
 void memory_unlock_device(int device);
 void memory_lock();

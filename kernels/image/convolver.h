@@ -1,0 +1,37 @@
+// Runs convolutions on a GPU: through cuDNN where it offers an engine that proves right, and
+// otherwise as patches.
+#ifndef KERNELS_IMAGE_CONVOLVER_H
+#define KERNELS_IMAGE_CONVOLVER_H
+
+#include "kernels/device/cudnn.h"
+#include "kernels/image/patches.h"
+
+// What the convolutions of a pass share.
+typedef struct {
+    const Blas *blas;
+    Cudnn *cudnn; // or NULL
+    Workspace workspace;
+    uint64_t *fingerprints; // two, on the device
+} Convolver;
+
+// cuDNN takes the rows in equal pieces, whose tensors 32 bits can index. The few that are left
+// over go as patches.
+typedef struct {
+    // Towards w, each piece has its own result there, and the patches have theirs in `rest`.
+    Convolution convolution;
+    float *rest;
+    int32_t pieces;
+    CudnnPlan *plan; // for one piece, or NULL
+    bool fused;      // the plan also does what follows the product
+} ConvolutionStep;
+
+static inline int32_t step_cudnn_rows(const ConvolutionStep *step) {
+    return step->plan ? step->convolution.rows / step->pieces * step->pieces : 0;
+}
+
+// Looks for a plan and tries it out, which spoils the step's arrays and waits for the queue.
+// Without one, `why` says what is wrong.
+bool convolver_prepare(const Convolver *convolver, ConvolutionStep *step, Queue *queue, Error *why);
+void convolver_run(const Convolver *convolver, const ConvolutionStep *step, Queue *queue);
+
+#endif
