@@ -50,26 +50,37 @@ HL_FN void map_pool_forward(const Pooling *a, int64_t row, int32_t column) {
 }
 CELL_KERNEL(map_pool_forward, Pooling)
 
-// An input lies in at most two windows each way. It gathers from them, so no sum needs an atomic.
+// A thread takes 2 x 2 inputs from a window's corner on. They lie in that window and the three
+// before it, and gather from those, so no sum needs an atomic.
 HL_FN void pool_backward(const Pooling *a, int64_t row, int32_t column, bool narrow) {
-    const Extent out = a->out_extent;
-    const Spot at = spot_of(a->in_extent, column);
-    const int32_t down = at.y + a->top, across = at.x + a->left;
-    const int64_t first = row * (extent_size(out) / 8);
-    Eight sum = eight_of(0);
+    const Extent in = a->in_extent, out = a->out_extent;
+    const Spot at = spot_of(pooling_squares(a), column);
+    Eight sums[4] = {eight_of(0), eight_of(0), eight_of(0), eight_of(0)};
     UNROLL
-    for (int32_t i = 0; i < 4; i++) {
-        int32_t y = down / POOL_STRIDE - i / 2, x = across / POOL_STRIDE - i % 2;
-        int32_t tap_y = down - y * POOL_STRIDE, tap_x = across - x * POOL_STRIDE;
-        bool covers = spot_exists(out, y, x) && tap_y < POOL_SIDE && tap_x < POOL_SIDE;
-        int64_t from = first + spot_index(out, y, x, at.eight);
-        uint64_t winners = covers ? ((const uint64_t *)a->winners)[from] : 0;
-        Eight slopes = covers ? eight_load(a->out, from, narrow) : eight_of(0);
-        EACH_OF_EIGHT (k) {
-            if ((uint8_t)(winners >> 8 * k) == tap_y * POOL_SIDE + tap_x) sum.at[k] += slopes.at[k];
+    for (int32_t window = 0; window < 4; window++) {
+        const int32_t y = at.y - window / 2, x = at.x - window % 2;
+        const bool exists = spot_exists(out, y, x);
+        const int64_t from = row * spot_count(out) + (exists ? spot_index(out, y, x, at.eight) : 0);
+        const uint64_t winners = ((const uint64_t *)a->winners)[from] | (exists ? 0 : UINT64_MAX);
+        const Eight slopes = eight_load(a->out, from, narrow);
+        UNROLL
+        for (int32_t i = 0; i < 4; i++) {
+            const int32_t down = window / 2 * POOL_STRIDE + i / 2;
+            const int32_t across = window % 2 * POOL_STRIDE + i % 2;
+            if (down >= POOL_SIDE || across >= POOL_SIDE) continue;
+            EACH_OF_EIGHT (k) {
+                if ((uint8_t)(winners >> 8 * k) == down * POOL_SIDE + across)
+                    sums[i].at[k] += slopes.at[k];
+            }
         }
     }
-    eight_store(a->in, row * a->columns + column, sum, narrow);
+    UNROLL
+    for (int32_t i = 0; i < 4; i++) {
+        const int32_t y = at.y * POOL_STRIDE + i / 2 - a->top;
+        const int32_t x = at.x * POOL_STRIDE + i % 2 - a->left;
+        if (spot_exists(in, y, x))
+            eight_store(a->in, row * spot_count(in) + spot_index(in, y, x, at.eight), sums[i], narrow);
+    }
 }
 
 HL_FN void map_pool_backward(const Pooling *a, int64_t row, int32_t column) {
@@ -77,11 +88,15 @@ HL_FN void map_pool_backward(const Pooling *a, int64_t row, int32_t column) {
 }
 CELL_KERNEL(map_pool_backward, Pooling)
 
+// In place of a missing array it reads the slopes again: a branch would part the loads.
 HL_FN Eight gated(const Gating *a, int64_t i, bool narrow) {
     Eight slopes = eight_load(a->slopes, i, narrow);
-    const Eight open = a->rectified ? eight_load(a->rectified, i, narrow) : eight_of(1);
-    const Eight skip = a->skip ? eight_load(a->skip, i, narrow) : eight_of(0);
-    EACH_OF_EIGHT (k) slopes.at[k] = (open.at[k] > 0 ? slopes.at[k] : 0) + skip.at[k];
+    const Eight inputs = eight_load(a->rectified ? a->rectified : a->slopes, i, narrow);
+    const Eight skip = eight_load(a->skip ? a->skip : a->slopes, i, narrow);
+    EACH_OF_EIGHT (k) {
+        slopes.at[k] = a->rectified && !(inputs.at[k] > 0) ? 0 : slopes.at[k];
+        slopes.at[k] += a->skip ? skip.at[k] : 0;
+    }
     return slopes;
 }
 
@@ -113,14 +128,12 @@ HL_FN void map_gate(const Gating *a, int64_t index, HlTeam team) {
 CROWDED_TEAM_KERNEL(map_gate, Gating, GATE_LANES, GATE_TEAMS_PER_PROCESSOR)
 
 HL_FN void features_gate(const FeatureGating *a, int64_t band, int32_t column) {
-    const float *__restrict__ slopes = a->slopes, *__restrict__ features = a->features;
-    void *__restrict__ out = a->gated;
     float sum = 0;
-    GPU_UNROLL(4)
+    NO_UNROLL
     for (int64_t row = band; row < a->rows; row += a->bands) {
         const int64_t i = row * a->columns + column;
-        const float given = slopes[i], slope = features[i] > 0 ? given : 0;
-        number_store(out, i, slope, a->narrow);
+        const float given = a->slopes[i], slope = a->features[i] > 0 ? given : 0;
+        number_store(a->gated, i, slope, a->narrow);
         sum += slope;
     }
     a->sums[band * a->columns + column] = sum;

@@ -21,11 +21,17 @@ typedef struct {
     uint8_t *winners; // which of its window's taps each output is, or NULL
     Extent in_extent, out_extent;
     int32_t top, left;
-    int32_t columns; // a row's results / 8
+    int32_t columns; // spots of a row's outputs, or backward of its squares
     bool narrow;
 } Pooling;
 DECLARE_KERNEL(map_pool_forward, Pooling)  // over [rows][columns]
 DECLARE_KERNEL(map_pool_backward, Pooling) // the same
+
+HL_FN Extent pooling_squares(const Pooling *a) {
+    Extent squares = {DIVIDE_UP(a->in_extent.height + a->top, POOL_STRIDE),
+                      DIVIDE_UP(a->in_extent.width + a->left, POOL_STRIDE), a->in_extent.channels};
+    return squares;
+}
 
 // slopes = (the slopes where `rectified` is positive) + skip, where either may be NULL. Each team
 // also sums its share of the results, for the gradient of the biases that went into this map.

@@ -22,7 +22,7 @@ void gpu_trunk_load(const TrunkPass *pass, Queue *queue) {
                    (int32_t)gpu_copy_offset(pass, first->biases) / 8, gpu->narrow});
 }
 
-static Pooling pooling_of(const TrunkPass *pass, int32_t index, Extent results) {
+static Pooling pooling_of(const TrunkPass *pass, int32_t index) {
     const TrunkLayer *layer = &pass->trunk->layers[index];
     return (Pooling){.in = pass->gpu.unpooled,
                      .out = gpu_spare(&pass->gpu, index + 1),
@@ -31,7 +31,7 @@ static Pooling pooling_of(const TrunkPass *pass, int32_t index, Extent results) 
                      .out_extent = layer->out,
                      .top = layer->pool.top,
                      .left = layer->pool.left,
-                     .columns = spot_count(results),
+                     .columns = spot_count(layer->out),
                      .narrow = pass->gpu.narrow};
 }
 
@@ -43,7 +43,7 @@ static void layer_forward(const TrunkPass *pass, int32_t index, Queue *queue) {
     void *next = gpu->layers[index + 1].inputs;
     convolver_run(&gpu->convolver, &gpu->layers[index].steps[CONVOLVE_FORWARD], queue);
     if (layer->pool.height) {
-        Pooling pooling = pooling_of(pass, index, layer->out);
+        Pooling pooling = pooling_of(pass, index);
         if (!is_skipped) pooling.out = NULL;
         *(layer[1].rectified ? &pooling.rectified : &pooling.out) = next;
         map_pool_forward_launch(queue, grid, &pooling);
@@ -104,7 +104,8 @@ static void layer_backward(const TrunkPass *pass, int32_t index, Queue *queue) {
                   gpu->bias_parts + own->bias_parts, (int64_t)pass->rows * spot_count(layer->out),
                   layer->out.channels, own->teams, gpu->narrow});
     if (layer->pool.height) {
-        const Pooling pooling = pooling_of(pass, index, layer->convolved);
+        Pooling pooling = pooling_of(pass, index);
+        pooling.columns = spot_count(pooling_squares(&pooling));
         map_pool_backward_launch(queue, grid_items((int64_t)pass->rows * pooling.columns, 1),
                                  &pooling);
     }

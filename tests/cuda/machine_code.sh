@@ -19,7 +19,7 @@ cuobjdump -sass -arch sm_90 "$1" | awk '
         for (k in kinds) if (name ~ kinds[k]) { names[++count] = name; kind[name] = k + 0; seen[k] }
     }
     / HMMA\.16816\.F32\.BF16 / { products[name]++ }
-    / LDG\.E\.128/ { loads[name]++ }
+    / LDG?\.E\.128/ { loads[name]++ }
     / STG\.E\.128/ { stores[name]++ }
     / (LDL|STL)[ .]/ { spills[name]++ }
     END {
