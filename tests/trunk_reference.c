@@ -49,13 +49,15 @@ static void run_filter(const Tape *tape, const Node *n, int output, int64_t at, 
 static int pool_winner(const ReferenceTrunk *trunk, const Node *n, int i) {
     const Node *in = n->from;
     int channel = i / n->width / n->height, y = i / n->width % n->height, x = i % n->width;
+    int top = 2 * y - (trunk->same ? (2 * n->height + 1 - in->height) / 2 : 1);
+    int left = 2 * x - (trunk->same ? (2 * n->width + 1 - in->width) / 2 : 1);
     if (trunk->winner) {
         int tap = trunk->winner(trunk->context, n->layer - 1, i);
-        return (channel * in->height + 2 * y - 1 + tap / 3) * in->width + 2 * x - 1 + tap % 3;
+        return (channel * in->height + top + tap / 3) * in->width + left + tap % 3;
     }
     int best = -1;
-    for (int row = MAX(2 * y - 1, 0); row <= MIN(2 * y + 1, in->height - 1); row++)
-        for (int column = MAX(2 * x - 1, 0); column <= MIN(2 * x + 1, in->width - 1); column++) {
+    for (int row = MAX(top, 0); row < MIN(top + 3, in->height); row++)
+        for (int column = MAX(left, 0); column < MIN(left + 3, in->width); column++) {
             int at = (channel * in->height + row) * in->width + column;
             if (best < 0 || in->values[at] > in->values[best]) best = at;
         }

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     bool impala; // or else NatureCNN
+    bool same;   // pools are padded as by TensorFlow's SAME
     int height, width, channels, features;
     ReferenceLayers parameters, gradient;
     // If set, these make the choices, for element i of a map: whether the ReLU ahead of a layer is

@@ -35,6 +35,8 @@ TrunkProblem *trunk_problem(Test *t, TrunkCase s) {
     p->parameters = test_random(t, p->size, 1, 1);
     for (int32_t i = 0; i < p->trunk.depth; i++) {
         const Layer *layer = &p->trunk.layers[i].layer;
+        TrunkLayer *own = &p->trunk.layers[i];
+        if (s.same) own->pool.top = own->in.height % 2, own->pool.left = own->in.width % 2;
         float scale = sqrtf((s.kind == TRUNK_NATURE ? 6.0f : 3.0f) / (float)layer->inputs);
         for (int64_t j = 0; j < weight_count(layer); j++)
             p->parameters[layer->weights + j] *= scale;
@@ -53,7 +55,7 @@ TrunkProblem *trunk_problem(Test *t, TrunkCase s) {
 
 ReferenceTrunk trunk_problem_reference(Test *t, const TrunkProblem *p) {
     const TrunkCase s = p->shape;
-    ReferenceTrunk reference = {s.kind == TRUNK_IMPALA, s.height, s.width, s.channels,
+    ReferenceTrunk reference = {s.kind == TRUNK_IMPALA, s.same, s.height, s.width, s.channels,
                                 .features = s.features};
     for (int32_t i = 0; i < p->trunk.depth; i++) {
         const Layer *layer = &p->trunk.layers[i].layer;

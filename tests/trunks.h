@@ -11,6 +11,7 @@ typedef struct {
     int32_t height, width, channels, depth, features, rows;
     bool bf16;
     bool plain;         // without cuBLAS
+    bool same;          // pools are padded as by TensorFlow's SAME
     bool scenery;       // a few blocks on a plain ground, in place of noise
     float bias;         // added to every bias: below zero it closes most ReLUs
     TrunkLimits limits; // or zeros for the usual ones

@@ -64,7 +64,7 @@ HL_FN void fold_band(const Folding *a, int64_t index, HlTeam team) {
         eight_store(a->map, first + i, values, a->narrow);
     }
 }
-CROWDED_TEAM_KERNEL(fold_band, Folding, FOLD_LANES, 6)
+CROWDED_TEAM_KERNEL(fold_band, Folding, FOLD_LANES, 4)
 
 #if !HL_GPU
 Fold fold_of(const TrunkLayer *first) {

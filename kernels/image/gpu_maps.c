@@ -79,7 +79,8 @@ HL_FN void pool_backward(const Pooling *a, int64_t row, int32_t column, bool nar
         const int32_t y = at.y * POOL_STRIDE + i / 2 - a->top;
         const int32_t x = at.x * POOL_STRIDE + i % 2 - a->left;
         if (spot_exists(in, y, x))
-            eight_store(a->in, row * spot_count(in) + spot_index(in, y, x, at.eight), sums[i], narrow);
+            eight_store(a->in, row * spot_count(in) + spot_index(in, y, x, at.eight), sums[i],
+                        narrow);
     }
 }
 

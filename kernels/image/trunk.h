@@ -34,7 +34,7 @@ bool trunk_open(TrunkPass *pass, const Blas *blas, const float *parameters, floa
 // Takes a pass that is zeros, or was never opened.
 void trunk_close(TrunkPass *pass);
 
-// These three only queue work. The first must follow every change of the parameters.
+// These three only queue work. The first must follow opening, and every change of the parameters.
 void trunk_load(const TrunkPass *pass, Queue *queue);
 void trunk_forward(const TrunkPass *pass, Pictures pictures, Queue *queue);
 // Follows trunk_forward on the same pictures. Overwrites the layers' weights and biases in the

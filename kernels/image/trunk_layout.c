@@ -54,7 +54,8 @@ static void append_impala(Trunk *trunk) {
         first->pool = square(POOL_SIDE, POOL_STRIDE, 1);
         first->out = slide(first->convolved, first->pool, widths[stage]);
         for (int i = 0; i < 4; i++) {
-            snprintf(name, sizeof name, "stages.%d.blocks.%d.conv%d", stage, i / 2, i % 2);
+            snprintf(name, sizeof name, "stages.%c.blocks.%c.conv%c", '0' + stage, '0' + i / 2,
+                     '0' + i % 2);
             append(trunk, name, square(3, 1, 1), widths[stage], true)->residual = i % 2;
         }
     }

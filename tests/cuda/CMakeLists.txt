@@ -11,6 +11,9 @@ target_include_directories(toolkit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DI
 target_link_libraries(toolkit-tests PRIVATE hotloop hotloop_gpu ${CUDA_nvrtc_LIBRARY})
 add_dependencies(tests toolkit-tests)
 add_suite(cuda/cudnn toolkit toolkit-tests cpu cuda/cudnn)
+# cuDNN starts cuBLASLt, which leaks when it finds no GPU.
+set_tests_properties(cuda/cudnn PROPERTIES
+    ENVIRONMENT_MODIFICATION "ASAN_OPTIONS=string_append::detect_leaks=0")
 add_suite(cuda/curand toolkit toolkit-tests cpu cuda/curand)
 add_suite(cuda/nvrtc "toolkit;slow" toolkit-tests cpu cuda/nvrtc)
 

@@ -43,6 +43,14 @@ static void check_trunk(Test *t, const Cudnn *cudnn, TrunkKind kind, Extent pict
         }
 }
 
+TEST(without_a_gpu_it_fails_to_start_and_says_so) {
+    SKIP_UNLESS(device_count_gpus(&t->error) == 0);
+    CHECK(!cudnn_open(t->queue, (char[32]){0}, &t->error));
+    SKIP_UNLESS(t->error.kind != ERROR_INPUT);
+    CHECK_THAT(strstr(t->error.message, "cuDNN did not start: CUDNN_STATUS_"), "%s",
+               t->error.message);
+}
+
 TEST(an_h100_has_a_fused_deterministic_engine_for_every_layer) {
     const Cudnn *cudnn = cudnn_open_absent(h100, &t->error);
     SKIP_UNLESS(cudnn || t->error.kind != ERROR_INPUT);

@@ -75,6 +75,10 @@ TEST(impala_matches_the_reference_in_fp32) {
     trunk_check(t, (TrunkCase){TRUNK_IMPALA, 1, 5, 18, 2, 5, .rows = 3});
 }
 
+TEST(pools_take_uneven_padding) {
+    trunk_check(t, (TrunkCase){TRUNK_IMPALA, 12, 10, 3, 1, 8, .rows = 2, .same = true});
+}
+
 // These reach the paths that skip zeros and repeated patches, and more than one of every block.
 TEST(large_shapes_match_the_reference) {
     SKIP_UNLESS(ON_CPU);
