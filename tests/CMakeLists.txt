@@ -53,6 +53,11 @@ foreach(source ${cartridge_sources})
 endforeach()
 add_custom_target(cartridges DEPENDS ${cartridges})
 
+# So that it compiles, and clang-tidy can read it, also where cuDNN's headers are found.
+add_library(no_cudnn OBJECT EXCLUDE_FROM_ALL ../kernels/device/no_cudnn.c)
+target_link_libraries(no_cudnn PRIVATE hotloop_settings)
+add_dependencies(tests no_cudnn)
+
 # Defines `name`, and with nvcc also `name`-emulated, from a library of objects that has a main.
 function(add_test_program name objects)
     add_executable(${name} EXCLUDE_FROM_ALL)

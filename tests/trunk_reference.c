@@ -13,12 +13,13 @@ typedef struct Node {
     int channels, height, width;
     int layer, tall, wide, stride, padding;
     double *values, *slopes;
+    struct Node *previous;
 } Node;
 
 typedef struct {
     const ReferenceTrunk *trunk;
-    Node nodes[96];
-    int count, layers;
+    Node *last;
+    int layers;
 } Tape;
 
 static int size_of(const Node *node) { return node->channels * node->height * node->width; }
@@ -92,12 +93,15 @@ static void run(const Tape *tape, const Node *n, bool backward) {
 }
 
 static Node *record(Tape *tape, Node node) {
-    node.values = calloc(2 * (size_t)size_of(&node), sizeof(double));
-    if (!node.values) abort();
-    node.slopes = node.values + size_of(&node);
-    tape->nodes[tape->count] = node;
-    run(tape, &node, false);
-    return &tape->nodes[tape->count++];
+    Node *kept = calloc(1, sizeof node + 2 * sizeof(double) * size_of(&node));
+    if (!kept) abort();
+    *kept = node;
+    kept->previous = tape->last;
+    tape->last = kept;
+    kept->values = (double *)(kept + 1);
+    kept->slopes = kept->values + size_of(kept);
+    run(tape, kept, false);
+    return kept;
 }
 
 static Node *apply(Tape *tape, Operation operation, Node *x, Node *other) {
@@ -113,7 +117,7 @@ static Node *convolve(Tape *tape, Node *x, int outputs, int tall, int wide, int 
     return record(tape, (Node){CONVOLUTION, x, NULL, outputs,
                                (x->height + 2 * padding - tall) / stride + 1,
                                (x->width + 2 * padding - wide) / stride + 1, tape->layers++, tall,
-                               wide, stride, padding, NULL, NULL});
+                               wide, stride, .padding = padding});
 }
 
 static Node *nature(Tape *tape, Node *x) {
@@ -146,6 +150,10 @@ void reference_trunk(const ReferenceTrunk *trunk, const uint8_t *picture, double
         features[i] = x->values[i];
         if (slopes) x->slopes[i] = slopes[i];
     }
-    for (int i = tape.count - 1; slopes && i >= 0; i--) run(&tape, &tape.nodes[i], true);
-    for (int i = 0; i < tape.count; i++) free(tape.nodes[i].values);
+    while (tape.last) {
+        Node *node = tape.last;
+        if (slopes) run(&tape, node, true);
+        tape.last = node->previous;
+        free(node);
+    }
 }

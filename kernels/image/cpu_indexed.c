@@ -108,21 +108,22 @@ static void mark_along_rows(Block *block) {
 }
 
 // For an a that is stored transposed.
-static void mark_down_columns(Block *block) {
+static void mark_down_columns(Block *block, const float *corner) {
     uint32_t halves[2][ROWS];
     const int32_t m = block->m;
     for (int half = 0; half < 2; half++) memset(halves[half], 0, sizeof(uint32_t) * m);
     for (int32_t j = 0; j < block->k; j++) {
-        const float *a = block->a[0] + j * block->a_step;
+        const float *a = corner + j * block->a_step;
         for (int32_t i = 0; i < m; i++) halves[j / 32][i] |= a[i] != 0 ? 1u << j % 32 : 0;
     }
     for (int32_t i = 0; i < m; i++) block->nonzero[i] = (uint64_t)halves[1][i] << 32 | halves[0][i];
 }
 
-static bool is_sparse(const IndexedProduct *p, Block *block) {
+static bool is_sparse(const IndexedProduct *p, Block *block, int32_t row, int32_t first) {
     if (p->n < SIDE) return false;
     if (p->a_step == 1) mark_along_rows(block);
-    else if (!p->a_rows.table && p->a_rows.stride == 1) mark_down_columns(block);
+    else if (!p->a_rows.table && p->a_rows.stride == 1)
+        mark_down_columns(block, p->a + row + first * p->a_step);
     else return false;
     int32_t count = 0;
     for (int32_t i = 0; i < block->m; i++) count += __builtin_popcountll(block->nonzero[i]);
@@ -153,7 +154,7 @@ void indexed_multiply(const IndexedProduct *product) {
             block.overwrite = p.overwrite && first == 0;
             for (int32_t i = 0; i < block.m; i++)
                 block.a[i] = p.a + row_start(p.a_rows, row + i) + first * p.a_step;
-            bool sparse = is_sparse(&p, &block);
+            bool sparse = is_sparse(&p, &block, row, first);
             for (block.column = 0; block.column < p.n; block.column += SIDE) {
                 block.n = (int32_t)MIN(SIDE, p.n - block.column);
                 choose_b(&p, &block, first, copy);

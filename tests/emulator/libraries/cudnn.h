@@ -51,7 +51,7 @@ struct Descriptor {
         auto found = values.find(name);
         if (found == values.end()) return {};
         const T *first = (const T *)found->second.data();
-        return {first, first + found->second.size() / sizeof(T)};
+        return {first, (const T *)(found->second.data() + found->second.size())};
     }
     template <typename T> T one(cudnnBackendAttributeName_t name, T unset = {}) const {
         return values.count(name) ? list<T>(name)[0] : unset;
