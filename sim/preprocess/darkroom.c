@@ -13,8 +13,11 @@ typedef struct {
     int32_t first, last;
 } Area;
 
+// Rounded twice, as OpenCV's is: that from 49 pixels to 1 is not a whole number.
+static double scale_of(int32_t from, int32_t to) { return 1 / ((double)to / from); }
+
 static Area area_of(int32_t pixel, int32_t from, int32_t to) {
-    double scale = 1 / ((double)to / from), low = pixel * scale, high = fmin(low + scale, from);
+    double scale = scale_of(from, to), low = pixel * scale, high = fmin(low + scale, from);
     return (Area){low, high, fmin(scale, from - low), (int32_t)floor(low + 1e-3),
                   (int32_t)ceil(high - 1e-3) - 1};
 }
@@ -51,7 +54,8 @@ static bool lay_out_resize(Darkroom *d, ResizeTap **taps, Error *error) {
     int64_t across = axis_table_size(&d->across);
     *taps = malloc(sizeof **taps * (size_t)(across + axis_table_size(&d->down)));
     if (!*taps) return FAIL_RUNTIME(error, "out of memory");
-    bool whole = d->width % width == 0 && d->height % height == 0;
+    bool whole =
+        fmod(scale_of(d->width, width), 1) == 0 && fmod(scale_of(d->height, height), 1) == 0;
     fill_axis(&d->across, *taps, d->width, d->colours, whole);
     fill_axis(&d->down, *taps + across, d->height, 1, whole);
     d->gain = whole ? 1.0f / (float)(d->across.taps * d->down.taps) : 1.0f;
