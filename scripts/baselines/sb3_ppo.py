@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The work of `hotloop bench ppo-zoo` or `ppo-cartpole` in Stable-Baselines3.
+"""The work of `hotloop bench ppo-zoo`, `ppo-cartpole` or `ppo-pong` in Stable-Baselines3.
 
 Reads its settings from the benchmark's sample. Prints one line of JSON, with the fields of
 `hotloop bench --json`. Imports, building the model and a warm-up are left out of the samples.
@@ -12,12 +12,18 @@ import time
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import stable_baselines3
 import torch
 import yaml
+from retro_wrappers import Buttons, StochasticFrameSkip
+from stable_baselines3.common import atari_wrappers
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack
 
 SAMPLES = Path(__file__).resolve().parents[2] / "samples"
+VEC_ENVS = {"dummy": DummyVecEnv, "subproc": SubprocVecEnv}
+RUNNER_KEYS = {"env", "env_kwargs", "env_wrapper", "frame_stack", "n_envs", "n_timesteps"}
 
 
 def read_sample(name: str) -> dict[str, Any]:
@@ -32,10 +38,31 @@ def read_sample(name: str) -> dict[str, Any]:
     return settings
 
 
-def new_model(settings: dict[str, Any], device: str) -> Any:
-    rest = {key: settings[key] for key in settings.keys() - {"env", "n_envs", "n_timesteps"}}
-    envs = make_vec_env(settings["env"], settings["n_envs"], seed=0)
-    return stable_baselines3.PPO("MlpPolicy", envs, seed=0, device=device, **rest)
+def new_envs(settings: dict[str, Any], vec_env: str) -> Any:
+    common = {"n_envs": settings["n_envs"], "seed": 0, "vec_env_cls": VEC_ENVS[vec_env]}
+    if "env_wrapper" not in settings:
+        return make_vec_env(settings["env"], **common)
+    buttons = settings["env_kwargs"]["buttons"]
+
+    def open_game() -> Any:
+        return gymnasium.make(f"ale_py:{settings['env']}", full_action_space=buttons)
+
+    def wrap(env: Any) -> Any:
+        classes = vars(atari_wrappers) | {"StochasticFrameSkip": StochasticFrameSkip}
+        for item in settings["env_wrapper"]:
+            entry: dict[str, Any] = item if isinstance(item, dict) else {item: {}}
+            [(name, arguments)] = entry.items()
+            env = classes[name](env, **arguments)
+        return Buttons(env) if buttons else env
+
+    envs = make_vec_env(open_game, wrapper_class=wrap, **common)
+    return VecFrameStack(envs, settings["frame_stack"])
+
+
+def new_model(settings: dict[str, Any], options: argparse.Namespace) -> Any:
+    rest = {"policy": "MlpPolicy"} | {key: settings[key] for key in settings.keys() - RUNNER_KEYS}
+    envs = new_envs(settings, options.vec_env)
+    return stable_baselines3.PPO(env=envs, seed=0, device=options.device, **rest)
 
 
 def time_learning(model: Any, steps: int) -> float:
@@ -44,38 +71,43 @@ def time_learning(model: Any, steps: int) -> float:
     return time.perf_counter() - began
 
 
-def mean_return(model: Any) -> float:
-    return statistics.fmean(episode["r"] for episode in model.ep_info_buffer)
+def mean_return(model: Any) -> float | None:
+    returns = [episode["r"] for episode in model.ep_info_buffer]
+    return statistics.fmean(returns) if returns else None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=["ppo-zoo", "ppo-cartpole"])
+    parser.add_argument("name", choices=["ppo-zoo", "ppo-cartpole", "ppo-pong"])
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, help="PyTorch's (default: its own choice)")
+    parser.add_argument("--vec-env", choices=VEC_ENVS, default="dummy")
+    parser.add_argument("--envs", type=int, help="default: the sample's")
     parser.add_argument("--samples", type=int, default=3)
     parser.add_argument("--steps", type=int, help="in each (default: the budget, or 4 rollouts)")
     options = parser.parse_args()
-    if any(n is not None and n < 1 for n in (options.threads, options.samples, options.steps)):
-        parser.error("--threads, --samples and --steps must be at least 1")
+    counts = options.threads, options.envs, options.samples, options.steps
+    if any(n is not None and n < 1 for n in counts):
+        parser.error("--threads, --envs, --samples and --steps must be at least 1")
     if options.device == "cuda" and not torch.cuda.is_available():
         parser.error("PyTorch sees no GPU")
     if options.threads:
         torch.set_num_threads(options.threads)
 
     whole_budget = options.name == "ppo-zoo"
-    narrow = not whole_budget and options.device == "cpu"
+    narrow = options.name == "ppo-cartpole" and options.device == "cpu"
     settings = read_sample(options.name + ("-cpu" if narrow else ""))
+    settings["n_envs"] = options.envs or settings["n_envs"]
     rollout = settings["n_envs"] * settings["n_steps"]
     began = time.perf_counter()
-    model = new_model(settings, options.device)
+    model = new_model(settings, options)
     time_learning(model, rollout)
     startup, first_return = time.perf_counter() - began, mean_return(model)
 
     samples = []
     for _ in range(options.samples):
         if whole_budget:
-            model = new_model(settings, options.device)
+            model = new_model(settings, options)
             samples.append(time_learning(model, options.steps or settings["n_timesteps"]))
         else:
             before = model.num_timesteps
@@ -91,10 +123,13 @@ def main() -> None:
         "samples": samples,
         "startup_seconds": startup,
         "n_envs": settings["n_envs"],
+        "vec_env": options.vec_env,
+        "parameters": sum(tensor.numel() for tensor in model.policy.parameters()),
         "steps": model.num_timesteps,
         "first_return": first_return,
         "mean_return": mean_return(model),
     }
+    model.env.close()
     print(json.dumps(result))
 
 

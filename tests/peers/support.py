@@ -7,6 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+BASELINES = Path(__file__).resolve().parents[2] / "scripts" / "baselines"
+
 
 def run(*command, text=""):
     done = subprocess.run(

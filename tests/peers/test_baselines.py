@@ -3,13 +3,10 @@
 import json
 import runpy
 import sys
-from pathlib import Path
 
 import gymnasium
 import numpy as np
-from support import PeerTest, hotloop, run
-
-BASELINES = Path(__file__).resolve().parents[2] / "scripts" / "baselines"
+from support import BASELINES, PeerTest, hotloop, run
 
 
 def baseline(script, *words):
@@ -37,6 +34,23 @@ class Baselines(PeerTest):
             theirs = baseline("sb3_ppo.py", name, "--threads=1", "--samples=1", f"--steps={steps}")
             self.assertEqual(theirs["steps"], total)
             self.assertGreater(theirs["mean_return"], 1.5 * theirs["first_return"], name)
+
+    def test_stable_baselines3_trains_the_same_network_on_pong(self):
+        size = "--threads=1", "--envs=2", "--samples=1", "--steps=1"
+        for vec_env in "dummy", "subproc":
+            theirs = baseline("sb3_ppo.py", "ppo-pong", f"--vec-env={vec_env}", *size)
+            self.assertEqual(theirs["steps"], 2 * 2 * 128)
+            # NatureCNN on four frames of 84 by 84, with eight buttons and a value.
+            self.assertEqual(theirs["parameters"], 1_684_128 + 9 * 513)
+
+    def test_ale_plays_the_frames_that_it_counts(self):
+        theirs = baseline("ale_pong.py", "--envs=1", "--samples=3", "--seconds=0.5")
+        for part in theirs, theirs["bare"]:
+            self.assertEqual(part["value"], sorted(part["samples"])[1])
+            # Under random actions a point takes about 170 frames.
+            self.assert_within(
+                "points of Pong", abs(part["points"] * 170 / part["frames"] - 1), 0.5
+            )
 
     def test_torch_reports_its_fastest_arrangement(self):
         size = "--cores=2", "--samples=3", "--seconds=0.05"
