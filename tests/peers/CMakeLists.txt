@@ -12,7 +12,8 @@ endforeach()
 
 set(python ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME peers/install COMMAND ${python} -c
-    "import cma, evosax, gymnasium, jax, pandas, safetensors, sb3_contrib, stable_baselines3, tensorboard")
+    "import ale_py, cma, cv2, evosax, gymnasium, jax, pandas, safetensors, sb3_contrib, \
+stable_baselines3, tensorboard")
 set_tests_properties(peers/install PROPERTIES LABELS peers FIXTURES_SETUP peers TIMEOUT 3600)
 
 # Further arguments are variables for the test's environment.
@@ -23,12 +24,15 @@ function(add_peer_test name module)
         ENVIRONMENT "HOTLOOP=$<TARGET_FILE:hotloop_cli>;${ARGN}")
 endfunction()
 
-foreach(name baselines deployment logs trajectories)
+foreach(name atari_policies baselines deployment logs trajectories)
     add_peer_test(${name} test_${name})
 endforeach()
 add_peer_test(brains test_brains PEER_THINK=$<TARGET_FILE:peer-think>)
 add_peer_test(cma test_cma PEER_MINIMISE=$<TARGET_FILE:peer-minimise>)
 add_peer_test(update test_update PEER_RECORD=$<TARGET_FILE:peer-record>)
+add_peer_test(cnn test_cnn PEER_RECORD=$<TARGET_FILE:peer-record>)
+add_peer_test(resize test_resize HOTLOOP=$<TARGET_FILE:hotloop-probe>)
+add_peer_test(wrappers test_wrappers PEER_LIBRARY=$<TARGET_FILE:hotloop_shared>)
 if(HOTLOOP_CUDA)
     add_peer_test(update-emulated test_update
         PEER_RECORD=$<TARGET_FILE:peer-record-emulated> PEER_DEVICE=cuda)

@@ -3,6 +3,7 @@
 // Trains, and saves what a peer needs to repeat each iteration N:
 //   policy-N.safetensors    the policy that it starts from
 //   rollout-N.safetensors   its rollout and the order of its minibatches, with its metrics
+//   gradient-N.safetensors  of its first minibatch, before clipping, if there are convolutions
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -48,7 +49,8 @@ static json_t *describe(const Trainer *trainer, const Report *report) {
     for (int i = 0; i < REPORT_METRICS; i++)
         if (trainer->metrics[i])
             json_object_set_new(metrics, trainer->metrics[i], text_json_number(report->metrics[i]));
-    const ViewLayout *view = &trainer->task.view;
+    const Ppo *ppo = trainer->state;
+    const ViewLayout *view = &ppo->collector.rollout.samples.view;
     json_t *facts =
         json_pack("{s:o, s:s, s:i, s:i, s:i}", "metrics", metrics, "path", trainer_path(trainer),
                   "inputs", view->inputs, "mask", view->mask, "words", view->words);
@@ -91,11 +93,29 @@ static bool save_rollout(Trainer *trainer, const char *folder, int64_t iteration
     return ok;
 }
 
+// An iteration with a pause before its updates. A gradient has the layout of the parameters.
+static bool iterate_saving_gradient(Trainer *trainer, const char *path, Error *error) {
+    const Ppo *ppo = trainer->state;
+    Queue *queue = &trainer->queue;
+    Policy gradient = ppo->policy;
+    gradient.network.parameters = ppo->gradient.sum;
+    collector_run(&ppo->collector, queue);
+    graph_run(&ppo->prepare, queue);
+    gradient_compute(&ppo->gradient, queue);
+    if (!policy_save(&gradient, trainer->config, queue, path, error)) return false;
+    graph_run(&ppo->update, queue);
+    graph_run(&ppo->conclude, queue);
+    return true;
+}
+
 static bool record(Trainer *trainer, const char *folder, int64_t iterations, Error *error) {
+    const Ppo *ppo = trainer->state;
     for (int64_t i = 0;
          trainer->algorithm->save_policy(trainer, numbered(folder, "policy", i).text, error); i++) {
         if (i == iterations) return true;
-        trainer->algorithm->iterate(trainer);
+        if (!ppo->policy.network.trunk_count) trainer->algorithm->iterate(trainer);
+        else if (!iterate_saving_gradient(trainer, numbered(folder, "gradient", i).text, error))
+            break;
         if (!save_rollout(trainer, folder, i, error)) break;
     }
     return false;

@@ -7,7 +7,7 @@ import numpy as np
 from safetensors import safe_open
 from stable_baselines3.common.vec_env import VecEnv
 
-TIMEOUT = 2  # of End, in kernels/rl/batch.h
+TERMINAL, TIMEOUT, LIFE = 1, 2, 3  # of End, in kernels/rl/batch.h
 
 
 class Rollout:

@@ -3,9 +3,13 @@
 import json
 
 import torch
+from impala_cnn import ImpalaCNN
 from safetensors import safe_open
+from stable_baselines3.common.torch_layers import FlattenExtractor, NatureCNN
 
 torch.set_num_threads(1)
+
+EXTRACTORS = {kind.__name__: kind for kind in (FlattenExtractor, NatureCNN, ImpalaCNN)}
 
 
 class SavedPolicy:
@@ -21,11 +25,8 @@ class SavedPolicy:
 
     def arguments(self):
         network = self.entry("network")
-        activation = getattr(torch.nn, network["activation_fn"])
-        kwargs = {"net_arch": network["net_arch"], "activation_fn": activation}
-        return {
-            "policy": network["policy"],
-            "use_sde": network["use_sde"],
-            "policy_kwargs": kwargs,
-            "device": "cpu",
-        }
+        arguments = {key: network.pop(key) for key in ("policy", "use_sde")}
+        network["activation_fn"] = getattr(torch.nn, network["activation_fn"])
+        if "features_extractor_class" in network:
+            network["features_extractor_class"] = EXTRACTORS[network["features_extractor_class"]]
+        return arguments | {"policy_kwargs": network, "device": "cpu"}

@@ -6,6 +6,7 @@ from math import pi
 
 import gymnasium as gym
 import numpy as np
+from distributions import largest_gap
 from support import PeerTest, hotloop
 
 
@@ -118,13 +119,6 @@ def play_both(env, task, state, actor, steps):
 
 def endings(theirs, ours):
     return [step[2:] for step in theirs], [(step["terminated"], step["truncated"]) for step in ours]
-
-
-def largest_gap(first, second):
-    """The largest distance between two samples' distribution functions (Kolmogorov, Smirnov)."""
-    points = np.concatenate([first, second])
-    below = [np.searchsorted(np.sort(x), points, side="right") / len(x) for x in (first, second)]
-    return np.abs(below[0] - below[1]).max()
 
 
 class Trajectories(PeerTest):

@@ -6,16 +6,13 @@ the rest. Each iteration starts from hotloop's weights; Adam and the normalisers
 
 import os
 import warnings
-from unittest import mock
 
 import gymnasium as gym
-import numpy as np
-import torch
+from comparison import Comparison
 from replay import TIMEOUT, Replay, Rollout
 from saved_policy import SavedPolicy
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
 from support import PeerTest, assignments, run
 
@@ -47,72 +44,10 @@ def masked(task):
     return task[0], task[1] | {"masked": True}, task[2]
 
 
-def distance(found, expected):
-    found, expected = (np.asarray(x, np.float64).ravel() for x in (found, expected))
-    return np.linalg.norm(found - expected) / max(np.linalg.norm(expected), 1e-30)
-
-
 def translate(value):
     if isinstance(value, str) and value.startswith("lin_"):
         return lambda left: left * float(value.removeprefix("lin_"))
     return value
-
-
-class Comparison(BaseCallback):
-    """Stands between learn()'s steps. `scaler` normalises observations and `rewarder` rewards."""
-
-    def __init__(self, test, rollouts, policies, scaler, rewarder):
-        super().__init__()
-        self.test, self.rollouts, self.policies = test, rollouts, policies
-        self.scaler, self.rewarder, self.done = scaler, rewarder, 0
-
-    def _on_rollout_start(self):
-        if self.done:
-            self.compare_update()
-        self.model.policy.load_state_dict(self.policies[self.done].weights, strict=True)
-        self.model._last_obs = self.scaler.normalize_obs(self.rollouts[self.done].observations[0])
-        self.actions = iter(torch.tensor(self.rollouts[self.done].actions))
-        self.model.policy.action_dist.sample = lambda: next(self.actions)
-        self.orders = iter(self.rollouts[self.done].orders)
-
-    def _on_step(self):
-        return self.done < ITERATIONS
-
-    def _on_rollout_end(self):
-        for name in "log_probs", "values", "advantages", "returns":
-            ours = getattr(self.rollouts[self.done], name)
-            error = distance(ours, getattr(self.model.rollout_buffer, name))
-            self.test.assert_within(f"rollout: {name}", error, 1e-5, f"in rollout {self.done}")
-        self.done += 1
-
-    def compare_update(self):
-        check, where = self.test.assert_within, f"after rollout {self.done - 1}"
-        before, after = self.policies[self.done - 1 : self.done + 1]
-        rollout = self.rollouts[self.done - 1]
-        for name, theirs in self.model.policy.state_dict().items():
-            old = before.weights[name]
-            error = distance(after.weights[name] - old, theirs - old)
-            check("change of a tensor", error, 1e-3, f"{where}: {name}")
-
-        metrics = dict(self.logger.name_to_value)
-        for name, key in ("rew", "r"), ("len", "l"):
-            window = [episode[key] for episode in self.model.ep_info_buffer]
-            metrics[f"rollout/ep_{name}_mean"] = np.mean(window)
-        self.test.assertEqual(set(rollout.metrics), set(metrics))
-        for name, theirs in metrics.items():
-            error = abs(rollout.metrics[name] - theirs) / (abs(theirs) + 0.01)
-            check(name, error, 1e-3, where)
-
-        # hotloop merges observations between rollouts, where VecNormalize would at each step.
-        if self.scaler.norm_obs:
-            self.scaler.obs_rms.update(np.concatenate(rollout.observations, dtype=np.float64))
-            for name, ours in after.obs_rms.items():
-                check(f"obs_rms.{name}", distance(ours, getattr(self.scaler.obs_rms, name)), 1e-6)
-        if self.rewarder.norm_reward:
-            theirs = self.rewarder.ret_rms
-            ours = after.entry("normaliser")["returns"]
-            ratios = np.divide(ours, [theirs.mean, theirs.var, theirs.count])
-            check("ret_rms", max(abs(ratios - 1)), 1e-6, where)
 
 
 class Update(PeerTest):
@@ -149,10 +84,7 @@ class Update(PeerTest):
             del settings["use_sde"]
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         model = (MaskablePPO if options.get("masked") else PPO)(env=scaler, **settings)
-        comparison = Comparison(self, rollouts, policies, scaler, rewarder)
-        with mock.patch("numpy.random.permutation", lambda _: next(comparison.orders)):
-            model.learn(BUDGET, comparison, log_interval=None)
-        self.assertEqual(comparison.done, ITERATIONS)
+        Comparison(self, rollouts, policies, scaler, rewarder).learn(model, BUDGET)
 
     def test_categorical_with_terminations_and_time_limits(self):
         rollouts = self.check(CARTPOLE)
