@@ -35,8 +35,8 @@ static Banking guess_banking(const uint8_t *rom, size_t size) {
     if (size <= BANK_BYTES) return BANKING_NONE;
     Banking usual = size == 8 * KB ? BANKING_F8 : size == 16 * KB ? BANKING_F6 : BANKING_F4;
     int switches = count_accesses(rom, size, usual == BANKING_F8 ? 0x1ff8 : 0x1ff4, 0x1ffb);
-    if (usual == BANKING_F8 && count_accesses(rom, size, 0x1fe0, 0x1ff7) > switches)
-        return BANKING_E0;
+    int slicings = count_accesses(rom, size, 0x1fe0, 0x1ff7);
+    if (usual == BANKING_F8 && slicings >= 2 && slicings > switches) return BANKING_E0;
     int stores = count_pairs(rom, size, 0x85, 0x3f);
     if (stores >= 2 && stores > switches) return BANKING_3F;
     if (usual != BANKING_F8) return usual;
