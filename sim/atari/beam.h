@@ -54,6 +54,7 @@ HL_FN void beam_end_line(Beam *beam, Tia *tia) {
         // The missile drifts left by 17 pixels a line on average.
         int32_t phase = (tia->stars + 1) & 3, left = 0x11002112 >> 8 * phase & 0xff;
         tia->stars = (uint8_t)(4 + phase);
+        tia->twinkle = (uint8_t)phase;
         tia->positions[SCENE_MISSILE0] =
             (uint8_t)screen_wrap(tia->positions[SCENE_MISSILE0] + SCREEN_WIDTH - left);
         beam->stale |= 1u << SCENE_MISSILE0;

@@ -73,7 +73,7 @@ HL_FN void tia_move(Tia *tia, int32_t clock, int32_t at) {
     }
     if (early) tia->comb = tia->combs;
     tia->moved = (uint32_t)clock;
-    tia->skips_first = tia->stars = 0;
+    tia->skips_first = tia->stars = tia->twinkle = 0;
 }
 
 // The words of the scene that a write may change. Many writes in a game's kernel change none.
@@ -107,6 +107,7 @@ ATARI_APART void tia_change(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, 
     beam_sweep(beam, tia, clock + delay);
     beam->stale |= touched;
 
+    if (reg == NUSIZ0 || reg == RESM0 || (reg == RESMP0 && (r[reg] & ~value & 2))) tia->twinkle = 0;
     if (resets) {
         tia->positions[reg - RESP0] = (uint8_t)position;
         if (reg <= RESP1)

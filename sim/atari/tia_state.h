@@ -35,9 +35,10 @@ typedef struct {
     uint8_t mirrored;                 // CTRLPF's bit 0, as it was at the middle of the line
     uint8_t comb;                     // an HMOVE's blank has yet to be shown
     uint8_t stars;                    // 0, or 4 + the phase of a missile 0 that HMOVE never stopped
-    uint8_t syncing;                  // VSYNC has been on, and has not yet ended a frame
-    uint8_t combs;                    // whether HMOVE blanks at all: ALE hides that in some games
-    uint8_t unused[3];
+    uint8_t twinkle; // that phase, until the missile is next written: 1 widens it and 2 hides it
+    uint8_t syncing; // VSYNC has been on, and has not yet ended a frame
+    uint8_t combs;   // whether HMOVE blanks at all: ALE hides that in some games
+    uint8_t unused[2];
 } Tia;
 
 HL_FN uint32_t tia_movable_word(const Tia *tia, int32_t which) {
@@ -52,9 +53,9 @@ HL_FN uint32_t tia_movable_word(const Tia *tia, int32_t which) {
         if (which == SCENE_BALL) {
             on = r[VDELBL] & 1 ? tia->old_ball : r[ENABL];
             size = r[CTRLPF], layout = 0;
-        } else if (which == SCENE_MISSILE0 && tia->stars) {
-            if (tia->stars == 5) size |= 0x10;
-            if (tia->stars == 6) on = 0;
+        } else if (which == SCENE_MISSILE0) {
+            if (tia->twinkle == 1) size |= 0x10;
+            if (tia->twinkle == 2) on = 0;
         }
         if (layout_stretch(layout)) layout = 0;
         pixels = on & 2 ? ~(~0u << (1 << (size >> 4 & 3))) : 0;
