@@ -151,8 +151,9 @@ TEST(random_writes_give_the_plain_picture_and_collisions_seen_or_not) {
         for (int clock = 0; clock < FRAME_CLOCKS; clock += 3 * (3 + hl_rng_below(&rng, gap))) {
             int reg = hl_rng_below(&rng, TIA_REGISTERS + 8), value = hl_rng_below(&rng, 256);
             if (reg >= TIA_REGISTERS) reg = reg % 2 ? CXCLR : GRP0 + reg / 2 % 2;
-            if (trial % 2 || reg == VBLANK)
-                value &= hl_rng_below(&rng, 256) & hl_rng_below(&rng, 256);
+            // Fewer bits make sparser pictures, in which latches stay clear for longer.
+            for (int i = 0; i < 2 && (trial % 2 || reg == VBLANK); i++)
+                value &= hl_rng_below(&rng, 256);
             if (reg == CXCLR) {
                 run_to(p, clock);
                 for (int i = 0; i < 2 * 8; i++) {
