@@ -1,10 +1,11 @@
-; The 3F scheme. Calls each of the first three banks, which gives its mark, $a0 + its number, and
-; leaves that at $80 + its number. The TIA is used through its mirror at $40.
+; The 3F scheme. Calls into one bank, which switches to another under its own feet. That gives its
+; mark, $a0 + its number, which is left at $80 + its number. The TIA is used at its mirror, $40.
         processor 6502
 
 number  set 0
         repeat 3
         org number * $800
+        stx $3f
         lda #$a0 + number
         rts
 number  set number + 1
@@ -16,9 +17,10 @@ start   ldx #$ff
         txs
 number  set 0
         repeat 3
-        lda #number
+        lda #[number + 1] % 3
         sta $3f
-        sta $42
+        ldx #number
+        stx $42
         jsr $f000
         sta $80 + number
 number  set number + 1
