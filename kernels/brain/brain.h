@@ -68,7 +68,7 @@ typedef struct {
     int32_t band_rows;   // of the pooled image
     int32_t band_floats; // for each channel of a group
     int32_t windows;     // a table [band_rows][pooled_width] of where each pool starts in the band
-} Convolution;
+} BrainConvolution;
 
 typedef struct {
     int32_t genes, weight_floats, state_floats, work_floats;
@@ -78,7 +78,7 @@ typedef struct {
 
     int32_t pixels, channels; // of the observation; 0 without convolutions
     Planes planes[CONVOLUTIONS + 1];
-    Convolution convolutions[CONVOLUTIONS];
+    BrainConvolution convolutions[CONVOLUTIONS];
     int32_t band; // in `work`
 
     int32_t inputs;  // of the first layer

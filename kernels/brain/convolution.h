@@ -10,12 +10,12 @@
 // sums for so many runs in its registers.
 enum { CONV_RUN = HL_GPU ? 32 : VECTOR_WIDTH, CONV_RUNS = HL_GPU ? 5 : VECTOR_WIDTH == 8 ? 2 : 4 };
 
-HL_FN int32_t convolution_groups(const Convolution *c) {
+HL_FN int32_t convolution_groups(const BrainConvolution *c) {
     return DIVIDE_UP(c->features, CONV_GROUP);
 }
 
 // Puts each tap's offset beside its weights.
-HL_FN void convolution_prepare(const Convolution *c, const int32_t *tables, float *weights,
+HL_FN void convolution_prepare(const BrainConvolution *c, const int32_t *tables, float *weights,
                                HlTeam team) {
     HL_EACH (team, i, convolution_groups(c) * c->taps)
         weights[c->weights + i * TAP_WORDS + CONV_GROUP] =
@@ -41,7 +41,7 @@ HL_FN Tap tap_load(const float *words) {
 }
 
 // The first `count` outputs of a group's channels. `runs` is a constant at each call.
-HL_FN void convolution_band(const Convolution *c, const float *taps, const float *planes,
+HL_FN void convolution_band(const BrainConvolution *c, const float *taps, const float *planes,
                             float *band, int32_t count, int32_t runs, HlTeam team) {
     const int32_t sharing = CONV_RUN / VECTOR_WIDTH; // lanes to a run
     HL_EACH (team, item, DIVIDE_UP(count, runs * CONV_RUN) * sharing) {
@@ -86,7 +86,7 @@ HL_FN float pool_larger(float most, float x) {
 }
 
 // Pools `rows` rows from `row` on, for the channels from `feature` on. Nothing is below `floor`.
-HL_FN void convolution_pool(const Convolution *c, const int32_t *tables, const float *band,
+HL_FN void convolution_pool(const BrainConvolution *c, const int32_t *tables, const float *band,
                             const Planes *to, float *work, int32_t feature, int32_t row,
                             int32_t rows, float floor, HlTeam team) {
     const int32_t shares = CONV_GROUP / POOLED_AT_ONCE;
@@ -114,7 +114,7 @@ HL_FN void convolution_pool(const Convolution *c, const int32_t *tables, const f
 
 HL_FN void convolution_apply(const Brain *brain, int32_t layer, Mind mind, float floor,
                              HlTeam team) {
-    const Convolution *c = &brain->convolutions[layer];
+    const BrainConvolution *c = &brain->convolutions[layer];
     float *band = mind.work + brain->band;
     NO_UNROLL
     for (int32_t group = 0; group < convolution_groups(c); group++) {
@@ -172,8 +172,8 @@ HL_FN bool planes_fill(const Brain *brain, const ViewLayout *layout, const float
     return changes != 0;
 }
 
-// Convolution, ReLU, pool, convolution, sigmoid, pool. Both activations rise, so they are taken
-// after their pools. With `may_repeat`, `work` is as the last step left it.
+// BrainConvolution, ReLU, pool, convolution, sigmoid, pool. Both activations rise, so they are
+// taken after their pools. With `may_repeat`, `work` is as the last step left it.
 HL_FN const float *brain_see(const Brain *brain, const ViewLayout *layout, const float *view,
                              Mind mind, bool may_repeat, HlTeam team) {
     float *features = mind.work + brain->planes[CONVOLUTIONS].start;

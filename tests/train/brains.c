@@ -238,7 +238,7 @@ TEST(upstreams_convolutions_in_several_bands) {
     CHECK_CASE(es, 0.2,
                "env: snow, env_kwargs: {height: 64, width: 64}, brain: {ctrnn_conf: " OPEN_CTRNN
                "}");
-    const Convolution *first = &es->blueprint.brain.convolutions[0];
+    const BrainConvolution *first = &es->blueprint.brain.convolutions[0];
     CHECK(first->band_rows < first->pooled_height);
 }
 

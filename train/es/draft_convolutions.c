@@ -41,7 +41,7 @@ static bool shrink(Draft *d, Image *image, const char *key, int layer, int32_t s
 }
 
 // The genome holds [out][in][row][column].
-static void draft_kernels(Draft *d, Convolution *c, const ConvolutionOptions *o, Image in,
+static void draft_kernels(Draft *d, BrainConvolution *c, const ConvolutionOptions *o, Image in,
                           int32_t channel) {
     c->weights =
         draft_take(&d->weights, (int64_t)DIVIDE_UP(c->features, CONV_GROUP) * c->taps * TAP_WORDS);
@@ -58,7 +58,7 @@ static void draft_kernels(Draft *d, Convolution *c, const ConvolutionOptions *o,
                        factors, f, tap, draft_weight(d, c->taps));
 }
 
-static void draft_band(Draft *d, Convolution *c) {
+static void draft_band(Draft *d, BrainConvolution *c) {
     int32_t rows = (BAND_OUTPUTS / c->pitch - c->pool) / c->pool_stride + 1;
     c->band_rows = MIN(MAX(rows, 1), c->pooled_height);
     int32_t outputs = ((c->band_rows - 1) * c->pool_stride + c->pool) * c->pitch;
@@ -89,14 +89,14 @@ bool draft_convolutions(Draft *d, const BrainPart *cnn, const Task *task) {
             !shrink(d, &image, "maxp_size", layer, o->pool, o->pool_stride) ||
             !draft_planes(d, &brain->planes[layer], in, o->stride))
             return false;
-        Convolution *c = &brain->convolutions[layer];
-        *c = (Convolution){o->features,
-                           in.channels * o->size * o->size,
-                           DIVIDE_UP(in.width, o->stride),
-                           .pool = o->pool,
-                           o->pool_stride,
-                           image.width,
-                           image.height};
+        BrainConvolution *c = &brain->convolutions[layer];
+        *c = (BrainConvolution){o->features,
+                                in.channels * o->size * o->size,
+                                DIVIDE_UP(in.width, o->stride),
+                                .pool = o->pool,
+                                o->pool_stride,
+                                image.width,
+                                image.height};
         int32_t padded = ROUND_UP(c->features, CONV_GROUP);
         if (!draft_has_room(d, (double)padded * c->taps * 2)) return false;
         draft_kernels(d, c, o, in, brain->planes[layer].channel);
