@@ -31,8 +31,11 @@ static void print_text(const Benchmark *benchmark, const Measurement *m) {
     printf("%-14s %7s %-8s (%s to %s in %d samples; start-up %.2f s)", benchmark->name,
            figure(m->value).text, benchmark->unit, figure(least).text, figure(most).text, m->count,
            m->startup_seconds);
+    ShortText score = {"no episode has ended"};
+    if (!isnan(m->mean_return))
+        snprintf(score.text, sizeof score.text, "return %.4g", m->mean_return);
     if (m->path)
-        printf("  %s %s, return %.4g after %s steps", m->path, m->precision, m->mean_return,
+        printf("  %s %s, %s after %s steps", m->path, m->precision, score.text,
                text_count((double)m->steps).text);
     if (m->unperturbed_value > 0)
         printf("; %.0f%% of one unperturbed policy's rate", 100 * m->value / m->unperturbed_value);
