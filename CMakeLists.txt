@@ -47,6 +47,8 @@ add_library(hotloop STATIC
     kernels/image/trunk.c
     kernels/image/trunk_layout.c
     kernels/nn/actor_critic.c
+    kernels/nn/actor_critic_plan.c
+    kernels/nn/lstm.c
     kernels/nn/mlp.c
     multi_gpu/check.c
     multi_gpu/collectives.c
@@ -127,17 +129,23 @@ hotloop_add_kernels(hotloop
     kernels/image/patches.c
     kernels/image/trial.c
     kernels/nn/elementwise.c
+    kernels/nn/lstm_cell.c
     kernels/optim/adam.c
+    kernels/optim/rmsprop.c
     kernels/rl/collect.c
     kernels/rl/collect_pictures.c
     kernels/rl/episodes.c
+    kernels/rl/feed.c
     kernels/rl/gae.c
+    kernels/rl/impala_control.c
     kernels/rl/moments.c
     kernels/rl/normaliser.c
     kernels/rl/ppo_control.c
     kernels/rl/ppo_minibatch.c
     kernels/rl/random_actions.c
     kernels/rl/statistics.c
+    kernels/rl/unrolls.c
+    kernels/rl/vtrace.c
     multi_gpu/traffic.c
 )
 hotloop_add_environments(hotloop

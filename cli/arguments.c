@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "train/impala/options.h"
 
 static const Flag shared_flags[] = {
     {"--json", NULL, "Print the result as JSON"},
@@ -66,6 +67,14 @@ static bool is_assignment(const Arguments *a, const char *word) {
            !(first && file_exists(word) && !folder_exists(word));
 }
 
+// scalable_agent's users write its settings as --KEY=VALUE.
+static bool is_dashed_setting(const Arguments *a, const char *word) {
+    char key[64];
+    snprintf(key, sizeof key, "%.*s", (int)strcspn(word, "="), word);
+    return a->command->takes_assignments && strncmp(word, "--", 2) == 0 && strchr(word, '=') &&
+           options_have(impala_options, key + 2);
+}
+
 bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
     const Command *command = a->command;
     a->assignments.items = a->assigned;
@@ -73,7 +82,9 @@ bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
         return FAIL_INPUT(error, "more than %d arguments; put settings in a file", MAX_WORDS - 8);
     for (int next = 0; next < count;) {
         const char *word = words[next++];
-        if (word[0] == '-' && word[1]) {
+        if (is_dashed_setting(a, word)) {
+            a->assigned[a->assignments.count++] = word + 2;
+        } else if (word[0] == '-' && word[1]) {
             if (!take_flag(a, word, words, count, &next, error)) return false;
         } else if (is_assignment(a, word)) {
             a->assigned[a->assignments.count++] = word;

@@ -186,12 +186,28 @@ static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error 
     return !ok ? (int)error->kind : interrupted ? 128 + signal : 0;
 }
 
-static int run_command(const Arguments *a, Error *error) {
+// scalable_agent goes on from whatever its logdir holds. Gives the value, which must outlive `a`.
+static json_t *take_logdir(Arguments *a, json_t *given) {
+    json_t *folder = json_object_get(given, "logdir");
+    if (!json_string_length(folder) || flag_text(a, "--out") || flag_text(a, "--resume"))
+        return NULL;
+    a->flags[a->flag_count] = "--out";
+    a->values[a->flag_count++] = json_string_value(json_incref(folder));
+    a->flags[a->flag_count] = "--continue";
+    a->values[a->flag_count++] = "";
+    json_object_del(given, "logdir");
+    return folder;
+}
+
+static int run_command(const Arguments *typed, Error *error) {
     Request request;
-    request.given = gather_settings(a, &request.failure);
+    request.given = gather_settings(typed, &request.failure);
+    Arguments amended = *typed, *a = &amended;
+    json_t *logdir = take_logdir(a, request.given);
     int status =
         spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0}, error);
     json_decref(request.given);
+    json_decref(logdir);
     return status;
 }
 

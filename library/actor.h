@@ -10,6 +10,7 @@ struct HlPolicy {
     Station station;
     Batch batch;               // its views and actions, with no environments behind them
     Registration registration; // names the environment in messages
+    float *rewards;            // [count], since the last actions
     const Actor *actor;
     void *state;
 };
@@ -24,7 +25,7 @@ struct Actor {
     void (*close)(HlPolicy *policy);
 };
 
-extern const Actor ppo_actor, brain_actor;
+extern const Actor ppo_actor, impala_actor, brain_actor;
 
 // Always false.
 static inline bool actor_fail(int64_t instance, Error *error) {

@@ -5,7 +5,7 @@
 #include "library/call.h"
 #include "train/format.h"
 
-static const Actor *const actors[] = {&ppo_actor, &brain_actor};
+static const Actor *const actors[] = {&ppo_actor, &impala_actor, &brain_actor};
 
 static bool choose_actor(HlPolicy *policy, const Safetensors *file, const char *path,
                          Error *error) {
@@ -23,7 +23,8 @@ static bool choose_actor(HlPolicy *policy, const Safetensors *file, const char *
         return FAIL_INPUT(error, "%s belongs to the algorithm %.40s; open it with a later hotloop",
                           path, algo);
     policy->state = calloc(1, policy->actor->state_size);
-    return policy->state || FAIL_RUNTIME(error, "out of memory");
+    policy->rewards = calloc((size_t)policy->station.count, sizeof *policy->rewards);
+    return (policy->state && policy->rewards) || FAIL_RUNTIME(error, "out of memory");
 }
 
 static void plan_batch(HlPolicy *policy) {
@@ -69,6 +70,7 @@ void hl_policy_close(HlPolicy *policy) {
     if (policy->state) policy->actor->close(policy);
     station_close(&policy->station);
     free(policy->state);
+    free(policy->rewards);
     free(policy);
 }
 
@@ -121,5 +123,17 @@ bool hl_policy_act(HlPolicy *policy, const void *observations, const uint8_t *ma
               CALL_NEEDS(actions, cause) && send_views(policy, observations, masks, cause) &&
               policy->actor->act(policy, starts, sampled, cause) &&
               fetch_actions(policy, actions, cause);
+    if (ok) memset(policy->rewards, 0, sizeof *policy->rewards * (size_t)policy->station.count);
+    return call_end(&call, ok, error);
+}
+
+bool hl_policy_reward(HlPolicy *policy, const float *rewards, HlError *error) {
+    Call call;
+    bool ok =
+        call_begin(&call) && CALL_NEEDS(policy, &call.error) && CALL_NEEDS(rewards, &call.error);
+    for (int32_t i = 0; ok && i < policy->station.count; i++)
+        ok = isfinite(rewards[i]) ||
+             FAIL_INPUT(&call.error, "the reward of instance %d is NaN or infinite", i);
+    if (ok) memcpy(policy->rewards, rewards, sizeof *rewards * (size_t)policy->station.count);
     return call_end(&call, ok, error);
 }

@@ -31,7 +31,9 @@ const HlOption *task_pixel_options(const Environment *environment) {
 static const Registration *find(Task *task, const char *id) {
     for (const Registration *entry = sim_registry; entry->id; entry++) {
         if (strcasecmp(entry->id, id) == 0) return entry;
-        if (!entry->family || !(task->implied = entry->family->id_options(id, &task->id))) continue;
+        if (!entry->family || !entry->family->ids ||
+            !(task->implied = entry->family->id_options(id, &task->id)))
+            continue;
         task->alias = *entry;
         task->alias.id = task->id.text;
         return entry;
@@ -49,7 +51,7 @@ const Registration *task_find(const char *id) {
 json_t *task_suggest(Suggestion *suggestion) {
     json_t *ids = json_array(), *id;
     for (const Registration *entry = sim_registry; entry->id; entry++) {
-        json_t *more = entry->family ? entry->family->ids() : NULL;
+        json_t *more = entry->family && entry->family->ids ? entry->family->ids() : NULL;
         json_array_append_new(ids, json_string(entry->id));
         json_array_extend(ids, more);
         json_decref(more);
@@ -168,10 +170,10 @@ static bool settle_preprocess(Task *task, const char *prefix, Error *error) {
     if (!config_expand(task->resolved, flag.name, error)) return false;
     const json_t *given = json_object_get(task->resolved, flag.name);
     const Family *family = task->registration->family;
-    bool wanted = family != NULL;
+    bool usual = family && family->preprocesses, wanted = usual;
     if (json_is_object(given)) return true;
     if (!json_is_null(given) && !option_read(&flag, &wanted, given, prefix, error)) return false;
-    if (wanted && !family)
+    if (wanted && !usual)
         return FAIL_INPUT(error,
                           "%s has no usual preprocessing; name the steps, as in "
                           "%spreprocess.frame_stack=4, which `hotloop list %s` shows",

@@ -38,11 +38,13 @@ typedef struct {
 
 // The host's part of a built-in environment that has many ids, and reads files.
 typedef struct Family {
-    // The options that one of its other ids stands for, or NULL if it is none of them.
+    // The options that one of its other ids stands for, or NULL if it is none of them. Both may be
+    // NULL.
     json_t *(*id_options)(const char *id, ShortText *spelling);
     json_t *(*ids)(void);
     // Completes the options, before `describe`.
     bool (*open)(Task *task, const char *prefix, bool preprocesses, Error *error);
+    bool preprocesses;   // it has usual steps, and takes them unless it is told otherwise
     bool scores_sampled; // its policies are by custom scored with drawn actions
 } Family;
 
@@ -79,6 +81,11 @@ bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *
 
 static inline int32_t task_frame_stack(const Task *task) {
     return task->preprocessing ? task->preprocessing->wrapping.preprocess.frame_stack : 1;
+}
+// Counting every repeat of an action.
+static inline int32_t task_frames_per_step(const Task *task) {
+    return MAX(task->spec.frames_per_step, 1) *
+           (task->preprocessing ? task->preprocessing->wrapping.preprocess.frame_skip : 1);
 }
 // An environment that has timed out surely does not do so again within so many steps.
 int64_t task_steps_between_cuts(const Task *task);

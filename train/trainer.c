@@ -7,13 +7,14 @@
 #include "base/config.h"
 #include "base/text.h"
 #include "train/es/es.h"
+#include "train/impala/impala.h"
 #include "train/ppo/ppo.h"
 #include "train/settings.h"
 
-const Algorithm *const algorithms[] = {&ppo_algorithm, &es_algorithm, NULL};
+const Algorithm *const algorithms[] = {&ppo_algorithm, &es_algorithm, &impala_algorithm, NULL};
 
 const HlOption run_options[] = {
-    OPTION_TREE("algo", "ppo", "The algorithm: ppo or es"),
+    OPTION_TREE("algo", "ppo", "The algorithm: ppo, es or impala"),
     OPTION_TREE("env", "null", "The environment's id, or the path of its C file"),
     OPTION_TREE("env_kwargs", "{}", "The environment's options"),
     HL_OPTION(RunOptions, LONG, seed, "0", 0, 0x1p63, "Fixes everything random; --seed sets it"),
@@ -60,7 +61,7 @@ const Algorithm *algorithm_of(const json_t *config, Error *error) {
             if (json_object_get(config, *key)) return algorithms[i];
     }
     if (!value) return &ppo_algorithm;
-    error_set(error, ERROR_INPUT, "algo must be ppo or es, not %s", text_value(value).text);
+    error_set(error, ERROR_INPUT, "algo must be ppo, es or impala, not %s", text_value(value).text);
     return NULL;
 }
 
@@ -106,7 +107,17 @@ bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
 
 bool trainer_scores_sampled(const Trainer *trainer) {
     const Family *family = trainer->task.registration->family;
-    return family && family->scores_sampled && trainer->algorithm != &es_algorithm;
+    if (trainer->algorithm->sampling != SAMPLING_BY_CUSTOM)
+        return trainer->algorithm->sampling == SAMPLING_ALWAYS;
+    return family && family->scores_sampled;
+}
+
+bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *error) {
+    return total % ranks == 0 ||
+           FAIL_INPUT(error,
+                      "%s (%lld) is a total over all ranks, and %d ranks cannot share it evenly; "
+                      "use a multiple of %d, such as %s=%lld, or another number of ranks",
+                      key, (long long)total, ranks, ranks, key, (long long)ROUND_UP(total, ranks));
 }
 
 bool trainer_allows_bf16(const Trainer *trainer) {
@@ -169,11 +180,10 @@ bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *erro
 
 // Plain loops serve on a CPU without oneDNN, and for evaluation. They are too slow for a GPU's
 // gradients, where each thread would add up a whole minibatch.
-static bool open_blas(Trainer *trainer, Error *error) {
-    trainer->blas.bf16 = trainer->bf16;
+bool trainer_open_blas(const Trainer *trainer, Blas *blas, Queue *queue, Error *error) {
+    blas->bf16 = trainer->bf16;
     Error missing;
-    if (blas_open(&trainer->blas, &trainer->queue, &missing) || !trainer->queue.device->is_gpu ||
-        !trainer->purpose.trains)
+    if (blas_open(blas, queue, &missing) || !queue->device->is_gpu || !trainer->purpose.trains)
         return true;
     *error = missing;
     return FAIL_WITHIN(error, "the general path needs cuBLAS");
@@ -182,7 +192,8 @@ static bool open_blas(Trainer *trainer, Error *error) {
 // Recording a collective may wait for the other ranks, so all must have come that far.
 bool trainer_start(Trainer *trainer, Error *error) {
     bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
-              (!trainer->multiplies || open_blas(trainer, error));
+              (!trainer->multiplies ||
+               trainer_open_blas(trainer, &trainer->blas, &trainer->queue, error));
     if (ok) trainer->statistics.means = trainer->report->metrics + ALGORITHM_METRICS;
     return ranks_agree(trainer->purpose.ranks, ok, "the allocation of memory", error) &&
            trainer->algorithm->start(trainer, error) && queue_wait(&trainer->queue, error);

@@ -58,6 +58,8 @@ typedef struct {
         const char *type; // under which alone they apply, or NULL
     } * nested;
     const char *budget_key;
+    // Whether its evaluations draw their actions, unless they are told otherwise.
+    enum { SAMPLING_BY_CUSTOM, SAMPLING_ALWAYS, SAMPLING_NEVER } sampling;
     // These two may be NULL, and otherwise end with NULL.
     const char *const *telltales; // keys that choose the algorithm where there is no `algo`
     const char *const *table;     // headings under which its first metrics are printed as it trains
@@ -147,6 +149,9 @@ static inline const char *trainer_precision(const Trainer *t) { return t->bf16 ?
 // For algorithms. The first fills options, config and task; the last, fused, bf16 and obstacle.
 bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error);
 bool trainer_allows_bf16(const Trainer *trainer);
+bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *error);
+// For a queue of the algorithm's own. trainer_start does it for the trainer's.
+bool trainer_open_blas(const Trainer *trainer, Blas *blas, Queue *queue, Error *error);
 bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error);
 
 // The environments that train add to the first. An iteration ends by gathering the second, and

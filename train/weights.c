@@ -57,3 +57,24 @@ void weights_uniform(float *parameters, const Layer *layer, uint64_t seed, uint6
                 hl_rng_uniform(&rng, -bound, bound);
     }
 }
+
+void weights_truncated(float *parameters, const Layer *layer, uint64_t seed, uint64_t stream) {
+    float deviation = 1.0f / sqrtf((float)layer->inputs), *weight = parameters + layer->weights;
+    for (int64_t row = 0; row < layer->outputs; row++) {
+        HlRng rng = row_rng(seed, stream, row);
+        for (int64_t i = 0; i < layer->inputs; i++) {
+            float normal;
+            do normal = hl_rng_normal(&rng);
+            while (fabsf(normal) > 2.0f);
+            *weight++ = deviation * normal;
+        }
+    }
+}
+
+void weights_within(float *values, int64_t rows, int64_t columns, float bound, uint64_t seed,
+                    uint64_t stream) {
+    for (int64_t row = 0; row < rows; row++) {
+        HlRng rng = row_rng(seed, stream, row);
+        for (int64_t i = 0; i < columns; i++) *values++ = hl_rng_uniform(&rng, -bound, bound);
+    }
+}

@@ -12,4 +12,11 @@ void weights_orthogonal(float *parameters, const Layer *layer, float gain, uint6
 // Weights and biases uniform within 1 / sqrt(inputs), as PyTorch starts them.
 void weights_uniform(float *parameters, const Layer *layer, uint64_t seed, uint64_t stream);
 
+// Weights normal with a deviation of 1 / sqrt(inputs), and drawn again beyond two deviations.
+void weights_truncated(float *parameters, const Layer *layer, uint64_t seed, uint64_t stream);
+
+// Uniform within `bound`.
+void weights_within(float *values, int64_t rows, int64_t columns, float bound, uint64_t seed,
+                    uint64_t stream);
+
 #endif

@@ -74,6 +74,7 @@ typedef struct {
     HlActionSpace actions;
     int32_t time_limit; // steps; 0 for none
     int32_t picture_width, picture_height, frames_per_second;
+    int32_t frames_per_step; // where a step repeats its action; 0 stands for 1
 } HlSpec;
 
 typedef struct {

@@ -110,6 +110,9 @@ const HlSpaces *hl_policy_spaces(const HlPolicy *policy);
 // first of an episode, which forget the last; NULL marks none. In the first call, all start.
 bool hl_policy_act(HlPolicy *policy, const void *observations, const uint8_t *masks,
                    const bool *starts, bool sampled, float *actions, HlError *error);
+// What the last actions earned, for the next call of hl_policy_act. IMPALA's policies look at it,
+// and take 0 where they are not told.
+bool hl_policy_reward(HlPolicy *policy, const float *rewards, HlError *error);
 
 #ifdef __cplusplus
 }

@@ -64,7 +64,12 @@ static void cuda_copy(Queue *queue, void *to, const void *from, size_t bytes, bo
 
 static void cuda_open_stream(Queue *queue) {
     cudaStream_t stream = NULL;
-    check(queue, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+    int least = 0, greatest = 0;
+    check(queue, cudaDeviceGetStreamPriorityRange(&least, &greatest), "creating a stream");
+    check(queue,
+          cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+                                       queue->urgent ? greatest : least),
+          "creating a stream");
     queue->stream = stream;
 }
 
@@ -88,6 +93,11 @@ static void cuda_record_event(Queue *queue, void *event) {
 
 static void cuda_wait_event(Queue *queue, void *event) {
     check(queue, cudaEventSynchronize(event), "queued work");
+}
+
+static void cuda_await_event(Queue *queue, void *event) {
+    check(queue, cudaStreamWaitEvent(queue->stream, event, cudaEventWaitDefault),
+          "following another stream");
 }
 
 static void cuda_begin_graph(Queue *queue) {
@@ -153,6 +163,7 @@ static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .destroy_event = cuda_destroy_event,
                                      .record_event = cuda_record_event,
                                      .wait_event = cuda_wait_event,
+                                     .await_event = cuda_await_event,
                                      .begin_graph = cuda_begin_graph,
                                      .end_graph = cuda_end_graph,
                                      .launch_graph = cuda_launch_graph,

@@ -77,13 +77,34 @@ bool queue_check(const Queue *queue, Error *error) {
     return queue_is_sound(queue);
 }
 
-bool queue_open(Queue *queue, Device *device, Error *error) {
-    *queue = (Queue){.device = device, .use_graphs = true};
-    if (device->is_gpu) device->backend->open_stream(queue);
+static bool open_stream(Queue *queue, Error *error) {
+    if (queue->device->is_gpu) queue->device->backend->open_stream(queue);
     return queue_check(queue, error);
 }
 
+bool queue_open(Queue *queue, Device *device, Error *error) {
+    *queue = (Queue){.device = device, .use_graphs = true};
+    return open_stream(queue, error);
+}
+
+bool queue_open_beside(Queue *queue, const Queue *first, Error *error) {
+    *queue = (Queue){.device = first->device, .urgent = true, .use_graphs = first->use_graphs};
+    return open_stream(queue, error);
+}
+
+// A wait is for the event as it was last recorded, so one event serves every time.
+void queue_follow(Queue *queue, Queue *other) {
+    const Backend *backend = queue->device->backend;
+    if (other->stream && !other->milestone) other->milestone = backend->create_event(other);
+    if (other->milestone) {
+        backend->record_event(other, other->milestone);
+        backend->await_event(queue, other->milestone);
+    }
+    if (queue_is_sound(queue)) queue->error = other->error;
+}
+
 void queue_close(Queue *queue) {
+    if (queue->milestone) queue->device->backend->destroy_event(queue->milestone);
     if (queue->stream) queue->device->backend->close_stream(queue);
     *queue = (Queue){0};
 }

@@ -74,6 +74,8 @@ static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int
 typedef struct {
     Device *device;
     void *stream;
+    void *milestone; // the event that another queue follows
+    bool urgent;
     bool use_graphs;         // on unless the caller clears it
     bool recording;          // work is going into a graph
     int64_t recordings;      // begun so far
@@ -82,7 +84,12 @@ typedef struct {
 } Queue;
 
 bool queue_open(Queue *queue, Device *device, Error *error);
+// A second queue on the same device, whose work goes first where both have some that is ready.
+bool queue_open_beside(Queue *queue, const Queue *first, Error *error);
 void queue_close(Queue *queue);
+// What `queue` is given from now on waits for all that `other` has been given so far, and shares
+// its failure. Neither may be recording.
+void queue_follow(Queue *queue, Queue *other);
 
 void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
 void queue_zero(Queue *queue, void *device_memory, size_t bytes);

@@ -159,6 +159,16 @@ HL_FN double team_sum(HlTeam team, double value) {
     return value;
 }
 
+// Both are aligned to 16 bytes, and have room for `bytes` rounded up to that.
+HL_FN void copy_aligned(void *to, const void *from, int64_t bytes, HlTeam team) {
+#if HL_GPU
+    HL_EACH (team, i, DIVIDE_UP(bytes, 16)) ((uint4 *)to)[i] = ((const uint4 *)from)[i];
+#else
+    (void)team;
+    __builtin_memcpy(to, from, (size_t)ROUND_UP(bytes, 16));
+#endif
+}
+
 // Integer atomics give the same result in any order; there are no floating-point ones.
 HL_FN void atomic_raise(uint64_t *target, uint64_t value) {
 #if HL_GPU

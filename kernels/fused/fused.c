@@ -32,6 +32,7 @@ const char *fused_obstacle(const Device *device, const ActorCritic *network,
                            const BatchKernels *kernels, ViewLayout view) {
     const Head *head = &network->head;
     if (network->trunk_count) return "it takes no convolutions";
+    if (network->core_depth) return "it takes no LSTM";
     if (!kernels->rollouts)
         return "the environment has teams, phases, byte observations or a state above 16 KiB";
     if (network->towers[POLICY_TOWER].depth != 3 || network->towers[VALUE_TOWER].depth != 3)

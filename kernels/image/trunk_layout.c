@@ -4,7 +4,7 @@
 
 #include "kernels/nn/mlp.h"
 
-enum { MAX_DENSE_WEIGHTS = 1 << 30, NATURE_MIN_SIDE = 36 };
+enum { MAX_DENSE_WEIGHTS = 1 << 30 };
 // Four lines of a picture fit the shared memory of any GPU.
 enum { MAX_LINE_BYTES = 14 << 10 };
 
@@ -44,7 +44,13 @@ static void append_nature(Trunk *trunk) {
     append(trunk, "cnn.4", square(3, 1, 0), 64, true);
 }
 
-// The deep network of Espeholt et al. 2018, "IMPALA".
+// This and the next are from Espeholt et al. 2018, "IMPALA".
+static void append_shallow(Trunk *trunk) {
+    append(trunk, "cnn.0", square(8, 4, 0), 16, false);
+    append(trunk, "cnn.2", square(4, 2, 0), 32, true);
+}
+
+// TRUNK_DEEP pools as TensorFlow's SAME does, which pads an even side only at its far edge.
 static void append_impala(Trunk *trunk) {
     static const int32_t widths[] = {16, 32, 32};
     char name[32];
@@ -53,6 +59,10 @@ static void append_impala(Trunk *trunk) {
         TrunkLayer *first = append(trunk, name, square(3, 1, 1), widths[stage], false);
         first->pool = square(POOL_SIDE, POOL_STRIDE, 1);
         first->out = slide(first->convolved, first->pool, widths[stage]);
+        if (trunk->kind == TRUNK_DEEP) {
+            first->pool.top = first->convolved.height % 2;
+            first->pool.left = first->convolved.width % 2;
+        }
         for (int i = 0; i < 4; i++) {
             snprintf(name, sizeof name, "stages.%c.blocks.%c.conv%c", '0' + stage, '0' + i / 2,
                      '0' + i % 2);
@@ -61,12 +71,21 @@ static void append_impala(Trunk *trunk) {
     }
 }
 
+static const struct {
+    const char *name;
+    int32_t least_side;
+    void (*append)(Trunk *);
+} kinds[] = {[TRUNK_NATURE] = {"NatureCNN", 36, append_nature},
+             [TRUNK_IMPALA] = {"ImpalaCNN", 1, append_impala},
+             [TRUNK_SHALLOW] = {"the shallow network", 20, append_shallow},
+             [TRUNK_DEEP] = {"the deep network", 8, append_impala}};
+
 bool trunk_lay_out(Trunk *trunk, TrunkKind kind, int32_t height, int32_t width, int32_t channels,
                    int32_t features, int64_t *size, Error *error) {
     *trunk = (Trunk){kind, height, width, channels, features, .depth = 0};
     if (kind == TRUNK_NONE) return true;
-    const char *name = kind == TRUNK_NATURE ? "NatureCNN" : "the IMPALA network";
-    int32_t least = kind == TRUNK_NATURE ? NATURE_MIN_SIDE : 1;
+    const char *name = kinds[kind].name;
+    int32_t least = kinds[kind].least_side;
     if (MIN(height, width) < least || MAX(height, width) > TRUNK_MAX_SIDE)
         return FAIL_INPUT(
             error, "a picture of %d x %d is too %s for %s; its sides must be %d to %d", height,
@@ -80,8 +99,7 @@ bool trunk_lay_out(Trunk *trunk, TrunkKind kind, int32_t height, int32_t width, 
                           "a picture %d wide is too large with %d channels; it can be %d wide",
                           width, channels, MAX_LINE_BYTES / channels);
 
-    if (kind == TRUNK_NATURE) append_nature(trunk);
-    else append_impala(trunk);
+    kinds[kind].append(trunk);
     Extent last = last_extent(trunk);
     int64_t most = MIN(MAX_DENSE_WEIGHTS / extent_size(last), 1 << 16);
     if (features < 1 || features > most)

@@ -5,7 +5,7 @@
 #include "kernels/device/convolution.h"
 #include "kernels/nn/layer.h"
 
-typedef enum { TRUNK_NONE, TRUNK_NATURE, TRUNK_IMPALA } TrunkKind;
+typedef enum { TRUNK_NONE, TRUNK_NATURE, TRUNK_IMPALA, TRUNK_SHALLOW, TRUNK_DEEP } TrunkKind;
 
 enum { TRUNK_MAX_LAYERS = 16, TRUNK_MAX_CHANNELS = 64, TRUNK_MAX_SIDE = 1024 };
 enum { POOL_SIDE = 3, POOL_STRIDE = 2 };

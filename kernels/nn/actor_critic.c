@@ -2,61 +2,6 @@
 
 #include "kernels/nn/elementwise.h"
 
-void actor_critic_plan(ActorCriticPass *pass, const ActorCritic *network, PassShape shape,
-                       const Device *device, Memory *memory) {
-    *pass = (ActorCriticPass){.network = network, .pictures.depth = shape.depth};
-    double rows = shape.rows, inputs = rows * network->towers[0].layers[0].inputs;
-    if (network->trunk_count)
-        MEMORY_ADD(memory, pass->pictures.frames, rows * shape.depth)->zeroed = true;
-    else MEMORY_ADD(memory, pass->inputs, inputs)->zeroed = true;
-    for (int i = 0; i < network->trunk_count; i++)
-        trunk_plan(&pass->trunks[i], &network->trunks[i], shape.rows, shape.backward, device,
-                   shape.bf16, memory);
-    if (shape.backward) MEMORY_ADD(memory, pass->data.ones, rows);
-    if (shape.backward && network->trunk_count == 1) MEMORY_ADD(memory, pass->value_slopes, inputs);
-    for (int tower = 0; tower < TOWERS; tower++)
-        mlp_plan(&pass->towers[tower], &network->towers[tower], shape.rows, shape.backward, memory);
-    MEMORY_ADD(memory, pass->variances, rows * network->head.outputs);
-    MEMORY_ADD(memory, pass->sigma2, network->spreads);
-    MEMORY_ADD(memory, pass->squares, rows * network->head.sde_inputs);
-}
-
-// NULL if there is none.
-static const TrunkPass *trunk_under(const ActorCriticPass *pass, int tower) {
-    int32_t count = pass->network->trunk_count;
-    return count ? &pass->trunks[MIN(tower, count - 1)] : NULL;
-}
-
-bool actor_critic_open(ActorCriticPass *pass, const Blas *blas, float *gradient, Queue *queue,
-                       Error *error) {
-    const ActorCritic *network = pass->network;
-    pass->data.blas = blas;
-    pass->data.parameters = network->parameters;
-    pass->data.gradient = gradient;
-    for (int i = 0; i < network->trunk_count; i++)
-        if (!trunk_open(&pass->trunks[i], blas, network->parameters, gradient, queue, error))
-            return false;
-    for (int tower = 0; tower < TOWERS; tower++) {
-        const TrunkPass *trunk = trunk_under(pass, tower);
-        pass->towers[tower].inputs = trunk ? trunk->features : pass->inputs;
-        pass->towers[tower].input_slopes = trunk ? trunk->slopes : NULL;
-    }
-    if (pass->value_slopes) pass->towers[VALUE_TOWER].input_slopes = pass->value_slopes;
-    if (gradient)
-        fill_launch(queue, grid_items(pass->towers[0].rows, 1),
-                    &(Elementwise){pass->data.ones, .constant = 1.0f});
-    if (!queue->device->is_gpu) return true;
-    // cuBLAS may load and allocate on its first product of a shape, which a recording would forbid.
-    actor_critic_load(pass, queue);
-    actor_critic_forward(pass, queue);
-    if (gradient) actor_critic_backward(pass, queue);
-    return true;
-}
-
-void actor_critic_close(ActorCriticPass *pass) {
-    for (int i = 0; i < TOWERS; i++) trunk_close(&pass->trunks[i]);
-}
-
 const float *actor_critic_hidden(const ActorCriticPass *pass) {
     const MlpPass *policy = &pass->towers[POLICY_TOWER];
     return policy->mlp->depth > 1 ? policy->results[policy->mlp->depth - 2] : policy->inputs;
@@ -104,28 +49,79 @@ void actor_critic_load(const ActorCriticPass *pass, Queue *queue) {
     for (int i = 0; i < pass->network->trunk_count; i++) trunk_load(&pass->trunks[i], queue);
 }
 
+void actor_critic_forget(const ActorCriticPass *pass, Queue *queue) {
+    queue_zero(queue, pass->states,
+               sizeof(float) * (size_t)pass->shape.sequences * (size_t)pass->network->state_floats);
+}
+
+static bool has_core(const ActorCritic *network, int tower) { return tower < core_count(network); }
+
+static void front_forward(const ActorCriticPass *pass, int tower, Queue *queue) {
+    const ActorCritic *network = pass->network;
+    if (network->trunk_count)
+        trunk_forward(&pass->trunks[MIN(tower, network->trunk_count - 1)], pass->pictures, queue);
+    if (network->encoder.depth) mlp_forward(&pass->encoder, &pass->data, queue);
+}
+
+static void core_forward(const ActorCriticPass *pass, int tower, bool advances, Queue *queue) {
+    for (int i = 0; has_core(pass->network, tower) && i < pass->network->core_depth; i++)
+        lstm_forward(&pass->cores[tower][i], &pass->data, advances, queue);
+}
+
+static void core_backward(const ActorCriticPass *pass, int tower, Queue *queue) {
+    for (int i = pass->network->core_depth - 1; has_core(pass->network, tower) && i >= 0; i--)
+        lstm_backward(&pass->cores[tower][i], &pass->data, queue);
+}
+
+static void value_forward(const ActorCriticPass *pass, bool advances, Queue *queue) {
+    core_forward(pass, VALUE_TOWER, advances, queue);
+    if (pass->network->linear_critic.depth) mlp_forward(&pass->linear_critic, &pass->data, queue);
+    mlp_forward(&pass->towers[VALUE_TOWER], &pass->data, queue);
+}
+
+// Whether the value comes from the policy's core, which leaves a trunk of its own unused.
+static bool shares_core(const ActorCritic *network) {
+    return network->critic == CRITIC_SHARED_CORE || network->critic == CRITIC_BORROWED_CORE;
+}
+
+static bool uses_second_trunk(const ActorCritic *network) {
+    return network->trunk_count > 1 && !shares_core(network);
+}
+
 void actor_critic_forward(const ActorCriticPass *pass, Queue *queue) {
-    for (int i = 0; i < pass->network->trunk_count; i++)
-        trunk_forward(&pass->trunks[i], pass->pictures, queue);
-    for (int tower = 0; tower < TOWERS; tower++)
-        mlp_forward(&pass->towers[tower], &pass->data, queue);
+    front_forward(pass, POLICY_TOWER, queue);
+    core_forward(pass, POLICY_TOWER, !pass->shape.backward, queue);
+    mlp_forward(&pass->towers[POLICY_TOWER], &pass->data, queue);
+    if (uses_second_trunk(pass->network)) front_forward(pass, VALUE_TOWER, queue);
+    value_forward(pass, !pass->shape.backward, queue);
     if (pass->network->spreads) variances_forward(pass, queue);
 }
 
 void actor_critic_value(const ActorCriticPass *pass, Queue *queue) {
-    const TrunkPass *trunk = trunk_under(pass, VALUE_TOWER);
-    if (trunk) trunk_forward(trunk, pass->pictures, queue);
-    mlp_forward(&pass->towers[VALUE_TOWER], &pass->data, queue);
+    bool shares = shares_core(pass->network);
+    front_forward(pass, shares ? POLICY_TOWER : VALUE_TOWER, queue);
+    if (shares) core_forward(pass, POLICY_TOWER, false, queue);
+    value_forward(pass, false, queue);
+}
+
+static void join_slopes(const ActorCriticPass *pass, Queue *queue) {
+    add_items_launch(queue, grid_items(pass->joined_count, 1),
+                     &(Elementwise){pass->joined_slopes, .x = pass->value_slopes});
 }
 
 void actor_critic_backward(const ActorCriticPass *pass, Queue *queue) {
-    const TrunkPass *first = &pass->trunks[0];
+    const ActorCritic *network = pass->network;
     for (int tower = 0; tower < TOWERS; tower++)
         mlp_backward(&pass->towers[tower], &pass->data, queue);
-    if (pass->network->spreads) variances_backward(pass, queue);
-    if (pass->value_slopes)
-        add_items_launch(queue, grid_items((int64_t)first->rows * first->trunk->features, 1),
-                         &(Elementwise){first->slopes, .x = pass->value_slopes});
-    for (int i = 0; i < pass->network->trunk_count; i++)
-        trunk_backward(&pass->trunks[i], pass->pictures, queue);
+    if (network->spreads) variances_backward(pass, queue);
+    if (network->linear_critic.depth) mlp_backward(&pass->linear_critic, &pass->data, queue);
+    if (shares_core(network)) join_slopes(pass, queue);
+    for (int tower = 0; tower < TOWERS; tower++) core_backward(pass, tower, queue);
+    if (!shares_core(network)) join_slopes(pass, queue);
+
+    if (network->encoder.depth)
+        mlp_backward_from(&pass->encoder, pass->encoder_slopes, &pass->data, queue);
+    if (network->trunk_count) trunk_backward(&pass->trunks[POLICY_TOWER], pass->pictures, queue);
+    if (uses_second_trunk(network))
+        trunk_backward(&pass->trunks[VALUE_TOWER], pass->pictures, queue);
 }

@@ -37,7 +37,9 @@ void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue) {
                       &(Product){pass->results[i], layer_inputs(pass, i),
                                  data->parameters + layer->weights, pass->rows, layer->outputs,
                                  layer->inputs, .b_transposed = true});
-        queue_launch(queue, bias_kernel(i + 1 < mlp->depth ? mlp->activation : ACTIVATION_NONE),
+        queue_launch(queue,
+                     bias_kernel(i + 1 < mlp->depth || mlp->activates_last ? mlp->activation
+                                                                           : ACTIVATION_NONE),
                      grid_items((int64_t)pass->rows * layer->outputs, 1),
                      &(Elementwise){pass->results[i], data->parameters + layer->biases,
                                     .columns = layer->outputs});
@@ -50,7 +52,15 @@ void mlp_sum_rows(const MlpData *data, float *sums, const float *matrix, int32_t
 }
 
 void mlp_backward(const MlpPass *pass, const MlpData *data, Queue *queue) {
-    const float *slope = mlp_outputs(pass);
+    mlp_backward_from(pass, mlp_outputs(pass), data, queue);
+}
+
+void mlp_backward_from(const MlpPass *pass, float *slope, const MlpData *data, Queue *queue) {
+    if (pass->mlp->activates_last)
+        activation_backward_launch(
+            queue,
+            grid_items((int64_t)pass->rows * pass->mlp->layers[pass->mlp->depth - 1].outputs, 1),
+            &(Elementwise){slope, mlp_outputs(pass), .activation = pass->mlp->activation});
     for (int32_t i = pass->mlp->depth - 1;; i--) {
         const Layer *layer = &pass->mlp->layers[i];
         const float *inputs = layer_inputs(pass, i);

@@ -11,6 +11,7 @@ typedef struct {
     int32_t depth; // layers, the linear one at the end included
     Layer layers[MLP_MAX_HIDDEN + 1];
     Activation activation;
+    bool activates_last; // and then the last layer is not linear
 } Mlp;
 
 // Reserves `count` parameters at the end of a buffer of *size, aligned for vector loads.
@@ -45,6 +46,8 @@ typedef struct {
 void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue);
 // The outputs must have been replaced by their gradients. Overwrites the layers' gradients.
 void mlp_backward(const MlpPass *pass, const MlpData *data, Queue *queue);
+// The same where that gradient is apart from the outputs, as it must be under `activates_last`.
+void mlp_backward_from(const MlpPass *pass, float *slopes, const MlpData *data, Queue *queue);
 
 // sums[column] = the sum over rows of matrix[row][column]
 void mlp_sum_rows(const MlpData *data, float *sums, const float *matrix, int32_t rows,

@@ -41,5 +41,26 @@ HL_FN void collect_outcomes(const CollectArgs *a, int64_t env) {
 }
 ITEM_KERNEL(collect_outcomes, CollectArgs)
 
+HL_FN void states_keep(const CollectArgs *a, int64_t env, int32_t i) {
+    const Rollout *r = &a->rollout;
+    int32_t step = rollout_step(r);
+    if (step % r->recurrence.period == 0)
+        rollout_state(r, step, env)[i] = r->recurrence.now[env * a->columns + i];
+}
+CELL_KERNEL(states_keep, CollectArgs)
+
+// A state is cleared here, before the first observation of the next episode is looked at.
+HL_FN void states_advance(const CollectArgs *a, int64_t env, int32_t i) {
+    const Rollout *r = &a->rollout;
+    const Outcome *outcome = &r->batch.outcomes[env];
+    float *state = &r->recurrence.now[env * a->columns + i];
+    int32_t feedback = i - (a->columns - r->recurrence.feedbacks);
+    if (feedback >= 0)
+        *state = feedback_of(&r->head, outcome->reward,
+                             r->batch.actions + env * r->batch.components, feedback);
+    else if (outcome->end != END_NONE) *state = 0.0f;
+}
+CELL_KERNEL(states_advance, CollectArgs)
+
 HL_FN void clock_advance(const ClockArgs *a, int64_t index) { a->clock[index] += a->steps; }
 ITEM_KERNEL(clock_advance, ClockArgs)

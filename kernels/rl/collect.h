@@ -17,6 +17,9 @@ DECLARE_KERNEL(collect_inputs, CollectArgs)   // a cell for each input
 DECLARE_KERNEL(collect_views, CollectArgs)    // a cell for each word that a record keeps of a view
 DECLARE_KERNEL(collect_actions, CollectArgs)  // an item for each environment
 DECLARE_KERNEL(collect_outcomes, CollectArgs) // the same; `values` are of the views after the step
+// Each takes a cell for each float of each recurrent state: before a step, and after it.
+DECLARE_KERNEL(states_keep, CollectArgs)
+DECLARE_KERNEL(states_advance, CollectArgs)
 
 typedef struct {
     int64_t *clock, steps;

@@ -11,7 +11,7 @@ typedef struct {
 } Group;
 
 HL_FN double group_value(const MomentsArgs *a, const Group *group, int64_t i) {
-    int64_t at = a->deal.samples ? hand_sample(&group->hand, (int32_t)i)
+    int64_t at = a->deal.samples ? deal_sample(&a->deal, &group->hand, (int32_t)i)
                                  : group->index * a->group_stride + i * a->stride;
     return a->bytes ? (float)((const uint8_t *)a->values)[at] : ((const float *)a->values)[at];
 }

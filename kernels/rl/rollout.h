@@ -14,6 +14,23 @@ typedef struct {
     int32_t frequency;    // and this often within it, if positive
 } Exploration;
 
+// The states of a recurrent network, which a rollout keeps at the start of each period.
+typedef struct {
+    float *now;  // [envs][floats]
+    float *kept; // [steps / period][envs][floats], or NULL
+    int32_t floats, period;
+    int32_t feedbacks; // the last of the floats, which no ending clears
+} Recurrence;
+
+// The last reward, within 1, and then each output's part in the last action.
+HL_FN float feedback_of(const Head *head, float reward, const HlAction *action, int32_t i) {
+    if (i-- == 0) return hl_clamp(reward, -1.0f, 1.0f);
+    if (head->space.kind == HL_MULTI_BINARY) return (float)action[i].choice;
+    int32_t j = 0;
+    while (i >= head->space.choices[j]) i -= head->space.choices[j++];
+    return action[j].choice == i ? 1.0f : 0.0f;
+}
+
 typedef struct {
     Batch batch;
     Head head;
@@ -31,6 +48,7 @@ typedef struct {
     float *next_values; // before any reset; only where needs_next_value
     Episode *episodes;  // only where one ended
     Film film;
+    Recurrence recurrence;
 } Rollout;
 
 // What the network made of one view.
@@ -42,6 +60,11 @@ typedef struct {
 
 // On the general path, whose kernels find it here so that one recording serves for every step.
 HL_FN int32_t rollout_step(const Rollout *r) { return (int32_t)(*r->clock % r->steps); }
+
+HL_FN float *rollout_state(const Rollout *r, int32_t step, int64_t env) {
+    const Recurrence *memory = &r->recurrence;
+    return memory->kept + (step / memory->period * r->batch.count + env) * memory->floats;
+}
 
 // Everywhere else, the next step's own value serves.
 HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {

@@ -48,6 +48,8 @@ typedef struct {
     const int64_t *rollouts; // completed so far, which keys the shuffles
     int32_t samples, batch_size, minibatches, epochs;
     Rank rank;
+    // For a recurrent network, whole sequences of `length` steps are dealt; otherwise these are 0.
+    int32_t sequences, length, envs;
 } Deal;
 
 typedef struct {
@@ -59,13 +61,22 @@ typedef struct {
 HL_FN Hand deal_hand(const Deal *deal, int64_t minibatch) {
     int32_t begin = (int32_t)(minibatch % deal->minibatches) * deal->batch_size;
     int64_t epoch = *deal->rollouts * deal->epochs + minibatch / deal->minibatches;
-    Hand hand = {shuffle_create(deal->seed, deal->rank.index, epoch, deal->samples), begin,
-                 MIN(deal->batch_size, deal->samples - begin)};
+    Hand hand = {shuffle_create(deal->seed, deal->rank.index, epoch,
+                                deal->sequences ? deal->sequences : deal->samples),
+                 begin, MIN(deal->batch_size, deal->samples - begin)};
     return hand;
 }
 
 HL_FN int64_t hand_sample(const Hand *hand, int32_t i) {
     return shuffle_index(&hand->shuffle, hand->begin + i);
+}
+
+// The same for any deal. A hand's sequences come one after another.
+HL_FN int64_t deal_sample(const Deal *deal, const Hand *hand, int32_t i) {
+    if (!deal->sequences) return hand_sample(hand, i);
+    int64_t sequence = shuffle_index(&hand->shuffle, (hand->begin + i) / deal->length);
+    return (sequence / deal->envs * deal->length + i % deal->length) * deal->envs +
+           sequence % deal->envs;
 }
 
 #endif

@@ -59,6 +59,7 @@ HL_FN void describe(const Options *o, HlSpec *spec) {
     if (!o->buttons) hl_add_choice(spec, o->action_count);
     spec->picture_width = 2 * SCREEN_WIDTH;
     spec->picture_height = SCREEN_HEIGHT;
+    spec->frames_per_step = (o->fewest_frames + o->most_frames) / 2;
     spec->frames_per_second = 120 / (o->fewest_frames + o->most_frames);
 }
 

@@ -188,4 +188,5 @@ static bool open_atari(Task *task, const char *prefix, bool preprocesses, Error 
     return true;
 }
 
-const Family atari_family = {atari_id_options, atari_ids, open_atari, .scores_sampled = true};
+const Family atari_family = {atari_id_options, atari_ids, open_atari, .preprocesses = true,
+                             .scores_sampled = true};

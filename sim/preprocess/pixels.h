@@ -149,14 +149,4 @@ HL_FN void stack_band(uint8_t *stack, int32_t depth, int32_t colours, int32_t le
     }
 }
 
-// Both are aligned to 16 bytes, and have room for `bytes` rounded up to that.
-HL_FN void copy_aligned(void *to, const void *from, int64_t bytes, HlTeam team) {
-#if HL_GPU
-    HL_EACH (team, i, DIVIDE_UP(bytes, 16)) ((uint4 *)to)[i] = ((const uint4 *)from)[i];
-#else
-    (void)team;
-    __builtin_memcpy(to, from, (size_t)ROUND_UP(bytes, 16));
-#endif
-}
-
 #endif

@@ -7,7 +7,7 @@ enum { ENVS = 45 };
 
 static void check_lockstep(Test *t, const char *id) {
     const char *options =
-        task_find(id)->family
+        strcmp(id, "atari") == 0
             ? "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}"
             : "{max_episode_steps: 13}";
     TestSim *found = test_sim(t, t->queue, id, options, ENVS, 5);

@@ -171,6 +171,7 @@ const Algorithm es_algorithm = {
     .budget_key = "number_generations",
     .telltales = (const char *const[]){"brain", "episode_runner", "number_generations", NULL},
     .table = table,
+    .sampling = SAMPLING_NEVER,
     .make_way = es_make_way,
     .translate = es_translate,
     .configure = configure,

@@ -11,7 +11,7 @@ void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal,
         a->minibatches.size = deal->batch_size;
         moments_plan(&a->minibatches, memory);
     }
-    if (options->normalize.norm_reward) {
+    if (options->design.normalize.norm_reward) {
         a->discounted = (MomentsArgs){.groups = options->n_steps,
                                       .size = envs,
                                       .group_stride = envs,
@@ -25,9 +25,9 @@ void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal,
     }
 }
 
-void advantages_open(Advantages *a, const Collector *collector, const Deal *deal) {
+void advantages_open(Advantages *a, const PpoOptions *options, const Collector *collector,
+                     const Deal *deal) {
     const Rollout *r = &collector->rollout;
-    const PpoOptions *options = collector->policy->options;
     float *advantages = a->gae.advantages, *returns = advantages + deal->samples;
     a->gae = (GaeArgs){r->samples,
                        r->rewards,
@@ -40,7 +40,7 @@ void advantages_open(Advantages *a, const Collector *collector, const Deal *deal
                        r->steps,
                        (float)options->gamma,
                        options->gae_lambda,
-                       options->normalize.clip_reward};
+                       options->design.normalize.clip_reward};
     // The normaliser's discounted returns are spent before GAE writes its own in their place.
     a->rewards = (RewardArgs){r->rewards,
                               r->ends,
@@ -51,8 +51,8 @@ void advantages_open(Advantages *a, const Collector *collector, const Deal *deal
                               a->rewards.scales,
                               r->batch.count,
                               r->steps,
-                              options->normalize.gamma,
-                              options->normalize.epsilon,
+                              options->design.normalize.gamma,
+                              options->design.normalize.epsilon,
                               deal->rank};
     a->discounted.values = returns;
     a->fit.values = a->minibatches.values = advantages;

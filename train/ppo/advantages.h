@@ -4,7 +4,8 @@
 #define TRAIN_PPO_ADVANTAGES_H
 
 #include "kernels/rl/gae.h"
-#include "train/ppo/collector.h"
+#include "train/policy/collector.h"
+#include "train/ppo/options.h"
 
 typedef struct {
     RewardArgs rewards;     // with norm_reward
@@ -22,7 +23,8 @@ static inline Gathered moments_rows(const MomentsArgs *moments) {
 // `deal` need not have its pointer yet when planning.
 void advantages_plan(Advantages *advantages, const PpoOptions *options, const Deal *deal,
                      Memory *memory);
-void advantages_open(Advantages *advantages, const Collector *collector, const Deal *deal);
+void advantages_open(Advantages *advantages, const PpoOptions *options, const Collector *collector,
+                     const Deal *deal);
 void advantages_estimate(const Advantages *advantages, Ranks *ranks, Queue *queue);
 
 #endif

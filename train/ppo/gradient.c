@@ -1,15 +1,19 @@
 #include "train/ppo/gradient.h"
 
-void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, int32_t batch_size,
+void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, const Deal *deal,
                    bool resident) {
     Memory *memory = &trainer->memory;
-    *g = (Gradient){network, trainer->fused, network->size + GRADIENT_CHUNK, .update.count = 1};
+    *g = (Gradient){network, trainer->fused, network->size + GRADIENT_CHUNK, .update.count = 1,
+                    .deal = deal};
+    int32_t batch_size = deal->batch_size, length = MAX(deal->length, 1);
     // The padding between tensors is never written, and must be zero.
     MEMORY_ADD(memory, g->sum, g->stride)->zeroed = true;
     MEMORY_ADD(memory, g->squares, (double)g->stride / GRADIENT_CHUNK);
     if (!g->fused) {
-        PassShape shape = {batch_size, task_frame_stack(&trainer->task), true, trainer->bf16};
+        PassShape shape = {length, batch_size / length, task_frame_stack(&trainer->task), true,
+                           trainer->bf16};
         actor_critic_plan(&g->pass, network, shape, trainer->queue.device, memory);
+        MEMORY_ADD(memory, g->feed.samples, batch_size);
         MEMORY_ADD(memory, g->terms, (double)batch_size * ALL_TERMS);
     } else if (!resident) {
         g->update.count = fused_slices(trainer->queue.device, network, batch_size);
@@ -26,12 +30,11 @@ static void sum_terms(const Gradient *g, Queue *queue) {
 bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, Minibatch *minibatch,
                    Error *error) {
     g->update.loss = (PpoLoss){r->samples, r->scaler, r->head, minibatch};
-    g->frames =
-        (MinibatchFrames){minibatch, r->film, r->ends, r->batch.count, g->pass.pictures.frames};
     if (g->update.count == 1) g->update.slices = g->sum;
     if (!g->fused) {
         if (!actor_critic_open(&g->pass, &trainer->blas, g->sum, &trainer->queue, error))
             return false;
+        feed_open(&g->feed, r, &g->pass);
         // As there, so that the product is not first made during a recording.
         queue_zero(&trainer->queue, g->terms,
                    sizeof(float) * ALL_TERMS * (size_t)g->pass.towers[0].rows);
@@ -46,20 +49,15 @@ bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, Minibatch *m
 
 static void general_gradient(const Gradient *g, Queue *queue) {
     const ActorCriticPass *pass = &g->pass;
-    MinibatchArgs args = {g->update.loss,
-                          pass->towers[0].rows,
-                          g->update.loss.samples.view.inputs,
-                          pass->inputs,
-                          mlp_outputs(&pass->towers[POLICY_TOWER]),
-                          pass->variances,
-                          mlp_outputs(&pass->towers[VALUE_TOWER]),
+    MinibatchArgs args = {g->update.loss,  *g->deal,
+                          g->feed.samples, mlp_outputs(&pass->towers[POLICY_TOWER]),
+                          pass->variances, mlp_outputs(&pass->towers[VALUE_TOWER]),
                           g->terms};
-    if (g->network->trunk_count)
-        minibatch_point_launch(queue, grid_items(args.rows, 50), &g->frames);
-    else minibatch_gather_launch(queue, grid_items((int64_t)args.rows * args.columns, 10), &args);
+    minibatch_pick_launch(queue, grid_items(g->deal->batch_size, 10), &args);
+    feed_pass(&g->feed, pass, queue);
     actor_critic_load(pass, queue);
     actor_critic_forward(pass, queue);
-    minibatch_loss_launch(queue, grid_items(args.rows, 100), &args);
+    minibatch_loss_launch(queue, grid_items(g->deal->batch_size, 100), &args);
     actor_critic_backward(pass, queue);
     sum_terms(g, queue);
 }

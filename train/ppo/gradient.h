@@ -3,8 +3,8 @@
 #define TRAIN_PPO_GRADIENT_H
 
 #include "kernels/fused/fused.h"
+#include "kernels/rl/feed.h"
 #include "kernels/rl/ppo_minibatch.h"
-#include "kernels/rl/rollout.h"
 #include "train/trainer.h"
 
 typedef struct {
@@ -18,12 +18,13 @@ typedef struct {
     FusedUpdate update;   // its loss serves both paths
     ActorCriticPass pass; // general path
     float *terms;
-    MinibatchFrames frames; // with a trunk
+    Feed feed;
+    const Deal *deal;
 } Gradient;
 
 // With `resident` there is one slice, whatever the minibatch's size.
 void gradient_plan(Gradient *gradient, Trainer *trainer, const ActorCritic *network,
-                   int32_t batch_size, bool resident);
+                   const Deal *deal, bool resident);
 bool gradient_open(Gradient *gradient, Trainer *trainer, const Rollout *rollout,
                    Minibatch *minibatch, Error *error);
 // Leaves `sum` and `squares`, of this rank's samples.

@@ -9,15 +9,15 @@
 #define LARGE 1e30
 
 const HlOption ppo_options[] = {
-    HL_CHOICE(PpoOptions, policy, "MlpPolicy", "MlpPolicy|CnnPolicy",
-              "The kind of network; CnnPolicy starts with convolutions"),
+    HL_CHOICE(PpoOptions, policy, "MlpPolicy", POLICY_KINDS,
+              "The kind of network; Cnn starts with convolutions, and Lstm remembers"),
     HL_OPTION(PpoOptions, LONG, n_timesteps, "1000000", 1, 0x1p62,
               "The budget in steps, rounded up to whole rollouts"),
     HL_OPTION(PpoOptions, INT, n_envs, "1", 1, INT32_MAX, "Environments that play together"),
     HL_OPTION(PpoOptions, INT, n_steps, "2048", 1, INT32_MAX,
-              "Steps of each environment in a rollout"),
+              "Steps of each environment in a rollout; 128 by default with an LSTM"),
     HL_OPTION(PpoOptions, LONG, batch_size, "null", 1, 0x1p62,
-              "Samples in a minibatch; 64 unless n_minibatches is given"),
+              "Samples in a minibatch; 64, or with an LSTM 128, unless n_minibatches is given"),
     HL_OPTION(PpoOptions, INT, n_minibatches, "null", 1, INT32_MAX,
               "Minibatches in an epoch, in place of batch_size"),
     HL_OPTION(PpoOptions, INT, n_epochs, "10", 1, 1e6, "Passes over each rollout"),
@@ -86,9 +86,10 @@ static bool resolve_normalize(PpoOptions *options, json_t *config, Error *error)
         if (!wanted) return json_object_set_new(config, "normalize", json_false()) == 0;
         given = NULL;
     }
-    json_t *resolved = options_resolve(&(OptionGroup){ppo_normalize_options, &options->normalize},
-                                       1, given, "normalize.", error);
-    if (isnan(options->normalize.gamma)) options->normalize.gamma = options->gamma;
+    json_t *resolved =
+        options_resolve(&(OptionGroup){ppo_normalize_options, &options->design.normalize}, 1, given,
+                        "normalize.", error);
+    if (isnan(options->design.normalize.gamma)) options->design.normalize.gamma = options->gamma;
     return resolved && json_object_set_new(config, "normalize", resolved) == 0;
 }
 
@@ -107,7 +108,7 @@ static bool resolve_batch(PpoOptions *options, json_t *config, int64_t samples, 
                 (long long)samples, (long long)count);
         options->batch_size = size;
     }
-    if (!options->batch_size) options->batch_size = 64;
+    if (!options->batch_size) options->batch_size = options->design.core_depth ? 128 : 64;
     json_object_set_new(config, "batch_size", json_integer(options->batch_size));
     json_object_del(config, "n_minibatches");
     options->batch_size = MIN(options->batch_size, samples);
@@ -124,13 +125,17 @@ static bool check_schedule(const PpoOptions *options, const char *key, HlSchedul
 }
 
 bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error) {
-    return policy_options_resolve(&options->policy_kwargs, (PolicyKind)options->policy, config,
-                                  error) &&
+    options->design.use_sde = options->use_sde;
+    options->design.sde_period = options->n_steps;
+    options->design.sde_frequency = options->sde_sample_freq;
+    return ppo_resolve_policy(&options->design, (PolicyKind)options->policy, config, error) &&
            resolve_normalize(options, config, error);
 }
 
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
     if (!trainer_resolve(trainer, given, options, error)) return false;
+    if (options->policy >= POLICY_MLP_LSTM && !json_object_get(given, "n_steps"))
+        json_object_set_new(trainer->config, "n_steps", json_integer(options->n_steps = 128));
     json_object_del(trainer->config, "frame_stack");
     json_object_del(trainer->config, "env_wrapper");
     if (options->use_sde && trainer->task.spec.actions.kind != HL_CONTINUOUS)
@@ -142,17 +147,21 @@ bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *er
            resolve_batch(options, trainer->config, trainer->iteration_steps, error);
 }
 
-static bool check_share(const char *key, int64_t total, int32_t ranks, Error *error) {
-    return total % ranks == 0 ||
-           FAIL_INPUT(error,
-                      "%s (%lld) is a total over all ranks, and %d ranks cannot share it evenly; "
-                      "use a multiple of %d, such as %s=%lld, or another number of ranks",
-                      key, (long long)total, ranks, ranks, key, (long long)ROUND_UP(total, ranks));
+bool ppo_sequence_length(const PpoOptions *options, int64_t batch, int32_t *length, Error *error) {
+    int64_t steps = options->n_steps;
+    *length = (int32_t)MIN(batch, steps);
+    return MAX(batch, steps) % *length == 0 ||
+           FAIL_INPUT(
+               error,
+               "a recurrent policy learns from whole sequences, so of n_steps (%lld) and a rank's "
+               "batch_size (%lld) one must divide the other; give each rank a batch_size such as "
+               "%lld",
+               (long long)steps, (long long)batch, (long long)ROUND_UP(batch, steps));
 }
 
 bool ppo_check_shares(const PpoOptions *options, int32_t ranks, Error *error) {
-    return check_share("n_envs", options->n_envs, ranks, error) &&
-           check_share("batch_size", options->batch_size, ranks, error);
+    return trainer_check_share("n_envs", options->n_envs, ranks, error) &&
+           trainer_check_share("batch_size", options->batch_size, ranks, error);
 }
 
 bool ppo_check_schedules(const PpoOptions *options, Error *error) {

@@ -2,25 +2,12 @@
 #ifndef TRAIN_PPO_OPTIONS_H
 #define TRAIN_PPO_OPTIONS_H
 
-#include "kernels/nn/actor_critic.h"
+#include "train/policy/design.h"
 #include "train/trainer.h"
 
-typedef struct {
-    int32_t activation_fn, optimizer_class;
-    bool ortho_init, share_features_extractor;
-    float log_std_init;
-    int32_t depths[TOWERS], widths[TOWERS][MLP_MAX_HIDDEN]; // net_arch
-    TrunkKind trunk;
-    int32_t features;
-} PolicyOptions;
+typedef enum { POLICY_MLP, POLICY_CNN, POLICY_MLP_LSTM, POLICY_CNN_LSTM } PolicyKind;
 
-typedef struct {
-    bool norm_obs, norm_reward;
-    float clip_obs, clip_reward;
-    double gamma, epsilon;
-} NormalizeOptions;
-
-typedef enum { POLICY_MLP, POLICY_CNN } PolicyKind;
+#define POLICY_KINDS "MlpPolicy|CnnPolicy|MlpLstmPolicy|CnnLstmPolicy"
 
 typedef struct {
     int64_t n_timesteps;
@@ -30,17 +17,21 @@ typedef struct {
     double gamma;
     float gae_lambda, ent_coef, vf_coef, max_grad_norm, target_kl;
     bool normalize_advantage, use_sde, resident;
-    PolicyOptions policy_kwargs;
-    NormalizeOptions normalize;
+    PolicyDesign design; // from policy_kwargs and normalize
 } PpoOptions;
 
-extern const HlOption ppo_options[], ppo_policy_options[], ppo_normalize_options[];
+extern const HlOption ppo_options[], ppo_policy_options[], ppo_lstm_options[],
+    ppo_normalize_options[];
 
 void ppo_make_way(json_t *config, const char *key);
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error);
 // The part of that which a policy depends on: policy_kwargs and normalize, resolved in place.
 bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error);
-bool policy_options_resolve(PolicyOptions *options, PolicyKind kind, json_t *config, Error *error);
+bool ppo_resolve_policy(PolicyDesign *design, PolicyKind kind, json_t *config, Error *error);
+// Changes a configuration so that the policy in this file fits it.
+bool ppo_adopt(json_t *config, const char *path, Error *error);
+// The steps of a recurrent policy's sequences, where a rank's minibatch has so many samples.
+bool ppo_sequence_length(const PpoOptions *options, int64_t batch, int32_t *length, Error *error);
 bool ppo_check_shares(const PpoOptions *options, int32_t ranks, Error *error);
 bool ppo_check_schedules(const PpoOptions *options, Error *error);
 

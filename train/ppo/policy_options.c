@@ -2,7 +2,14 @@
 #include <string.h>
 
 #include "base/config.h"
+#include "train/format.h"
 #include "train/ppo/options.h"
+
+typedef struct {
+    int32_t activation_fn, optimizer_class, lstm_hidden_size, n_lstm_layers;
+    bool ortho_init, share_features_extractor, shared_lstm, enable_critic_lstm, layer_norm;
+    float log_std_init;
+} PolicyOptions;
 
 const HlOption ppo_policy_options[] = {
     OPTION_TREE("net_arch", "[64, 64]",
@@ -27,6 +34,18 @@ const HlOption ppo_policy_options[] = {
     OPTION_FIXED("optimizer_kwargs", "{eps: 1e-5}", "Adam has Stable-Baselines3's settings"),
     {0}};
 
+const HlOption ppo_lstm_options[] = {
+    HL_OPTION(PolicyOptions, INT, lstm_hidden_size, "256", 1, 8192, "Units of each LSTM"),
+    HL_OPTION(PolicyOptions, INT, n_lstm_layers, "1", 1, CORE_MAX_DEPTH, "Its layers"),
+    HL_OPTION(PolicyOptions, BOOL, shared_lstm, "false", 0, 0,
+              "The value reads the policy's LSTM, and does not train it"),
+    HL_OPTION(PolicyOptions, BOOL, enable_critic_lstm, "true", 0, 0,
+              "The value has an LSTM of its own; with neither, a linear layer"),
+    HL_OPTION(PolicyOptions, BOOL, layer_norm, "false", 0, 0,
+              "Normalises the LSTM's products and cells"),
+    OPTION_FIXED("lstm_kwargs", "null", "the LSTM has biases and no dropout"),
+    {0}};
+
 static json_t *read_widths(const json_t *list, int32_t *widths, int32_t *depth, Error *error) {
     static const HlOption width = {"net_arch", HL_OPTION_INT, 0, "1", 1, 1 << 24, NULL, ""};
     if ((list && !json_is_array(list)) || json_array_size(list) > MLP_MAX_HIDDEN) {
@@ -48,7 +67,7 @@ static json_t *read_widths(const json_t *list, int32_t *widths, int32_t *depth, 
     return canonical;
 }
 
-static bool resolve_net_arch(PolicyOptions *options, json_t *kwargs, Error *error) {
+static bool resolve_net_arch(PolicyDesign *options, json_t *kwargs, Error *error) {
     static const HlOption towers[] = {
         OPTION_TREE("pi", "[]", ""), OPTION_TREE("vf", "[]", ""), {0}};
     if (!config_expand(kwargs, "net_arch", error)) return false;
@@ -86,7 +105,7 @@ static void drop_null(json_t *mapping, const char *key) {
 }
 
 // Both keys are left out where observations are flattened, as in runs that are older than them.
-static bool resolve_extractor(PolicyOptions *options, PolicyKind kind, json_t *kwargs,
+static bool resolve_extractor(PolicyDesign *options, PolicyKind kind, json_t *kwargs,
                               Error *error) {
     static const char *const names[] = {"FlattenExtractor", "NatureCNN", "ImpalaCNN"};
     static const HlOption class = {"features_extractor_class",
@@ -98,12 +117,13 @@ static bool resolve_extractor(PolicyOptions *options, PolicyKind kind, json_t *k
                                    "FlattenExtractor|NatureCNN|ImpalaCNN",
                                    ""};
     static const char key[] = "features_extractor_kwargs";
+    bool sees = kind == POLICY_CNN || kind == POLICY_CNN_LSTM;
     int32_t trunk;
     if (!option_read(&class, &trunk, json_object_get(kwargs, class.name), "policy_kwargs.",
                      error) ||
         !config_expand(kwargs, key, error))
         return false;
-    options->trunk = trunk >= 0 ? (TrunkKind)trunk : kind == POLICY_CNN ? TRUNK_NATURE : TRUNK_NONE;
+    options->trunk = trunk >= 0 ? (TrunkKind)trunk : sees ? TRUNK_NATURE : TRUNK_NONE;
     const HlOption rows[] = {{"features_dim", HL_OPTION_INT, 0,
                               options->trunk == TRUNK_IMPALA ? "256" : "512", 1, 1 << 16, NULL, ""},
                              {0}};
@@ -114,11 +134,65 @@ static bool resolve_extractor(PolicyOptions *options, PolicyKind kind, json_t *k
     json_object_set_new(kwargs, key, arguments);
     json_object_set_new(kwargs, class.name, json_string(names[options->trunk]));
     if (options->trunk == TRUNK_NONE) json_object_del(kwargs, key);
-    if (options->trunk == TRUNK_NONE && kind == POLICY_MLP) json_object_del(kwargs, class.name);
+    if (options->trunk == TRUNK_NONE && !sees) json_object_del(kwargs, class.name);
     return true;
 }
 
-bool policy_options_resolve(PolicyOptions *options, PolicyKind kind, json_t *config, Error *error) {
+static json_t *describe(const json_t *config) {
+    const json_t *kwargs = json_object_get(config, "policy_kwargs");
+    json_t *network = json_pack("{s:O, s:O, s:O, s:O}", "policy", json_object_get(config, "policy"),
+                                "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
+                                json_object_get(kwargs, "activation_fn"), "use_sde",
+                                json_object_get(config, "use_sde"));
+    static const char *const keys[] = {"features_extractor_class", "features_extractor_kwargs",
+                                       "share_features_extractor"};
+    for (int i = 0; json_object_get(kwargs, keys[0]) && i < COUNT_OF(keys); i++)
+        json_object_set(network, keys[i], json_object_get(kwargs, keys[i]));
+    for (const HlOption *row = ppo_lstm_options; row->name; row++)
+        json_object_set(network, row->name, json_object_get(kwargs, row->name));
+    return network;
+}
+
+bool ppo_adopt(json_t *config, const char *path, Error *error) {
+    Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
+    if (!file) return false;
+    json_t *network = format_get_tree(file, "network"),
+           *preprocessing = format_get_tree(file, "preprocessing");
+    safetensors_close(file);
+    if (network) {
+        json_object_set(config, "use_sde", json_object_get(network, "use_sde"));
+        json_object_del(network, "use_sde");
+        json_object_set(config, "policy", json_object_get(network, "policy"));
+        json_object_del(network, "policy");
+        json_object_set_new(config, "policy_kwargs", network);
+    }
+    if (preprocessing) {
+        json_object_del(preprocessing, "divide_by");
+        json_object_set_new(config, "normalize", preprocessing);
+    }
+    return true;
+}
+
+static bool take_options(PolicyDesign *design, const PolicyOptions *o, Error *error) {
+    design->activation = (Activation)o->activation_fn;
+    design->weights = o->ortho_init ? WEIGHTS_ORTHOGONAL : WEIGHTS_UNIFORM;
+    design->log_std_init = o->log_std_init;
+    design->separate_trunks = !o->share_features_extractor;
+    design->core_depth = o->n_lstm_layers;
+    design->core = (LstmKind){o->lstm_hidden_size, .two_biases = true, .normalised = o->layer_norm};
+    design->critic = !design->core_depth || o->enable_critic_lstm ? CRITIC_OWN_CORE
+                     : o->shared_lstm                             ? CRITIC_BORROWED_CORE
+                                                                  : CRITIC_LINEAR;
+    design->remedy_for_nan = "try a lower learning_rate, or normalize=true";
+    design->describe = describe;
+    design->remedy = "set policy, use_sde and policy_kwargs.net_arch and its kin as they were";
+    design->repeats_trunks = true;
+    return !o->shared_lstm || !o->enable_critic_lstm ||
+           FAIL_INPUT(error, "policy_kwargs.shared_lstm leaves the value no LSTM of its own; also "
+                             "set policy_kwargs.enable_critic_lstm=false");
+}
+
+bool ppo_resolve_policy(PolicyDesign *design, PolicyKind kind, json_t *config, Error *error) {
     if (!config_expand(config, "policy_kwargs", error)) return false;
     json_t *given = json_object_get(config, "policy_kwargs");
     drop_module(given, "activation_fn");
@@ -126,13 +200,18 @@ bool policy_options_resolve(PolicyOptions *options, PolicyKind kind, json_t *con
     drop_module(given, "features_extractor_class");
     drop_null(given, "net_arch");
     drop_null(given, "optimizer_kwargs");
-    bool has_widths = json_object_get(given, "net_arch") != NULL;
-    json_t *kwargs = options_resolve(&(OptionGroup){ppo_policy_options, options}, 1, given,
-                                     "policy_kwargs.", error);
+    bool has_widths = json_object_get(given, "net_arch") != NULL, recurs = kind >= POLICY_MLP_LSTM;
+    for (const HlOption *row = ppo_lstm_options; !recurs && row->name; row++)
+        if (json_object_get(given, row->name))
+            return FAIL_INPUT(error, "policy_kwargs.%s needs policy=MlpLstmPolicy or CnnLstmPolicy",
+                              row->name);
+    PolicyOptions options = {0};
+    const OptionGroup groups[] = {{ppo_policy_options, &options}, {ppo_lstm_options, &options}};
+    json_t *kwargs = options_resolve(groups, 1 + recurs, given, "policy_kwargs.", error);
     if (!kwargs || json_object_set_new(config, "policy_kwargs", kwargs) != 0 ||
-        !resolve_extractor(options, kind, kwargs, error))
+        !resolve_extractor(design, kind, kwargs, error))
         return false;
-    if (options->trunk != TRUNK_NONE && !has_widths)
+    if (design->trunk != TRUNK_NONE && !has_widths)
         json_object_set_new(kwargs, "net_arch", json_array());
-    return resolve_net_arch(options, kwargs, error);
+    return resolve_net_arch(design, kwargs, error) && take_options(design, &options, error);
 }

@@ -45,20 +45,12 @@ static void report(const Ppo *ppo, Queue *queue, bool after_update) {
 void ppo_conclude(void *context, Queue *queue) {
     const Ppo *ppo = context;
     const MomentsArgs *observations = &ppo->observations;
-    const EpisodeWindow *window = &ppo->window;
     if (observations->groups) moments_measure(observations, queue);
-    window_pick(window, queue);
-    const Gathered parts[] = {moments_rows(observations),
-                              {window->tails, sizeof(Tail)},
-                              {window->endings, sizeof(Ending) * (size_t)window_kept(window)},
-                              {ppo->collector.faults, sizeof(uint64_t)},
-                              statistics_gathered(ppo->statistics)};
-    ranks_gather(ppo->ranks, queue, parts, COUNT_OF(parts),
-                 "the all-gather of the rollout's statistics");
+    collector_tally(&ppo->collector, &ppo->window, ppo->statistics, moments_rows(observations),
+                    ppo->ranks, queue);
     moments_unite(observations, queue);
     policy_rescale(&ppo->policy, queue, observations->results,
                    observations->size * rank_count(observations->rank));
-    window_update(window, queue);
     report(ppo, queue, true);
     statistics_report(ppo->statistics, queue);
 }

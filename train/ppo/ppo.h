@@ -2,8 +2,8 @@
 #ifndef TRAIN_PPO_PPO_H
 #define TRAIN_PPO_PPO_H
 
+#include "train/policy/evaluator.h"
 #include "train/ppo/advantages.h"
-#include "train/ppo/evaluator.h"
 #include "train/ppo/gradient.h"
 
 // Trainer.state.

@@ -56,7 +56,7 @@ static void plan_control(Ppo *ppo, Trainer *trainer) {
                       o->target_kl,
                       .deal = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
                                (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs,
-                               trainer->rank},
+                               .rank = trainer->rank},
                       .adam = {.size = ppo->policy.network.size, .epsilon = 1e-5f}};
     buffer_persist(MEMORY_ADD(memory, c->adam.means, c->adam.size), "adam.means", TENSOR_F32);
     buffer_persist(MEMORY_ADD(memory, c->adam.squares, c->adam.size), "adam.squares", TENSOR_F32);
@@ -67,24 +67,31 @@ static void plan_control(Ppo *ppo, Trainer *trainer) {
     MEMORY_ADD(memory, c->minibatch, 1);
 }
 
-static void plan_training(Ppo *ppo, Trainer *trainer) {
+static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
     const PpoOptions *o = &ppo->options;
     const ActorCritic *network = &ppo->policy.network;
     Memory *memory = &trainer->memory;
     plan_control(ppo, trainer);
-    int32_t batch_size = ppo->control.deal.batch_size;
+    Deal *deal = &ppo->control.deal;
+    int32_t batch_size = deal->batch_size;
+    if (network->core_depth) {
+        if (!ppo_sequence_length(o, batch_size, &deal->length, error)) return false;
+        deal->sequences = deal->samples / deal->length;
+        deal->envs = (int32_t)ppo->control.envs;
+    }
     int64_t envs = ppo->control.envs, samples = envs * o->n_steps;
     ppo->ranks = trainer->purpose.ranks;
     // No collective can run inside the resident kernel.
     ppo->resident = trainer->fused && o->resident && !ppo->ranks &&
                     fused_can_reside(trainer->queue.device, network, batch_size);
-    collector_plan(&ppo->collector, trainer, &ppo->policy, envs, o->n_steps, true);
+    collector_plan(&ppo->collector, trainer, &ppo->policy,
+                   (CollectorShape){envs, o->n_steps, COLLECT_ROLLOUTS, deal->length});
     advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
-    gradient_plan(&ppo->gradient, trainer, network, batch_size, ppo->resident);
+    gradient_plan(&ppo->gradient, trainer, network, deal, ppo->resident);
     ppo->window = (EpisodeWindow){
         .samples = samples, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
-    if (o->normalize.norm_obs) {
+    if (o->design.normalize.norm_obs) {
         const Samples *layout = &ppo->collector.rollout.samples;
         ppo->observations =
             (MomentsArgs){NULL,
@@ -99,12 +106,14 @@ static void plan_training(Ppo *ppo, Trainer *trainer) {
     for (int i = 0; i < PPO_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (isnan(o->clip_range_vf.start)) trainer->metrics[PPO_CLIP_RANGE_VF] = NULL;
     if (!network->spreads) trainer->metrics[PPO_STD] = NULL;
+    return true;
 }
 
 static bool plan(Trainer *trainer, Error *error) {
     Ppo *ppo = trainer->state;
     const Task *task = &trainer->task;
-    if (!policy_plan(&ppo->policy, task, &ppo->options, &trainer->memory, error)) return false;
+    if (!policy_plan(&ppo->policy, task, &ppo->options.design, &trainer->memory, error))
+        return false;
     trainer->parameters = policy_parameters(&ppo->policy);
     const char *obstacle = fused_obstacle(trainer->queue.device, &ppo->policy.network,
                                           &task->environment->kernels, task->view);
@@ -116,7 +125,7 @@ static bool plan(Trainer *trainer, Error *error) {
     if (!trainer->purpose.trains) return true;
 
     if (!ppo_check_shares(&ppo->options, rank_count(trainer->rank), error)) return false;
-    plan_training(ppo, trainer);
+    if (!plan_training(ppo, trainer, error)) return false;
     // Of several faults, a lack of memory is the one to report.
     bool sound =
         ppo_check_schedules(&ppo->options, error) &&
@@ -130,7 +139,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
     ppo->statistics = &trainer->statistics;
     ppo->collector.sim.batch.statistics = trainer_own_statistics(trainer);
-    if (!collector_open(&ppo->collector, trainer, error)) return false;
+    if (!collector_open(&ppo->collector, &trainer->blas, queue, error)) return false;
     collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed,
                     trainer->rank.index * ppo->control.envs);
 
@@ -142,7 +151,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     c->adam.gradient = ppo->gradient.sum;
     c->squares = ppo->gradient.squares;
     ppo->gradient.fault = c->fault = rollout->fault;
-    advantages_open(&ppo->advantages, &ppo->collector, &c->deal);
+    advantages_open(&ppo->advantages, &ppo->options, &ppo->collector, &c->deal);
     if (!gradient_open(&ppo->gradient, trainer, rollout, c->minibatch, error)) return false;
     if (ppo->policy.network.trunk_count)
         trainer->convolutions = ppo->gradient.pass.trunks[0].method;
@@ -153,7 +162,10 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
 
     collector_record(&ppo->collector, queue);
     graph_record(&ppo->prepare, queue, 1, ppo_prepare, ppo);
-    graph_record(&ppo->update, queue, ppo->resident ? 1 : ppo_minibatches(c), ppo_update, ppo);
+    // A recurrent minibatch is hundreds of launches by itself.
+    int64_t minibatches = ppo->resident ? 1 : ppo_minibatches(c);
+    graph_record(&ppo->update, queue, c->deal.sequences ? 1 : minibatches, ppo_update, ppo);
+    ppo->update.repeats = minibatches;
     graph_record(&ppo->conclude, queue, 1, ppo_conclude, ppo);
     return true;
 }
@@ -201,8 +213,10 @@ static bool load_policy(Trainer *trainer, const char *path, Error *error) {
     return policy_load(&ppo->policy, trainer->config, &trainer->queue, path, error);
 }
 
-static const struct NestedOptions nested[] = {
-    {"policy_kwargs", ppo_policy_options, NULL}, {"normalize", ppo_normalize_options, NULL}, {0}};
+static const struct NestedOptions nested[] = {{"policy_kwargs", ppo_policy_options, NULL},
+                                              {"policy_kwargs", ppo_lstm_options, "With an LSTM"},
+                                              {"normalize", ppo_normalize_options, NULL},
+                                              {0}};
 
 const Algorithm ppo_algorithm = {
     .name = "ppo",
@@ -224,4 +238,4 @@ const Algorithm ppo_algorithm = {
     .evaluate = evaluate,
     .save_policy = save_policy,
     .load_policy = load_policy,
-    .adopt_policy = policy_adopt};
+    .adopt_policy = ppo_adopt};

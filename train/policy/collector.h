@@ -1,10 +1,12 @@
 // Plays a policy in a batch of environments and stores what happens, on either path.
-#ifndef TRAIN_PPO_COLLECTOR_H
-#define TRAIN_PPO_COLLECTOR_H
+#ifndef TRAIN_POLICY_COLLECTOR_H
+#define TRAIN_POLICY_COLLECTOR_H
 
 #include "kernels/device/graph.h"
 #include "kernels/rl/collect_pictures.h"
-#include "train/ppo/policy.h"
+#include "kernels/rl/episodes.h"
+#include "train/policy/policy.h"
+#include "train/trainer.h"
 
 typedef struct {
     const Policy *policy;
@@ -21,10 +23,24 @@ typedef struct {
     Graph settle;
 } Collector;
 
-// With `trains`, its environments are one rank's share of a run's, and go into checkpoints.
-void collector_plan(Collector *collector, Trainer *trainer, const Policy *policy, int64_t envs,
-                    int32_t steps, bool trains);
-bool collector_open(Collector *collector, Trainer *trainer, Error *error);
+// Except for scores, its environments are one rank's share of a run's, and go into checkpoints.
+typedef enum {
+    COLLECT_SCORES,
+    COLLECT_ROLLOUTS, // with the values that follow time-outs and the last step
+    COLLECT_UNROLLS   // without those
+} CollectorRole;
+
+typedef struct {
+    int64_t envs;
+    int32_t steps;
+    CollectorRole role;
+    int32_t period; // steps between the recurrent states that are kept
+} CollectorShape;
+
+void collector_plan(Collector *collector, Trainer *trainer, const Policy *policy,
+                    CollectorShape shape);
+// It is then run on this queue alone.
+bool collector_open(Collector *collector, const Blas *blas, Queue *queue, Error *error);
 void collector_close(Collector *collector, Queue *queue);
 
 // Starts environments first, first + 1, ... of a seed afresh.
@@ -32,6 +48,10 @@ void collector_start(Collector *collector, Queue *queue, uint64_t seed, int64_t 
 // Makes the rollouts after this start replay a graph.
 void collector_record(Collector *collector, Queue *queue);
 void collector_run(const Collector *collector, Queue *queue);
+
+// After a rollout: moves the window on, and gathers what every rank has to report, `more` included.
+void collector_tally(const Collector *collector, const EpisodeWindow *window,
+                     const Statistics *statistics, Gathered more, Ranks *ranks, Queue *queue);
 
 // Puts a rollout of the same shape, whose buffers are on the host, in place of playing one.
 bool collector_load(const Collector *collector, Queue *queue, const Rollout *rollout, Error *error);
@@ -44,5 +64,7 @@ Rollout collector_layout(const Policy *policy, int32_t steps);
 
 // The first half of a step on the general path: from the batch's views to its actions.
 void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue);
+// Its last part: from the batch's outcomes and actions to the recurrent states of the next.
+void collector_remember(const Rollout *rollout, Queue *queue);
 
 #endif

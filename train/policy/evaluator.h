@@ -1,9 +1,9 @@
 // Scores a policy. Episode i is the first episode of environment i, however long it lasts, so
 // short episodes are not favoured and no episode depends on how many are asked for.
-#ifndef TRAIN_PPO_EVALUATOR_H
-#define TRAIN_PPO_EVALUATOR_H
+#ifndef TRAIN_POLICY_EVALUATOR_H
+#define TRAIN_POLICY_EVALUATOR_H
 
-#include "train/ppo/collector.h"
+#include "train/policy/collector.h"
 
 typedef struct {
     Collector collector;

@@ -1,7 +1,7 @@
 // A policy as a safetensors file with Stable-Baselines3's names and layouts.
 #include "base/text.h"
 #include "train/format.h"
-#include "train/ppo/policy_copy.h"
+#include "train/policy/policy_copy.h"
 
 static const char *find_non_finite(const Copy *copy) {
     for (const Tensor *tensor = copy->tensors; tensor < copy->tensors + copy->count; tensor++) {
@@ -15,22 +15,13 @@ static const char *find_non_finite(const Copy *copy) {
 }
 
 static json_t *describe(const Policy *policy, const json_t *config) {
-    const json_t *kwargs = json_object_get(config, "policy_kwargs");
     json_t *metadata = format_metadata(FORMAT_POLICY, config);
-    json_t *network = json_pack("{s:O, s:O, s:O, s:O}", "policy", json_object_get(config, "policy"),
-                                "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
-                                json_object_get(kwargs, "activation_fn"), "use_sde",
-                                json_object_get(config, "use_sde"));
-    static const char *const keys[] = {"features_extractor_class", "features_extractor_kwargs",
-                                       "share_features_extractor"};
-    for (int i = 0; json_object_get(kwargs, keys[0]) && i < COUNT_OF(keys); i++)
-        json_object_set(network, keys[i], json_object_get(kwargs, keys[i]));
-    format_put_tree(metadata, "network", network, JSON_FORMAT);
+    format_put_tree(metadata, "network", policy->design->describe(config), JSON_FORMAT);
     json_t *steps = json_object_get(json_object_get(config, "env_kwargs"), "preprocess");
     if (policy->task->preprocessing && json_is_object(steps))
         format_put_tree(metadata, "wrappers", json_incref(steps), JSON_FORMAT);
     format_put_spaces(metadata, policy->task);
-    const NormalizeOptions *normalize = &policy->options->normalize;
+    const NormalizeOptions *normalize = &policy->design->normalize;
     format_put_tree(metadata, "preprocessing",
                     normalize->norm_obs ? json_pack("{s:b, s:o, s:f}", "norm_obs", true, "clip_obs",
                                                     text_json_float(normalize->clip_obs), "epsilon",
@@ -68,10 +59,8 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
                       const char *path, Error *error) {
     json_t *ours = describe(policy, config);
-    bool ok =
-        format_check_entry(file, ours, "network",
-                           "set policy, policy_kwargs and use_sde as they were", path, error) &&
-        format_check_spaces(file, policy->task, path, error);
+    bool ok = format_check_entry(file, ours, "network", policy->design->remedy, path, error) &&
+              format_check_spaces(file, policy->task, path, error);
     json_decref(ours);
     bool normalised = safetensors_has(file, "obs_rms.mean");
     if (ok && normalised != (policy->observations != NULL))
@@ -97,10 +86,8 @@ static bool read_copy(Copy *copy, const Policy *policy, const Safetensors *file,
     // Without metadata, nothing else tells a deeper network from this one.
     const char *extra = safetensors_other(file, copy->tensors, copy->count);
     if (extra)
-        return FAIL_INPUT(error,
-                          "%s has a tensor '%.100s', which this network lacks; set "
-                          "policy_kwargs.net_arch to that of the file",
-                          path, extra);
+        return FAIL_INPUT(error, "%s has a tensor '%.100s', which this network lacks; %s", path,
+                          extra, policy->design->remedy);
     const char *broken = find_non_finite(copy);
     if (broken) return FAIL_INPUT(error, "%s: %s holds NaN or infinity", path, broken);
 
@@ -135,24 +122,4 @@ bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const
     safetensors_close(file);
     policy_rescale(policy, queue, NULL, 0);
     return ok;
-}
-
-bool policy_adopt(json_t *config, const char *path, Error *error) {
-    Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
-    if (!file) return false;
-    json_t *network = format_get_tree(file, "network"),
-           *preprocessing = format_get_tree(file, "preprocessing");
-    safetensors_close(file);
-    if (network) {
-        json_object_set(config, "use_sde", json_object_get(network, "use_sde"));
-        json_object_del(network, "use_sde");
-        json_object_set(config, "policy", json_object_get(network, "policy"));
-        json_object_del(network, "policy");
-        json_object_set_new(config, "policy_kwargs", network);
-    }
-    if (preprocessing) {
-        json_object_del(preprocessing, "divide_by");
-        json_object_set_new(config, "normalize", preprocessing);
-    }
-    return true;
 }

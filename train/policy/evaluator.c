@@ -1,4 +1,4 @@
-#include "train/ppo/evaluator.h"
+#include "train/policy/evaluator.h"
 
 #include "kernels/rl/episodes.h"
 
@@ -11,8 +11,9 @@ void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
     const Purpose *purpose = &trainer->purpose;
     int64_t most = purpose->draws ? 1 : trainer->queue.device->is_gpu ? GPU_ENVS : CPU_ENVS;
     int64_t envs = MIN(purpose->episodes, most);
-    collector_plan(&e->collector, trainer, policy, envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS,
-                   false);
+    collector_plan(
+        &e->collector, trainer, policy,
+        (CollectorShape){envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS, COLLECT_SCORES, 0});
     e->collector.rollout.deterministic = !purpose->stochastic;
     e->collector.sim.batch.lingers = purpose->draws;
     if (purpose->draws) sim_plan_picture(&e->collector.sim, &trainer->memory);
@@ -20,7 +21,7 @@ void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
 }
 
 bool evaluator_open(Evaluator *e, Trainer *trainer, Error *error) {
-    return collector_open(&e->collector, trainer, error);
+    return collector_open(&e->collector, &trainer->blas, &trainer->queue, error);
 }
 
 // Plays until the first `count` environments have each ended an episode.

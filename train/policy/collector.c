@@ -1,4 +1,4 @@
-#include "train/ppo/collector.h"
+#include "train/policy/collector.h"
 
 #include "kernels/fused/fused.h"
 #include "kernels/rl/collect.h"
@@ -7,50 +7,73 @@ Rollout collector_layout(const Policy *policy, int32_t steps) {
     const Head *head = &policy->network.head;
     ViewLayout view = policy->task->view;
     if (policy->network.trunk_count) view = view_without_observation(view);
-    return (Rollout){
-        .head = *head, .steps = steps, .samples = samples_layout(view, head->space.count)};
+    return (Rollout){.head = *head,
+                     .steps = steps,
+                     .samples = samples_layout(view, head->space.count),
+                     .recurrence = {.floats = policy->network.state_floats,
+                                    .feedbacks = policy->network.feedbacks}};
 }
 
-static void plan_pictures(Collector *c, const Task *task, int64_t envs, Memory *memory) {
-    Rollout *r = &c->rollout;
+static void plan_film(Rollout *r, const Policy *policy, int64_t envs, Memory *memory) {
+    const Task *task = policy->task;
     Film *film = &r->film;
-    *film = film_layout(task->view.inputs, c->policy->network.trunks[0].channels,
-                        task_frame_stack(task));
+    *film =
+        film_layout(task->view.inputs, policy->network.trunks[0].channels, task_frame_stack(task));
     MEMORY_ADD(memory, film->frames, (double)envs * (r->steps + film->depth - 1.0) * film->stride);
-    c->values_each_step = task_steps_between_cuts(task) < r->steps;
-    if (c->values_each_step) return;
-    MEMORY_ADD(memory, c->timeouts.views, envs * view_stride(&task->view))->zeroed = true;
-    MEMORY_ADD(memory, c->timeouts.steps, envs)->zeroed = true;
 }
 
-void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, int64_t envs,
-                    int32_t steps, bool trains) {
+static void plan_values(Collector *c, CollectorShape shape, Memory *memory) {
+    const ActorCritic *network = &c->policy->network;
+    const Task *task = c->policy->task;
+    bool wanted = shape.role == COLLECT_ROLLOUTS;
+    bool can_wait = network->trunk_count && !network->core_depth &&
+                    task_steps_between_cuts(task) >= shape.steps;
+    // Where it is cheap, it also shows up a last observation that is NaN.
+    c->values_each_step = wanted ? !can_wait : !network->trunk_count && !network->core_depth;
+    if (!wanted || !can_wait) return;
+    MEMORY_ADD(memory, c->timeouts.views, shape.envs * view_stride(&task->view))->zeroed = true;
+    MEMORY_ADD(memory, c->timeouts.steps, shape.envs)->zeroed = true;
+}
+
+static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
     Memory *memory = &trainer->memory;
-    const Head *head = &policy->network.head;
-    *c = (Collector){policy, trainer->fused, .rollout = collector_layout(policy, steps),
-                     .values_each_step = !policy->network.trunk_count};
+    const ActorCritic *network = &c->policy->network;
+    Recurrence *recurrence = &c->rollout.recurrence;
+    actor_critic_plan(&c->pass, network,
+                      (PassShape){1, (int32_t)shape.envs, 1, false, trainer->bf16},
+                      trainer->queue.device, memory);
+    plan_values(c, shape, memory);
+    if (shape.role == COLLECT_SCORES) return;
+    if (network->trunk_count) plan_film(&c->rollout, c->policy, shape.envs, memory);
+    if (!network->core_depth) return;
+    buffer_persist(c->pass.states_buffer, "states", TENSOR_F32)->split = true;
+    recurrence->period = shape.period;
+    MEMORY_ADD(memory, recurrence->kept,
+               (double)shape.steps / shape.period * (double)shape.envs * recurrence->floats);
+}
+
+void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, CollectorShape shape) {
+    Memory *memory = &trainer->memory;
+    *c = (Collector){policy, trainer->fused, .rollout = collector_layout(policy, shape.steps)};
     Rollout *r = &c->rollout;
-    Buffer *slots = sim_plan(&c->sim, &trainer->task, envs, memory);
+    Buffer *slots = sim_plan(&c->sim, &trainer->task, shape.envs, memory);
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
-    if (trains) {
+    if (shape.role != COLLECT_SCORES) {
         c->rank = trainer->rank;
         buffer_persist(slots, "environments", TENSOR_U8)->split = true;
         buffer_persist(clock, "clock", TENSOR_I64);
     }
-    double samples = (double)envs * steps;
+    double samples = (double)shape.envs * shape.steps;
     MEMORY_ADD(memory, c->faults, rank_count(c->rank))->zeroed = true;
     MEMORY_ADD(memory, r->samples.records, samples * r->samples.stride);
     MEMORY_ADD(memory, r->rewards, samples);
     MEMORY_ADD(memory, r->ends, samples);
     MEMORY_ADD(memory, r->next_values, samples);
     MEMORY_ADD(memory, r->episodes, samples);
-    if (head->sde_inputs)
-        MEMORY_ADD(memory, r->exploration.noise, (double)envs * (double)policy->network.spreads);
-    if (!c->fused)
-        actor_critic_plan(&c->pass, &policy->network,
-                          (PassShape){(int32_t)envs, 1, false, trainer->bf16},
-                          trainer->queue.device, memory);
-    if (trains && policy->network.trunk_count) plan_pictures(c, &trainer->task, envs, memory);
+    if (r->head.sde_inputs)
+        MEMORY_ADD(memory, r->exploration.noise,
+                   (double)shape.envs * (double)policy->network.spreads);
+    if (!c->fused) plan_general(c, trainer, shape);
 }
 
 static void advance_clock(const Rollout *rollout, Queue *queue, int64_t steps) {
@@ -94,9 +117,17 @@ void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *q
     views.columns = rollout->samples.view.words;
     collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
     pictures_store_launch(queue, grid_items(batch->count * pictures.columns, 1), &pictures);
+    views.columns = rollout->recurrence.kept ? rollout->recurrence.floats : 0;
+    states_keep_launch(queue, grid_items(batch->count * views.columns, 1), &views);
     show_views(rollout, pass, queue);
     actor_critic_forward(pass, queue);
     collect_actions_launch(queue, grid_items(batch->count, 100), &args);
+}
+
+void collector_remember(const Rollout *rollout, Queue *queue) {
+    int32_t floats = rollout->recurrence.floats;
+    states_advance_launch(queue, grid_items(rollout->batch.count * floats, 1),
+                          &(CollectArgs){*rollout, .columns = floats});
 }
 
 static void general_step(void *context, Queue *queue) {
@@ -116,6 +147,7 @@ static void general_step(void *context, Queue *queue) {
         pictures.timeouts = c->timeouts;
         timeouts_keep_launch(queue, grid_teams(batch->count, TIMEOUT_LANES, 0, 10), &pictures);
     }
+    collector_remember(&c->rollout, queue);
     sim_restart(&c->sim, queue);
     advance_clock(&c->rollout, queue, 1);
 }
@@ -133,23 +165,23 @@ static void settle_values(void *context, Queue *queue) {
     }
 }
 
-bool collector_open(Collector *c, Trainer *trainer, Error *error) {
+bool collector_open(Collector *c, const Blas *blas, Queue *queue, Error *error) {
     const Policy *policy = c->policy;
     Rollout *r = &c->rollout;
     r->fault = c->faults + c->rank.index;
     r->scaler = policy->scaler;
     r->exploration.log_std = policy->network.parameters + policy->network.log_std;
-    r->exploration.period = policy->options->n_steps;
-    r->exploration.frequency = policy->options->sde_sample_freq;
-    if (!c->fused && !actor_critic_open(&c->pass, &trainer->blas, NULL, &trainer->queue, error))
-        return false;
+    r->exploration.period = policy->design->sde_period;
+    r->exploration.frequency = policy->design->sde_frequency;
+    r->recurrence.now = c->pass.states;
+    if (!c->fused && !actor_critic_open(&c->pass, blas, NULL, queue, error)) return false;
     c->settle = (Graph){settle_values, c, .repeats = c->timeouts.views != NULL};
     c->graph =
         (Graph){c->fused ? fused_rollout : general_step, c, .repeats = c->fused ? 1 : r->steps};
     const Task *task = c->sim.task;
-    return sim_open(&c->sim, &trainer->queue, error) &&
+    return sim_open(&c->sim, queue, error) &&
            (!c->fused ||
-            task_prepare(task, trainer->queue.device,
+            task_prepare(task, queue->device,
                          fused_rollout_kernel(&policy->network, &task->environment->kernels),
                          error));
 }
@@ -163,6 +195,7 @@ void collector_close(Collector *c, Queue *queue) {
 void collector_start(Collector *c, Queue *queue, uint64_t seed, int64_t first) {
     sim_start(&c->sim, queue, seed, first);
     c->rollout.batch = c->sim.batch;
+    if (!c->fused) actor_critic_forget(&c->pass, queue);
     queue_zero(queue, c->rollout.clock, sizeof *c->rollout.clock);
     queue_zero(queue, c->rollout.fault, sizeof *c->rollout.fault);
 }
@@ -176,6 +209,19 @@ void collector_run(const Collector *c, Queue *queue) {
     if (!c->fused) actor_critic_load(&c->pass, queue);
     graph_run(&c->graph, queue);
     graph_run(&c->settle, queue);
+}
+
+void collector_tally(const Collector *c, const EpisodeWindow *window, const Statistics *statistics,
+                     Gathered more, Ranks *ranks, Queue *queue) {
+    window_pick(window, queue);
+    const Gathered parts[] = {more,
+                              {window->tails, sizeof(Tail)},
+                              {window->endings, sizeof(Ending) * (size_t)window_kept(window)},
+                              {c->faults, sizeof(uint64_t)},
+                              statistics_gathered(statistics)};
+    ranks_gather(ranks, queue, parts, COUNT_OF(parts),
+                 "the all-gather of the rollout's statistics");
+    window_update(window, queue);
 }
 
 bool collector_load(const Collector *c, Queue *queue, const Rollout *from, Error *error) {
@@ -193,7 +239,7 @@ bool collector_load(const Collector *c, Queue *queue, const Rollout *from, Error
 
 bool collector_explain(const Collector *c, uint64_t code, const char *when, Error *error) {
     static const char *const mend = "mend the environment or its options";
-    static const char *const tame = "try a lower learning_rate, or normalize=true";
+    const char *const tame = c->policy->design->remedy_for_nan;
     const struct {
         const char *what, *remedy;
     } kinds[FAULT_KINDS] = {{"NaN or infinity in the observation", mend},

@@ -1,10 +1,13 @@
 // A policy on the host, as the tensors of Stable-Baselines3's state_dict.
-#ifndef TRAIN_PPO_POLICY_COPY_H
-#define TRAIN_PPO_POLICY_COPY_H
+#ifndef TRAIN_POLICY_COPY_H
+#define TRAIN_POLICY_COPY_H
 
-#include "train/ppo/policy.h"
+#include "train/policy/policy.h"
 
-enum { COPY_MAX_TENSORS = 2 * (TOWERS * (MLP_MAX_HIDDEN + 1) + 3 * TRUNK_MAX_LAYERS) + 3 };
+enum {
+    COPY_MAX_TENSORS =
+        2 * (TOWERS * (MLP_MAX_HIDDEN + 1) + 3 * TRUNK_MAX_LAYERS + 6 * CORE_MAX_DEPTH + 3) + 3
+};
 
 // Tensors that are one under several names have the same data.
 typedef struct {

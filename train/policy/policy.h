@@ -1,20 +1,21 @@
 // What is deployed: the network, and the statistics that scale its inputs.
-#ifndef TRAIN_PPO_POLICY_H
-#define TRAIN_PPO_POLICY_H
+#ifndef TRAIN_POLICY_POLICY_H
+#define TRAIN_POLICY_POLICY_H
 
 #include "kernels/rl/normaliser.h"
-#include "train/ppo/options.h"
+#include "sim/task.h"
+#include "train/policy/design.h"
 
 typedef struct {
     const Task *task;
-    const PpoOptions *options;
+    const PolicyDesign *design;
     ActorCritic network;
     Scaler scaler;
     Running *observations; // [inputs], on the device; NULL without norm_obs
     Running *returns;      // one, on the device; NULL without norm_reward
 } Policy;
 
-bool policy_plan(Policy *policy, const Task *task, const PpoOptions *options, Memory *memory,
+bool policy_plan(Policy *policy, const Task *task, const PolicyDesign *design, Memory *memory,
                  Error *error);
 int64_t policy_parameters(const Policy *policy);
 
@@ -29,6 +30,10 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
                  Error *error);
 bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const char *path,
                  Error *error);
-bool policy_adopt(json_t *config, const char *path, Error *error);
+
+// Two parts of the above.
+bool policy_lay_out(ActorCritic *network, const Task *task, const PolicyDesign *design,
+                    Error *error);
+void policy_draw_weights(const Policy *policy, uint64_t seed, float *parameters);
 
 #endif

@@ -1,0 +1,61 @@
+#include "kernels/rl/feed.h"
+
+HL_FN void feed_inputs(const Feed *a, int64_t row, int32_t i) {
+    const Rollout *r = &a->rollout;
+    int64_t sample = a->samples[row];
+    // A row of zeros reads the first record, so that a CPU's loop has no branch.
+    float input =
+        scaled_input(&r->scaler, &r->samples.view, sample_record(&r->samples, MAX(sample, 0)), i);
+    a->inputs[row * a->columns + i] = sample < 0 ? 0.0f : input;
+}
+CELL_KERNEL(feed_inputs, Feed)
+
+HL_FN const float *first_state(const Rollout *r, int64_t sample) {
+    return rollout_state(r, (int32_t)(sample / r->batch.count), sample % r->batch.count);
+}
+
+HL_FN void feed_rows(const Feed *a, int64_t row) {
+    const Rollout *r = &a->rollout;
+    const Recurrence *memory = &r->recurrence;
+    int64_t sample = a->samples[row], before = sample - r->batch.count;
+    const uint8_t **frames = a->frames + row * r->film.depth;
+    if (a->frames && sample >= 0) film_point(&r->film, r->ends, r->batch.count, sample, frames);
+    for (int32_t k = 0; a->frames && sample < 0 && k < r->film.depth; k++)
+        frames[k] = (const uint8_t *)0;
+    if (!a->starts) return;
+
+    bool first = row < a->sequences;
+    a->starts[row] = sample >= 0 && !first && r->ends[before] != END_NONE;
+    for (int32_t i = 0; i < memory->feedbacks; i++)
+        a->feedback[row * memory->feedbacks + i] =
+            sample < 0 ? 0.0f
+            : first
+                ? first_state(r, sample)[memory->floats - memory->feedbacks + i]
+                : feedback_of(&r->head, r->rewards[before],
+                              record_action(&r->samples, sample_record(&r->samples, before)), i);
+}
+ITEM_KERNEL(feed_rows, Feed)
+
+HL_FN void feed_states(const Feed *a, int64_t sequence, int32_t i) {
+    int64_t sample = a->samples[sequence];
+    a->states[sequence * a->columns + i] = sample < 0 ? 0.0f : first_state(&a->rollout, sample)[i];
+}
+CELL_KERNEL(feed_states, Feed)
+
+#if !HL_GPU
+void feed_open(Feed *feed, const Rollout *rollout, const ActorCriticPass *pass) {
+    *feed = (Feed){*rollout,     feed->samples,         pass->shape.sequences, 0,
+                   pass->inputs, pass->pictures.frames, pass->states,          pass->feedback,
+                   pass->starts};
+}
+
+void feed_pass(const Feed *feed, const ActorCriticPass *pass, Queue *queue) {
+    Feed a = *feed;
+    int64_t rows = pass->towers[0].rows;
+    a.columns = a.rollout.samples.view.inputs;
+    feed_inputs_launch(queue, grid_items(rows * a.columns, 1), &a);
+    if (a.frames || a.starts) feed_rows_launch(queue, grid_items(rows, 20), &a);
+    a.columns = a.rollout.recurrence.floats;
+    feed_states_launch(queue, grid_items((int64_t)a.sequences * a.columns, 1), &a);
+}
+#endif

@@ -1,0 +1,53 @@
+// One round of IMPALA. The host only queues it, and waits for none of it.
+#include "train/impala/impala.h"
+
+void impala_iterate(Trainer *trainer) {
+    Impala *impala = trainer->state;
+    Queue *queue = &trainer->queue;
+    Timetable timetable = impala->learner.control.timetable;
+    int64_t round = impala->rounds++;
+
+    actors_begin(&impala->actors, impala->policy.network.parameters, round, queue);
+    actors_play(&impala->actors, queue);
+    for (int64_t update = updates_after(timetable, round - 1);
+         update < updates_after(timetable, round); update++)
+        graph_run(&impala->update, queue);
+    actors_await(&impala->actors, queue);
+    learner_receive(&impala->learner, &impala->actors.collector.rollout, round, queue);
+    graph_run(&impala->conclude, queue);
+}
+
+static void report(const Impala *impala, Queue *queue, bool after_round) {
+    impala_report_launch(queue, grid_teams(1, IMPALA_CONTROL_LANES, TEAM_SUM_SCRATCH, 1),
+                         &(ImpalaReportArgs){impala->learner.control, impala->window, after_round,
+                                             impala->report, impala->actors.collector.faults});
+}
+
+void impala_conclude(void *context, Queue *queue) {
+    const Impala *impala = context;
+    collector_tally(&impala->actors.collector, &impala->window, impala->statistics, (Gathered){0},
+                    impala->learner.ranks, queue);
+    report(impala, queue, true);
+    statistics_report(impala->statistics, queue);
+}
+
+// Plays the rounds again whose unrolls the learner still needs. Their episodes have been counted.
+void impala_refresh(Trainer *trainer) {
+    Impala *impala = trainer->state;
+    Queue *queue = &trainer->queue;
+    const Statistics *statistics = impala->statistics;
+    ImpalaCounters counters = {0};
+    Error stuck;
+    queue_download(queue, &counters, impala->learner.control.counters, sizeof counters, &stuck);
+    impala->rounds = counters.rounds;
+    Timetable timetable = impala->learner.control.timetable;
+    for (int64_t round = counters.updates * timetable.batch / timetable.actors;
+         round < counters.rounds; round++) {
+        actors_rewind(&impala->actors, round, queue);
+        actors_play(&impala->actors, queue);
+        actors_await(&impala->actors, queue);
+        learner_receive(&impala->learner, &impala->actors.collector.rollout, round, queue);
+    }
+    queue_zero(queue, trainer_own_statistics(trainer), statistics_gathered(statistics).bytes);
+    report(impala, queue, false);
+}

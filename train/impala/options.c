@@ -1,0 +1,160 @@
+#include "train/impala/options.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/config.h"
+#include "base/file.h"
+#include "train/format.h"
+
+#define CLUSTER "one process holds the actors and the learner; --gpus spreads both over GPUs"
+
+const HlOption impala_options[] = {
+    OPTION_TREE("level_name", "null", "Becomes env"),
+    OPTION_TREE("width", "null", "Becomes a level's env_kwargs.width"),
+    OPTION_TREE("height", "null", "Becomes a level's env_kwargs.height"),
+    OPTION_TREE("num_action_repeats", "null", "Becomes a level's env_kwargs.num_action_repeats"),
+    OPTION_TREE("test_num_episodes", "null", "Becomes n_eval_episodes"),
+    HL_OPTION(
+        ImpalaOptions, LONG, total_environment_frames, "1000000000", 1, 0x1p62,
+        "The budget in frames, rounded up to whole rounds; the learning rate falls to 0 over it"),
+    HL_OPTION(ImpalaOptions, INT, num_actors, "4", 1, 1 << 24, "Environments that play together"),
+    HL_OPTION(ImpalaOptions, INT, batch_size, "2", 1, 1 << 24, "Unrolls in an update"),
+    HL_OPTION(ImpalaOptions, INT, unroll_length, "100", 1, 10000, "Steps of an unroll"),
+    HL_CHOICE(ImpalaOptions, network, "deep", "shallow|deep",
+              "The paper's convolutions, or for a vector one or two dense layers"),
+    HL_OPTION(ImpalaOptions, INT, core_size, "256", 1, 8192,
+              "Units of the LSTM, and features below it"),
+    HL_OPTION(ImpalaOptions, BOOL, layer_norm, "false", 0, 0,
+              "Normalises the LSTM's products and cells"),
+    HL_OPTION(ImpalaOptions, FLOAT, entropy_cost, "0.00025", 0, 1e30,
+              "The weight of the entropy bonus"),
+    HL_OPTION(ImpalaOptions, FLOAT, baseline_cost, "0.5", 0, 1e30, "The weight of the value loss"),
+    HL_OPTION(ImpalaOptions, FLOAT, discounting, "0.99", 0, 1, "The discount"),
+    HL_CHOICE(ImpalaOptions, reward_clipping, "abs_one", "abs_one|soft_asymmetric",
+              "To within 1, or 5 tanh(r / 5) with losses scaled by 0.3"),
+    HL_OPTION(ImpalaOptions, FLOAT, learning_rate, "0.00048", 0, 3.4e38,
+              "RMSProp's first step size"),
+    HL_OPTION(ImpalaOptions, FLOAT, decay, "0.99", 0, 1, "Of RMSProp's mean square"),
+    HL_OPTION(ImpalaOptions, FLOAT, momentum, "0", 0, 1, "RMSProp's"),
+    HL_OPTION(ImpalaOptions, FLOAT, epsilon, "0.1", 1e-30, 1e30, "Is added to that mean square"),
+    HL_OPTION(ImpalaOptions, INT, stats_window_size, "100", 1, 1e7,
+              "The latest episodes that mean_return covers"),
+    OPTION_FIXED("logdir", "null",
+                 "`hotloop train` takes it in place of --out with --continue, and not beside them"),
+    OPTION_FIXED("mode", "train", "to test a run, use `hotloop eval`"),
+    OPTION_FIXED("job_name", "null", CLUSTER),
+    OPTION_FIXED("task", "-1", CLUSTER),
+    OPTION_FIXED("dataset_path", "", "no level here needs one"),
+    {0}};
+
+// Upstream's keys for settings that have a place of their own here.
+static const struct {
+    const char *key, *parent, *ours;
+} synonyms[] = {{"level_name", NULL, "env"},
+                {"test_num_episodes", NULL, "n_eval_episodes"},
+                {"width", "env_kwargs", "width"},
+                {"height", "env_kwargs", "height"},
+                {"num_action_repeats", "env_kwargs", "num_action_repeats"}};
+
+static json_t *home_of(json_t *config, int synonym) {
+    return synonyms[synonym].parent ? json_object_get(config, synonyms[synonym].parent) : config;
+}
+
+void impala_make_way(json_t *config, const char *key) {
+    for (int i = 0; i < COUNT_OF(synonyms); i++) {
+        if (strcmp(key, synonyms[i].key) == 0)
+            json_object_del(home_of(config, i), synonyms[i].ours);
+        const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+        if ((last != key) == (synonyms[i].parent != NULL) && strcmp(last, synonyms[i].ours) == 0)
+            json_object_del(config, synonyms[i].key);
+    }
+}
+
+// DMLab-30 names a level by its folder too.
+static bool settle_level(json_t *given, Error *error) {
+    json_t *level = json_object_get(given, "level_name");
+    const char *name = json_string_value(level);
+    if (!level || json_is_null(level) || (name && task_is_known(name))) return true;
+    if (name && task_find(path_name(name)))
+        return json_string_set(level, task_find(path_name(name))->id) == 0;
+    char known[512] = "";
+    for (const Registration *entry = sim_registry; entry->id; entry++)
+        if (options_have(entry->environment->options, "num_action_repeats"))
+            snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s",
+                     known[0] ? ", " : "", entry->id);
+    return FAIL_INPUT(
+        error, "unknown level %s; the levels are %s. `hotloop list` shows the other environments",
+        text_value(level).text, known);
+}
+
+bool impala_translate(Trainer *trainer, json_t *given, Error *error) {
+    (void)trainer;
+    // Upstream's own default for a single machine.
+    const char *job = json_string_value(json_object_get(given, "job_name"));
+    if (job && strcasecmp(job, "learner") == 0) json_object_del(given, "job_name");
+    if (!settle_level(given, error) || !config_expand(given, "env_kwargs", error)) return false;
+    json_object_update_missing_new(given, json_pack("{s:i, s:{}}", "seed", 1, "env_kwargs"));
+    if (json_is_null(json_object_get(given, "env_kwargs")))
+        json_object_set_new(given, "env_kwargs", json_object());
+    for (int i = 0; i < COUNT_OF(synonyms); i++) {
+        json_t *value = json_object_get(given, synonyms[i].key), *home = home_of(given, i);
+        json_t *ours = json_object_get(home, synonyms[i].ours);
+        if (!value || json_is_null(value)) continue;
+        if (ours && !json_is_null(ours) && !json_equal(ours, value))
+            return FAIL_INPUT(error, "%s and %s%s%s disagree; give only one of them",
+                              synonyms[i].key, home == given ? "" : synonyms[i].parent,
+                              home == given ? "" : ".", synonyms[i].ours);
+        json_object_set(home, synonyms[i].ours, value);
+    }
+    return true;
+}
+
+static const char *const network_keys[] = {"network", "core_size", "layer_norm"};
+
+static json_t *describe(const json_t *config) {
+    json_t *network = json_object();
+    for (int i = 0; i < COUNT_OF(network_keys); i++)
+        json_object_set(network, network_keys[i], json_object_get(config, network_keys[i]));
+    return network;
+}
+
+bool impala_adopt(json_t *config, const char *path, Error *error) {
+    Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
+    if (!file) return false;
+    json_t *network = format_get_tree(file, "network");
+    for (int i = 0; i < COUNT_OF(network_keys); i++)
+        json_object_set(config, network_keys[i], json_object_get(network, network_keys[i]));
+    json_decref(network);
+    safetensors_close(file);
+    return true;
+}
+
+bool impala_design(ImpalaOptions *o, const Task *task, Error *error) {
+    bool sees = task->view.bytes && task->spec.observation_shape[1],
+         deep = o->network == NETWORK_DEEP;
+    o->design = (PolicyDesign){
+        .trunk = !sees  ? TRUNK_NONE
+                 : deep ? TRUNK_DEEP
+                        : TRUNK_SHALLOW,
+        .features = o->core_size,
+        .encoder_depth = sees ? 0 : 1 + deep,
+        .core_depth = 1,
+        .core = {o->core_size, .feedbacks = 1, .normalised = o->layer_norm, .forget_bias = 1.0f},
+        .critic = CRITIC_SHARED_CORE,
+        .weights = WEIGHTS_TRUNCATED,
+        .remedy_for_nan = "try a lower learning_rate",
+        .describe = describe,
+        .remedy = "set network, core_size and layer_norm as they were"};
+    return task->spec.actions.kind != HL_CONTINUOUS ||
+           FAIL_INPUT(error, "IMPALA needs discrete actions, which %s does not have; use algo=ppo",
+                      task->registration->id);
+}
+
+bool impala_resolve(Trainer *trainer, ImpalaOptions *o, json_t *given, Error *error) {
+    if (!trainer_resolve(trainer, given, o, error)) return false;
+    for (int i = 0; i < COUNT_OF(synonyms); i++) json_object_del(trainer->config, synonyms[i].key);
+    trainer->iteration_steps = (int64_t)o->num_actors * o->unroll_length;
+    trainer->budget = DIVIDE_UP(o->total_environment_frames, task_frames_per_step(&trainer->task));
+    return impala_design(o, &trainer->task, error);
+}

@@ -1,0 +1,29 @@
+// IMPALA's settings, under the names of scalable_agent's flags.
+#ifndef TRAIN_IMPALA_OPTIONS_H
+#define TRAIN_IMPALA_OPTIONS_H
+
+#include "train/policy/design.h"
+#include "train/trainer.h"
+
+typedef enum { NETWORK_SHALLOW, NETWORK_DEEP } ImpalaNetwork;
+
+typedef struct {
+    int64_t total_environment_frames;
+    int32_t num_actors, batch_size, unroll_length, reward_clipping, stats_window_size;
+    float entropy_cost, baseline_cost, discounting, learning_rate, decay, momentum, epsilon;
+    int32_t network, core_size;
+    bool layer_norm;
+    PolicyDesign design;
+} ImpalaOptions;
+
+extern const HlOption impala_options[];
+
+void impala_make_way(json_t *config, const char *key);
+bool impala_translate(Trainer *trainer, json_t *given, Error *error);
+bool impala_resolve(Trainer *trainer, ImpalaOptions *options, json_t *given, Error *error);
+// Fills the design from `network`, `core_size` and `layer_norm`.
+bool impala_design(ImpalaOptions *options, const Task *task, Error *error);
+// Changes a configuration so that the policy in this file fits it.
+bool impala_adopt(json_t *config, const char *path, Error *error);
+
+#endif

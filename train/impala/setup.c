@@ -1,0 +1,175 @@
+// Puts IMPALA's parts together, and offers them as an Algorithm.
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "train/impala/impala.h"
+
+static const char *const metric_names[IMPALA_METRICS] = {
+    [IMPALA_EPISODE_RETURN] = "episode_return",
+    [IMPALA_EPISODE_FRAMES] = "episode_frames",
+    [IMPALA_LEARNING_RATE] = "learning_rate",
+    [IMPALA_TOTAL_LOSS] = "total_loss",
+    [IMPALA_POLICY_LOSS] = "train/policy_gradient_loss",
+    [IMPALA_BASELINE_LOSS] = "train/baseline_loss",
+    [IMPALA_ENTROPY] = "train/entropy",
+    [IMPALA_RHO] = "train/rho",
+    [IMPALA_MEAN_LAG] = "train/lag_mean",
+    [IMPALA_MOST_LAG] = "train/lag_max",
+    [IMPALA_UPDATES] = "train/n_updates"};
+
+static bool configure(Trainer *trainer, json_t *given, Error *error) {
+    return impala_resolve(trainer, &((Impala *)trainer->state)->options, given, error);
+}
+
+static void widen(json_t *config, int ranks) {
+    json_t *actors = json_object_get(config, "num_actors"),
+           *batch = json_object_get(config, "batch_size");
+    json_integer_set(actors, ranks * json_integer_value(actors));
+    json_integer_set(batch, ranks * json_integer_value(batch));
+}
+
+// The first two stand under the level's name, which may be that of a user's file.
+static void name_metrics(Impala *impala, Trainer *trainer) {
+    char level[81];
+    snprintf(level, sizeof level, "%.80s", trainer->task.registration->id);
+    for (char *c = level; *c; c++)
+        if (!isalnum((unsigned char)*c) && (c == level || !strchr("-./", *c))) *c = '_';
+    for (int i = 0; i < IMPALA_METRICS; i++) trainer->metrics[i] = metric_names[i];
+    for (int i = 0; i < COUNT_OF(impala->episode_metrics); i++) {
+        snprintf(impala->episode_metrics[i], sizeof impala->episode_metrics[i], "%s/%s", level,
+                 metric_names[i]);
+        trainer->metrics[i] = impala->episode_metrics[i];
+    }
+}
+
+static bool check_sizes(const Trainer *trainer, const ImpalaOptions *o, Error *error) {
+    int32_t ranks = rank_count(trainer->rank);
+    if (!trainer_check_share("num_actors", o->num_actors, ranks, error) ||
+        !trainer_check_share("batch_size", o->batch_size, ranks, error))
+        return false;
+    Timetable timetable = {o->num_actors / ranks, o->batch_size / ranks};
+    if (unrolls_waiting(timetable) * (o->unroll_length + 1) > INT32_MAX)
+        return FAIL_INPUT(error, "(num_actors + batch_size) x unroll_length must be below 2^31 for "
+                                 "each rank; lower one of them");
+    int64_t rounds = DIVIDE_UP(o->batch_size, o->num_actors);
+    return trainer->budget > rounds * trainer->iteration_steps ||
+           FAIL_INPUT(error,
+                      "total_environment_frames (%lld) ends before the first update, which needs "
+                      "more than %lld; raise it",
+                      (long long)o->total_environment_frames,
+                      (long long)(rounds * trainer->iteration_steps *
+                                  task_frames_per_step(&trainer->task)));
+}
+
+static bool plan(Trainer *trainer, Error *error) {
+    Impala *impala = trainer->state;
+    const ImpalaOptions *o = &impala->options;
+    if (!policy_plan(&impala->policy, &trainer->task, &o->design, &trainer->memory, error) ||
+        !trainer_choose_path(trainer, "it takes no LSTM", error))
+        return false;
+    trainer->obstacle = NULL;
+    trainer->multiplies = true;
+    trainer->parameters = policy_parameters(&impala->policy);
+    if (trainer->purpose.episodes) evaluator_plan(&impala->evaluator, trainer, &impala->policy);
+    if (!trainer->purpose.trains) return true;
+
+    if (!check_sizes(trainer, o, error)) return false;
+    int32_t ranks = rank_count(trainer->rank), actors = o->num_actors / ranks;
+    actors_plan(&impala->actors, trainer, &impala->policy,
+                (Timetable){actors, o->batch_size / ranks}, o->unroll_length);
+    learner_plan(&impala->learner, trainer, o, &impala->policy, &impala->actors.collector.rollout);
+    impala->window = (EpisodeWindow){.samples = (int64_t)actors * o->unroll_length,
+                                     .size = o->stats_window_size,
+                                     .envs = actors,
+                                     .rank = trainer->rank};
+    window_plan(&impala->window, &trainer->memory);
+    name_metrics(impala, trainer);
+    return true;
+}
+
+static bool start_training(Impala *impala, Trainer *trainer, Error *error) {
+    const Rollout *played = &impala->actors.collector.rollout;
+    if (!actors_open(&impala->actors, trainer, &impala->policy, error) ||
+        !learner_open(&impala->learner, trainer, &impala->policy, error))
+        return false;
+    if (impala->policy.network.trunk_count)
+        trainer->convolutions = impala->learner.pass.trunks[0].method;
+    impala->window.ends = played->ends;
+    impala->window.episodes = played->episodes;
+    impala->report = trainer->report;
+    impala->statistics = &trainer->statistics;
+    graph_record(&impala->update, &trainer->queue, 1, learner_update, &impala->learner);
+    graph_record(&impala->conclude, &trainer->queue, 1, impala_conclude, impala);
+    return true;
+}
+
+static bool start(Trainer *trainer, Error *error) {
+    Impala *impala = trainer->state;
+    const Purpose *purpose = &trainer->purpose;
+    return policy_start(&impala->policy, &trainer->queue, purpose->trains,
+                        (uint64_t)trainer->options.seed, error) &&
+           (!purpose->episodes || evaluator_open(&impala->evaluator, trainer, error)) &&
+           (!purpose->trains || start_training(impala, trainer, error));
+}
+
+static void close_parts(Trainer *trainer) {
+    Impala *impala = trainer->state;
+    actors_close(&impala->actors);
+    collector_close(&impala->evaluator.collector, &trainer->queue);
+    graph_close(&impala->update, &trainer->queue);
+    graph_close(&impala->conclude, &trainer->queue);
+    actor_critic_close(&impala->learner.pass);
+}
+
+static bool explain(const Trainer *trainer, const Report *report, Error *error) {
+    const Impala *impala = trainer->state;
+    char when[96];
+    snprintf(when, sizeof when, "round %lld (which began after %lld steps)",
+             (long long)report->iterations, (long long)(report->steps - trainer->iteration_steps));
+    return collector_explain(&impala->actors.collector, report->fault, when, error);
+}
+
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,
+                     Error *error) {
+    return evaluator_run(&((Impala *)trainer->state)->evaluator, trainer, seed, episodes, watcher,
+                         error);
+}
+
+static bool save_policy(Trainer *trainer, const char *path, Error *error) {
+    return policy_save(&((Impala *)trainer->state)->policy, trainer->config, &trainer->queue, path,
+                       error);
+}
+
+static bool load_policy(Trainer *trainer, const char *path, Error *error) {
+    return policy_load(&((Impala *)trainer->state)->policy, trainer->config, &trainer->queue, path,
+                       error);
+}
+
+static const char *const telltales[] = {"level_name", "num_actors", "unroll_length",
+                                        "total_environment_frames", NULL};
+static const struct NestedOptions nested[] = {{0}};
+
+const Algorithm impala_algorithm = {
+    .name = "impala",
+    .summary = "Actors and a V-trace learner with an LSTM, with the flags of scalable_agent",
+    .state_size = sizeof(Impala),
+    .options = impala_options,
+    .nested = nested,
+    .budget_key = "total_environment_frames",
+    .telltales = telltales,
+    .sampling = SAMPLING_ALWAYS,
+    .make_way = impala_make_way,
+    .translate = impala_translate,
+    .configure = configure,
+    .widen = widen,
+    .plan = plan,
+    .start = start,
+    .close = close_parts,
+    .iterate = impala_iterate,
+    .refresh = impala_refresh,
+    .explain = explain,
+    .evaluate = evaluate,
+    .save_policy = save_policy,
+    .load_policy = load_policy,
+    .adopt_policy = impala_adopt};

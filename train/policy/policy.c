@@ -1,0 +1,55 @@
+#include "train/policy/policy.h"
+
+#include <stdlib.h>
+
+#include "kernels/nn/elementwise.h"
+
+bool policy_plan(Policy *policy, const Task *task, const PolicyDesign *design, Memory *memory,
+                 Error *error) {
+    *policy = (Policy){.task = task, .design = design};
+    const NormalizeOptions *normalize = &design->normalize;
+    ActorCritic *network = &policy->network;
+    if (!policy_lay_out(network, task, design, error)) return false;
+    buffer_persist(MEMORY_ADD(memory, network->parameters, network->size), "parameters",
+                   TENSOR_F32);
+    MEMORY_ADD(memory, policy->scaler.shift, task->view.inputs)->zeroed = true;
+    MEMORY_ADD(memory, policy->scaler.scale, task->view.inputs);
+    policy->scaler.clip = normalize->norm_obs ? normalize->clip_obs : INFINITY;
+    if (normalize->norm_obs)
+        buffer_persist(MEMORY_ADD(memory, policy->observations, task->view.inputs),
+                       "normaliser.observations", TENSOR_F64);
+    if (normalize->norm_reward)
+        buffer_persist(MEMORY_ADD(memory, policy->returns, 1), "normaliser.returns", TENSOR_F64);
+    return true;
+}
+
+static bool start_weights(const Policy *policy, Queue *queue, uint64_t seed, Error *error) {
+    size_t size = (size_t)policy->network.size;
+    float *parameters = calloc(size, sizeof *parameters);
+    if (!parameters) return FAIL_RUNTIME(error, "out of memory");
+    policy_draw_weights(policy, seed, parameters);
+    bool ok =
+        queue_upload(queue, policy->network.parameters, parameters, size * sizeof(float), error);
+    free(parameters);
+    return ok;
+}
+
+bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error) {
+    const ViewLayout *view = &policy->task->view;
+    fill_launch(queue, grid_items(view->inputs, 1),
+                &(Elementwise){policy->scaler.scale, .constant = view->bytes ? 1.0f / 255 : 1.0f});
+    running_start_launch(queue, grid_items(policy->observations ? view->inputs : 0, 1),
+                         &(RunningArgs){policy->observations});
+    running_start_launch(queue, grid_items(policy->returns ? 1 : 0, 1),
+                         &(RunningArgs){policy->returns});
+    policy_rescale(policy, queue, NULL, 0);
+    return !weights || start_weights(policy, queue, seed, error);
+}
+
+void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, int64_t count) {
+    if (!policy->observations) return;
+    observations_merge_launch(queue, grid_items(policy->task->view.inputs, 20),
+                              &(ObservationArgs){policy->observations, moments, (double)count,
+                                                 policy->design->normalize.epsilon,
+                                                 policy->scaler});
+}
