@@ -67,6 +67,7 @@ add_library(hotloop STATIC
     sim/atari/rom.c
     sim/atari/start.c
     sim/atari/table.c
+    sim/lab/family.c
     sim/preprocess/darkroom.c
     sim/preprocess/options.c
     sim/preprocess/wrappers.c
@@ -158,6 +159,7 @@ hotloop_add_environments(hotloop
     sim/classic/mountain_car_continuous.c
     sim/classic/pendulum.c
     sim/heist/heist.c
+    sim/lab/lab.c
 )
 hotloop_build_gpu_code(hotloop)
 

@@ -3,9 +3,10 @@
 #define SIM_BUILTIN_H
 
 #include "sim/atari/family.h"
+#include "sim/lab/family.h"
 
 extern const Environment acrobot_environment, atari_environment, breakout_environment,
-    cartpole_environment, heist_environment, mountain_car_environment,
+    cartpole_environment, heist_environment, lab_environment, mountain_car_environment,
     mountain_car_continuous_environment, pendulum_environment, quadrotor_environment;
 
 // clang-format off
@@ -22,7 +23,11 @@ extern const Environment acrobot_environment, atari_environment, breakout_enviro
     {"breakout", &breakout_environment, 0, "Knock down a wall of bricks with a ball", 0},          \
     {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze", 0},     \
     {"quadrotor", &quadrotor_environment, 0,                                                       \
-     "Fly a randomised quadrotor to a target and hover", 0}
+     "Fly a randomised quadrotor to a target and hover", 0},                                      \
+    {LAB_PUZZLE_ID, &lab_environment, 0,                                                           \
+     "In first person, use keys in the right order to reach a goal", &lab_family},                 \
+    {LAB_ARENA_ID, &lab_environment, 0, "In first person, collect apples and avoid lemons",        \
+     &lab_family}
 // clang-format on
 
 #endif
