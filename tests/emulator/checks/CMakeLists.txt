@@ -1,12 +1,12 @@
 # Tests of the emulator itself.
 
 # These state what CUDA does, so they also run on a GPU if there is one.
-set(conformance_suites builtins cublas matrices runtime)
+set(conformance_suites builtins cublas matrices runtime streams)
 # These do wrong on purpose.
 set(detection_suites memory_faults misuse thread_faults)
 # These are run on the CPU, so that the emulator first starts in each test's child processes.
-set(process_suites devices settings)
-set(helpers child probe)
+set(process_suites devices settings stream_faults)
+set(helpers child probe relay)
 if(nccl_headers)
     list(APPEND process_suites nccl_aborts nccl_misuse nccl_results)
     list(APPEND helpers peers)

@@ -48,6 +48,11 @@ cudaError_t probe_launch(cudaStream_t stream, ProbeKernel *kernel, unsigned bloc
 // These two exit if they fail. The first is uninitialised; the second is zeroed host memory.
 void *probe_device_memory(size_t bytes);
 void *probe_pinned_memory(size_t bytes);
+
+// In each round, `first` raises a counter, a second queue copies it, and `first` notes the copy.
+// Returns how many notes are right, or -1 if CUDA fails.
+enum { RELAY_ROUNDS = 16 };
+int probe_relay(Queue *first, bool second_follows, bool first_follows);
 #endif
 
 #endif

@@ -118,6 +118,7 @@ const char *cudaGetErrorString(cudaError_t error) {
     case cudaErrorIllegalState: return "not possible in this state";
     case cudaErrorStreamCaptureUnsupported: return "not permitted during capture";
     case cudaErrorStreamCaptureInvalidated: return "an earlier error invalidated the capture";
+    case cudaErrorStreamCaptureIsolation: return "a capture cannot depend on work outside it";
     case cudaErrorStreamCaptureWrongThread: return "another thread began the capture";
     case cudaErrorCapturedEvent: return "the event was last recorded during capture";
     default: return "unrecognized error code";

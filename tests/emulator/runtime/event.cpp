@@ -1,4 +1,5 @@
 // The runtime's events.
+#include "tests/emulator/fault.h"
 #include "tests/emulator/runtime/stream.h"
 
 using namespace emulator;
@@ -34,9 +35,25 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
         return stream_reject(stream, refuse(cudaErrorInvalidResourceHandle,
                                             "%s needs an event and a stream of one GPU", __func__));
     if (found->capture && found->capture->invalidated) return cudaErrorStreamCaptureInvalidated;
-    *event = {event->device, found, found->finished + found->queued.size(),
-              found->capture.has_value()};
+    *event = {event->device, found, found->submitted(), found->capture.has_value()};
     return cudaSuccess;
+}
+
+// The wait is for the record that is now the latest, whatever becomes of the event.
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned int flags) {
+    ENTER_RUNTIME();
+    auto found = stream_find(stream);
+    if (!events.find(event) || !found)
+        return stream_reject(stream, refuse(cudaErrorInvalidResourceHandle,
+                                            "%s needs an event and a stream", __func__));
+    if (flags > cudaEventWaitExternal) return stream_reject(stream, cudaErrorInvalidValue);
+    if (flags) fault("%s: external events are not emulated", __func__);
+    if (event->captured && (event->stream != found || !found->capture))
+        fault("%s: a graph of several streams is not emulated", __func__);
+    if (found->capture && !event->captured)
+        return stream_reject(stream, refuse(cudaErrorStreamCaptureIsolation,
+                                            "%s during capture, of an event outside it", __func__));
+    return stream_submit(stream, [] {}, {event->stream, event->position});
 }
 
 static cudaError_t check_wait(const char *name, cudaEvent_t event) {

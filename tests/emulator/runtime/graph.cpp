@@ -73,9 +73,12 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
     ENTER_RUNTIME();
     if (cudaError_t error = check_use(__func__, graphExec, stream)) return error;
-    return stream_submit(stream, [executable = executables.find(graphExec)] {
-        for (const Work &node : executable->nodes) node();
-    });
+    // Node by node, so that another stream's work can come between them.
+    auto executable = executables.find(graphExec);
+    for (const Work &node : executable->nodes)
+        if (cudaError_t error = stream_submit(stream, [executable, &node] { node(); }))
+            return error;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
