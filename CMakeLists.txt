@@ -112,6 +112,7 @@ endif()
 
 hotloop_add_kernels(hotloop
     kernels/device/blas.c
+    kernels/device/phase.c
     kernels/evolve/ascent.c
     kernels/evolve/breeding.c
     kernels/evolve/cholesky.c

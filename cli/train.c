@@ -88,9 +88,31 @@ static void report_dry_run(const Arguments *a, const Trainer *trainer) {
            trainer->queue.device->id, fits ? "fits" : "does not fit");
 }
 
+static void print_profile(const Run *run) {
+    const Profile *p = &run->profile;
+    double all = 0;
+    printf("%-14s %6s %9s\n", "phase", "share", "seconds");
+    for (int i = PHASE_FIRST_BUSY; i <= PHASES; i++) {
+        int phase = i < PHASES ? i : PHASE_IDLE;
+        double seconds = p->phases[phase];
+        all += seconds;
+        if (phase == PHASE_FUSED && seconds == 0) continue;
+        printf("%-14s %5.1f%% %9.3f%s\n", phase_names[phase], 100 * seconds / p->seconds, seconds,
+               phase == PHASE_FUSED ? "  (the four above, in one kernel)" : "");
+    }
+    if (all > 1.005 * p->seconds)
+        printf("acting and learning overlap, so the shares add up to %.0f%%\n",
+               100 * all / p->seconds);
+    printf("bottleneck: %s; %s\n", phase_names[p->bottleneck],
+           profile_advice(&run->trainer, p->bottleneck));
+    printf("Perfetto opens %s\n", path_join(run->folder.text, FILE_TIMELINE).text);
+}
+
 static void report_run(const Arguments *a, const Run *run, double startup_seconds) {
     const Status *status = &run->status;
     double rate = status->seconds > 0 ? (double)status->steps / status->seconds : 0;
+    int32_t frames = task_frames_per_step(&run->trainer.task);
+    bool profiled = run->profile.seconds > 0;
     if (flag_text(a, "--json")) {
         json_t *result = describe(&run->trainer);
         json_object_update_new(result,
@@ -100,12 +122,19 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
                                          "startup_seconds", startup_seconds, "steps_per_second",
                                          rate, "mean_return", text_json_number(status->mean_return),
                                          "out", text_json_string(run->folder.text)));
+        json_object_update_new(
+            result, json_pack("{s:I, s:f, s:o*}", "frames", (json_int_t)status->steps * frames,
+                              "frames_per_second", rate * frames, "profile",
+                              profiled ? profile_describe(&run->profile, &run->trainer) : NULL));
         print_json(result);
         return;
     }
-    printf("%s%s: %lld steps in %.2f s (%s steps/s), ", run->untouched ? "already " : "",
+    if (profiled) print_profile(run);
+    printf("%s%s: %lld steps in %.2f s (%s steps/s", run->untouched ? "already " : "",
            run_state_name(status->state), (long long)status->steps, status->seconds,
            text_count(rate).text);
+    if (frames > 1) printf(", %s frames/s", text_count(rate * frames).text);
+    printf("), ");
     if (isnan(status->mean_return)) printf("no episode has ended\n");
     else printf("mean return %.5g\n", status->mean_return);
     if (status->state == RUN_FINISHED && trainer_spent(&run->trainer, &run->report) < 1)
@@ -166,7 +195,7 @@ static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error 
     RunMode mode = flag_text(a, "--resume")     ? RUN_RESUME
                    : flag_text(a, "--continue") ? RUN_CONTINUE
                                                 : RUN_NEW;
-    Run run = {.ranks = ranks};
+    Run run = {.ranks = ranks, .profiles = flag_text(a, "--profile") != NULL};
     Device device = {0};
     bool ok = given && run_configure(&run, given, dry ? NULL : folder, mode, error) &&
               cli_open_rank_device(&device, a, ranks,
@@ -221,6 +250,7 @@ const Command train_command = {
      {"--resume", "DIR", "Go on from the last checkpoint, perhaps with a new budget"},
      {"--init", "DIR", "Start from another run's weights and normaliser"},
      {"--dry-run", NULL, "Print sizes and memory, and do not train"},
+     {"--profile", NULL, "Show where the time goes, and write a timeline for Perfetto"},
      GPUS_FLAG,
      INDEPENDENT_FLAG,
      {"--seeds", "N", NULL}},

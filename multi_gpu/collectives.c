@@ -41,15 +41,18 @@ static void end(Ranks *ranks, Queue *queue, bool ok, size_t bytes, const char *w
 
 void ranks_sum(Ranks *ranks, Queue *queue, float *values, int64_t count, const char *what) {
     if (!begin(ranks, queue, what)) return;
+    Phase before = queue_phase(queue, PHASE_COLLECTIVES);
     size_t bytes = sizeof *values * (size_t)count;
     bool ok = queue->stream ? nccl_sum(&ranks->nccl, queue->stream, values, count, &queue->error)
                             : group_exchange(ranks, (Exchange){EXCHANGE_SUM, values, bytes, 0},
                                              what, &queue->error);
     end(ranks, queue, ok, bytes, what);
+    queue_phase(queue, before);
 }
 
 void ranks_gather(Ranks *ranks, Queue *queue, const Gathered *parts, int count, const char *what) {
     if (!begin(ranks, queue, what)) return;
+    Phase before = queue_phase(queue, PHASE_COLLECTIVES);
     bool ok = !queue->stream || nccl_gather(&ranks->nccl, queue->stream, ranks_place(ranks), parts,
                                             count, &queue->error);
     size_t bytes = 0;
@@ -60,6 +63,7 @@ void ranks_gather(Ranks *ranks, Queue *queue, const Gathered *parts, int count, 
                                 what, &queue->error);
     }
     end(ranks, queue, ok, bytes, what);
+    queue_phase(queue, before);
 }
 
 void ranks_time(Ranks *ranks, bool timed) {

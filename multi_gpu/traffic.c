@@ -1,10 +1,6 @@
 #include "multi_gpu/traffic.h"
 
-#if !HL_GPU
-#include "base/clock.h"
-
-static uint64_t global_nanoseconds(void) { return (uint64_t)(clock_seconds() * 1e9); }
-#endif
+#include "kernels/device/timer.h"
 
 HL_FN void traffic_stamp(const Stamp *a, int64_t index) {
     Traffic *traffic = a->traffic + index;

@@ -69,6 +69,8 @@ bool sim_open(Sim *sim, Queue *queue, Error *error) {
 static void launch(const Sim *sim, Queue *queue, const Kernel *kernel, const Batch *batch) {
     const BatchKernels *kernels = &sim->task->environment->kernels;
     int64_t cost = 10 + batch->view.words;
+    bool draws = kernel == kernels->observe && batch->view.bytes;
+    queue_phase(queue, draws ? PHASE_DRAWING : PHASE_SIMULATION);
     queue_launch(queue, kernel,
                  kernel->teams ? grid_teams(batch->count, kernels->lanes, kernels->scratch, cost)
                                : grid_items(batch->count, cost),

@@ -30,7 +30,7 @@ static int run_selected(const Request *request, Ranks *ranks, Device *device, De
     int passed = 0, failed = 0, skipped = 0;
     for (const TestCase *each = test_cases(); each && !(ranks && failed); each = each->next) {
         char name[256];
-        const char *suite = each->file + strlen("tests/");
+        const char *suite = strstr(each->file, "tests/") + strlen("tests/");
         snprintf(name, sizeof name, "%.*s.%s", (int)strcspn(suite, "."), suite, each->name);
         if (!is_selected(name, request)) continue;
         if (request->listing) {

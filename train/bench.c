@@ -128,6 +128,7 @@ static bool start_training(Trainer *trainer, Device *device, Ranks *ranks, const
     m->startup_seconds = clock_seconds() - began;
     m->config = json_incref(trainer->config);
     m->memory_bytes = device->allocated;
+    m->frames_per_step = task_frames_per_step(&trainer->task);
     m->path = trainer_path(trainer);
     m->precision = trainer_precision(trainer);
     return true;
@@ -157,6 +158,13 @@ static bool measure_iterations(Device *device, Ranks *ranks, const json_t *given
 static bool measure_training(Device *device, const json_t *given, double seconds, Measurement *m,
                              Error *error) {
     return measure_iterations(device, NULL, given, seconds, m, error);
+}
+
+static bool measure_frames(Device *device, const json_t *given, double seconds, Measurement *m,
+                           Error *error) {
+    bool ok = measure_training(device, given, seconds, m, error);
+    for (int i = 0; i < m->count; i++) m->samples[i] *= m->frames_per_step;
+    return ok;
 }
 
 // Timing the collectives slows them, so it has a run of its own.
@@ -260,6 +268,11 @@ const Benchmark benchmarks[] = {
      "ppo-pong", measure_training, "pong"},
     {"ppo-pong-wide", "steps/s", "The same network on 4,096 Pongs (CPU: 256)", "ppo-pong-wide",
      "ppo-pong-wide-cpu", measure_training, "pong"},
+    {"impala-shallow", "frames/s",
+     "IMPALA's shallow network on the keys and doors puzzle, 150 actors, batch 32",
+     "impala-shallow", "impala-shallow", measure_frames, NULL},
+    {"impala-deep", "frames/s", "The same with the deep network", "impala-deep", "impala-deep",
+     measure_frames, NULL},
     {0}};
 
 static int compare_doubles(const void *a, const void *b) {

@@ -17,6 +17,7 @@ typedef struct {
     // For a training benchmark: the evidence that it learns while it is timed.
     const char *path, *precision;
     int64_t steps;
+    int32_t frames_per_step;
     double mean_return;
     // Steps/s of one policy that plays as many episodes as a population, or zeros.
     double unperturbed[BENCH_MAX_SAMPLES], unperturbed_value;

@@ -13,6 +13,8 @@
 #define FILE_BEST "best.safetensors"
 #define FILE_HALL "hall_of_fame.safetensors"
 #define FILE_CHECKPOINT "checkpoint.safetensors"
+#define FILE_PROFILE "profile.json"
+#define FILE_TIMELINE "timeline.json"
 
 // The first of a run's files that the folder has, or NULL.
 const char *folder_run_file(const char *folder);

@@ -7,6 +7,7 @@
 #include "train/checkpoint.h"
 #include "train/folder.h"
 #include "train/log.h"
+#include "train/profile.h"
 
 typedef enum {
     RUN_NEW,      // the folder must hold no run
@@ -16,7 +17,8 @@ typedef enum {
 
 // It starts as zeros, and can be closed at any stage.
 typedef struct {
-    Ranks *ranks; // the caller sets it first; NULL for one. Only rank 0 touches the folder.
+    Ranks *ranks;  // the caller sets it first; NULL for one. Only rank 0 touches the folder.
+    bool profiles; // so too
     Trainer trainer;
     Path folder;
     int lock; // its descriptor + 1
@@ -29,6 +31,7 @@ typedef struct {
     Evaluations evaluations;
     Episode *episodes; // of an evaluation
     Status status;
+    Profile profile;  // on rank 0 once it has trained; zeros if it has none
     int interruption; // the signal that some rank had
     bool untouched;   // it was finished already, and nothing is written
 } Run;

@@ -8,9 +8,9 @@
 
 #define SECONDS_BETWEEN_SHOWS 0.1
 
-static const char *const shared_columns[] = {"time/fps",          "time/iterations",
-                                             "time/time_elapsed", "time/total_timesteps",
-                                             "eval/mean_reward",  "eval/mean_ep_length"};
+static const char *const shared_columns[] = {
+    "time/fps",         "time/iterations",     "time/time_elapsed",     "time/total_timesteps",
+    "eval/mean_reward", "eval/mean_ep_length", "time/steps_per_second", "time/frames_per_second"};
 
 void run_name_columns(Run *run) {
     Log *log = &run->log;
@@ -26,9 +26,15 @@ static void write_row(Run *run, Score score) {
     int count = 1;
     for (int i = 0; i < REPORT_METRICS; i++)
         if (run->trainer.metrics[i]) values[count++] = report->metrics[i];
-    double steps = (double)report->steps;
-    double shared[] = {rint(steps / seconds), (double)report->iterations, seconds, steps,
-                       score.mean_return,     score.mean_length};
+    double steps = (double)report->steps, frames = steps * task_frames_per_step(&run->trainer.task);
+    double shared[] = {rint(steps / seconds),
+                       (double)report->iterations,
+                       seconds,
+                       steps,
+                       score.mean_return,
+                       score.mean_length,
+                       rint(steps / seconds),
+                       rint(frames / seconds)};
     for (int i = 0; i < COUNT_OF(shared); i++) values[count++] = shared[i];
     log_write(&run->log, report->steps, seconds, values);
 }
@@ -85,6 +91,7 @@ static bool evaluate(Run *run, Score *score, Error *error) {
     if (!trainer->algorithm->evaluate(trainer, (uint64_t)trainer->options.seed, run->episodes, NULL,
                                       error))
         return false;
+    queue_phase(&trainer->queue, PHASE_IDLE);
     *score = score_episodes(run->episodes, trainer->purpose.episodes);
     if (!ranks_share(run->ranks, score, sizeof *score, "the broadcast of an evaluation", error))
         return false;
@@ -182,12 +189,15 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error) {
     if (run->untouched) return true;
     if (run_is_complete(run)) run->status.state = RUN_FINISHED;
     bool ok = save(run, error);
+    profile_begin(&run->trainer);
     double now = clock_seconds();
     Loop loop = {run, hooks, 0, 0, now, now - run->status.seconds, now, now};
     while ((ok = ranks_agree(run->ranks, ok, "the end of an iteration", error)) &&
            run->status.state == RUN_RUNNING)
         ok = advance(&loop, error);
-    if (ok) return true;
+    if (ok)
+        return !run->profiles || !ranks_lead(run->ranks) ||
+               profile_save(&run->profile, &run->trainer, run->folder.text, error);
 
     run->status.state = RUN_FAILED;
     error->kind = ERROR_RUNTIME;

@@ -89,6 +89,7 @@ bool run_plan(Run *run, Device *device, Error *error) {
     Purpose purpose = {.trains = true,
                        .episodes = options->eval_freq ? options->n_eval_episodes : 0,
                        .stochastic = trainer_scores_sampled(&run->trainer),
+                       .profiles = run->profiles,
                        .ranks = run->ranks};
     return trainer_plan(&run->trainer, device, purpose, error) &&
            consensus_on_plan(&run->trainer, error);

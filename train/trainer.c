@@ -1,4 +1,5 @@
 #include "train/trainer.h"
+#include "kernels/device/phase.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -170,6 +171,8 @@ bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *erro
     trainer->queue.use_graphs = trainer->options.graphs;
     MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
     if (purpose.trains) plan_statistics(trainer);
+    if (purpose.profiles)
+        MEMORY_ADD(&trainer->memory, trainer->queue.track, QUEUE_TRACKS)->zeroed = true;
     if (purpose.draws && !trainer->task.environment->draw)
         return FAIL_INPUT(error, "%s defines no 'draw', so there is nothing to show",
                           trainer->task.registration->id);

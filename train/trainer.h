@@ -33,6 +33,7 @@ typedef struct {
     int64_t episodes; // of an evaluation; 0 for none
     bool stochastic;  // evaluations draw their actions
     bool draws;       // they can be watched
+    bool profiles;    // its phases are timed
     Ranks *ranks;     // that share the training, or NULL. Each plays a whole evaluation.
 } Purpose;
 
@@ -63,6 +64,8 @@ typedef struct {
     // These two may be NULL, and otherwise end with NULL.
     const char *const *telltales; // keys that choose the algorithm where there is no `algo`
     const char *const *table;     // headings under which its first metrics are printed as it trains
+    // The settings that bear on simulation, inference, the fused kernel, learning and collectives.
+    const char *advice[PHASES];
 
     // Is told of each KEY=VALUE before it applies, and may remove settings that it replaces.
     void (*make_way)(json_t *config, const char *key);

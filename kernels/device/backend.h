@@ -21,7 +21,8 @@ struct Backend {
     void (*destroy_event)(void *event);
     void (*record_event)(Queue *queue, void *event);
     void (*wait_event)(Queue *queue, void *event);
-    void (*await_event)(Queue *queue, void *event); // the stream waits, and not the host
+    void (*await_event)(Queue *queue, void *event);    // the stream waits, and not the host
+    void (*name_work)(Queue *queue, const char *name); // until the next call; NULL for none
     void (*begin_graph)(Queue *queue);
     void *(*end_graph)(Queue *queue);
     void (*launch_graph)(Queue *queue, void *graph);

@@ -1,5 +1,6 @@
-// A GPU as a device. Every call of the CUDA runtime is in this file.
+// A GPU as a device. Every call of the CUDA runtime and of NVTX is in this file.
 #include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -100,6 +101,12 @@ static void cuda_await_event(Queue *queue, void *event) {
           "following another stream");
 }
 
+// The ranges of two queues overlap, so they cannot be pushed and popped.
+static void cuda_name_work(Queue *queue, const char *name) {
+    if (queue->range) nvtxRangeEnd(queue->range);
+    queue->range = name ? nvtxRangeStartA(name) : 0;
+}
+
 static void cuda_begin_graph(Queue *queue) {
     check(queue, cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal),
           "starting a graph");
@@ -164,6 +171,7 @@ static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .record_event = cuda_record_event,
                                      .wait_event = cuda_wait_event,
                                      .await_event = cuda_await_event,
+                                     .name_work = cuda_name_work,
                                      .begin_graph = cuda_begin_graph,
                                      .end_graph = cuda_end_graph,
                                      .launch_graph = cuda_launch_graph,

@@ -7,6 +7,7 @@
 
 #include "kernels/device/backend.h"
 #include "kernels/device/module.h"
+#include "kernels/device/phase.h"
 #include "kernels/device/vigil.h"
 #include "kernels/device/workers.h"
 
@@ -88,7 +89,10 @@ bool queue_open(Queue *queue, Device *device, Error *error) {
 }
 
 bool queue_open_beside(Queue *queue, const Queue *first, Error *error) {
-    *queue = (Queue){.device = first->device, .urgent = true, .use_graphs = first->use_graphs};
+    *queue = (Queue){.device = first->device,
+                     .track = first->track ? first->track + 1 : NULL,
+                     .urgent = true,
+                     .use_graphs = first->use_graphs};
     return open_stream(queue, error);
 }
 
@@ -103,7 +107,24 @@ void queue_follow(Queue *queue, Queue *other) {
     if (queue_is_sound(queue)) queue->error = other->error;
 }
 
+const char *const phase_names[PHASES] = {"idle",    "waiting",       "simulation",
+                                         "drawing", "preprocessing", "inference",
+                                         "fused",   "learning",      "collectives"};
+
+Phase queue_phase(Queue *queue, Phase phase) {
+    Phase before = queue->phase;
+    if (phase == before) return before;
+    queue->phase = phase;
+    if (queue->stream)
+        queue->device->backend->name_work(queue,
+                                          phase < PHASE_FIRST_BUSY ? NULL : phase_names[phase]);
+    if (queue->track)
+        phase_change_launch(queue, grid_items(1, 1), &(PhaseChange){queue->track, phase});
+    return before;
+}
+
 void queue_close(Queue *queue) {
+    if (queue->range) queue->device->backend->name_work(queue, NULL);
     if (queue->milestone) queue->device->backend->destroy_event(queue->milestone);
     if (queue->stream) queue->device->backend->close_stream(queue);
     *queue = (Queue){0};

@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 typedef struct Backend Backend;
+typedef struct Track Track;
 typedef struct Vigil Vigil;
 typedef struct Workers Workers;
 
@@ -69,12 +70,35 @@ static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int
     return (Grid){count, lanes, scratch, cost};
 }
 
+// What a queue's work is for.
+typedef enum {
+    PHASE_IDLE,
+    PHASE_WAITING, // for another queue
+    PHASE_FIRST_BUSY,
+    PHASE_SIMULATION = PHASE_FIRST_BUSY,
+    PHASE_DRAWING,
+    PHASE_PREPROCESSING,
+    PHASE_INFERENCE,
+    PHASE_FUSED, // those four in one kernel
+    PHASE_LEARNING,
+    PHASE_COLLECTIVES,
+    PHASES
+} Phase;
+
+extern const char *const phase_names[PHASES];
+
+// A queue's track is followed by that of the queue beside it.
+enum { QUEUE_TRACKS = 2 };
+
 // Work runs in the order it was queued: at once on a CPU, later on a GPU.
 // The first failure sticks, cancels all later work, and is reported by the next wait.
 typedef struct {
     Device *device;
     void *stream;
     void *milestone; // the event that another queue follows
+    Track *track;    // NULL unless its phases are timed
+    Phase phase;     // of the work that it was last given
+    uint64_t range;  // that names the phase to a GPU's profiler, or 0
     bool urgent;
     bool use_graphs;         // on unless the caller clears it
     bool recording;          // work is going into a graph
@@ -90,6 +114,9 @@ void queue_close(Queue *queue);
 // What `queue` is given from now on waits for all that `other` has been given so far, and shares
 // its failure. Neither may be recording.
 void queue_follow(Queue *queue, Queue *other);
+
+// The work from now on belongs to this phase. Returns the one before.
+Phase queue_phase(Queue *queue, Phase phase);
 
 void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
 void queue_zero(Queue *queue, void *device_memory, size_t bytes);

@@ -12,24 +12,31 @@ void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, 
 
     graph->unrolled = MIN(repeats, MAX_UNROLLED);
     while (repeats % graph->unrolled != 0) graph->unrolled--;
+    queue_phase(queue, PHASE_IDLE);
     queue->device->backend->begin_graph(queue);
     queue->recording = true;
     queue->recordings++;
     for (int64_t i = 0; i < graph->unrolled; i++) body(context, queue);
+    graph->name = queue_phase(queue, PHASE_IDLE) == PHASE_LEARNING ? "learning" : "acting";
     queue->recording = false;
     graph->recording = queue->device->backend->end_graph(queue);
 }
 
 void graph_run(const Graph *graph, Queue *queue) {
     int64_t stride = graph->recording ? graph->unrolled : 1;
+    const Backend *backend = queue->device->backend;
+    if (graph->recording) backend->name_work(queue, graph->name);
     for (int64_t done = 0; done < graph->repeats && queue_is_sound(queue); done += stride) {
         if (graph->recording) {
             queue->launches++;
-            queue->device->backend->launch_graph(queue, graph->recording);
+            backend->launch_graph(queue, graph->recording);
         } else {
             graph->body(graph->context, queue);
         }
     }
+    // A recording has marked its own end.
+    if (graph->recording) backend->name_work(queue, NULL), queue->phase = PHASE_IDLE;
+    queue_phase(queue, PHASE_IDLE);
 }
 
 void graph_close(Graph *graph, Queue *queue) {

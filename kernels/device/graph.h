@@ -6,7 +6,8 @@
 
 #include "kernels/device/device.h"
 
-// Only queues work: it allocates nothing, waits for nothing and changes nothing on the host.
+// Only queues work: it allocates nothing, waits for nothing and changes nothing on the host. It
+// starts by saying its phase, and the queue is idle once the graph has run.
 typedef void GraphBody(void *context, Queue *queue);
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     int64_t repeats;  // of the body in one graph_run
     int64_t unrolled; // of the body in the recording
     void *recording;
+    const char *name; // of a replay, for a GPU's profiler
 } Graph;
 
 // Runs nothing, so it leaves no state behind. Failure sticks to the queue.

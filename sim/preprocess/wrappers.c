@@ -44,12 +44,15 @@ void wrappers_call(const Wrappers *w, Queue *queue, const Batch *batch, Wrapping
     int64_t count = a.batch.count, pixels = (int64_t)d->height * d->width;
     int64_t cost = a.preprocess.frame_skip * (e->wrapped.camera ? 30000 : 10 + pixels);
     a.spacing = choose_spacing(w->preprocessing, queue->device, count);
+    queue_phase(queue, PHASE_SIMULATION);
     if (call != CALL_OBSERVE)
         queue_launch(queue, e->wrapped.play,
                      e->wrapped.play->teams
                          ? grid_teams(count, e->kernels.lanes, e->kernels.scratch, cost)
                          : grid_items(count * a.spacing, cost),
                      &a);
+    // A camera draws and shrinks in one pass.
+    queue_phase(queue, e->wrapped.camera ? PHASE_DRAWING : PHASE_PREPROCESSING);
     if (call != CALL_CACHE)
         queue_launch(queue, e->wrapped.look, grid_teams(count, LOOK_LANES, d->scratch, pixels), &a);
 }

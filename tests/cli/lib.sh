@@ -82,7 +82,7 @@ column() {
 # progress.csv without the columns that depend on the clock.
 untimed() {
     local numbers
-    numbers=$(head -n 1 "$1/progress.csv" | tr , '\n' | grep -nvE 'seconds|fps|elapsed' |
+    numbers=$(head -n 1 "$1/progress.csv" | tr , '\n' | grep -nvE 'second|fps|elapsed' |
         cut -d : -f 1 | paste -s -d ,)
     cut -d , -f "$numbers" "$1/progress.csv"
 }

@@ -22,3 +22,10 @@ add_test(NAME cuda/machine_code
 set_tests_properties(cuda/machine_code PROPERTIES LABELS toolkit SKIP_RETURN_CODE 77
     ENVIRONMENT_MODIFICATION
     "PATH=path_list_append:${CUDAToolkit_BIN_DIR};PATH=path_list_append:${PROJECT_SOURCE_DIR}/.deps/conda/bin")
+
+# For cli/profiles, which looks for it beside the program.
+add_library(nvtx-tool MODULE EXCLUDE_FROM_ALL nvtx_tool.c)
+target_include_directories(nvtx-tool SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(nvtx-tool PRIVATE hotloop_settings)
+set_target_properties(nvtx-tool PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ..)
+add_dependencies(tests nvtx-tool)

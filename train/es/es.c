@@ -12,6 +12,7 @@ void es_iterate(Trainer *trainer) {
 
 void es_begin(void *context, Queue *queue) {
     const Es *es = context;
+    queue_phase(queue, PHASE_LEARNING);
     search_ask(&es->search, queue);
     player_begin(&es->player, queue);
 }
@@ -19,6 +20,7 @@ void es_begin(void *context, Queue *queue) {
 void es_conclude(void *context, Queue *queue) {
     const Es *es = context;
     const Generation *g = &es->generation;
+    queue_phase(queue, PHASE_LEARNING);
     generation_score_launch(queue, grid_items(es->player.trials.count / g->runs, g->runs), g);
     const Gathered parts[] = {{g->ranking.fitness, sizeof(double) * (size_t)es->share},
                               {g->ranking.steps, sizeof(int64_t) * (size_t)es->share},

@@ -193,6 +193,7 @@ static Lockstep lockstep_arguments(const Player *p) {
 
 static void admit(const Player *p, Queue *queue) {
     Lockstep a = lockstep_arguments(p);
+    queue_phase(queue, PHASE_SIMULATION);
     lockstep_admit_launch(queue, grid_items(p->grid.count, 5), &a);
     sim_start_seats(&p->sim, queue);
 }
@@ -200,6 +201,7 @@ static void admit(const Player *p, Queue *queue) {
 static void step_together(void *context, Queue *queue) {
     const Player *p = context;
     Lockstep a = lockstep_arguments(p);
+    queue_phase(queue, PHASE_INFERENCE);
     lockstep_think_launch(queue, p->grid, &a);
     sim_step(&p->sim, queue);
     admit(p, queue);
@@ -228,6 +230,7 @@ void player_close(Player *p, Queue *queue) {
 
 void player_begin(const Player *p, Queue *queue) {
     const BatchKernels *kernels = &p->sim.task->environment->kernels;
+    queue_phase(queue, p->form == PLAY_LOCKSTEP ? PHASE_SIMULATION : PHASE_FUSED);
     if (p->form == PLAY_RESIDENT) {
         ResidentEpisodes a = p->resident;
         a.trials = p->trials;
@@ -245,6 +248,7 @@ void player_begin(const Player *p, Queue *queue) {
 // A GPU's tally is read while the next steps are already queued. A failure sticks to the queue.
 void player_finish(Player *p, Queue *queue) {
     int64_t lag = queue->device->is_gpu;
+    queue_phase(queue, PHASE_IDLE);
     for (int64_t look = 0; p->form == PLAY_LOCKSTEP; look++) {
         graph_run(&p->steps, queue);
         mailbox_post(&p->tallies[look % 2], queue, p->lockstep.tally);

@@ -172,6 +172,16 @@ const Algorithm es_algorithm = {
     .telltales = (const char *const[]){"brain", "episode_runner", "number_generations", NULL},
     .table = table,
     .sampling = SAMPLING_NEVER,
+    .advice =
+        {[PHASE_SIMULATION] = "a larger population in `optimizer` steps more environments at once",
+         [PHASE_INFERENCE] =
+             "`brain` sizes the network; path=auto plays whole episodes in one kernel where it can",
+         [PHASE_FUSED] =
+             "episode_runner.number_fitness_runs multiplies it; path=general times its parts apart",
+         [PHASE_LEARNING] = "it grows with the genome of `brain`; optimizer.diagonal and "
+                            "optimizer.rank make it cheaper",
+         [PHASE_COLLECTIVES] = "ranks wait for the longest episode; a larger population in "
+                               "`optimizer` evens them out"},
     .make_way = es_make_way,
     .translate = es_translate,
     .configure = configure,

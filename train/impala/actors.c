@@ -53,6 +53,7 @@ bool actors_open(Actors *a, Trainer *trainer, const Policy *policy, Error *error
     if (!collector_open(c, &a->blas, &a->queue, error)) return false;
     collector_start(c, &a->queue, (uint64_t)trainer->options.seed,
                     trainer->rank.index * c->sim.batch.count);
+    queue_phase(&a->queue, PHASE_IDLE);
     collector_record(c, &a->queue);
     a->beginnings[WEIGHTS].live = (uint32_t *)a->policy.network.parameters;
     a->beginnings[ENVIRONMENTS].live = c->sim.batch.slots;
@@ -84,6 +85,7 @@ static void copy_beginning(const Actors *a, int64_t round, bool keeps, Queue *qu
 
 void actors_begin(const Actors *a, const float *parameters, int64_t round, Queue *queue) {
     int32_t words = a->beginnings[WEIGHTS].words;
+    queue_phase(queue, PHASE_LEARNING);
     words_copy_launch(
         queue, grid_items(words, 1),
         &(WordsCopy){a->beginnings[WEIGHTS].live, (const uint32_t *)parameters, .columns = words});
@@ -99,8 +101,12 @@ void actors_rewind(const Actors *a, int64_t round, Queue *queue) {
 }
 
 void actors_play(Actors *a, Queue *queue) {
+    queue_phase(queue, PHASE_WAITING);
     queue_follow(&a->queue, queue);
     collector_run(&a->collector, &a->queue);
 }
 
-void actors_await(Actors *a, Queue *queue) { queue_follow(queue, &a->queue); }
+void actors_await(Actors *a, Queue *queue) {
+    queue_phase(queue, PHASE_WAITING);
+    queue_follow(queue, &a->queue);
+}

@@ -97,6 +97,7 @@ bool learner_open(Learner *l, Trainer *trainer, const Policy *policy, Error *err
 void learner_receive(const Learner *l, const Rollout *played, int64_t round, Queue *queue) {
     int64_t actors = played->batch.count;
     int32_t words = MAX(played->film.bytes / 16, played->samples.stride);
+    queue_phase(queue, PHASE_LEARNING);
     unrolls_push_launch(
         queue,
         grid_teams(actors * push_rows(&l->ring), MIN(ROUND_UP(words, 32), PUSH_LANES), 0, words),
@@ -124,6 +125,7 @@ void learner_update(void *learner, Queue *queue) {
     const Learner *l = learner;
     const RmsProp *optimiser = &l->control.optimiser;
     int64_t size = optimiser->size + GRADIENT_CHUNK;
+    queue_phase(queue, PHASE_LEARNING);
     learner_gradient(l, queue);
     ranks_sum(l->ranks, queue, l->gradient, size, "the all-reduce of the gradient");
     gradient_add_slices(queue, &(GradientSum){l->gradient, 1, size, l->gradient, l->squares, NULL});

@@ -159,6 +159,12 @@ const Algorithm impala_algorithm = {
     .budget_key = "total_environment_frames",
     .telltales = telltales,
     .sampling = SAMPLING_ALWAYS,
+    .advice = {[PHASE_SIMULATION] = "a greater num_actors steps more environments at once",
+               [PHASE_INFERENCE] =
+                   "a greater num_actors makes larger products; network=shallow is smaller",
+               [PHASE_LEARNING] =
+                   "a greater batch_size makes larger products; network=shallow is smaller",
+               [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
     .make_way = impala_make_way,
     .translate = impala_translate,
     .configure = configure,

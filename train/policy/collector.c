@@ -82,6 +82,7 @@ static void advance_clock(const Rollout *rollout, Queue *queue, int64_t steps) {
 
 static void fused_rollout(void *context, Queue *queue) {
     const Collector *c = context;
+    queue_phase(queue, PHASE_FUSED);
     fused_collect(queue, &c->policy->network, &c->sim.task->environment->kernels, &c->rollout);
     advance_clock(&c->rollout, queue, c->rollout.steps);
 }
@@ -106,8 +107,10 @@ static void show_views(const Rollout *rollout, const ActorCriticPass *pass, Queu
     int64_t count = rollout->batch.count;
     CollectArgs args = collect_arguments(rollout, pass);
     PictureArgs pictures = picture_arguments(rollout, pass);
+    queue_phase(queue, PHASE_PREPROCESSING);
     if (pass->network->trunk_count) pictures_point_launch(queue, grid_items(count, 1), &pictures);
     else collect_inputs_launch(queue, grid_items(count * args.columns, 1), &args);
+    queue_phase(queue, PHASE_INFERENCE);
 }
 
 void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
@@ -115,6 +118,7 @@ void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *q
     CollectArgs args = collect_arguments(rollout, pass), views = args;
     PictureArgs pictures = picture_arguments(rollout, pass);
     views.columns = rollout->samples.view.words;
+    queue_phase(queue, PHASE_PREPROCESSING);
     collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
     pictures_store_launch(queue, grid_items(batch->count * pictures.columns, 1), &pictures);
     views.columns = rollout->recurrence.kept ? rollout->recurrence.floats : 0;
@@ -145,6 +149,7 @@ static void general_step(void *context, Queue *queue) {
     } else {
         PictureArgs pictures = picture_arguments(&c->rollout, pass);
         pictures.timeouts = c->timeouts;
+        queue_phase(queue, PHASE_INFERENCE);
         timeouts_keep_launch(queue, grid_teams(batch->count, TIMEOUT_LANES, 0, 10), &pictures);
     }
     collector_remember(&c->rollout, queue);
@@ -158,6 +163,7 @@ static void settle_values(void *context, Queue *queue) {
     PictureArgs args = picture_arguments(&c->rollout, &c->pass);
     Grid envs = grid_items(c->rollout.batch.count, 1);
     args.timeouts = c->timeouts;
+    queue_phase(queue, PHASE_INFERENCE);
     for (int round = 0; round < 2; round++, args.final = true) {
         pictures_point_launch(queue, envs, &args);
         actor_critic_value(&c->pass, queue);
@@ -206,13 +212,17 @@ void collector_record(Collector *c, Queue *queue) {
 }
 
 void collector_run(const Collector *c, Queue *queue) {
-    if (!c->fused) actor_critic_load(&c->pass, queue);
+    if (!c->fused) {
+        queue_phase(queue, PHASE_INFERENCE);
+        actor_critic_load(&c->pass, queue);
+    }
     graph_run(&c->graph, queue);
     graph_run(&c->settle, queue);
 }
 
 void collector_tally(const Collector *c, const EpisodeWindow *window, const Statistics *statistics,
                      Gathered more, Ranks *ranks, Queue *queue) {
+    queue_phase(queue, PHASE_LEARNING);
     window_pick(window, queue);
     const Gathered parts[] = {more,
                               {window->tails, sizeof(Tail)},

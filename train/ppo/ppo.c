@@ -11,6 +11,7 @@ void ppo_iterate(Trainer *trainer) {
 
 void ppo_prepare(void *context, Queue *queue) {
     const Ppo *ppo = context;
+    queue_phase(queue, PHASE_LEARNING);
     advantages_estimate(&ppo->advantages, ppo->ranks, queue);
     ppo_begin_launch(queue, grid_items(1, 1), &ppo->control);
 }
@@ -21,6 +22,7 @@ static Grid one_team(void) { return grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SC
 void ppo_update(void *context, Queue *queue) {
     const Ppo *ppo = context;
     const Adam *adam = &ppo->control.adam;
+    queue_phase(queue, PHASE_LEARNING);
     if (ppo->resident) {
         fused_reside(queue, &ppo->policy.network,
                      &(FusedResident){ppo->gradient.update, ppo->control});
@@ -45,6 +47,7 @@ static void report(const Ppo *ppo, Queue *queue, bool after_update) {
 void ppo_conclude(void *context, Queue *queue) {
     const Ppo *ppo = context;
     const MomentsArgs *observations = &ppo->observations;
+    queue_phase(queue, PHASE_PREPROCESSING);
     if (observations->groups) moments_measure(observations, queue);
     collector_tally(&ppo->collector, &ppo->window, ppo->statistics, moments_rows(observations),
                     ppo->ranks, queue);

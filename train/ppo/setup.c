@@ -225,6 +225,15 @@ const Algorithm ppo_algorithm = {
     .options = ppo_options,
     .nested = nested,
     .budget_key = "n_timesteps",
+    .advice =
+        {[PHASE_SIMULATION] = "a greater n_envs steps more environments at once",
+         [PHASE_INFERENCE] =
+             "a greater n_envs makes larger products; policy_kwargs sizes the network",
+         [PHASE_FUSED] =
+             "a greater n_envs fills a GPU; path=general times simulation and inference apart",
+         [PHASE_LEARNING] =
+             "lower n_epochs, raise batch_size, or shrink the network in policy_kwargs",
+         [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
     .make_way = ppo_make_way,
     .translate = translate,
     .configure = configure,
