@@ -69,6 +69,8 @@ refused 'discrete actions' train algo=impala env=Pendulum-v1
 refused 'before the first update' train impala total_environment_frames=100
 refused 'whole sequences' train "${recurrent[@]}" batch_size=12
 refused 'enable_critic_lstm=false' train "${recurrent[@]}" policy_kwargs.shared_lstm=true
+refused 'share_features_extractor=true' train "${recurrent[@]}" \
+    'policy_kwargs={shared_lstm: true, enable_critic_lstm: false, share_features_extractor: false}'
 refused 'needs policy=MlpLstmPolicy' train CartPole-v1 policy_kwargs.lstm_hidden_size=8
 exits 1 hotloop train "${vector[@]}" env_kwargs.bad_reward_at=6 --out nan
 has "$err" 'NaN or infinity in the reward of environment 0, at step 1 of round 2'

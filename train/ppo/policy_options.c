@@ -187,6 +187,9 @@ static bool take_options(PolicyDesign *design, const PolicyOptions *o, Error *er
     design->describe = describe;
     design->remedy = "set policy, use_sde and policy_kwargs.net_arch and its kin as they were";
     design->repeats_trunks = true;
+    if (o->shared_lstm && !o->share_features_extractor)
+        return FAIL_INPUT(error, "policy_kwargs.shared_lstm leaves the value no features of its "
+                                 "own; set policy_kwargs.share_features_extractor=true");
     return !o->shared_lstm || !o->enable_critic_lstm ||
            FAIL_INPUT(error, "policy_kwargs.shared_lstm leaves the value no LSTM of its own; also "
                              "set policy_kwargs.enable_critic_lstm=false");
