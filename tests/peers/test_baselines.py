@@ -60,6 +60,22 @@ class Baselines(PeerTest):
         self.assertEqual([one["features"] for one in tried], [5 * 8 * 8] * 6)
         self.assertEqual(theirs["value"], max(sorted(one["samples"])[1] for one in tried))
 
+    def test_torch_trains_impalas_networks_and_acts_in_proportion(self):
+        size = "--device=cpu", "--cores=1", "--actors=3", "--batch=2", "--unroll=4"
+        size += "--samples=3", "--seconds=0"
+        shallow = baseline("torch_impala.py", *size)
+        choice = "--network=deep", "--precision=fp32", "--layout=channels_last"
+        deep = baseline("torch_impala.py", *size, *choice)
+        for theirs, count, parameters in (shallow, 4, 1_123_130), (deep, 1, 1_520_714):
+            tried = theirs["arrangements"]
+            self.assertEqual(len({(one["precision"], one["layout"]) for one in tried}), count)
+            self.assertEqual(theirs["value"], max(sorted(one["samples"])[1] for one in tried))
+            for one in tried:
+                # Four updates of eight steps, and the whole steps of three actors that fit.
+                self.assertEqual((one["steps"], one["acting_steps"]), (32, 30))
+                self.assertEqual(one["parameters"], parameters)
+                self.assertLess(one["last_loss"], one["first_loss"])
+
     def test_evosax_learns_and_counts_live_steps(self):
         size = "--cores=2", "--population=128", "--samples=1"
         theirs = baseline("evosax_acrobot.py", "--device=cpu", *size, "--generations=20")
