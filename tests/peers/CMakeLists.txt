@@ -1,6 +1,7 @@
 # Comparisons with other programs, which docs/gpu-check.md describes.
 
-add_library(peer_recorder OBJECT EXCLUDE_FROM_ALL record.c)
+add_library(peer_recorder OBJECT EXCLUDE_FROM_ALL
+    record.c record_impala.c record_ppo.c recording.c)
 target_link_libraries(peer_recorder PUBLIC hotloop)
 add_test_program(peer-record peer_recorder)
 
@@ -30,8 +31,9 @@ endforeach()
 add_peer_test(ale-games ale_games)
 add_peer_test(brains test_brains PEER_THINK=$<TARGET_FILE:peer-think>)
 add_peer_test(cma test_cma PEER_MINIMISE=$<TARGET_FILE:peer-minimise>)
-add_peer_test(update test_update PEER_RECORD=$<TARGET_FILE:peer-record>)
-add_peer_test(cnn test_cnn PEER_RECORD=$<TARGET_FILE:peer-record>)
+foreach(name cnn update)
+    add_peer_test(${name} test_${name} PEER_RECORD=$<TARGET_FILE:peer-record>)
+endforeach()
 add_peer_test(resize test_resize HOTLOOP=$<TARGET_FILE:hotloop-probe>)
 add_peer_test(wrappers test_wrappers PEER_LIBRARY=$<TARGET_FILE:hotloop_shared>)
 if(HOTLOOP_CUDA)

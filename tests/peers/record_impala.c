@@ -1,0 +1,19 @@
+#include "tests/peers/record.h"
+#include "train/impala/impala.h"
+
+// It saves what the actors played, and not the learner's queue, so that a peer checks that too.
+bool record_impala(Trainer *trainer, const char *folder, int64_t iteration, Error *error) {
+    const Impala *impala = trainer->state;
+    const Rollout *played = &impala->actors.collector.rollout;
+    const Film *film = &played->film;
+    Tensor frames = {"frames",
+                     TENSOR_U8,
+                     3,
+                     {played->steps + film->depth - 1, played->batch.count, film->stride},
+                     film->frames};
+    trainer->algorithm->iterate(trainer);
+    return recording_save_rollout(trainer, played, film->frames ? &frames : NULL, NULL,
+                                  recording_path(folder, "rollout", iteration).text, error) &&
+           recording_save_gradient(trainer, &impala->policy, impala->learner.gradient,
+                                   recording_path(folder, "gradient", iteration).text, error);
+}
