@@ -4,6 +4,7 @@ from unittest import mock
 
 import numpy as np
 import torch
+from sb3_contrib import RecurrentPPO
 from stable_baselines3.common.callbacks import BaseCallback
 
 
@@ -24,9 +25,25 @@ class Comparison(BaseCallback):
 
     def learn(self, model, budget):
         """Of the last rollout it takes only the policy and the first step."""
+        if isinstance(model, RecurrentPPO):
+            self.deal_sequences(model)
         with mock.patch("numpy.random.permutation", lambda _: next(self.orders)):
             model.learn(budget, self, log_interval=None)
         self.test.assertEqual(self.done, len(self.rollouts) - 1)
+
+    def deal_sequences(self, model):
+        """Gives RecurrentPPO hotloop's minibatches, which it splits and pads in its own way."""
+        buffer, length = model.rollout_buffer, min(model.batch_size, model.n_steps)
+        deal, take = buffer.get, buffer._get_samples
+        firsts = (np.arange(model.n_envs * model.n_steps) % length == 0)[:, None]
+
+        def get(size):
+            order = next(self.orders)
+            hands = iter(np.split(order, range(size, len(order), size)))
+            buffer._get_samples = lambda *_: take(next(hands), firsts)
+            return deal(size)
+
+        buffer.get = get
 
     def _on_rollout_start(self):
         if self.done:
@@ -81,3 +98,33 @@ class Comparison(BaseCallback):
             ours = after.entry("normaliser")["returns"]
             ratios = np.divide(ours, [theirs.mean, theirs.var, theirs.count])
             check("ret_rms", max(abs(ratios - 1)), 1e-6, where)
+
+
+class GradientComparison(Comparison):
+    """Also compares the gradient of each iteration's first minibatch."""
+
+    gradient_limit = 1e-4
+
+    def __init__(self, test, rollouts, policies, scaler, rewarder, gradients):
+        super().__init__(test, rollouts, policies, scaler, rewarder)
+        self.gradients, self.compared = gradients, 0
+
+    def learn(self, model, budget):
+        clip = torch.nn.utils.clip_grad_norm_
+
+        def compare_and_clip(*arguments):
+            if self.compared < self.done:
+                self.compare_gradient()
+            return clip(*arguments)
+
+        with mock.patch("torch.nn.utils.clip_grad_norm_", compare_and_clip):
+            super().learn(model, budget)
+        self.test.assertEqual(self.compared, self.done)
+
+    def compare_gradient(self):
+        ours = self.gradients[self.compared].weights
+        for name, theirs in self.model.policy.named_parameters():
+            where = f"after rollout {self.compared}: {name}"
+            error = distance(ours[name], theirs.grad)
+            self.test.assert_within("first gradient", error, self.gradient_limit, where)
+        self.compared += 1

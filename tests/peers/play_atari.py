@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from ale_envs import open_for_policy
 from saved_policy import SavedPolicy
-from stable_baselines3 import PPO
 
 
 def load(run, seed=0):
@@ -19,7 +18,8 @@ def load(run, seed=0):
     options = json.loads((run / "config.json").read_text())["env_kwargs"]
     if "wrappers" not in saved.metadata or saved.obs_rms or options.get("rom", True):
         raise SystemExit(f"{run} needs one of ALE's games, preprocessed and not normalised")
-    model = PPO(env=open_for_policy(saved, options), n_steps=64, seed=seed, **saved.arguments())
+    envs = open_for_policy(saved, options)
+    model = saved.algorithm()(env=envs, n_steps=128, seed=seed, **saved.arguments())
     model.policy.load_state_dict(saved.weights, strict=True)
     return model
 
@@ -27,9 +27,10 @@ def load(run, seed=0):
 def play(model, episodes, deterministic):
     """Returns are of whole games, unclipped, and lengths count frames, as Monitor's do."""
     observations, games, chosen = model.env.reset(), [], Counter()
+    state = ended = None
     while len(games) < episodes:
-        actions, _ = model.predict(observations, deterministic=deterministic)
-        observations, _, _, [info] = model.env.step(actions)
+        actions, state = model.predict(observations, state, ended, deterministic)
+        observations, _, ended, [info] = model.env.step(actions)
         chosen[str(actions[0])] += 1
         games += [info["episode"]] if "episode" in info else []
     returns, lengths = ([game[key] for game in games] for key in "rl")

@@ -1,11 +1,13 @@
 """Lets Stable-Baselines3 live through the rollouts that peer-record saved."""
 
 import json
+import os
 
 import gymnasium as gym
 import numpy as np
 from safetensors import safe_open
 from stable_baselines3.common.vec_env import VecEnv
+from support import assignments, run
 
 TERMINAL, TIMEOUT, LIFE = 1, 2, 3  # of End, in kernels/rl/batch.h
 
@@ -16,8 +18,9 @@ class Rollout:
     def __init__(self, path, space):
         with safe_open(path, "np") as file:
             facts = json.loads(file.metadata()["facts"])
-            names = "records", "rewards", "ends", "returns", "order"
-            records, self.rewards, self.ends, self.returns, order = map(file.get_tensor, names)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        records, self.rewards, self.ends = (tensors[n] for n in ("records", "rewards", "ends"))
+        self.frames = tensors.get("frames")  # IMPALA's pictures, as kernels/rl/film.h lays them out
         self.metrics, self.path = facts["metrics"], facts["path"]
         self.observations = records[..., : facts["inputs"]]
         begin = facts["words"]
@@ -31,9 +34,21 @@ class Rollout:
         self.log_probs, self.values, self.advantages = np.moveaxis(
             records[..., end : end + 3], 2, 0
         )
-        # Stable-Baselines3 numbers samples environment by environment.
-        steps, envs = self.ends.shape
-        self.orders = order % envs * steps + order // envs
+        if "order" in tensors:
+            self.returns, order = tensors["returns"], tensors["order"]
+            # Stable-Baselines3 numbers samples environment by environment.
+            steps, envs = self.ends.shape
+            self.orders = order % envs * steps + order // envs
+
+
+def record(folder, device, count, settings):
+    """Trains for `count` iterations. Returns a function that reads one kind of their files."""
+    run(os.environ["PEER_RECORD"], folder, device, count, *assignments(settings))
+
+    def read(kind, stem, *arguments, count=count):
+        return [kind(folder / f"{stem}-{i}.safetensors", *arguments) for i in range(count)]
+
+    return read
 
 
 class Replay(VecEnv):

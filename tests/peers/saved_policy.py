@@ -4,7 +4,10 @@ import json
 
 import torch
 from impala_cnn import ImpalaCNN
+from layer_norm_lstm import LayerNormPolicy
 from safetensors import safe_open
+from sb3_contrib import RecurrentPPO
+from stable_baselines3 import PPO
 from stable_baselines3.common.torch_layers import FlattenExtractor, NatureCNN
 
 torch.set_num_threads(1)
@@ -23,9 +26,14 @@ class SavedPolicy:
     def entry(self, key):
         return json.loads(self.metadata[key])
 
+    def algorithm(self):
+        return RecurrentPPO if "Lstm" in self.entry("network")["policy"] else PPO
+
     def arguments(self):
         network = self.entry("network")
         arguments = {key: network.pop(key) for key in ("policy", "use_sde")}
+        if network.pop("layer_norm", False):
+            arguments["policy"] = LayerNormPolicy
         network["activation_fn"] = getattr(torch.nn, network["activation_fn"])
         if "features_extractor_class" in network:
             network["features_extractor_class"] = EXTRACTORS[network["features_extractor_class"]]

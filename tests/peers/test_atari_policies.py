@@ -25,11 +25,12 @@ def make_lively(model):
     with torch.no_grad():
         for tensor in policy.parameters():
             tensor += 0.01 * torch.randn_like(tensor)
-        head = policy.action_net
-        hook = head.register_forward_hook(lambda _, __, logits: seen.append(logits))
-        policy.get_distribution(torch.tensor(np.concatenate(seen)))
+        head, logits, state = policy.action_net, [], None
+        hook = head.register_forward_hook(lambda _, __, outputs: logits.append(outputs))
+        for observation in seen:
+            _, state = policy.predict(observation, state)
         hook.remove()
-        head.bias -= seen[-1].mean(0)
+        head.bias -= torch.cat(logits).mean(0)
 
 
 class Policies(PeerTest):
@@ -57,6 +58,12 @@ class Policies(PeerTest):
     def test_nature_from_a_file_with_one_name_for_each_tensor(self):
         wrappers = [{"AtariWrapper": {"noop_max": 0}}]
         self.check({"env": "SpaceInvadersNoFrameskip-v4", "env_wrapper": wrappers}, save_model)
+
+    def test_lstm_that_forgets_at_each_lost_life(self):
+        wrappers = [{"AtariWrapper": {"noop_max": 0, "screen_size": 44}}]
+        task = {"env": "SpaceInvadersNoFrameskip-v4", "env_wrapper": wrappers}
+        network = {"policy": "CnnLstmPolicy", "policy_kwargs": {"lstm_hidden_size": 48}}
+        self.check(task | network, save_model)
 
     def test_unshared_impala_with_buttons_from_a_whole_state_dict(self):
         def save(policy, path):

@@ -4,19 +4,15 @@ It is given hotloop's actions and order of minibatches, and sees its own picture
 starts from hotloop's weights; Adam carries on unaided.
 """
 
-import os
 import warnings
-from unittest import mock
 
 import numpy as np
-import torch
 from ale_envs import open_for_policy
-from comparison import Comparison, distance
-from replay import LIFE, TERMINAL, TIMEOUT, Rollout
+from comparison import GradientComparison
+from replay import LIFE, TERMINAL, TIMEOUT, Rollout, record
 from saved_policy import SavedPolicy
-from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
-from support import PeerTest, assignments, run
+from support import PeerTest
 
 ITERATIONS, ENVS, BUDGET = 2, 2, 10_000
 LIMIT = "max_num_frames_per_episode"
@@ -32,59 +28,34 @@ def breakout(frames, **wrapper):
     return task | {"env_wrapper": wrappers, "frame_stack": 4}
 
 
-class GradientComparison(Comparison):
+class CnnComparison(GradientComparison):
     # Rounding can tip a ReLU or a pool the other way: PyTorch's own gradients of ImpalaCNN in
     # fp32 and fp64 are up to 1e-3 apart.
     rollout_limit, gradient_limit, change_limit, metric_limit = 1e-4, 3e-3, 3e-2, 1e-2
 
-    def __init__(self, test, rollouts, policies, gradients, envs):
-        super().__init__(test, rollouts, policies, envs, envs)
-        self.gradients, self.compared = gradients, 0
 
-    def learn(self, model, budget):
-        clip = torch.nn.utils.clip_grad_norm_
+class CnnCheck(PeerTest):
+    policy = "CnnPolicy"
 
-        def compare_and_clip(*arguments):
-            if self.compared < self.done:
-                self.compare_gradient()
-            return clip(*arguments)
-
-        with mock.patch("torch.nn.utils.clip_grad_norm_", compare_and_clip):
-            super().learn(model, budget)
-        self.test.assertEqual(self.compared, self.done)
-
-    def compare_gradient(self):
-        ours = self.gradients[self.compared].weights
-        for name, theirs in self.model.policy.named_parameters():
-            where = f"after rollout {self.compared}: {name}"
-            error = distance(ours[name], theirs.grad)
-            self.test.assert_within("first gradient", error, self.gradient_limit, where)
-        self.compared += 1
-
-
-class Cnn(PeerTest):
     def check(self, task, network=None, norm_reward=False, **settings):
         """Returns the ends of the rollouts, for a test to see that its case arose."""
         folder, settings, count = self.new_folder(), BASE | settings, ITERATIONS + 1
-        more = {"policy": "CnnPolicy", "policy_kwargs": network or {}, "precision": "fp32"}
+        more = {"policy": self.policy, "policy_kwargs": network or {}, "precision": "fp32"}
         more |= {"n_envs": ENVS, "n_timesteps": BUDGET, "seed": 3}
         normalize = {"norm_obs": False, "norm_reward": norm_reward}
-        words = assignments(task | settings | more | {"normalize": normalize})
-        run(os.environ["PEER_RECORD"], folder, "cpu", count, *words)
-
-        def read(kind, stem, *arguments):
-            return [kind(folder / f"{stem}-{i}.safetensors", *arguments) for i in range(count)]
-
+        read = record(folder, "cpu", count, task | settings | more | {"normalize": normalize})
         policies = read(SavedPolicy, "policy")
         games = open_for_policy(policies[0], task["env_kwargs"], ENVS)
         envs = VecNormalize(games, gamma=settings["gamma"], **normalize)
         rollouts = read(Rollout, "rollout", envs.action_space)
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
-        model = PPO(env=envs, **settings | policies[0].arguments())
+        model = policies[0].algorithm()(env=envs, **settings | policies[0].arguments())
         gradients = read(SavedPolicy, "gradient")
-        GradientComparison(self, rollouts, policies, gradients, envs).learn(model, BUDGET)
+        CnnComparison(self, rollouts, policies, envs, envs, gradients).learn(model, BUDGET)
         return np.array([rollout.ends for rollout in rollouts[:ITERATIONS]])
 
+
+class Cnn(CnnCheck):
     def test_nature_with_lost_lives_and_time_limits(self):
         self.assertEqual(set(self.check(breakout(170)).flat), {0, TIMEOUT, LIFE})
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from saved_policy import SavedPolicy
-from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 from support import PeerTest, hotloop
@@ -22,7 +21,7 @@ def load(path, env_id, count):
     if preprocessing["norm_obs"]:
         envs = VecNormalize(envs, training=False, norm_reward=False, **preprocessing)
         envs.obs_rms.mean, envs.obs_rms.var = saved.obs_rms["mean"], saved.obs_rms["var"]
-    model = PPO(env=envs, seed=1, **saved.arguments())
+    model = saved.algorithm()(env=envs, seed=1, **saved.arguments())
     model.policy.load_state_dict(saved.weights, strict=True)
     return model, envs
 
@@ -32,10 +31,11 @@ def play(model, envs, deterministic):
     observations = envs.reset()
     starts = [np.array(state, float).tolist() for state in envs.get_attr("state")]
     returns, playing, step = np.zeros(envs.num_envs), np.ones(envs.num_envs, bool), 0
+    state = dones = None
     while playing.any():
         if model.use_sde and step % NOISE_STEPS == 0:
             model.policy.reset_noise(envs.num_envs)
-        actions, _ = model.predict(observations, deterministic=deterministic)
+        actions, state = model.predict(observations, state, dones, deterministic)
         observations, rewards, dones, _ = envs.step(actions)
         returns += rewards * playing
         playing &= ~dones

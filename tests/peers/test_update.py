@@ -8,13 +8,12 @@ import os
 import warnings
 
 import gymnasium as gym
-from comparison import Comparison
-from replay import TIMEOUT, Replay, Rollout
+from comparison import Comparison, GradientComparison
+from replay import TIMEOUT, Replay, Rollout, record
 from saved_policy import SavedPolicy
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
-from support import PeerTest, assignments, run
+from support import PeerTest
 
 DEVICE = os.environ.get("PEER_DEVICE", "cpu")
 # A GPU's fused path computes in bf16, and the device tests compare it with these.
@@ -50,28 +49,29 @@ def translate(value):
     return value
 
 
-class Update(PeerTest):
+class UpdateCheck(PeerTest):
+    recurrent_comparison = GradientComparison
+
     def check(self, task, paths=PATHS, **settings):
         """Returns the rollouts of the last path, for a test to see that its case arose."""
         for path in (path for path in paths if path in PATHS):
-            rollouts, policies = self.record(task, BASE | settings, path)
+            rollouts, read = self.record(task, BASE | settings, path)
             with self.subTest(path):
-                self.repeat(task, BASE | settings, rollouts, policies)
+                self.repeat(task, BASE | settings, rollouts, read)
         return rollouts[:ITERATIONS]
 
     def record(self, task, settings, path):
         env_id, options, space = task
-        folder = self.new_folder()
         more = {"env": env_id, "env_kwargs": options, "n_envs": ENVS, "n_timesteps": BUDGET}
-        words = assignments(settings | more | {"path": path, "precision": "fp32", "seed": 3})
+        more |= {"path": path, "precision": "fp32", "seed": 3}
         # One rollout more gives the observations on which the last one ends.
-        count = ITERATIONS + 1
-        run(os.environ["PEER_RECORD"], folder, DEVICE, count, *words)
-        rollouts = [Rollout(folder / f"rollout-{i}.safetensors", space) for i in range(count)]
+        read = record(self.new_folder(), DEVICE, ITERATIONS + 1, settings | more)
+        rollouts = read(Rollout, "rollout", space)
         self.assertEqual(rollouts[0].path, path)
-        return rollouts, [SavedPolicy(folder / f"policy-{i}.safetensors") for i in range(count)]
+        return rollouts, read
 
-    def repeat(self, task, settings, rollouts, policies):
+    def repeat(self, task, settings, rollouts, read):
+        policies = read(SavedPolicy, "policy")
         env_id, options, space = task
         settings = {key: translate(value) for key, value in settings.items()}
         off = {"norm_obs": False, "norm_reward": False}
@@ -83,9 +83,16 @@ class Update(PeerTest):
         if options.get("masked"):
             del settings["use_sde"]
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
-        model = (MaskablePPO if options.get("masked") else PPO)(env=scaler, **settings)
-        Comparison(self, rollouts, policies, scaler, rewarder).learn(model, BUDGET)
+        algorithm = MaskablePPO if options.get("masked") else policies[0].algorithm()
+        parts = self, rollouts, policies, scaler, rewarder
+        if algorithm is RecurrentPPO:
+            comparison = self.recurrent_comparison(*parts, read(SavedPolicy, "gradient"))
+        else:
+            comparison = Comparison(*parts)
+        comparison.learn(algorithm(env=scaler, **settings), BUDGET)
 
+
+class Update(UpdateCheck):
     def test_categorical_with_terminations_and_time_limits(self):
         rollouts = self.check(CARTPOLE)
         self.assertEqual(set(rollouts[0].ends.flat), {0, 1, TIMEOUT})
