@@ -10,7 +10,7 @@ typedef struct {
     int32_t actions, components, choices, inputs, rows, length, odd_length;
     int32_t bad_observation_at, bad_reward_at, no_choice_at;
     bool counter, masked;
-    float offset;
+    float offset, stake;
 } Options;
 
 typedef struct {
@@ -31,6 +31,8 @@ HL_OPTIONS(HL_CHOICE(Options, actions, "discrete",
            HL_OPTION(Options, BOOL, masked, "false", 0, 0,
                      "One choice of each component is illegal at times, and taking it is NaN"),
            HL_OPTION(Options, FLOAT, offset, "0", -1e9, 1e9, "Is added to each random number"),
+           HL_OPTION(Options, FLOAT, stake, "0", 0, 1e9,
+                     "If positive, rewards are stretched to lie between minus this and this"),
            HL_OPTION(Options, INT, bad_observation_at, "null", 1, 1e9,
                      "A step that shows infinity"),
            HL_OPTION(Options, INT, bad_reward_at, "null", 1, 1e9, "A step that pays NaN"),
@@ -85,6 +87,7 @@ HL_FN HlStep step(const Options *o, State *s, const HlAction *action, HlRng *rng
     s->key = hl_rng_bits(rng);
     s->age++;
     float reward = o->counter ? 1.0f : right / (float)component_count(o);
+    if (o->stake > 0.0f) reward = o->stake * (2.0f * reward - 1.0f);
     return hl_step(++s->lifetime == o->bad_reward_at ? not_a_number : reward, s->age == s->length);
 }
 
