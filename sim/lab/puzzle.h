@@ -8,9 +8,11 @@
 typedef struct {
     Lab *level;
     HlRng *rng;
-    int32_t start, objects;
+    int32_t start, objects, length;
+    uint32_t chain; // its colours, as octal digits from the lowest
     uint32_t rooms, taken_corners;
-    bool cramped; // something found no place, so the layout is void
+    uint32_t parent; // of the newest room
+    bool cramped;    // the chain found no place, so the layout is void
 } LabDraft;
 
 HL_FN int32_t lab_count(uint32_t set) {
@@ -46,8 +48,9 @@ HL_FN uint32_t lab_best_links(const LabDraft *d, uint32_t parents) {
 // Returns the new room, as a set.
 HL_FN uint32_t lab_add_room(LabDraft *d, uint32_t parents, int32_t door) {
     int32_t link = lab_pick(d, lab_best_links(d, parents));
-    uint32_t room = (1u << lab_near_room(link) | 1u << lab_far_room(link)) & ~d->rooms;
+    uint32_t both = 1u << lab_near_room(link) | 1u << lab_far_room(link), room = both & ~d->rooms;
     d->level->links[link] = (uint8_t)door;
+    d->parent = both & d->rooms;
     d->rooms |= room;
     return room;
 }
@@ -74,39 +77,61 @@ HL_FN uint32_t lab_add_shortcut(LabDraft *d, uint32_t colours) {
     return 1u << colour;
 }
 
-// The chain's keys become the first objects, in order, and the goal the next.
-HL_FN void lab_draft(LabDraft *d, int32_t length, bool trapped) {
-    const uint32_t colours = (1u << LAB_COLOURS) - 1;
-    uint32_t spare = colours, latest = d->rooms;
-    int32_t doorless_tenths = length == 1 ? 8 : length == 2 ? 5 : 0;
-    for (int32_t i = 0; i < length; i++) {
-        if (hl_rng_below(d->rng, 10) < doorless_tenths) {
-            latest = lab_add_room(d, latest, LAB_PASSAGE);
+HL_FN int32_t lab_chain_colour(const LabDraft *d, int32_t i) { return d->chain >> 3 * i & 7; }
+
+// A room that wastes the chain's key number `wasted`, and lures with a later one. False if it finds
+// no place.
+HL_FN bool lab_add_trap(LabDraft *d, uint32_t parents, int32_t wasted) {
+    if (!lab_best_links(d, parents)) return false;
+    int32_t lure = wasted + 1 + hl_rng_below(d->rng, d->length - 1 - wasted);
+    uint32_t room = lab_add_room(d, parents, lab_chain_colour(d, wasted));
+    lab_add_object(d, room, lab_chain_colour(d, lure));
+    return true;
+}
+
+// A trap competes with a door that the way leads on from, and adjoins a room older than that door.
+HL_FN void lab_add_chain(LabDraft *d) {
+    uint32_t way = d->rooms, latest = way, older = 0, trap_parents = 0;
+    int32_t doorless_tenths = d->length == 1 ? 8 : d->length == 2 ? 5 : 0, wasted = 0;
+    bool trapped = false;
+    for (int32_t i = 0; i < d->length; i++) {
+        if (hl_rng_below(d->rng, 10) < doorless_tenths && lab_best_links(d, latest)) {
+            way |= latest = lab_add_room(d, latest, LAB_PASSAGE);
             doorless_tenths = 0;
         }
-        int32_t colour = lab_pick(d, spare);
-        spare &= ~(1u << colour);
         bool onward = lab_coin(d) && lab_best_links(d, latest);
-        lab_add_object(d, onward ? d->rooms : latest, colour);
-        latest =
-            lab_add_room(d, onward || (i == length - 1 && !trapped) ? latest : d->rooms, colour);
+        lab_add_object(d, onward ? way : latest, lab_chain_colour(d, i));
+        onward |= i == d->length - 1 && !trapped;
+        uint32_t room = lab_add_room(d, onward ? latest : way, lab_chain_colour(d, i));
+        if (i > 0 && d->parent == latest && !trapped) {
+            if (lab_coin(d)) trapped = lab_add_trap(d, older, i - 1);
+            if (!trap_parents) trap_parents = older, wasted = i - 1;
+        }
+        older = way;
+        way |= latest = room;
     }
     lab_add_object(d, latest, LAB_GOAL);
+    if (!trapped) lab_add_trap(d, trap_parents, wasted);
+}
 
-    uint32_t on_the_way = d->rooms & ~latest, chain = colours & ~spare;
-    lab_add_room(d, on_the_way, lab_pick(d, chain));
-    if (trapped) {
-        int32_t door = hl_rng_below(d->rng, length - 1);
-        int32_t key = door + 1 + hl_rng_below(d->rng, length - 1 - door);
-        lab_add_object(d, lab_add_room(d, on_the_way, d->level->objects[door]),
-                       d->level->objects[key]);
+HL_FN void lab_draft(LabDraft *d) {
+    const uint32_t colours = (1u << LAB_COLOURS) - 1;
+    uint32_t spare = colours;
+    d->length = 1 + hl_rng_below(d->rng, 3);
+    for (int32_t i = 0; i < d->length; i++) {
+        int32_t colour = lab_pick(d, spare);
+        spare &= ~(1u << colour);
+        d->chain |= (uint32_t)colour << 3 * i;
     }
-    if (lab_coin(d)) lab_add_room(d, on_the_way, lab_pick(d, spare));
-    uint32_t keyless = 0;
+    lab_add_chain(d);
+
+    // At most five of the nine places are taken, so both of these find one.
+    uint32_t chain = colours & ~spare, keyless = 0;
+    lab_add_room(d, d->rooms, lab_pick(d, chain));
+    if (lab_coin(d)) lab_add_room(d, d->rooms, lab_pick(d, spare));
     for (int32_t i = 0; i < 2; i++) keyless |= lab_add_shortcut(d, spare);
     if (lab_coin(d)) lab_add_shortcut(d, chain);
-    if (lab_coin(d) && spare & ~keyless)
-        lab_add_object(d, on_the_way, lab_pick(d, spare & ~keyless));
+    if (lab_coin(d) && spare & ~keyless) lab_add_object(d, d->rooms, lab_pick(d, spare & ~keyless));
 }
 
 HL_FN void lab_lay_floor(Lab *s, LabCell cell) {
@@ -115,17 +140,14 @@ HL_FN void lab_lay_floor(Lab *s, LabCell cell) {
 
 // `s` has no floor yet.
 HL_FN void lab_build_puzzle(Lab *s, HlRng *rng) {
-    // These two outlast a void layout, or long chains, which need more space, would be rarer.
-    int32_t length = 1 + hl_rng_below(rng, 3);
-    bool trapped = hl_rng_below(rng, 2) && length > 1;
     LabDraft draft;
     do {
         int32_t start = hl_rng_below(rng, LAB_ROOMS);
-        LabDraft blank = {s, rng, start, 0, 1u << start, 0, false};
+        LabDraft blank = {s, rng, start, 0, 0, 0, 1u << start, 0, 0, false};
         draft = blank;
         for (int32_t link = 0; link < LAB_LINKS; link++) s->links[link] = LAB_UNLINKED;
         for (int32_t i = 0; i < LAB_OBJECTS; i++) s->objects[i] = LAB_NOTHING, s->corners[i] = 0;
-        lab_draft(&draft, length, trapped);
+        lab_draft(&draft);
     } while (draft.cramped);
 
     s->present = (1u << draft.objects) - 1;
