@@ -77,6 +77,10 @@ void test_fail(Test *t, const char *file, int line, const char *format, ...) PRI
         }                                                                                          \
     } while (0)
 
+static inline bool test_is_emulated(const Test *t) {
+    return strstr(t->queue->device->name, "emulator") != NULL;
+}
+
 // These three abort if the device fails, and their memory lasts until the test ends.
 // Device memory holding a copy of `initial`, or undefined bytes if that is NULL.
 void *test_buffer(Test *t, const void *initial, size_t bytes);

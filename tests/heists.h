@@ -31,26 +31,12 @@ static inline Heists heists_start(Test *t, const char *mode, int first, int coun
     return h;
 }
 
-// Without `observed` it leaves out the pictures, which take most of the emulator's time.
 static inline bool heists_step(Test *t, Heists *h, bool observed) {
     for (int i = 0; i < h->count; i++)
         h->rewards[i] = burglary_step(&h->references[i], h->actions[i].choice);
-    if (observed) return test_sim_step(t, h->sim, h->actions);
-    const Batch *batch = &h->sim->sim.batch;
-    if (!queue_upload(t->queue, batch->actions, h->actions, sizeof(HlAction) * h->count, &t->error))
-        return false;
-    queue_launch(t->queue, h->sim->task.environment->kernels.step, grid_items(h->count, 1), batch);
-    return queue_download(t->queue, h->sim->outcomes, batch->outcomes, sizeof(Outcome) * h->count,
-                          &t->error);
+    return (observed ? test_sim_step : test_sim_step_unseen)(t, h->sim, h->actions);
 }
 
-// Host copies of a batch's states, [count].
-static inline const Heist *heists_fetch(Test *t, const TestSim *s) {
-    size_t count = (size_t)s->sim.batch.count, stride = s->task.environment->slot_size;
-    char *slots = test_fetch(t, s->sim.batch.slots, count * stride);
-    for (size_t i = 1; i < count; i++)
-        memmove(slots + i * sizeof(Heist), slots + i * stride, sizeof(Heist));
-    return (const Heist *)slots;
-}
+static inline const Heist *heists_fetch(Test *t, const TestSim *s) { return test_sim_states(t, s); }
 
 #endif

@@ -35,21 +35,45 @@ TestSim *test_sim(Test *t, Queue *queue, const char *id, const char *options, in
     return fetch_views(t, s) ? s : NULL;
 }
 
-bool test_sim_step(Test *t, TestSim *s, const HlAction *actions) {
+static bool send_actions(Test *t, TestSim *s, const HlAction *actions) {
     const Batch *batch = &s->sim.batch;
-    size_t count = (size_t)batch->count;
-    if (!queue_upload(s->queue, batch->actions, actions,
-                      sizeof *actions * count * batch->components, &t->error))
-        return false;
+    return queue_upload(s->queue, batch->actions, actions,
+                        sizeof *actions * (size_t)batch->count * batch->components, &t->error);
+}
+
+static bool fetch_outcomes(Test *t, TestSim *s) {
+    const Batch *batch = &s->sim.batch;
+    return queue_download(s->queue, s->outcomes, batch->outcomes,
+                          sizeof(Outcome) * (size_t)batch->count, &t->error);
+}
+
+bool test_sim_step(Test *t, TestSim *s, const HlAction *actions) {
+    if (!send_actions(t, s, actions)) return false;
     sim_step(&s->sim, s->queue);
-    return queue_download(s->queue, s->outcomes, batch->outcomes, sizeof(Outcome) * count,
-                          &t->error) &&
-           fetch_views(t, s);
+    return fetch_outcomes(t, s) && fetch_views(t, s);
+}
+
+bool test_sim_step_unseen(Test *t, TestSim *s, const HlAction *actions) {
+    const Batch *batch = &s->sim.batch;
+    if (!send_actions(t, s, actions)) return false;
+    queue_launch(s->queue, s->task.environment->kernels.step, grid_items(batch->count, 1), batch);
+    return fetch_outcomes(t, s);
 }
 
 bool test_sim_restart(Test *t, TestSim *s) {
     sim_restart(&s->sim, s->queue);
     return fetch_views(t, s);
+}
+
+void *test_sim_states(Test *t, const TestSim *s) {
+    const Environment *e = s->task.environment;
+    size_t count = (size_t)s->sim.batch.count;
+    char *slots = test_allocate(t, count * e->slot_size);
+    if (!queue_download(s->queue, slots, s->sim.batch.slots, count * e->slot_size, &t->error))
+        test_fail(t, __FILE__, __LINE__, "%s", t->error.message);
+    for (size_t i = 1; i < count; i++)
+        memmove(slots + i * e->state_size, slots + i * e->slot_size, e->state_size);
+    return slots;
 }
 
 uint8_t *test_sim_picture(Test *t, TestSim *s) {

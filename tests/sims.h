@@ -24,7 +24,11 @@ typedef struct {
 TestSim *test_sim(Test *t, Queue *queue, const char *id, const char *options, int64_t count,
                   uint64_t seed);
 bool test_sim_step(Test *t, TestSim *s, const HlAction *actions);
+// Leaves out the pictures, which take most of the emulator's time. Not for phases or wrappers.
+bool test_sim_step_unseen(Test *t, TestSim *s, const HlAction *actions);
 bool test_sim_restart(Test *t, TestSim *s);
+// Host copies of the environment's State, [count].
+void *test_sim_states(Test *t, const TestSim *s);
 // A host copy of the first environment's picture, or NULL.
 uint8_t *test_sim_picture(Test *t, TestSim *s);
 

@@ -75,7 +75,7 @@ static void restore_cudnn(void *unused) {
 }
 
 TEST(trouble_with_cudnn_is_worked_around_and_named) {
-    SKIP_UNLESS(strstr(t->queue->device->name, "emulator") && has_cudnn(t));
+    SKIP_UNLESS(test_is_emulated(t) && has_cudnn(t));
     const TrunkCase small = {TRUNK_NATURE, 36, 44, 1, 1, 8, .rows = 2, .bf16 = true};
     const char *const troubles[][2] = {
         {"0", "patches (cannot load libcudnn_graph.so.9"},

@@ -26,7 +26,7 @@ ON_BOTH_PATHS(an_episode_is_cut_and_penalised_one_step_after_the_limit) {
 
 // Its 55,550 frames are too many for the emulator.
 TEST(upstreams_run_on_heist_counts_the_same_evaluations_and_steps) {
-    SKIP_UNLESS(!strstr(t->queue->device->name, "emulator"));
+    SKIP_UNLESS(!test_is_emulated(t));
     TRAINER(
         trainer, t->queue,
         UPSTREAM_HEIST(
