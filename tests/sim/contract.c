@@ -1,15 +1,22 @@
 // What holds for every environment, and the team and phased forms of the contract.
 #include <stdlib.h>
 
+#include "sim/lab/family.h"
 #include "tests/sims.h"
 
 enum { ENVS = 45 };
 
-static void check_lockstep(Test *t, const char *id) {
-    const char *options =
-        strcmp(id, "atari") == 0
-            ? "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}"
-            : "{max_episode_steps: 13}";
+// The first-person levels are drawn small, for the emulator's sake. sim/lab_picture has other
+// sizes.
+static const char *options_for(const Registration *entry) {
+    if (strcmp(entry->id, "atari") == 0)
+        return "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}";
+    if (entry->family == &lab_family) return "{max_episode_steps: 13, width: 8, height: 6}";
+    return "{max_episode_steps: 13}";
+}
+
+static void check_lockstep(Test *t, const Registration *entry) {
+    const char *id = entry->id, *options = options_for(entry);
     TestSim *found = test_sim(t, t->queue, id, options, ENVS, 5);
     TestSim *expected = test_sim(t, t->cpu, id, options, ENVS, 5);
     CHECK_OK(found && expected);
@@ -48,7 +55,7 @@ static void check_lockstep(Test *t, const char *id) {
 }
 
 TEST(every_environment_gives_the_cpu_s_bits) {
-    for (const Registration *entry = sim_registry; entry->id; entry++) check_lockstep(t, entry->id);
+    for (const Registration *entry = sim_registry; entry->id; entry++) check_lockstep(t, entry);
 }
 
 TEST(neighbouring_seeds_share_no_environment) {
