@@ -27,7 +27,7 @@ HL_FN int32_t lab_collect(int32_t level, Lab *s) {
 }
 
 HL_FN int32_t lab_work_doors(Lab *s) {
-    const float reach = LAB_CELL / 2 + LAB_RADIUS;
+    const float reach = 0.5f * (float)LAB_CELL + (float)LAB_RADIUS;
     int32_t reward = 0;
     for (int32_t link = 0; link < LAB_LINKS; link++) {
         if (s->slid[link]) {

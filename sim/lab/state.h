@@ -80,7 +80,7 @@ HL_FN int32_t lab_steps(const LabOptions *options) {
     return (lab_frames(options->level) - 1) / options->num_action_repeats + 1;
 }
 
-HL_FN float lab_middle(int32_t cell) { return (float)(cell * LAB_CELL + LAB_CELL / 2); }
+HL_FN float lab_middle(int32_t cell) { return ((float)cell + 0.5f) * (float)LAB_CELL; }
 
 // There are no branches or indices, so that pixels vectorise.
 HL_FN uint32_t lab_has_floor(LabFloor plan, int32_t column, int32_t row) {
