@@ -55,6 +55,6 @@ refused 'cannot follow' train env=heist 'env_wrapper=[ClipRewardEnv, MaxAndSkipE
 refused 'observes floats' train CartPole-v1 frame_stack=4
 refused 'use policy=MlpPolicy' train CartPole-v1 policy=CnnPolicy
 refused 'normalize.norm_obs=false' train env=heist policy=CnnPolicy normalize=true
-refused 'CnnPolicy on heist' train env=heist policy=CnnPolicy env_kwargs.screen_size=16
+refused 'the convolutions on heist' train env=heist policy=CnnPolicy env_kwargs.screen_size=16
 refused 'env_kwargs.preprocess.frame_skip' train env=heist frame_skip=4
 refused 'NatureCNN' train env=heist policy_kwargs.features_extractor_class=MyCNN
