@@ -77,12 +77,16 @@ bool trainers_equal(Test *t, Trainer *first, Trainer *second) {
     return true;
 }
 
-bool trainer_disturb(Test *t, Trainer *trainer, float amount, double **widened) {
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
+bool network_disturb(Test *t, Trainer *trainer, const ActorCritic *network, float amount,
+                     double **widened) {
     size_t bytes = sizeof(float) * (size_t)network->size;
     float *parameters = trainer_fetch(t, trainer, network->parameters, bytes);
     const float *noise = test_random(t, network->size, amount, 77);
     *widened = test_allocate(t, 2 * bytes);
     for (int64_t i = 0; i < network->size; i++) (*widened)[i] = parameters[i] += noise[i];
     return queue_upload(&trainer->queue, network->parameters, parameters, bytes, &t->error);
+}
+
+bool trainer_disturb(Test *t, Trainer *trainer, float amount, double **widened) {
+    return network_disturb(t, trainer, &ppo_of(trainer)->policy.network, amount, widened);
 }

@@ -37,7 +37,10 @@ void *trainer_fetch(Test *t, Trainer *trainer, const void *device_memory, size_t
 // A host copy of the rollout that the collector holds, in which every pointer is the host's.
 Rollout trainer_rollout(Test *t, Trainer *trainer);
 
-// Adds the same noise to any trainer's parameters, and gives a copy of the result.
+// Adds the same noise to any network's parameters, and gives a copy of the result.
+bool network_disturb(Test *t, Trainer *trainer, const ActorCritic *network, float amount,
+                     double **widened);
+// That, for PPO's.
 bool trainer_disturb(Test *t, Trainer *trainer, float amount, double **widened);
 
 // Whether every buffer of the two trainers' checkpoints is equal. If not, t->error names one.
