@@ -36,13 +36,33 @@ void format_put_spaces(json_t *metadata, const Task *task) {
     format_put_tree(metadata, "action_space", task_action_space(task), JSON_FORMAT);
 }
 
+// Of two mappings, leaves only the keys in which they differ.
+static void drop_agreements(json_t *first, json_t *second) {
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe (first, next, key, value) {
+        if (!json_equal(value, json_object_get(second, key))) continue;
+        json_object_del(second, key);
+        json_object_del(first, key);
+    }
+}
+
 bool format_check_entry(const Safetensors *file, const json_t *ours, const char *key,
                         const char *remedy, const char *path, Error *error) {
     const char *saved = safetensors_metadata(file, key);
     const char *wanted = json_string_value(json_object_get(ours, key));
-    return !saved || strcmp(saved, wanted) == 0 ||
-           FAIL_INPUT(error, "%s does not fit this run: its %s is %.300s, not %.300s; %s", path,
-                      key, saved, wanted, remedy);
+    if (!saved || strcmp(saved, wanted) == 0) return true;
+    json_t *trees[] = {json_loads(saved, 0, NULL), json_loads(wanted, 0, NULL)};
+    if (!json_equal(trees[0], trees[1])) drop_agreements(trees[0], trees[1]);
+    char *theirs = json_dumps(trees[0], JSON_FORMAT), *own = json_dumps(trees[1], JSON_FORMAT);
+    error_set(error, ERROR_INPUT, "%s does not fit this run: its %s is %.300s, not %.300s; %s",
+              path, key, theirs ? theirs : saved, own ? own : wanted, remedy);
+    free(theirs);
+    free(own);
+    json_decref(trees[0]);
+    json_decref(trees[1]);
+    return false;
 }
 
 bool format_check_spaces(const Safetensors *file, const Task *task, const char *path,

@@ -48,6 +48,13 @@ train env=heist policy=cnnpolicy n_steps=8 --dry-run \
     'policy_kwargs=dict(features_extractor_kwargs=dict(features_dim=10), net_arch=[7], share_features_extractor=False)'
 holds '.parameters == 2 * (6176 + 32832 + 36928 + 1025 * 10 + 11 * 7) + 8 * 16'
 
+shows 'a policy that does not fit is told by what differs'
+recurrent=(env=snow env_kwargs.height=36 env_kwargs.width=36 policy=CnnLstmPolicy n_steps=2 batch_size=2
+    n_epochs=1 n_timesteps=2 policy_kwargs.features_extractor_kwargs.features_dim=4)
+train "${recurrent[@]}" policy_kwargs.lstm_hidden_size=3 --out small
+refused 'its network is {"lstm_hidden_size": 3}, not {"lstm_hidden_size": 4};' \
+    train "${recurrent[@]}" policy_kwargs.lstm_hidden_size=4 --init small
+
 shows 'what cannot be done is refused by name'
 refused 'minigrid.wrappers.FlatObsWrapper' train env=heist env_wrapper=minigrid.wrappers.FlatObsWrapper
 refused "no argument 'skipp'" train env=heist 'env_wrapper={MaxAndSkipEnv: {skipp: 2}}'
