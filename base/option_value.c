@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/config.h"
 #include "base/file.h"
@@ -139,6 +140,8 @@ static bool is_default(const json_t *value, json_t *fallback) {
     if (is_empty(fallback)) return is_empty(value);
     if (json_is_number(fallback)) return number_of(value) == number_of(fallback);
     if (json_is_boolean(fallback)) return boolean_of(value) == fallback;
+    if (json_is_string(fallback) && json_is_string(value))
+        return strcasecmp(json_string_value(value), json_string_value(fallback)) == 0;
     size_t size = json_array_size(value) + json_object_size(value), index;
     if (!json_is_array(value) && !json_is_object(value)) return json_equal(value, fallback);
     bool same = json_typeof(value) == json_typeof(fallback) &&

@@ -93,3 +93,9 @@ refused 'tab.yml: line 2' train ../tab.yml
 truncate -s 17M ../large.yml
 refused 'larger than the limit of 16' train ../large.yml
 equal "$(ls)" ''
+
+shows "scalable_agent's flags for a cluster are taken where one process does the same"
+train impala --job_name=Learner --task=0 --mode=TRAIN "--dataset_path=''" --dry-run
+holds '.config | has("task") or has("job_name") | not'
+refused '(only learner is)' train impala --job_name=actor --task=0 --dry-run
+refused '(only null is); no level' train impala --dataset_path=/data --dry-run

@@ -1,7 +1,6 @@
 #include "train/impala/options.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/config.h"
 #include "base/file.h"
@@ -40,12 +39,13 @@ const HlOption impala_options[] = {
     HL_OPTION(ImpalaOptions, FLOAT, epsilon, "0.1", 1e-30, 1e30, "Is added to that mean square"),
     HL_OPTION(ImpalaOptions, INT, stats_window_size, "100", 1, 1e7,
               "The latest episodes that mean_return covers"),
-    OPTION_FIXED("logdir", "null",
-                 "`hotloop train` takes it in place of --out with --continue, and not beside them"),
+    OPTION_FIXED(
+        "logdir", "null",
+        "it stands for `--out FOLDER --continue` of `hotloop train`; give one or the other"),
     OPTION_FIXED("mode", "train", "to test a run, use `hotloop eval`"),
-    OPTION_FIXED("job_name", "null", CLUSTER),
-    OPTION_FIXED("task", "-1", CLUSTER),
-    OPTION_FIXED("dataset_path", "", "no level here needs one"),
+    OPTION_FIXED("job_name", "learner", CLUSTER),
+    OPTION_FIXED("task", "-1", "the learner's 0 is taken as that; " CLUSTER),
+    OPTION_FIXED("dataset_path", "null", "no level here needs one"),
     {0}};
 
 // Upstream's keys for settings that have a place of their own here.
@@ -90,9 +90,12 @@ static bool settle_level(json_t *given, Error *error) {
 
 bool impala_translate(Trainer *trainer, json_t *given, Error *error) {
     (void)trainer;
-    // Upstream's own default for a single machine.
-    const char *job = json_string_value(json_object_get(given, "job_name"));
-    if (job && strcasecmp(job, "learner") == 0) json_object_del(given, "job_name");
+    // Upstream's learner is task 0 of a cluster, and here it brings its actors with it.
+    json_t *task = json_object_get(given, "task");
+    if (json_is_integer(task) && json_integer_value(task) == 0) json_object_del(given, "task");
+    // Upstream's own default.
+    const char *dataset = json_string_value(json_object_get(given, "dataset_path"));
+    if (dataset && !dataset[0]) json_object_del(given, "dataset_path");
     if (!settle_level(given, error) || !config_expand(given, "env_kwargs", error)) return false;
     json_object_update_missing_new(given, json_pack("{s:i, s:{}}", "seed", 1, "env_kwargs"));
     if (json_is_null(json_object_get(given, "env_kwargs")))
