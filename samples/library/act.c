@@ -22,7 +22,8 @@ static bool play(HlPolicy *policy, HlEnvs *envs, float *returns, HlError *error)
     for (int left = COUNT; ok && left > 0;) {
         ok = hl_policy_act(policy, observations, masks, starts, false, actions, error) &&
              hl_envs_step(envs, actions, observations, masks, rewards, terminated, truncated, NULL,
-                          error);
+                          error) &&
+             hl_policy_reward(policy, rewards, error); // IMPALA's policies look at it
         for (int i = 0; ok && i < COUNT; i++) {
             starts[i] = terminated[i] || truncated[i]; // a recurrent policy must be told
             if (over[i]) continue;

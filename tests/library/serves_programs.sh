@@ -52,6 +52,13 @@ done <<'END'
 1-openai-es CartPole-v1 [0,0,0.15,0.5] 0
 END
 
+shows "IMPALA's policy is told its rewards"
+train algo=impala env=CartPole-v1 core_size=8 unroll_length=2 total_environment_frames=16 seed=5 --out run
+score run --episodes 1 --deterministic 'env_kwargs.state=[0,0,0.01,0]' precision=fp32
+expected=$(jq .mean_return "$out") impala=$PWD/run/policy.safetensors
+exits 0 sample act "$impala" CartPole-v1 'state=[0,0,0.01,0]'
+equal "$(sort -u "$out")" "$expected"
+
 shows 'a saved LSTM balances the pole'
 exits 0 sample act "$saved/1-cma-es/policy.safetensors" CartPole-v1 max_episode_steps=200
 near "$(jq -s 'add / length' "$out")" 200 20
@@ -101,7 +108,7 @@ turned_down missing 'No such file'
 turned_down "$saved/1-cartpole/config.json" safetensors
 turned_down "$saved/1-cartpole/checkpoint.safetensors" 'but a hotloop checkpoint'
 turned_down "$saved/1-mu-es/hall_of_fame.safetensors" 'but a hotloop hall of fame'
-for file in "$ppo" "$es"; do
+for file in "$ppo" "$es" "$impala"; do
     head -c -4 "$file" >short && turned_down short damaged
     cat "$file" >flipped && printf 'oops' | overwrite flipped $(($(header_bytes "$file") + 16))
     turned_down flipped checksum
@@ -124,6 +131,8 @@ done
 edited "$ppo" network 'sub("Tanh"; "Swish")' activation_fn
 edited "$ppo" network 'sub("false"; "true")' network
 edited "$ppo" network 'sub("16, 16"; "16, 17")' 'is needed'
+edited "$impala" network 'sub("deep"; "wide")' network
+edited "$impala" network 'sub("8"; "9")' 'is needed'
 edited "$es" network 'sub("CTRNN"; "Transformer")' type
 edited "$es" preprocessing 'sub("\"2\""; "\"x\"")' preprocessing
 cat "$es" >infinite && set_first infinite genome $((0x7f800000))
