@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "kernels/device/track.h"
 
 typedef struct Backend Backend;
-typedef struct Track Track;
 typedef struct Vigil Vigil;
 typedef struct Workers Workers;
 
@@ -69,21 +69,6 @@ static inline Grid grid_items(int64_t count, int64_t cost) {
 static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int64_t cost) {
     return (Grid){count, lanes, scratch, cost};
 }
-
-// What a queue's work is for.
-typedef enum {
-    PHASE_IDLE,
-    PHASE_WAITING, // for another queue
-    PHASE_FIRST_BUSY,
-    PHASE_SIMULATION = PHASE_FIRST_BUSY,
-    PHASE_DRAWING,
-    PHASE_PREPROCESSING,
-    PHASE_INFERENCE,
-    PHASE_FUSED, // those four in one kernel
-    PHASE_LEARNING,
-    PHASE_COLLECTIVES,
-    PHASES
-} Phase;
 
 extern const char *const phase_names[PHASES];
 

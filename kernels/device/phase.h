@@ -4,21 +4,7 @@
 #define KERNELS_DEVICE_PHASE_H
 
 #include "kernels/device/kernel.h"
-
-enum { TRACK_MARKS = 1 << 16 };
-
-typedef struct {
-    uint64_t nanoseconds;
-    int64_t phase; // that began then
-} Mark;
-
-// On the device. It starts as zeros.
-struct Track {
-    int64_t count; // of marks so far
-    Mark latest;
-    uint64_t totals[PHASES]; // nanoseconds, up to the latest mark
-    Mark marks[TRACK_MARKS]; // the first ones
-};
+#include "kernels/device/track.h"
 
 typedef struct {
     Track *track;

@@ -1,0 +1,37 @@
+// The record of a queue's phases, which a kernel writes and the host reads.
+#ifndef KERNELS_DEVICE_TRACK_H
+#define KERNELS_DEVICE_TRACK_H
+
+#include <stdint.h>
+
+// What a queue's work is for.
+typedef enum {
+    PHASE_IDLE,
+    PHASE_WAITING, // for another queue
+    PHASE_FIRST_BUSY,
+    PHASE_SIMULATION = PHASE_FIRST_BUSY,
+    PHASE_DRAWING,
+    PHASE_PREPROCESSING,
+    PHASE_INFERENCE,
+    PHASE_FUSED, // those four in one kernel
+    PHASE_LEARNING,
+    PHASE_COLLECTIVES,
+    PHASES
+} Phase;
+
+enum { TRACK_MARKS = 1 << 16 };
+
+typedef struct {
+    uint64_t nanoseconds;
+    int64_t phase; // that began then
+} Mark;
+
+// On the device. It starts as zeros.
+typedef struct {
+    int64_t count; // of marks so far
+    Mark latest;
+    uint64_t totals[PHASES]; // nanoseconds, up to the latest mark
+    Mark marks[TRACK_MARKS]; // the first ones
+} Track;
+
+#endif
