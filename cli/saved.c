@@ -13,7 +13,7 @@ static bool configure(Saved *saved, const Arguments *a, Path *policy, Error *err
     json_object_del(config, "device");
     json_object_del(config, "precision");
     json_object_del(config, "path");
-    json_object_del(config, "seed");
+    json_object_set_new(config, "seed", json_integer(0));
     bool ok = algorithm && folder_find_policy(policy, folder, choice ? choice : "last", error) &&
               algorithm->adopt_policy(config, policy->text, error) &&
               settings_assign(config, a->assignments, error) &&

@@ -5,13 +5,19 @@ source "$(dirname -- "$0")/lib.sh"
 # shellcheck source=tests/cli/tensors.sh
 source "$here/tensors.sh"
 
+# Usage: restore NAME. Copies the folder to `run`. The build makes the cartridge that 1-catch kept.
+restore() {
+    rm -rf run && cp -r "$here/saved/$1" run
+    [[ $1 != 1-catch ]] || install -D "$cartridges/catch.bin" run/environment/rom.bin
+}
+
 # All were paused after they had learnt, with periodic evaluation and most with normalisation.
-# 1-chase is from a C file with a header and a table.
+# 1-chase is from a C file with a header and a table, 1-recall has an LSTM, and 1-catch sees pixels.
 # The bounds leave room for the last bits, which differ between machines.
 while read -r name least; do
     shows "$name"
     saved=$here/saved/$name
-    cp -r "$saved" run
+    restore "$name"
     for policy in last best; do
         score run --policy $policy
         holds ".mean_return >= $least"
@@ -19,7 +25,8 @@ while read -r name least; do
 
     # With its budget cut to what it has done, a run loads its checkpoint and saves it again.
     steps=$(saved_steps run)
-    train --resume run n_timesteps="$steps"
+    budget=$(jq -r 'if .algo == "impala" then "total_environment_frames" else "n_timesteps" end' run/config.json)
+    train --resume run "$budget=$steps"
     near "$(jq .mean_return "$out")" "$(jq .mean_return "$saved/status.json")" 1e-3
     for tensor in $(header "$saved/policy.safetensors" | jq -r 'del(.__metadata__) | keys[]'); do
         equal "$(tensor run/policy.safetensors "$tensor")" \
@@ -27,7 +34,7 @@ while read -r name least; do
     done
 
     # The episodes that were under way end as a trained policy's do.
-    rm -r run && cp -r "$saved" run
+    restore "$name"
     train --resume run
     holds ".state == \"finished\" and .steps > $steps and .mean_return >= $least"
     rows=$(column "$saved" steps | wc -l)
@@ -36,11 +43,26 @@ while read -r name least; do
     done
     score run
     holds ".mean_return >= $least"
-    train "$saved/config.json" --dry-run
+    train run/config.json --dry-run
 done <<'RUNS'
 1-breakout 20
 1-cartpole 150
+1-catch 4
 1-chase 3
+1-impala 50
 1-pendulum -600
 1-quadrotor 150
+1-recall 0.85
 RUNS
+
+# Its episodes of 8 steps were 6 steps old, and a round was waiting to be learnt from.
+shows 'a first-person level, and convolutions'
+restore 1-lab
+train --resume run stop_after=18
+equal "$(column run rooms_keys_doors_puzzle/episode_frames | xargs)" 32
+equal "$(column run train/n_updates | xargs)" '0 1 2'
+weights() { tensor "$1/policy.safetensors" "$2" | jq -sc .; }
+for tensor in $(header run/policy.safetensors | jq -r 'keys[] | select(test("cnn.*weight"))'); do
+    jq -n "[$(weights run "$tensor"), $(weights "$here/saved/1-lab" "$tensor")]" >both.json
+    holds 'transpose | map(.[0] - .[1] | fabs) | max < 0.01' both.json
+done

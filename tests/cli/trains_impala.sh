@@ -29,6 +29,8 @@ equal "$(column whole train/n_updates | xargs)" '0 1 3 5 6 8 10 11'
 equal "$(column whole train/lag_max | xargs)" '0 2 3 2 3 3 2'
 near "$(column whole learning_rate | tail -n 1)" '0.01 * (1 - 10 * 12 / 160)' 1e-8
 split_equals_whole 1 56 "${vector[@]}" num_actors=2 batch_size=7 total_environment_frames=160 eval_freq=40
+score whole && unseeded=$(<"$out")
+score whole --seed 0 && equal "$(<"$out")" "$unseeded"
 split_equals_whole 2 72 "${vector[@]}" num_actors=6 batch_size=4 total_environment_frames=144
 echo 'and goes on with another number of ranks'
 train --resume split total_environment_frames=240
