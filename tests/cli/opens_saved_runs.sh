@@ -61,8 +61,9 @@ restore 1-lab
 train --resume run stop_after=18
 equal "$(column run rooms_keys_doors_puzzle/episode_frames | xargs)" 32
 equal "$(column run train/n_updates | xargs)" '0 1 2'
-weights() { tensor "$1/policy.safetensors" "$2" | jq -sc .; }
 for tensor in $(header run/policy.safetensors | jq -r 'keys[] | select(test("cnn.*weight"))'); do
-    jq -n "[$(weights run "$tensor"), $(weights "$here/saved/1-lab" "$tensor")]" >both.json
+    for folder in run "$here/saved/1-lab"; do
+        tensor "$folder/policy.safetensors" "$tensor" | jq -sc .
+    done | jq -sc . >both.json
     holds 'transpose | map(.[0] - .[1] | fabs) | max < 0.01' both.json
 done

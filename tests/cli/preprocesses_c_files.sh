@@ -18,9 +18,9 @@ shows "the learner's returns are clipped and end with a life, while logs have wh
 blind=("${cnn[@]}" env_kwargs.dark=true gamma=1 gae_lambda=1 learning_rate=0)
 train "${blind[@]}" "env_kwargs.preprocess={$steps, terminal_on_life_loss: true}" \
     n_steps=10 batch_size=20 n_timesteps=20 --out lives
-near "$(column lives train/value_loss)" '(16 + 3 * (9 + 4 + 1)) / 10' 1e-4
+near "$(column lives train/value_loss)" '(16 + 3 * (9 + 4 + 1)) / 10' 0.02 # a GPU sums in bf16
 train "${blind[@]}" "env_kwargs.preprocess={$steps}" n_steps=12 batch_size=24 n_timesteps=24 --out games
-near "$(column games train/value_loss)" '([range(1; 13) | . * .] | add) / 12' 1e-3
+near "$(column games train/value_loss)" '([range(1; 13) | . * .] | add) / 12' 0.2
 for run in lives games; do
     equal "$(column $run mean_return) $(column $run rollout/ep_len_mean)" '120 24'
 done

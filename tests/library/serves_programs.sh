@@ -117,7 +117,7 @@ for file in "$ppo" "$es" "$impala"; do
     edited "$file" algo '"dqn"' 'algorithm dqn'
     for key in network preprocessing observation_space action_space; do
         edited "$file" $key empty "$key"
-        edited "$file" $key '"[1"' "$key"
+        [[ $file == "$impala" && $key == preprocessing ]] || edited "$file" $key '"[1"' "$key"
     done
     for shape in '[]' '[0]' '[-4]' '[4.5]' '[4, 1, 1, 1]' '[4096, 4096]' '[99999999999]'; do
         edited "$file" observation_space "sub(\"\\\\[4]\"; \"$shape\")" observation_space

@@ -16,6 +16,7 @@ bool child_start(Child *child) {
     if (pid == 0) {
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         dup2(fileno(errors), STDERR_FILENO);
+        dup2(fileno(errors), STDOUT_FILENO);
         fclose(errors);
         if (emulator_forgive_fork) emulator_forgive_fork();
         return true;

@@ -11,7 +11,7 @@
 
 typedef struct {
     int status;         // from wait
-    char errors[16384]; // the start of what it wrote to stderr
+    char errors[16384]; // the start of what it printed
 } Child;
 
 // True in the child, which then calls child_exit. False in the parent, once the child has ended.
