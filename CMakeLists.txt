@@ -68,6 +68,14 @@ add_library(hotloop STATIC
     sim/atari/start.c
     sim/atari/table.c
     sim/lab/family.c
+    sim/market/prices.c
+    sim/market/prices_columns.c
+    sim/market/prices_guesses.c
+    sim/market/prices_number.c
+    sim/market/prices_spelling.c
+    sim/market/prices_table.c
+    sim/market/prices_time.c
+    sim/market/prices_words.c
     sim/preprocess/darkroom.c
     sim/preprocess/options.c
     sim/preprocess/wrappers.c

@@ -13,17 +13,50 @@ typedef struct {
     double quote_volume; // in currency; volume x close where the file has none
 } Bar;
 
+// The date's column may hold the time of day too. In the order of Bar's fields from ROLE_OPEN on.
+typedef enum {
+    ROLE_DATE,
+    ROLE_TIME,
+    ROLE_OPEN,
+    ROLE_HIGH,
+    ROLE_LOW,
+    ROLE_CLOSE,
+    ROLE_VOLUME,
+    ROLE_QUOTE_VOLUME,
+    ROLE_COUNT
+} PriceRole;
+
+const char *prices_role_name(PriceRole role); // as the option `columns` has it
+
+typedef struct {
+    int number;       // from 1; 0 where the file has no such column
+    char heading[64]; // fit to print; empty without a header
+} PriceColumn;
+
+// How a file was understood.
+typedef struct {
+    char separator, decimal;
+    int64_t header_line; // 0 without one
+    PriceColumn columns[ROLE_COUNT];
+    const char *date_format; // a value of that option
+    const char *order;       // of the rows: "oldest first", "newest first" or "out of order"
+    int64_t duplicates;      // rows that repeat another
+    int64_t empty_rows;      // with a time and no prices
+} PriceLayout;
+
 typedef struct {
     Bar *bars; // oldest first, at distinct times
     int64_t count;
     Error warning; // for the user, unless its kind is ERROR_NONE
+    PriceLayout layout;
 } Prices;
 
 // The options that settle what a file leaves open. Each is NULL where it is not given.
 typedef struct {
-    const char *columns;     // names, separated by commas, such as "date,time,open,high,low,close,-"
+    const char *columns; // names, separated by commas, such as "date,time,open,high,low,close,-"
     const char *date_format; // such as "dmy" or "%d/%m/%Y %H:%M"
     const char *prefix;      // that messages put before those options' names, such as "env_kwargs."
+    const char *decimal;     // "point" or "comma"
 } PriceFormat;
 
 // A failure names the file, and where it applies the line and the column.

@@ -1,0 +1,76 @@
+// The stages by which prices.c reads a file, in their order.
+#ifndef SIM_MARKET_PRICES_FILE_H
+#define SIM_MARKET_PRICES_FILE_H
+
+#include "base/table.h"
+#include "sim/market/prices.h"
+#include "sim/market/prices_cells.h"
+
+typedef struct {
+    char text[TABLE_LINE_BYTES];
+    char *cells[TABLE_MAX_CELLS];
+    int count;  // of cells, which may be more than are stored
+    int filled; // the same without the empty ones at the end
+} PriceRow;
+
+typedef struct {
+    PriceFormat format; // its prefix is never NULL
+    PriceLayout *layout;
+
+    char *text;
+    LineReader lines;
+    size_t preamble_bytes; // before the first row of values
+    int64_t first_line;    // of that row
+    PriceRow header, first, row;
+
+    bool prices_guessed;  // by their places
+    bool volumes_guessed; // which of two is in the asset
+    bool volumes_tied;    // their names favour neither
+
+    DateSpelling dates;
+    int clock_width; // for cell_clock
+} PriceFile;
+
+// prices_table.c finds the separator, the header and the first row of values.
+bool price_file_open(PriceFile *file, const char *path, Error *error);
+void price_file_close(PriceFile *file);
+void price_file_rewind(PriceFile *file);
+ReadResult price_file_next(PriceFile *file, Error *error); // into `row`
+// Whether the latest row has neither a number nor a time, and whether it stands in the preamble
+// too.
+bool price_row_is_text(const PriceFile *file);
+bool price_row_repeats_preamble(const PriceFile *file);
+
+// The latest row's cell, or "" where it has none.
+static inline const char *price_cell(const PriceFile *file, PriceRole role) {
+    int number = file->layout->columns[role].number;
+    return number > 0 && number <= file->row.count ? file->row.cells[number - 1] : "";
+}
+
+// Always false: puts the file, the latest line and the role's column before the message.
+bool price_fail_at(const PriceFile *file, PriceRole role, Error *error);
+
+// prices_columns.c gives each role its column.
+bool price_columns_find(PriceFile *file, Error *error);
+bool price_name_is_known(const char *heading);
+// Always false: puts the file before the message, and how to use `columns` after it.
+bool price_fail_columns(const PriceFile *file, Error *error);
+
+// prices_spelling.c settles the decimal mark and the spelling of dates.
+bool price_spelling_find(PriceFile *file, Error *error);
+
+// prices_guesses.c holds the columns that were guessed against the sorted bars, and mends both.
+bool price_guesses_check(PriceFile *file, Prices *prices, Error *error);
+
+static inline double *bar_value(Bar *bar, PriceRole role) {
+    double *values[] = {&bar->open,  &bar->high,   &bar->low,
+                        &bar->close, &bar->volume, &bar->quote_volume};
+    return values[role - ROLE_OPEN];
+}
+
+static inline bool bar_is_consistent(const Bar *bar) {
+    return bar->low <= bar->open && bar->open <= bar->high && bar->low <= bar->close &&
+           bar->close <= bar->high;
+}
+
+#endif
