@@ -87,10 +87,11 @@ bool config_expand(json_t *config, const char *key, Error *error) {
     return json_object_set_new(config, key, mapping) == 0 || FAIL_RUNTIME(error, "out of memory");
 }
 
-// YAML would misread a Python dict that holds ": ", and cut a file's name short at a '#'.
+// YAML would misread a Python dict that holds ": ", cut a file's name short at a '#', and take a
+// date's pattern for a directive.
 static json_t *parse_assigned(const char *key, const char *text, Error *error) {
     bool has_hash = text[0] == '#' || (!strchr("\"'[{", text[0]) && strstr(text, " #"));
-    json_t *verbatim = calls_dict(text) || has_hash ? json_string(text) : NULL;
+    json_t *verbatim = calls_dict(text) || has_hash || text[0] == '%' ? json_string(text) : NULL;
     return verbatim ? verbatim : config_parse(text, strlen(text), key, error);
 }
 

@@ -144,6 +144,7 @@ TEST(assigned_text_stays_whole) {
     CHECK_OK(is_json(t, assign(t, "{}", "a=x=y"), "{'a': 'x=y'}"));
     CHECK_OK(is_json(t, assign(t, "{}", "a=0,99"), "{'a': '0,99'}"));
     CHECK_OK(is_json(t, assign(t, "{}", "a=run #2.csv"), "{'a': 'run #2.csv'}"));
+    CHECK_OK(is_json(t, assign(t, "{}", "a=%d/%m/%Y"), "{'a': '%d/%m/%Y'}"));
     CHECK_OK(is_json(t, assign(t, "{}", "a=C:\\new"), "{'a': 'C:\\\\new'}"));
     CHECK_OK(is_json(t, assign(t, "{}", "a=dict(b={c: 1})"), "{'a': 'dict(b={c: 1})'}"));
 }
