@@ -13,7 +13,8 @@ bool table_fail_at(const LineReader *reader, Error *error) {
 static ReadResult read_any_line(LineReader *reader, Error *error) {
     size_t length = 0;
     int c;
-    while ((c = getc(reader->file)) > 0 && c != '\n' && c != '\r' && length + 1 < TABLE_LINE_BYTES)
+    while ((c = getc_unlocked(reader->file)) > 0 && c != '\n' && c != '\r' &&
+           length + 1 < TABLE_LINE_BYTES)
         reader->text[length++] = (char)c;
     reader->text[length] = '\0';
     reader->line++;

@@ -22,12 +22,16 @@ static bool check_width(const PriceFile *file, Error *error) {
     const PriceRow *model = header ? &file->header : &file->first, *row = &file->row;
     bool longer = row->filled > model->count;
     if (!longer && row->count >= model->filled) return true;
+    bool quoted = false;
+    for (const char *at = file->lines.text; (at = strchr(at, '"')); at++) quoted = !quoted;
     return FAIL_INPUT(
-        error, "%s: line %lld, column %d: the row has %d cells, and line %lld has %d; %s",
+        error, "%s: line %lld, column %d: the count of cells is %d, and on line %lld it is %d; %s",
         file->lines.name, (long long)file->lines.line, MIN(row->count, model->count) + 1,
         longer ? row->filled : row->count, (long long)(header ? header : file->first_line),
         model->filled,
-        longer ? "a cell that holds the separator needs quotes" : "complete it or remove it");
+        quoted   ? "a quoted cell must end on its line"
+        : longer ? "a cell that holds the separator needs quotes"
+                 : "complete it or remove it");
 }
 
 static bool fail_date(const PriceFile *file, Error *error) {
@@ -43,12 +47,21 @@ static bool fail_date(const PriceFile *file, Error *error) {
         error_set(error, ERROR_INPUT,
                   "'%s' is not a date under %sdate_format=%s; correct it, or give another (dmy, "
                   "mdy, ymd, serial, s, ms, us or ns)",
-                  shown.text, prefix, file->layout->date_format);
+                  shown.text, prefix, date_spelling_name(file->dates));
     else
         error_set(error, ERROR_INPUT,
                   "'%s' is not a date; write it like 2024-01-31 16:00, or remove the row",
                   shown.text);
     return price_fail_at(file, ROLE_DATE, error);
+}
+
+static void keep_example(const PriceFile *file, DateSpelling spelling, int64_t time) {
+    PriceLayout *layout = file->layout;
+    layout->date_format = date_spelling_name(spelling);
+    layout->example_time = time;
+    snprintf(layout->date_example, sizeof layout->date_example, "%.40s%s%.20s",
+             cell_shown(price_cell(file, ROLE_DATE)).text, has_column(file, ROLE_TIME) ? " " : "",
+             cell_shown(price_cell(file, ROLE_TIME)).text);
 }
 
 static bool read_time(const PriceFile *file, int64_t *time, Error *error) {
@@ -64,6 +77,7 @@ static bool read_time(const PriceFile *file, int64_t *time, Error *error) {
         return price_fail_at(file, ROLE_TIME, error);
     }
     *time = moment.time + clock;
+    if (!file->layout->date_format) keep_example(file, moment.spelling, *time);
     return true;
 }
 
@@ -96,6 +110,7 @@ typedef struct {
 typedef struct {
     Tally empty_rows, missing_volumes, footer;
     Error footer_fault; // which holds if a bar follows
+    Error quote_fault;  // which holds if the second volume proves to be one
 } Leniency;
 
 static void tally(Tally *rows, const PriceFile *file) {
@@ -112,10 +127,12 @@ static bool has_no_prices(const PriceFile *file) {
 static bool read_values(const PriceFile *file, Bar *bar, Leniency *lenient, Error *error) {
     for (PriceRole role = ROLE_OPEN; role < ROLE_COUNT; role++) {
         if (!has_column(file, role)) continue;
-        if (role < ROLE_VOLUME || !cell_is_missing(price_cell(file, role))) {
-            if (!read_value(file, role, bar_value(bar, role), error)) return false;
-        } else if (role == ROLE_VOLUME) {
-            tally(&lenient->missing_volumes, file);
+        if (role >= ROLE_VOLUME && cell_is_missing(price_cell(file, role))) {
+            if (role == ROLE_VOLUME) tally(&lenient->missing_volumes, file);
+        } else if (!read_value(file, role, bar_value(bar, role), error)) {
+            if (role != ROLE_QUOTE_VOLUME || !file->volumes_guessed) return false;
+            if (lenient->quote_fault.kind == ERROR_NONE) lenient->quote_fault = *error;
+            bar->quote_volume = 0;
         }
     }
     if (!has_column(file, ROLE_OPEN)) bar->open = bar->high = bar->low = bar->close;
@@ -225,7 +242,8 @@ static bool drop_duplicates(PriceFile *file, Prices *prices, Error *error) {
 
 static void complete_volumes(const PriceFile *file, Prices *prices) {
     for (Bar *bar = prices->bars; bar < prices->bars + prices->count; bar++) {
-        if (!has_column(file, ROLE_QUOTE_VOLUME)) bar->quote_volume = bar->volume * bar->close;
+        if (!has_column(file, ROLE_QUOTE_VOLUME) || bar->quote_volume == 0)
+            bar->quote_volume = bar->volume * bar->close;
         else if (!has_column(file, ROLE_VOLUME)) bar->volume = bar->quote_volume / bar->close;
     }
 }
@@ -274,6 +292,10 @@ static bool read_file(PriceFile *file, const char *path, Prices *prices, Error *
     sort_bars(prices);
     if (!drop_duplicates(file, prices, error) || !price_guesses_check(file, prices, error))
         return false;
+    if (lenient.quote_fault.kind != ERROR_NONE && has_column(file, ROLE_QUOTE_VOLUME)) {
+        *error = lenient.quote_fault;
+        return false;
+    }
     complete_volumes(file, prices);
     warn(file, &lenient, prices);
     return true;

@@ -39,6 +39,8 @@ typedef struct {
     int64_t header_line; // 0 without one
     PriceColumn columns[ROLE_COUNT];
     const char *date_format; // a value of that option
+    char date_example[64];   // as the first row has it
+    int64_t example_time;    // as that was read
     const char *order;       // of the rows: "oldest first", "newest first" or "out of order"
     int64_t duplicates;      // rows that repeat another
     int64_t empty_rows;      // with a time and no prices

@@ -54,9 +54,10 @@ typedef enum {
 } DateSpelling;
 
 typedef struct {
-    int64_t time;     // as a Bar's
-    bool has_clock;   // a time of day is written, and is not midnight
-    bool needs_order; // another order of day, month and year would be read differently
+    int64_t time;          // as a Bar's
+    DateSpelling spelling; // as it was read
+    bool has_clock;        // a time of day is written, and is not midnight
+    bool needs_order;      // another order of day, month and year would be read differently
     bool short_year;
 } Moment;
 

@@ -27,18 +27,20 @@ static const Name names[] = {
      "date|time|datetime|timestamp|t|ts|dt|unix|epoch|day|hour|datum|zeit|uhrzeit|heure|fecha|hora|"
      "data|ora|czas|tijd|dtyyyymmdd"},
     {ROLE_OPEN, RANK_PLAIN, MATCH_WHOLE,
-     "open|o|opening|eröffnung|eroeffnung|erster|ouverture|ouv|apertura|abertura|otwarcie"},
+     "open|o|open "
+     "price|opening|eröffnung|eröffn|eroeffnung|erster|ouverture|ouv|apertura|abertura|otwarcie"},
     {ROLE_HIGH, RANK_PLAIN, MATCH_WHOLE,
-     "high|h|max|hoch|höchst|haut|plus haut|máximo|máxima|massimo|najwyzszy|hoog"},
+     "high|h|high price|max|hoch|höchst|haut|plus haut|máximo|máxima|massimo|najwyzszy|hoog"},
     {ROLE_LOW, RANK_PLAIN, MATCH_WHOLE,
-     "low|l|min|tief|tiefst|bas|plus bas|mínimo|mínima|minimo|najnizszy|laag"},
+     "low|l|low price|min|tief|tiefst|bas|plus bas|mínimo|mínima|minimo|najnizszy|laag"},
     {ROLE_CLOSE, RANK_PLAIN, MATCH_WHOLE,
-     "close|c|closing|schluss|schluß|clôture|cloture|cierre|chiusura|fechamento|zamkniecie|slot"},
-    {ROLE_VOLUME, RANK_PLAIN, MATCH_WHOLE, "volume|vol|v|volumen|stück|stücke|wolumen"},
+     "close|c|close "
+     "price|closing|schluss|schluß|clôture|cloture|cierre|chiusura|fechamento|zamkniecie|slot"},
+    {ROLE_VOLUME, RANK_PLAIN, MATCH_WHOLE, "volume|vol|v|volumen|stück|stücke|stuecke|wolumen"},
     {ROLE_CLOSE, RANK_STAND_IN, MATCH_WHOLE,
      "price|last|last price|latest|zuletzt|kurs|dernier|último|ultimo"},
     {ROLE_COUNT, RANK_NONE, MATCH_PART,
-     "adj|prev|openint|taker|buy|sell|change|volumema|volatility|zone|frame"},
+     "adj|prev|openint|taker|buy|sell|change|volatility|zone|frame"},
     {ROLE_DATE, RANK_STAND_IN, MATCH_PART,
      "closetime|timeclose|closedate|endtime|periodend|timehigh|timelow|update"},
     {ROLE_DATE, RANK_PLAIN, MATCH_PART, "opentime|timeopen|starttime|periodstart"},
@@ -47,7 +49,7 @@ static const Name names[] = {
     {ROLE_QUOTE_VOLUME, RANK_PLAIN, MATCH_WHOLE, "volume to|volume currency|umsatz"},
     {ROLE_VOLUME, RANK_STAND_IN, MATCH_PART, "tickvol"},
     {ROLE_VOLUME, RANK_QUALIFIED, MATCH_EDGE, "volume|vol|quantity|shares traded"},
-    {ROLE_OPEN, RANK_QUALIFIED, MATCH_EDGE, "open|eröffnung"},
+    {ROLE_OPEN, RANK_QUALIFIED, MATCH_EDGE, "open|eröffn"},
     {ROLE_HIGH, RANK_QUALIFIED, MATCH_EDGE, "high|hoch|höchst"},
     {ROLE_LOW, RANK_QUALIFIED, MATCH_EDGE, "low|tief"},
     {ROLE_CLOSE, RANK_QUALIFIED, MATCH_EDGE, "close|closing|schluss"},
@@ -156,12 +158,6 @@ static int date_merit(const char *cell) {
     return spelling == DATES_EPOCH ? 4 : strchr(cell, ':') ? 3 : 2;
 }
 
-static int first_date(const PriceRow *row) {
-    for (int i = 0; i < row->count; i++)
-        if (cell_date_spelling(row->cells[i]) != DATES_COUNT) return i;
-    return -1;
-}
-
 static void find_times_by_name(PriceFile *file, const Name *const *found) {
     int date = -1, best = -1;
     for (int i = 0; i < file->header.count; i++) {
@@ -180,6 +176,7 @@ static void find_times_by_name(PriceFile *file, const Name *const *found) {
     if (date_merit(cell_at(&file->first, date)) == 4) return;
     for (int i = 0; i < file->header.count && !has(file, ROLE_TIME); i++) {
         const char *cell = cell_at(&file->first, i), *heading = file->header.cells[i];
+        if (!cell[0]) cell = cell_at(&file->second, i); // daily bars may leave the column empty
         CellText letters = cell_letters(heading, strlen(heading));
         if (i == date || found[i]->role != ROLE_DATE || found[i]->rank == RANK_STAND_IN) continue;
         if (is_clock(cell) || (cell[0] && date_merit(cell) == 1 &&
@@ -239,24 +236,33 @@ static bool find_by_name(PriceFile *file, Error *error) {
     return price_fail_columns(file, error);
 }
 
+static bool is_word(const char *cell) { return !cell_is_missing(cell) && !cell_is_number(cell); }
+
+// Such as a symbol. In the first row alone, it is a bad cell.
+static bool holds_words(const PriceFile *file, int index) {
+    return is_word(cell_at(&file->first, index)) && is_word(cell_at(&file->second, index));
+}
+
+// Only an index or a symbol stands before the date. A later one is a volume that looks like it.
+static int date_by_place(const PriceRow *row) {
+    for (int i = 0; i + 4 < row->filled && i < 4; i++)
+        if (cell_date_spelling(row->cells[i]) != DATES_COUNT) return i;
+    return 0;
+}
+
 // The time, then four prices and a volume. prices_guesses.c tests that against the bars.
 static bool find_by_place(PriceFile *file, Error *error) {
     const PriceRow *row = &file->first;
-    // Without a date in this row it is a spreadsheet's count of days, or else a bad cell.
-    int date = first_date(row), next;
-    if (date < 0 || row->filled - date <= 2) date = 0;
-    if (date > 0 && cell_is_number(row->cells[date - 1]) && date >= 5) date = 0;
+    int date = date_by_place(row), next = date + 1;
     assign(file, ROLE_DATE, date);
-    const char *after = cell_at(row, next = date + 1);
+    const char *after = cell_at(row, next);
     int64_t time;
     bool joined = strlen(row->cells[date]) == 8 && strspn(row->cells[date], DIGITS) == 8;
-    if (strchr(after, ':') ||
-        (joined && strlen(after) == 6 && cell_clock(after, 6, &time) && row->filled - next > 5))
+    bool clock = cell_clock(after, 6, &time);
+    if (strchr(after, ':') || (clock && !cell_is_number(after)) ||
+        (clock && joined && strlen(after) == 6 && row->filled - next > 5))
         assign(file, ROLE_TIME, next++);
-    // A symbol may come between.
-    while (row->filled - next > 5 && !cell_is_number(row->cells[next]) &&
-           !cell_is_missing(row->cells[next]) && !strpbrk(row->cells[next], DIGITS))
-        next++;
+    while (row->filled - next > 4 && holds_words(file, next)) next++;
     int numbers = row->filled - next;
     if (numbers == 1) {
         assign(file, ROLE_CLOSE, next);
@@ -267,17 +273,31 @@ static bool find_by_place(PriceFile *file, Error *error) {
                   (long long)file->first_line, MAX(numbers, 0));
         return price_fail_columns(file, error);
     }
-    for (int i = 0; i < MIN(numbers, 5); i++) assign(file, ROLE_OPEN + i, next + i);
+    for (PriceRole role = ROLE_OPEN; role <= ROLE_CLOSE; role++) assign(file, role, next++);
     file->prices_guessed = true;
+    if (!holds_words(file, next) && next < MAX(row->filled, MIN(row->count, file->second.filled)))
+        assign(file, ROLE_VOLUME, next);
     // Binance follows the volume with the closing time and the volume in currency.
-    if (numbers >= 7 && cell_date_spelling(row->cells[next + 5]) == DATES_EPOCH) {
-        assign(file, ROLE_QUOTE_VOLUME, next + 6);
+    if (numbers >= 7 && cell_date_spelling(row->cells[next + 1]) == DATES_EPOCH) {
+        assign(file, ROLE_QUOTE_VOLUME, next + 2);
         file->volumes_guessed = true;
     }
     return true;
 }
 
+// Left out, it would put the afternoon before the morning.
+static bool check_half_day(const PriceFile *file, Error *error) {
+    int index = MAX(index_of(file, ROLE_DATE), index_of(file, ROLE_TIME)) + 1;
+    const char *cell = cell_at(&file->first, index);
+    if (strcasecmp(cell, "am") != 0 && strcasecmp(cell, "pm") != 0) return true;
+    return FAIL_INPUT(
+        error, "%s: line %lld, column %d: '%s' is parted from its time; put both in one cell",
+        file->lines.name, (long long)file->first_line, index + 1, cell);
+}
+
 bool price_columns_find(PriceFile *file, Error *error) {
-    if (file->format.columns) return find_by_option(file, error);
-    return file->layout->header_line ? find_by_name(file, error) : find_by_place(file, error);
+    bool found = file->format.columns        ? find_by_option(file, error)
+                 : file->layout->header_line ? find_by_name(file, error)
+                                             : find_by_place(file, error);
+    return found && check_half_day(file, error);
 }

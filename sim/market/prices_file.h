@@ -19,9 +19,9 @@ typedef struct {
 
     char *text;
     LineReader lines;
-    size_t preamble_bytes; // before the first row of values
-    int64_t first_line;    // of that row
-    PriceRow header, first, row;
+    size_t preamble_bytes;               // before the first row of values
+    int64_t first_line;                  // of that row
+    PriceRow header, first, second, row; // any that the file lacks has no cells
 
     bool prices_guessed;  // by their places
     bool volumes_guessed; // which of two is in the asset
@@ -57,6 +57,7 @@ bool price_name_is_known(const char *heading);
 bool price_fail_columns(const PriceFile *file, Error *error);
 
 // prices_spelling.c settles the decimal mark and the spelling of dates.
+const char *date_spelling_name(DateSpelling spelling); // as `date_format` has it
 bool price_spelling_find(PriceFile *file, Error *error);
 
 // prices_guesses.c holds the columns that were guessed against the sorted bars, and mends both.

@@ -52,8 +52,8 @@ static bool volume_is_a_price(const Prices *prices) {
         if (bar->volume == bar[-1].volume) continue;
         changes++;
         double expected = bar[-1].volume * bar->close / bar[-1].close;
-        double range = (bar->high - bar->low + bar[-1].high - bar[-1].low) / bar->close;
-        in_step += fabs(bar->volume - expected) <= (range + 1e-4) * expected;
+        in_step += fabs(bar->volume - expected) <= 1e-3 * expected ||
+                   (bar->low <= bar->volume && bar->volume <= bar->high);
     }
     return changes > 0 && 10 * in_step >= 9 * changes;
 }
@@ -89,17 +89,18 @@ static bool check_volumes(PriceFile *file, Prices *prices, Error *error) {
     PriceColumn *volume = &file->layout->columns[ROLE_VOLUME], *quote = volume + 1;
     int64_t traded = 0, as_read = 0, exchanged = 0;
     for (const Bar *bar = prices->bars; bar < prices->bars + prices->count; bar++) {
-        if (bar->volume == 0 && bar->quote_volume == 0) continue;
+        if (bar->volume == 0 || bar->quote_volume == 0) continue;
         traded++;
         as_read += is_worth(bar, bar->volume, bar->quote_volume);
         exchanged += is_worth(bar, bar->quote_volume, bar->volume);
     }
-    if (2 * MAX(as_read, exchanged) < traded && file->volumes_tied) {
+    bool unrelated = 2 * MAX(as_read, exchanged) < traded;
+    if (unrelated && file->volumes_tied) {
         error_set(error, ERROR_INPUT, "both column %d (%s) and column %d (%s) could be the volume",
                   volume->number, volume->heading, quote->number, quote->heading);
         return price_fail_columns(file, error);
     }
-    if (2 * MAX(as_read, exchanged) < traded) {
+    if (unrelated || traded == 0) {
         *quote = (PriceColumn){0};
     } else if (exchanged > as_read) {
         PriceColumn column = *volume;

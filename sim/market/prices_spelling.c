@@ -8,8 +8,11 @@
 
 enum { SAMPLE_ROWS = 1000 };
 
-static const char *const date_formats[DATES_COUNT] = {"ymd", "dmy", "mdy", "epoch", "serial",
-                                                      "s",   "ms",  "us",  "ns"};
+const char *date_spelling_name(DateSpelling spelling) {
+    static const char *const names[DATES_COUNT] = {"ymd", "dmy", "mdy", "epoch", "serial",
+                                                   "s",   "ms",  "us",  "ns"};
+    return names[spelling];
+}
 
 // A cell that two spellings read differently.
 typedef struct {
@@ -95,17 +98,17 @@ static bool dates_are_open(const DateVotes *votes) {
     return votes->needs_order && votes->read[DATES_DMY] == votes->read[DATES_MDY];
 }
 
-static bool fail_order(const Doubt *doubt, const char *question, const char *one, const char *other,
+static bool fail_order(const Doubt *doubt, const char *question, const char *others,
                        PriceFile *file, Error *error) {
-    const char *prefix = file->format.prefix;
     error_set(error, ERROR_INPUT,
-              "'%s' is ambiguous: no date tells %s; give %sdate_format=%s or %sdate_format=%s",
-              doubt->cell.text, question, prefix, one, prefix, other);
+              "'%s' is ambiguous, and no other date tells %s; give %sdate_format=dmy%s",
+              doubt->cell.text, question, file->format.prefix, others);
     return doubt_fail(doubt, file, error);
 }
 
 static bool elect_dates(const DateVotes *votes, PriceFile *file, Error *error) {
     const int64_t *read = votes->read;
+    const double *travel = votes->travel;
     DateSpelling best = DATES_YMD,
                  year_last = read[DATES_MDY] > read[DATES_DMY] ? DATES_MDY : DATES_DMY;
     for (DateSpelling s = 0; s < DATES_DETECTED; s++)
@@ -113,38 +116,42 @@ static bool elect_dates(const DateVotes *votes, PriceFile *file, Error *error) {
     // 17/05/19 is a date from either end. With days taken for years, the rows leap about.
     if (best <= DATES_MDY && votes->year.line && 2 * read[DATES_YMD] > read[year_last] &&
         2 * read[year_last] > read[DATES_YMD]) {
-        double first = votes->travel[DATES_YMD], last = votes->travel[year_last];
+        double first = travel[DATES_YMD];
+        double last =
+            dates_are_open(votes) ? fmin(travel[DATES_DMY], travel[DATES_MDY]) : travel[year_last];
         if (first <= 4 * last && last <= 4 * first && read[DATES_YMD] >= read[year_last])
-            return fail_order(&votes->year, "whether the year comes first", "ymd",
-                              date_formats[year_last], file, error);
-        best = 4 * first < last ? DATES_YMD : year_last;
+            return fail_order(&votes->year, "where the year is", ", mdy or ymd", file, error);
+        best = 4 * first < last && read[DATES_YMD] >= read[year_last] ? DATES_YMD : year_last;
     }
     file->dates = best;
     if (best != DATES_DMY || !dates_are_open(votes) || !votes->day_or_month.line) return true;
-    return fail_order(&votes->day_or_month, "the day from the month", "dmy", "mdy", file, error);
+    return fail_order(&votes->day_or_month, "the day from the month", " or mdy", file, error);
 }
 
-// Of a pattern such as %d/%m/%Y or DD.MM.YYYY, only the order counts.
-static bool take_date_format(PriceFile *file, Error *error) {
-    const char *given = file->format.date_format;
-    char order[4] = "";
-    for (const char *at = given; *at && strlen(order) < 3; at++) {
-        if (strchr(given, '%') && (at == given || at[-1] != '%') &&
-            (at < given + 2 || at[-1] != '-' || at[-2] != '%'))
-            continue;
-        if (*at == 'F' && !order[0]) memcpy(order, "ymd", 3);
-        bool minutes = *at == 'M' && at > given && at[-1] == '%';
-        char field = strchr("Yy", *at)                 ? 'y'
-                     : strchr("Dde", *at)              ? 'd'
-                     : strchr("MmBb", *at) && !minutes ? 'm'
-                                                       : 0;
-        if (field && !strchr(order, field)) order[strlen(order)] = field;
+// Of a pattern such as %d/%m/%Y or DD.MM.YYYY only the order counts, as in "dmy".
+static CellText order_of(const char *pattern) {
+    CellText order = {""};
+    bool directives = strchr(pattern, '%') != NULL;
+    for (const char *at = pattern; *at; at++) {
+        if (directives && !cell_skip(&at, "%-|%")) continue;
+        cell_skip(&at, ":mm|:MM"); // minutes
+        if (!*at) break;
+        if (*at == 'F') return (CellText){"ymd"};
+        char field = strchr("Yy", *at) ? 'y'
+                     : strchr(directives ? "de" : "Dd", *at)  ? 'd'
+                     : strchr(directives ? "mbB" : "Mm", *at) ? 'm'
+                                                              : 0;
+        if (field && !strchr(order.text, field)) order.text[strlen(order.text)] = field;
     }
-    if (strcmp(given, "%s") == 0) given = "s";
-    for (file->dates = 0; file->dates < DATES_COUNT; file->dates++)
-        if (!strcasecmp(given, date_formats[file->dates]) ||
-            !strcmp(order, date_formats[file->dates]))
-            return true;
+    return order;
+}
+
+static bool take_date_format(PriceFile *file, Error *error) {
+    const char *given = strcmp(file->format.date_format, "%s") ? file->format.date_format : "s";
+    for (file->dates = 0; file->dates < DATES_COUNT; file->dates++) {
+        const char *name = date_spelling_name(file->dates);
+        if (!strcasecmp(given, name) || !strcmp(order_of(given).text, name)) return true;
+    }
     return FAIL_INPUT(error,
                       "%sdate_format must be dmy, mdy, ymd, a pattern such as %%d/%%m/%%Y, serial "
                       "for a spreadsheet's days, or s, ms, us or ns since 1970; not '%s'",
@@ -157,6 +164,18 @@ static bool take_decimal(PriceFile *file, Error *error) {
     if (!strcasecmp(given, "comma") || !strcmp(given, ",")) file->layout->decimal = ',';
     return file->layout->decimal || FAIL_INPUT(error, "%sdecimal must be point or comma, not '%s'",
                                                file->format.prefix, cell_shown(given).text);
+}
+
+// Dates that tell the time themselves need no column for it.
+static void survey_clock(PriceFile *file) {
+    const char *date = price_cell(file, ROLE_DATE), *clock = price_cell(file, ROLE_TIME);
+    int digits = (int)strspn(clock, DIGITS);
+    if (digits <= 6 && !clock[digits])
+        file->clock_width = MAX(file->clock_width, ROUND_UP(digits, 2));
+    DateSpelling spelling = cell_date_spelling(date);
+    Moment moment;
+    if (spelling != DATES_COUNT && cell_moment(date, spelling, &moment) && moment.has_clock)
+        file->layout->columns[ROLE_TIME] = (PriceColumn){0};
 }
 
 bool price_spelling_find(PriceFile *file, Error *error) {
@@ -177,14 +196,8 @@ bool price_spelling_find(PriceFile *file, Error *error) {
         if (result == READ_END) break;
         if (on_numbers) vote_on_numbers(&numbers, file);
         if (on_dates) vote_on_dates(&dates, file);
-        const char *clock = price_cell(file, ROLE_TIME);
-        int digits = (int)strspn(clock, DIGITS);
-        if (digits <= 6 && !clock[digits])
-            file->clock_width = MAX(file->clock_width, ROUND_UP(digits, 2));
+        if (sampling && file->layout->columns[ROLE_TIME].number) survey_clock(file);
     }
-    if ((!format->date_format && !elect_dates(&dates, file, error)) ||
-        (!format->decimal && !elect_decimal(&numbers, file, error)))
-        return false;
-    file->layout->date_format = date_formats[file->dates];
-    return true;
+    return (format->date_format || elect_dates(&dates, file, error)) &&
+           (format->decimal || elect_decimal(&numbers, file, error));
 }

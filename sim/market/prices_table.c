@@ -67,21 +67,33 @@ static Look look_at(PriceFile *file) {
     return best;
 }
 
-static bool is_bar(const Look *look) {
-    return look->values >= VALUES_OF_A_BAR &&
-           (look->separator != ' ' || look->starts_with_date || look->values >= look->filled - 2);
+static bool is_bar(const Look *look) { return look->values >= VALUES_OF_A_BAR; }
+
+// A title may hold numbers too, so with spaces it takes two rows to tell.
+static bool has_reached_bars(const Look *looks, int count) {
+    if (count == 0 || !is_bar(&looks[count - 1])) return false;
+    return looks[count - 1].separator != ' ' ||
+           (count > 1 && is_bar(&looks[count - 2]) &&
+            looks[count - 2].filled == looks[count - 1].filled);
 }
 
-// The line with the most names. One that is parted by spaces may be a title that mentions them.
+// Unless spaces part the table's cells, a line that only spaces part is prose.
+static void discount_prose(Look *looks, int count) {
+    const Look *fullest = looks;
+    for (int i = 1; i < count; i++)
+        if (looks[i].values >= fullest->values || is_bar(&looks[i])) fullest = &looks[i];
+    for (int i = 0; i < count && fullest->separator != ' '; i++)
+        if (looks[i].separator == ' ')
+            looks[i] = (Look){.line = looks[i].line, .end = looks[i].end};
+}
+
+// The line with the most names.
 static int find_header(const Look *looks, int count) {
     int header = -1;
-    for (int i = 0; i < count; i++) {
-        const Look *look = &looks[i];
-        bool prose = look->separator == ' ' && looks[count - 1].separator != ' ';
-        if (look->names >= 2 && look->names > look->values && !prose &&
-            (header < 0 || look->names >= looks[header].names))
+    for (int i = 0; i < count; i++)
+        if (looks[i].names >= 2 && looks[i].names > looks[i].values &&
+            (header < 0 || looks[i].names >= looks[header].names))
             header = i;
-    }
     return header;
 }
 
@@ -89,9 +101,8 @@ static int find_header(const Look *looks, int count) {
 static int find_first_row(const Look *looks, int count, int header) {
     for (int i = header + 1; i < count; i++) {
         const Look *look = &looks[i];
-        bool prose = look->separator == ' ' && looks[count - 1].separator != ' ';
-        if (header >= 0 ? look->values > 0 && (!prose || look->starts_with_date)
-                        : is_bar(look) || (look->starts_with_date && look->filled > 1 && !prose) ||
+        if (header >= 0 ? look->values > 0
+                        : is_bar(look) || (look->starts_with_date && look->filled > 1) ||
                               (look->values > 1 && look->values == look->filled))
             return i;
     }
@@ -111,7 +122,7 @@ static bool load_line(PriceFile *file, int64_t line, PriceRow *row, Error *error
 static bool find_table(PriceFile *file, Error *error) {
     Look looks[LONGEST_PREAMBLE + 1];
     int count = 0;
-    while (count < COUNT_OF(looks) && (count == 0 || !is_bar(&looks[count - 1]))) {
+    while (count < COUNT_OF(looks) && !has_reached_bars(looks, count)) {
         ReadResult result = table_read_line(&file->lines, error);
         if (result == READ_FAILED) return false;
         if (result == READ_END) break;
@@ -119,6 +130,7 @@ static bool find_table(PriceFile *file, Error *error) {
     }
     const char *name = file->lines.name;
     if (count == 0) return FAIL_INPUT(error, "%s is empty", name);
+    discount_prose(looks, count);
     int header = find_header(looks, count), first = find_first_row(looks, count, header);
     if (first < 0 && header >= 0)
         return FAIL_INPUT(error, "%s has no rows of prices below its header on line %lld", name,
@@ -138,8 +150,12 @@ static bool find_table(PriceFile *file, Error *error) {
     file->layout->header_line = header < 0 ? 0 : looks[header].line;
     file->first_line = looks[first].line;
     file->preamble_bytes = first > 0 ? looks[first - 1].end : 0;
-    return (header < 0 || load_line(file, looks[header].line, &file->header, error)) &&
-           load_line(file, file->first_line, &file->first, error);
+    if ((header >= 0 && !load_line(file, looks[header].line, &file->header, error)) ||
+        !load_line(file, file->first_line, &file->first, error))
+        return false;
+    ReadResult result = table_read_line(&file->lines, error);
+    if (result == READ_ONE) split(&file->second, file->lines.text, file->layout->separator);
+    return result != READ_FAILED;
 }
 
 bool price_file_open(PriceFile *file, const char *path, Error *error) {

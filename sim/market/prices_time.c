@@ -207,6 +207,7 @@ static bool read_calendar(const char *cell, DateSpelling order, Moment *moment) 
     else if (digits[0] == 0) order = DATES_MDY;
     else if (digits[1] == 0 && (order == DATES_MDY || digits[2] == 4)) order = DATES_DMY;
     int y = order == DATES_YMD ? 0 : 2, m = order != DATES_MDY, d = 3 - y - m;
+    moment->spelling = order;
     moment->short_year = digits[y] == 2;
     moment->needs_order = digits[0] % 4 != 0 && (digits[1] != 0 || moment->short_year);
     moment->has_clock = !fields.clock.midnight;
@@ -244,7 +245,7 @@ static bool read_count(const char *cell, DateSpelling spelling, Moment *moment) 
 }
 
 bool cell_moment(const char *cell, DateSpelling spelling, Moment *moment) {
-    *moment = (Moment){0};
+    *moment = (Moment){.spelling = spelling};
     return spelling <= DATES_MDY ? read_calendar(cell, spelling, moment)
                                  : read_count(cell, spelling, moment);
 }
