@@ -85,7 +85,8 @@ target_link_libraries(hotloop-no-mpi PRIVATE hotloop_commands hotloop hotloop_gp
 add_dependencies(tests hotloop-no-mpi)
 
 # Host suites run once. Device suites run on the CPU, in the emulator, and on a GPU if there is one.
-file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c)
+file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c
+    sim/prices/*.c)
 file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     kernels/*.c library/*.c sim/*.c train/*.c)
 add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c harness.c
