@@ -90,6 +90,8 @@ _hotloop() {
         case $previous in
         env) _hotloop_kind ENV ;;
         algo) _hotloop_offer < <(_hotloop_section algorithms) ;;
+        *date_format) _hotloop_offer < <(printf '%s\n' dmy mdy ymd serial s ms us ns) ;;
+        *decimal) _hotloop_offer < <(printf '%s\n' point comma) ;;
         *) _hotloop_paths -f ;;
         esac
     elif [[ $current == -* ]]; then
@@ -97,6 +99,9 @@ _hotloop() {
     elif [[ -z $operand || $usage == *'[NAME ...]'* ]]; then
         read -r _ _ _ kind _ <<<"${usage//[][]/}"
         _hotloop_kind "$kind"
+    elif [[ $command == data ]]; then
+        _hotloop_offer < <(grep -oE '[a-z_]+=' <<<"$usage")
+        compopt -o nospace 2>/dev/null || true
     elif [[ $usage == *KEY=VALUE* ]]; then
         mapfile -t algorithms < <(_hotloop_section algorithms)
         _hotloop_keys "${algorithms[@]}"

@@ -9,7 +9,7 @@
 
 enum { BARS_AT_EACH_END = 3 };
 
-// The values are taken as they are typed: as YAML, a pattern could not start with '%'.
+// The values are text, and are taken as they are typed.
 static bool read_format(const Arguments *a, PriceFormat *format, Error *error) {
     const char *const keys[] = {"columns", "date_format", "decimal"};
     const char **values[] = {&format->columns, &format->date_format, &format->decimal};
@@ -103,8 +103,9 @@ static const char *mark_name(char mark) {
 static void print_summary(FILE *stream, const Prices *prices) {
     const PriceLayout *layout = &prices->layout;
     Rhythm rhythm = rhythm_of(prices);
-    fprintf(stream, "separator    %s\ndecimal      %s\ndate_format  %s\n",
-            mark_name(layout->separator), mark_name(layout->decimal), layout->date_format);
+    fprintf(stream, "separator    %s\ndecimal      %s\ndate_format  %s: '%s' is %s\n",
+            mark_name(layout->separator), mark_name(layout->decimal), layout->date_format,
+            layout->date_example, prices_time_text(layout->example_time).text);
     if (layout->header_line)
         fprintf(stream, "header       line %lld\n", (long long)layout->header_line);
     else fprintf(stream, "header       none\n");

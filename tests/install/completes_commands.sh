@@ -44,8 +44,11 @@ offers learning_rate= train cartpole learning_
 offers n_timesteps= train --resume runs n_tim
 offers brain.number_neurons= train cartpole seed = 1 brain.number_n
 offers Acrobot-v1 train ppo.yml env = Acr
-offers 'es|ppo' train cartpole algo =
+offers 'es|impala|ppo' train cartpole algo =
 offers sutton_barto_reward= trace CartPole-v1 su
+offers report.txt data rep
+offers 'date_format=|decimal=' data report.txt d
+offers 'mdy|ms' data report.txt date_format = m
 
 echo 'what is typed is never run'
 # shellcheck disable=SC2016 # it must stay text
