@@ -20,7 +20,11 @@ static void squeeze_spaces(char *text) {
 }
 
 static void split(PriceRow *row, const char *line, char separator) {
-    memcpy(row->text, line, strlen(line) + 1);
+    size_t length = strlen(line);
+    memcpy(row->text, line, length + 1);
+    // A spreadsheet that expected another separator saves each row as one quoted cell.
+    if (line[0] == '"' && strchr(line + 1, '"') == line + length - 1)
+        row->text[0] = row->text[length - 1] = ' ';
     if (separator == ' ') squeeze_spaces(row->text);
     row->filled = row->count = table_split(row->text, separator, row->cells);
     while (row->filled > 0 && row->filled <= TABLE_MAX_CELLS && !row->cells[row->filled - 1][0])

@@ -107,6 +107,9 @@ static const struct {
      "17 janv. 2024;1\240241;1\240260,75;1\240230;1\240235,5;2\240500\r\n"},
     {"a Swiss spreadsheet with days as numbers", false,
      "45307;1'200.5;1'250;1'190.25;1'240;1'500\n45308;1'241;1'260.75;1'230;1'235.5;2'500\n"},
+    {"a spreadsheet that took each row for one cell", false,
+     "\"Date,Open,High,Low,Close,Volume\"\n\"2024-01-16," FIRST ",1500\"\n\"2024-01-17," SECOND
+     ",2500\"\n"},
     {"two files, joined", false,
      "X, daily\nDate,Open,High,Low,Close,Volume\n2024-01-16," FIRST ",1500\n"
      "X, daily\nDate,Open,High,Low,Close,Volume\n2024-01-16," FIRST ",1500\n2024-01-17," SECOND
