@@ -22,12 +22,14 @@ file(GLOB user_sources CONFIGURE_DEPENDS sim/user/*.c)
 # The host side of everything below the command line. Its kernels' device code is in hotloop_gpu.
 add_library(hotloop STATIC
     kernels/device/cpu.c
+    kernels/device/convoy.c
     kernels/device/device.c
     kernels/device/graph.c
     kernels/device/library.c
     kernels/device/memory.c
     kernels/device/nvrtc.c
     kernels/device/onednn.c
+    kernels/device/tape.c
     kernels/device/workers.c
     kernels/evolve/shared_tile.c
     kernels/fused/cpu_loss.c
@@ -153,6 +155,7 @@ hotloop_add_kernels(hotloop
     kernels/rl/ppo_control.c
     kernels/rl/ppo_minibatch.c
     kernels/rl/random_actions.c
+    kernels/rl/report.c
     kernels/rl/statistics.c
     kernels/rl/unrolls.c
     kernels/rl/vtrace.c

@@ -7,6 +7,7 @@ void error_set(Error *error, ErrorKind kind, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     error->kind = kind;
+    error->diverged = false;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }
@@ -19,4 +20,5 @@ void error_prefix(Error *error, const char *format, ...) {
     va_end(arguments);
     Error inner = *error;
     error_set(error, inner.kind, "%s: %s", context, inner.message);
+    error->diverged = inner.diverged;
 }

@@ -156,9 +156,18 @@ bool replacement_check(const Replacement *file, Error *error) {
     return !file->failure || file_fail_writing(file->target.text, file->failure, error);
 }
 
+static bool deferring;
+
 // Some network and container file systems have no way to synchronise.
 bool file_synchronise(int descriptor) {
-    return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
+    return deferring || fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
+}
+
+void file_defer_synchronising(void) { deferring = true; }
+
+void file_synchronise_all(int descriptor) {
+    deferring = false;
+    syncfs(descriptor);
 }
 
 // A rename is on the disk only once its folder is.

@@ -33,6 +33,10 @@ char *file_read(const char *path, size_t limit, size_t *size, Error *error);
 
 // Waits until what was written is on the disk. A failure sets errno.
 bool file_synchronise(int descriptor);
+// Between these two, that does nothing anywhere in the process. The second waits for the whole file
+// system of the descriptor, which is quicker than waiting for thousands of files in turn.
+void file_defer_synchronising(void);
+void file_synchronise_all(int descriptor);
 
 // Always false. `cause` is a value of errno.
 bool file_fail_writing(const char *path, int cause, Error *error);

@@ -6,12 +6,16 @@
 
 #include "base/text.h"
 
-Progress progress_begin(const Run *run, FILE *table) {
+Progress progress_from(Status first, double share, FILE *table) {
     return (Progress){.terminal = isatty(STDERR_FILENO),
-                      .first = run->status,
-                      .first_share = trainer_spent(&run->trainer, &run->report),
+                      .first = first,
+                      .first_share = share,
                       .next_line = 1,
                       .table = table};
+}
+
+Progress progress_begin(const Run *run, FILE *table) {
+    return progress_from(run->status, trainer_spent(&run->trainer, &run->report), table);
 }
 
 // What the line needs at most, so that the bar keeps its width while the figures change theirs.
@@ -33,9 +37,7 @@ static void draw_bar(double share, const char *figures, int columns) {
     fprintf(stderr, "\r%s%.*s\033[K", bar, columns - (int)strlen(bar), figures);
 }
 
-void progress_show(void *context, const Run *run) {
-    Progress *progress = context;
-    const Status *status = &run->status;
+void progress_draw(Progress *progress, const Status *status, double share) {
     double seconds = status->seconds - progress->first.seconds;
     if (status->steps == progress->first.steps ||
         (!progress->terminal && seconds < progress->next_line))
@@ -44,7 +46,6 @@ void progress_show(void *context, const Run *run) {
     progress->next_line = seconds + fmin(fmax(seconds / 10, 1), 60);
 
     double rate = (double)(status->steps - progress->first.steps) / seconds;
-    double share = trainer_spent(&run->trainer, &run->report);
     int columns = progress->terminal ? usable_columns() : INT_MAX;
     char score[32] = "-", pace[256] = "", figures[512];
     if (!isnan(status->mean_return)) snprintf(score, sizeof score, "%.4g", status->mean_return);
@@ -61,6 +62,10 @@ void progress_show(void *context, const Run *run) {
     else fprintf(stderr, "%s\n", figures);
     progress->drawn = progress->terminal;
     progress->shown = status->steps;
+}
+
+void progress_show(void *context, const Run *run) {
+    progress_draw(context, &run->status, trainer_spent(&run->trainer, &run->report));
 }
 
 // The bar is wiped first, and comes back below the row.

@@ -12,6 +12,10 @@ typedef struct {
     int64_t rows, shown; // of the table; steps on the latest line
 } Progress;
 
+Progress progress_from(Status first, double share, FILE *table);
+void progress_draw(Progress *progress, const Status *status, double share);
+
+// The same for one run.
 Progress progress_begin(const Run *run, FILE *table);
 // `context` is the Progress.
 void progress_show(void *context, const Run *run);

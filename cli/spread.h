@@ -10,6 +10,9 @@
 #define INDEPENDENT_FLAG                                                                           \
     { "--independent", NULL, "Under mpirun or srun, do not join the other tasks" }
 
+// For ranks that train runs of their own, and may wait for each other for as long as those take.
+#define NO_TIMEOUT 1e9
+
 typedef struct {
     // Gives the exit status. `ranks` is NULL in a process that is alone.
     int (*work)(const Arguments *, Ranks *ranks, void *context, Error *);

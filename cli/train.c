@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/progress.h"
+#include "cli/seeds.h"
 #include "cli/spread.h"
 #include "train/consensus.h"
 
@@ -162,7 +163,7 @@ static bool train(const Arguments *a, Run *run, Error *error) {
     Progress progress = progress_begin(run, flag_text(a, "--json") ? stderr : stdout);
     bool ok = run_train(run,
                         &(RunHooks){&interruption, verbose ? progress_show : NULL,
-                                    verbose ? progress_row : NULL, &progress},
+                                    verbose ? progress_row : NULL, .context = &progress},
                         error);
     if (verbose) progress_end(&progress, run);
     if (ok && leads) report_run(a, run, startup_seconds);
@@ -234,7 +235,10 @@ static int run_command(const Arguments *typed, Error *error) {
     Arguments amended = *typed, *a = &amended;
     json_t *logdir = take_logdir(a, request.given);
     int status =
-        spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0}, error);
+        request.given && flag_text(a, "--seeds")
+            ? train_seeds(a, request.given, error)
+            : spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0},
+                         error);
     json_decref(request.given);
     json_decref(logdir);
     return status;
@@ -253,7 +257,7 @@ const Command train_command = {
      {"--profile", NULL, "Show where the time goes, and write a timeline for Perfetto"},
      GPUS_FLAG,
      INDEPENDENT_FLAG,
-     {"--seeds", "N", NULL}},
+     {"--seeds", "N", "Train N runs together, in seed-<n>/, with seeds from --seed on"}},
     0,
     1,
     true,

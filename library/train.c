@@ -59,7 +59,7 @@ static bool train(Training *t, const char *device, int32_t threads, Error *error
     if (!device) device = json_string_value(json_object_get(run->trainer.config, "device"));
     if (!call_open_device(&t->device, device, threads, error) ||
         !run_plan(run, &t->device, error) || !run_start(run, error) ||
-        !run_train(run, &(RunHooks){&t->stopping, tell, tell, t}, error))
+        !run_train(run, &(RunHooks){&t->stopping, tell, tell, .context = t}, error))
         return false;
     tell(t, run);
     return true;

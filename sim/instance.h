@@ -10,10 +10,13 @@
 #define PART_SHARED_NETWORK 4
 #define PART_ROLLOUTS 8
 #define PART_WRAPPED 16
+#define PART_SHARED_ROLLOUTS 32
 #if defined(SIM_CAMERA) // it is always preprocessed, if only by doing nothing
 #define ENV_PARTS PART_WRAPPED
 #elif !defined(ENV_PARTS)
-#define ENV_PARTS (PART_BATCH | PART_EPISODE | PART_SHARED_NETWORK | PART_ROLLOUTS | PART_WRAPPED)
+#define ENV_PARTS                                                                                  \
+    (PART_BATCH | PART_EPISODE | PART_SHARED_NETWORK | PART_ROLLOUTS | PART_WRAPPED |              \
+     PART_SHARED_ROLLOUTS)
 #endif
 
 #define OWN(name) JOIN(ENV_NAME, _##name)
@@ -184,11 +187,15 @@ ITEM_KERNEL(OWN(roam), RoamArgs)
 #if ENV_PARTS & PART_SHARED_NETWORK
 SHARED_NETWORK_KERNEL(OWN(shared_network_gpu))
 #endif
+#if ENV_PARTS & PART_SHARED_ROLLOUTS
+#define SHARE_ROLLOUT(H, IN) SHARED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN), H, IN)
+ROLLOUT_SHAPES(SHARE_ROLLOUT)
+#endif
 #define DEFINE_ROLLOUT(H, IN) FUSED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN##_gpu), H, IN)
 #else
 #include "kernels/evolve/shared_network_cpu.h"
 KERNEL_DESCRIPTOR(OWN(shared_network), SharedNetwork, true, shared_network_cpu)
-#define DEFINE_ROLLOUT(H, IN) TENSOR_KERNEL(OWN(rollout_##H##_##IN), FusedRollout)
+#define DEFINE_ROLLOUT(H, IN) FUSED_KERNEL(OWN(rollout_##H##_##IN), FusedRollout, H)
 #endif
 #if ENV_PARTS & PART_ROLLOUTS
 ROLLOUT_SHAPES(DEFINE_ROLLOUT)

@@ -74,6 +74,7 @@ bool task_prepare(const Task *task, const Device *device, const Kernel *kernel, 
 void task_anchor(json_t *config, const char *folder);
 // Files are replaced by words that follow from their contents.
 void task_identify(const Task *task, json_t *config);
+bool task_same_code(const Task *a, const Task *b);
 // Files are replaced by their copies in a run's folder, which are made if `copies`.
 #define TASK_FOLDER "environment"
 bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *config,

@@ -33,6 +33,11 @@ static const HlTable *filed_table(const Task *task, const HlOption *row) {
 
 static unsigned long checksum(const void *data, size_t size) { return crc32_z(0, data, size); }
 
+bool task_same_code(const Task *a, const Task *b) {
+    return a->user && b->user ? strcmp(user_source(a->user)->text, user_source(b->user)->text) == 0
+                              : a->registration == b->registration;
+}
+
 void task_identify(const Task *task, json_t *config) {
     if (task->user) {
         const char *text = user_source(task->user)->text;

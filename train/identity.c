@@ -38,11 +38,15 @@ static void remove_key(json_t *tree, const char *key) {
     else json_object_del(tree, key);
 }
 
+void identity_loosen(json_t *config, Identity kind) {
+    for (int i = 0; i < COUNT_OF(loose_keys); i++)
+        if (kind >= loose_keys[i].first) remove_key(config, loose_keys[i].key);
+}
+
 json_t *identity_of(const Trainer *trainer, Identity kind) {
     json_t *identity = json_deep_copy(trainer->config);
     task_identify(&trainer->task, identity);
-    for (int i = 0; i < COUNT_OF(loose_keys); i++)
-        if (kind >= loose_keys[i].first) remove_key(identity, loose_keys[i].key);
+    identity_loosen(identity, kind);
     if (kind >= IDENTITY_RESUME) json_object_del(identity, trainer->algorithm->budget_key);
     return identity;
 }

@@ -7,6 +7,9 @@
 // Each leaves out more keys than the one before it.
 typedef enum { IDENTITY_CONTINUE, IDENTITY_RESUME, IDENTITY_CHECKPOINT } Identity;
 
+// Removes the keys that may change, but for the budget.
+void identity_loosen(json_t *config, Identity kind);
+
 // A copy of the resolved configuration, with only the keys that must stay as they are.
 json_t *identity_of(const Trainer *trainer, Identity kind);
 

@@ -15,10 +15,27 @@ typedef enum {
     RUN_RESUME    // it holds this run, whose budget, stopping, saving and evaluation may change
 } RunMode;
 
-// It starts as zeros, and can be closed at any stage.
+#define SECONDS_BETWEEN_SHOWS 0.1
+
+typedef struct Run Run;
+
 typedef struct {
-    Ranks *ranks;  // the caller sets it first; NULL for one. Only rank 0 touches the folder.
-    bool profiles; // so too
+    const volatile sig_atomic_t *interrupted;    // a signal saves and stops; may be NULL
+    void (*show)(void *context, const Run *run); // a few times a second on rank 0; may be NULL
+    void (*row)(void *context, const Run *run);  // for each row of the log; may be NULL
+    void *context;
+    // For a run with stages, before it saves.
+    bool (*scored)(void *context, int32_t stage, double score, Error *error);
+} RunHooks;
+
+// It starts as zeros, and can be closed at any stage.
+struct Run {
+    Ranks *ranks; // the caller sets it first; NULL for one. Only rank 0 touches the folder.
+    // And these.
+    bool profiles, in_company;
+    bool is_trial;  // of a sweep: it logs sparsely, and does not save before its first step
+    int32_t stages; // so many equal parts of the budget each end with an evaluation
+
     Trainer trainer;
     Path folder;
     int lock; // its descriptor + 1
@@ -34,7 +51,12 @@ typedef struct {
     Profile profile;  // on rank 0 once it has trained; zeros if it has none
     int interruption; // the signal that some rank had
     bool untouched;   // it was finished already, and nothing is written
-} Run;
+
+    RunHooks hooks;
+    int64_t posted, read; // iterations of this command
+    double began, origin; // the clock at this command's first step, and at the run's
+    double saved, shown;
+};
 
 // Configures the trainer and checks that the folder may be used. `folder` is NULL for a new one.
 bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mode, Error *error);
@@ -42,15 +64,12 @@ bool run_plan(Run *run, Device *device, Error *error);
 // Allocates, loads the checkpoint if there is one, and only then writes to the folder.
 bool run_start(Run *run, Error *error);
 
-typedef struct {
-    const volatile sig_atomic_t *interrupted;    // a signal saves and stops; may be NULL
-    void (*show)(void *context, const Run *run); // a few times a second on rank 0; may be NULL
-    void (*row)(void *context, const Run *run);  // for each row of the log; may be NULL
-    void *context;
-} RunHooks;
-
 // Trains until the run finishes, stops or fails, and leaves that in `status` and in the folder.
 bool run_train(Run *run, const RunHooks *hooks, Error *error);
+// The same in pieces, for a caller that queues the iterations itself and has no ranks. It calls the
+// second with each one's report, for as long as the state is RUN_RUNNING.
+bool run_begin(Run *run, const RunHooks *hooks, Error *error);
+bool run_receive(Run *run, const Report *report, bool pausing, Error *error);
 void run_close(Run *run);
 
 // What the two halves of the run share.

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "train/run.h"
 
-#define SECONDS_BETWEEN_SHOWS 0.1
+enum { DENSE_ROWS = 1024, TRIAL_DENSE_ROWS = 16 };
 
 static const char *const shared_columns[] = {
     "time/fps",         "time/iterations",     "time/time_elapsed",     "time/total_timesteps",
@@ -40,26 +40,41 @@ static void write_row(Run *run, Score score) {
 }
 
 // These depend on the report's counts alone, so a resumed run keeps to them.
+static int32_t stages_at(const Run *run, int64_t iterations) {
+    const Trainer *trainer = &run->trainer;
+    int64_t all = MAX(DIVIDE_UP(trainer->budget, MAX(trainer->iteration_steps, 1)), 1);
+    return (int32_t)((double)iterations * run->stages / (double)all);
+}
+
+static bool meets_target(const Run *run, const Report *report) {
+    return report->settled && report->mean_return >= run->trainer.options.target_return;
+}
+
+static int32_t stages_done(const Run *run, const Report *report) {
+    return meets_target(run, report) ? run->stages : stages_at(run, report->iterations);
+}
+
 static bool evaluates_at(const Run *run, const Report *report) {
     const Trainer *trainer = &run->trainer;
     int64_t every = trainer->options.eval_freq, steps = report->steps;
     int64_t latest = trainer->iteration_steps ? trainer->iteration_steps : report->latest_steps;
-    return every &&
-           (steps / every > (steps - latest) / every || trainer_spent(trainer, report) == 1);
+    return stages_done(run, report) > stages_at(run, report->iterations - 1) ||
+           (every &&
+            (steps / every > (steps - latest) / every || trainer_spent(trainer, report) == 1));
 }
 
 bool run_logs_at(const Run *run, const Report *report) {
     int64_t interval = run->trainer.options.log_interval;
+    int64_t dense = run->is_trial ? TRIAL_DENSE_ROWS : DENSE_ROWS;
     if (!interval)
-        for (interval = 1; report->iterations > 1024 * interval;) interval *= 2;
+        for (interval = 1; report->iterations > dense * interval;) interval *= 2;
     return report->iterations % interval == 0 || evaluates_at(run, report);
 }
 
 bool run_is_complete(const Run *run) {
     double target = run->trainer.options.target_return;
     return trainer_spent(&run->trainer, &run->report) == 1 ||
-           run->evaluations.latest_return >= target ||
-           (run->report.settled && run->report.mean_return >= target);
+           run->evaluations.latest_return >= target || meets_target(run, &run->report);
 }
 
 static bool save_results(Run *run, Error *error) {
@@ -104,34 +119,33 @@ static bool evaluate(Run *run, Score *score, Error *error) {
                                            error);
 }
 
-typedef struct {
-    Run *run;
-    const RunHooks *hooks;
-    int64_t posted, read; // iterations of this command
-    double began, origin; // the clock at this command's first step, and at the run's
-    double saved, shown;
-} Loop;
-
 // `pausing` means that no iteration follows this one.
-static bool read_report(Loop *loop, bool pausing, Error *error) {
-    Run *run = loop->run;
+static bool take_report(Run *run, const Report *report, bool pausing, Error *error) {
     Trainer *trainer = &run->trainer;
-    const Report *report = mailbox_read(&run->mailboxes[loop->read++ % 2], &trainer->queue, error);
-    if (!report) return false;
     if (report->fault) return trainer->algorithm->explain(trainer, report, error);
     run->report = *report;
     Score score = {NAN, NAN, NAN};
     if (evaluates_at(run, report) && !evaluate(run, &score, error)) return false;
+    int32_t stage = run_is_complete(run) ? run->stages : stages_done(run, report);
+    if (stage > stages_at(run, report->iterations - 1) &&
+        !run->hooks.scored(run->hooks.context, stage, score.mean_return, error))
+        return false;
 
     int64_t stop_after = trainer->options.stop_after;
     pausing |= stop_after && report->steps >= stop_after;
     RunState state = run_is_complete(run) ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
     run->status =
-        (Status){state, report->steps, clock_seconds() - loop->origin, report->mean_return};
+        (Status){state, report->steps, clock_seconds() - run->origin, report->mean_return};
     if (!ranks_lead(run->ranks) || (state == RUN_RUNNING && !run_logs_at(run, report))) return true;
     write_row(run, score);
-    if (loop->hooks->row) loop->hooks->row(loop->hooks->context, run);
+    if (run->hooks.row) run->hooks.row(run->hooks.context, run);
     return true;
+}
+
+static bool read_report(Run *run, bool pausing, Error *error) {
+    const Report *report =
+        mailbox_read(&run->mailboxes[run->read++ % 2], &run->trainer.queue, error);
+    return report && take_report(run, report, pausing, error);
 }
 
 // Whether the iteration that was queued last must be seen before another follows it.
@@ -146,14 +160,12 @@ static bool may_be_last(const Run *run) {
 }
 
 // Above `pause` stands the number of a signal, which is also a reason to pause.
-static bool decide(Loop *loop, double now, bool *pausing, bool *saving, Error *error) {
-    Run *run = loop->run;
+static bool decide(Run *run, double now, bool *pausing, bool *saving, Error *error) {
     const RunOptions *options = &run->trainer.options;
     const int64_t pause = 1, interval = run->trainer.checkpoint_interval;
-    int signal = loop->hooks->interrupted ? *loop->hooks->interrupted : 0;
-    int64_t votes[RANK_VOTES] = {signal ? pause + signal
-                                        : now - loop->began >= options->max_seconds,
-                                 now - loop->saved >= options->checkpoint_seconds ||
+    int signal = run->hooks.interrupted ? *run->hooks.interrupted : 0;
+    int64_t votes[RANK_VOTES] = {signal ? pause + signal : now - run->began >= options->max_seconds,
+                                 now - run->saved >= options->checkpoint_seconds ||
                                      (interval && run->report.iterations % interval == 0)};
     if (!ranks_vote(run->ranks, votes, "the vote on saving and stopping", error)) return false;
     run->interruption = (int)MAX(votes[0] - pause, 0);
@@ -162,47 +174,69 @@ static bool decide(Loop *loop, double now, bool *pausing, bool *saving, Error *e
     return true;
 }
 
-static bool advance(Loop *loop, Error *error) {
-    Run *run = loop->run;
-    Trainer *trainer = &run->trainer;
-    trainer->algorithm->iterate(trainer);
-    mailbox_post(&run->mailboxes[loop->posted++ % 2], &trainer->queue, trainer->report);
-    if (loop->posted - loop->read == 2 && !read_report(loop, false, error)) return false;
-
-    double now = clock_seconds();
-    bool pausing, saving;
-    if (!decide(loop, now, &pausing, &saving, error)) return false;
-    if ((pausing || saving || may_be_last(run) || !trainer->queue.device->is_gpu) &&
-        !read_report(loop, pausing, error))
-        return false;
+static bool save_and_show(Run *run, double now, bool saving, Error *error) {
     if (saving || run->status.state != RUN_RUNNING) {
         if (!save(run, error)) return false;
-        loop->saved = clock_seconds();
+        run->saved = clock_seconds();
     }
-    if (!ranks_lead(run->ranks) || now - loop->shown < SECONDS_BETWEEN_SHOWS) return true;
-    loop->shown = now;
-    if (loop->hooks->show) loop->hooks->show(loop->hooks->context, run);
+    if (!ranks_lead(run->ranks) || run->is_trial || now - run->shown < SECONDS_BETWEEN_SHOWS)
+        return true;
+    run->shown = now;
+    if (run->hooks.show) run->hooks.show(run->hooks.context, run);
     return log_flush(&run->log, false, error);
 }
 
-bool run_train(Run *run, const RunHooks *hooks, Error *error) {
-    if (run->untouched) return true;
-    if (run_is_complete(run)) run->status.state = RUN_FINISHED;
-    bool ok = save(run, error);
-    profile_begin(&run->trainer);
-    double now = clock_seconds();
-    Loop loop = {run, hooks, 0, 0, now, now - run->status.seconds, now, now};
-    while ((ok = ranks_agree(run->ranks, ok, "the end of an iteration", error)) &&
-           run->status.state == RUN_RUNNING)
-        ok = advance(&loop, error);
-    if (ok)
-        return !run->profiles || !ranks_lead(run->ranks) ||
-               profile_save(&run->profile, &run->trainer, run->folder.text, error);
+static bool advance(Run *run, Error *error) {
+    Trainer *trainer = &run->trainer;
+    trainer->algorithm->iterate(trainer);
+    mailbox_post(&run->mailboxes[run->posted++ % 2], &trainer->queue, trainer->report);
+    if (run->posted - run->read == 2 && !read_report(run, false, error)) return false;
 
+    double now = clock_seconds();
+    bool pausing, saving;
+    if (!decide(run, now, &pausing, &saving, error)) return false;
+    if ((pausing || saving || may_be_last(run) || !trainer->queue.device->is_gpu) &&
+        !read_report(run, pausing, error))
+        return false;
+    return save_and_show(run, now, saving, error);
+}
+
+// Always false.
+static bool record_failure(Run *run, Error *error) {
     run->status.state = RUN_FAILED;
     error->kind = ERROR_RUNTIME;
     Error ignored;
     if (ranks_lead(run->ranks))
         folder_write_status(run->folder.text, &run->status, error->message, &ignored);
     return false;
+}
+
+bool run_begin(Run *run, const RunHooks *hooks, Error *error) {
+    if (run->untouched) return true;
+    if (run_is_complete(run)) run->status.state = RUN_FINISHED;
+    bool ok = (run->is_trial && run->status.state == RUN_RUNNING) || save(run, error);
+    profile_begin(&run->trainer);
+    run->hooks = *hooks;
+    run->began = run->saved = run->shown = clock_seconds();
+    run->origin = run->began - run->status.seconds;
+    return ranks_agree(run->ranks, ok, "the first save", error) || record_failure(run, error);
+}
+
+bool run_receive(Run *run, const Report *report, bool pausing, Error *error) {
+    double now = clock_seconds();
+    bool late, saving;
+    return (decide(run, now, &late, &saving, error) &&
+            take_report(run, report, pausing || late, error) &&
+            save_and_show(run, now, saving, error)) ||
+           record_failure(run, error);
+}
+
+bool run_train(Run *run, const RunHooks *hooks, Error *error) {
+    if (!run_begin(run, hooks, error)) return false;
+    if (run->untouched) return true;
+    while (run->status.state == RUN_RUNNING)
+        if (!ranks_agree(run->ranks, advance(run, error), "the end of an iteration", error))
+            return record_failure(run, error);
+    return !run->profiles || !ranks_lead(run->ranks) ||
+           profile_save(&run->profile, &run->trainer, run->folder.text, error);
 }

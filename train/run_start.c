@@ -87,8 +87,9 @@ bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mo
 bool run_plan(Run *run, Device *device, Error *error) {
     const RunOptions *options = &run->trainer.options;
     Purpose purpose = {.trains = true,
-                       .episodes = options->eval_freq ? options->n_eval_episodes : 0,
+                       .episodes = options->eval_freq || run->stages ? options->n_eval_episodes : 0,
                        .stochastic = trainer_scores_sampled(&run->trainer),
+                       .in_company = run->in_company,
                        .profiles = run->profiles,
                        .ranks = run->ranks};
     return trainer_plan(&run->trainer, device, purpose, error) &&

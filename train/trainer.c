@@ -41,6 +41,10 @@ const HlOption run_options[] = {
     HL_OPTION(RunOptions, DOUBLE, collective_timeout, "300", 0.1, 1e9,
               "Seconds that one rank waits for the others before the run fails"),
     HL_OPTION(RunOptions, INT, verbose, "1", 0, 2, "0 hides the progress on standard error"),
+    OPTION_FIXED("search", "null",
+                 "ranges are for `hotloop sweep`; search=null trains without them"),
+    OPTION_FIXED("sweep", "null",
+                 "these settings are for `hotloop sweep`; sweep=null trains without them"),
     {0}};
 
 double trainer_timeout(const json_t *given) {
@@ -177,6 +181,7 @@ bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *erro
         return FAIL_INPUT(error, "%s defines no 'draw', so there is nothing to show",
                           trainer->task.registration->id);
     if (!trainer->algorithm->plan(trainer, error)) return false;
+    if (trainer->shares) trainer->queue.use_graphs = false;
     if (trainer->multiplies) blas_plan(&trainer->blas, &trainer->memory, device);
     return true;
 }

@@ -33,6 +33,7 @@ typedef struct {
     int64_t episodes; // of an evaluation; 0 for none
     bool stochastic;  // evaluations draw their actions
     bool draws;       // they can be watched
+    bool in_company;  // with other runs on the device
     bool profiles;    // its phases are timed
     Ranks *ranks;     // that share the training, or NULL. Each plays a whole evaluation.
 } Purpose;
@@ -120,7 +121,8 @@ struct Trainer {
     Blas blas;
     Report *report; // on the device
     bool fused, bf16;
-    bool multiplies;          // it needs `blas`
+    bool shares;     // in company, its iteration goes on a tape: it is the same kernels every time
+    bool multiplies; // it needs `blas`
     const char *obstacle;     // why the path is not the fused one; NULL if it is, or by choice
     const char *convolutions; // what runs those of training, once started; NULL if there are none
     int64_t parameters;

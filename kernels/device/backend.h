@@ -17,6 +17,7 @@ struct Backend {
     void (*open_stream)(Queue *queue);
     void (*close_stream)(Queue *queue);
     void (*wait)(Queue *queue);
+    bool (*is_done)(Queue *queue);
     void *(*create_event)(Queue *queue);
     void (*destroy_event)(void *event);
     void (*record_event)(Queue *queue, void *event);

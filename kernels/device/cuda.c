@@ -47,7 +47,8 @@ static void cuda_launch(Queue *queue, const Kernel *kernel, Grid grid, const voi
                                    queue->device->scratch_per_team),
               kernel->name);
     void *parameters[] = {(void *)args, &grid.count};
-    dim3 grid_size = {(unsigned)blocks, 1, 1}, block_size = {(unsigned)grid.lanes, 1, 1};
+    dim3 grid_size = {(unsigned)blocks, (unsigned)MAX(grid.runs, 1), 1},
+         block_size = {(unsigned)grid.lanes, 1, 1};
     check(queue,
           cudaLaunchKernel(function, grid_size, block_size, parameters, (size_t)grid.scratch,
                            queue->stream),
@@ -78,6 +79,11 @@ static void cuda_close_stream(Queue *queue) { cudaStreamDestroy(queue->stream); 
 
 static void cuda_wait(Queue *queue) {
     check(queue, cudaStreamSynchronize(queue->stream), "queued work");
+}
+
+// Any other failure shows in the wait that follows.
+static bool cuda_is_done(Queue *queue) {
+    return cudaStreamQuery(queue->stream) != cudaErrorNotReady;
 }
 
 static void *cuda_create_event(Queue *queue) {
@@ -166,6 +172,7 @@ static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .open_stream = cuda_open_stream,
                                      .close_stream = cuda_close_stream,
                                      .wait = cuda_wait,
+                                     .is_done = cuda_is_done,
                                      .create_event = cuda_create_event,
                                      .destroy_event = cuda_destroy_event,
                                      .record_event = cuda_record_event,

@@ -8,6 +8,7 @@
 #include "kernels/device/backend.h"
 #include "kernels/device/module.h"
 #include "kernels/device/phase.h"
+#include "kernels/device/tape.h"
 #include "kernels/device/vigil.h"
 #include "kernels/device/workers.h"
 
@@ -36,7 +37,7 @@ bool device_open(Device *device, const char *request, int threads, Error *error)
     *device = (Device){0};
     if (strcasecmp(request, "cpu") == 0) return cpu_open(device, threads, error);
     if (strcasecmp(request, "auto") == 0) {
-        Error why = {ERROR_NONE, "the first CUDA GPU"};
+        Error why = {.message = "the first CUDA GPU"};
         bool found = open_gpu(device, 0, &why);
         snprintf(device->reason, sizeof device->reason, "%.250s", why.message);
         return found || cpu_open(device, threads, error);
@@ -137,11 +138,16 @@ void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *arg
                   kernel->name, grid.scratch, queue->device->name, queue->device->scratch_per_team);
         return;
     }
+    if (queue->tape) {
+        tape_add(queue, kernel, grid, args);
+        return;
+    }
     queue->launches += !queue->recording;
     queue->device->backend->launch(queue, kernel, grid, args);
 }
 
 void queue_zero(Queue *queue, void *device_memory, size_t bytes) {
+    if (queue->tape) error_set(&queue->error, ERROR_RUNTIME, "only kernels can go on a tape");
     if (queue_is_sound(queue) && bytes) queue->device->backend->zero(queue, device_memory, bytes);
 }
 
@@ -161,6 +167,10 @@ bool queue_wait(Queue *queue, Error *error) {
     // Also after a failure: the caller may be about to free memory that a copy is still using.
     if (queue->stream) queue->device->backend->wait(queue);
     return end_wait(queue, error);
+}
+
+bool queue_is_done(Queue *queue) {
+    return !queue->stream || queue->device->backend->is_done(queue);
 }
 
 static void queue_copy(Queue *queue, void *to, const void *from, size_t bytes, bool to_host) {

@@ -9,6 +9,7 @@
 #include "kernels/device/track.h"
 
 typedef struct Backend Backend;
+typedef struct Tape Tape;
 typedef struct Vigil Vigil;
 typedef struct Workers Workers;
 
@@ -42,12 +43,14 @@ int device_count_cores(void);
 void device_cpu_features(char *text, size_t size);
 
 // The body of a kernel, for both kinds of device. kernel.h defines these.
-typedef struct {
+typedef struct Kernel {
     const char *name;
     size_t args_size;
     bool teams; // a block for each index, not a thread
     void (*cpu)(const void *args, int64_t begin, int64_t end, void *scratch);
     void (*gpu)(void); // a __global__ function of (Args, int64_t count)
+    // For a GPU, or NULL: the same for several runs, whose Args is a pointer to a table of theirs.
+    const struct Kernel *shared;
 } Kernel;
 
 typedef struct {
@@ -55,6 +58,7 @@ typedef struct {
     int32_t lanes;   // threads in a block
     int32_t scratch; // bytes for each team
     int64_t cost;    // rough nanoseconds for each on a CPU: decides how many threads pay off
+    int32_t runs;    // that share the launch, each with so many items or teams; 0 for one
 } Grid;
 
 enum { ITEM_LANES = 128 };
@@ -63,11 +67,11 @@ enum { ITEM_LANES = 128 };
 enum { TEAM_OVERHEAD_BYTES = 1024 };
 
 static inline Grid grid_items(int64_t count, int64_t cost) {
-    return (Grid){count, ITEM_LANES, 0, cost};
+    return (Grid){count, ITEM_LANES, .cost = cost};
 }
 
 static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int64_t cost) {
-    return (Grid){count, lanes, scratch, cost};
+    return (Grid){count, lanes, scratch, .cost = cost};
 }
 
 extern const char *const phase_names[PHASES];
@@ -81,6 +85,7 @@ typedef struct {
     Device *device;
     void *stream;
     void *milestone; // the event that another queue follows
+    Tape *tape;      // takes the launches in place of the device, or NULL
     Track *track;    // NULL unless its phases are timed
     Phase phase;     // of the work that it was last given
     uint64_t range;  // that names the phase to a GPU's profiler, or 0
@@ -106,6 +111,8 @@ Phase queue_phase(Queue *queue, Phase phase);
 void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
 void queue_zero(Queue *queue, void *device_memory, size_t bytes);
 bool queue_wait(Queue *queue, Error *error);
+// Whether that would return at once.
+bool queue_is_done(Queue *queue);
 
 // Copies between host and device. Both wait for the queue, so neither belongs in an iteration.
 bool queue_upload(Queue *queue, void *device_memory, const void *host, size_t bytes, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "kernels/device/backend.h"
+#include "kernels/device/tape.h"
 
 // Copies of the body in one graph: enough to hide a graph launch, few enough to bound its size.
 enum { MAX_UNROLLED = 16 };
@@ -23,6 +24,12 @@ void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, 
 }
 
 void graph_run(const Graph *graph, Queue *queue) {
+    if (queue->tape && graph->repeats) {
+        tape_end_passage(queue, 1);
+        graph->body(graph->context, queue);
+        tape_end_passage(queue, graph->repeats);
+        return;
+    }
     int64_t stride = graph->recording ? graph->unrolled : 1;
     const Backend *backend = queue->device->backend;
     if (graph->recording) backend->name_work(queue, graph->name);

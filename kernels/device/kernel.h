@@ -22,7 +22,8 @@ typedef enum {
     RANDOM_TRIALS = 9,    // the seeds of a generation's episodes
     RANDOM_BRAIN = 10,    // a brain's noise and initial state
     RANDOM_MASKS = 11,
-    RANDOM_PREPROCESS = 12 // no-op starts and sticky actions
+    RANDOM_PREPROCESS = 12, // no-op starts and sticky actions
+    RANDOM_SWEEP = 13       // a trial's settings
 } RandomPurpose;
 
 #if HL_GPU
@@ -52,6 +53,23 @@ typedef enum {
 #define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
     GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, teams) { name(&args, blockIdx.x, block_team()); }
 
+// Starts a kernel's twin for several runs, whose arguments are args[blockIdx.y].
+template <typename Args> using ArgsTable = const Args *__restrict__;
+#define SHARED_GPU_KERNEL(name, Args, max_lanes)                                                   \
+    GPU_KERNEL(JOIN(name, _shared_gpu), ArgsTable<Args>, max_lanes, 1)
+
+// These define a kernel and its twin.
+#define SHARED_ITEM_KERNEL(name, Args)                                                             \
+    ITEM_KERNEL(name, Args)                                                                        \
+    SHARED_GPU_KERNEL(name, Args, 128) {                                                           \
+        int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
+        if (index < count) name(args + blockIdx.y, index);                                         \
+    }
+
+#define SHARED_TEAM_KERNEL(name, Args, max_lanes)                                                  \
+    TEAM_KERNEL(name, Args, max_lanes)                                                             \
+    SHARED_GPU_KERNEL(name, Args, max_lanes) { name(args + blockIdx.y, blockIdx.x, block_team()); }
+
 HL_FN HlTeam block_team(void) {
     HlTeam team = {(int32_t)threadIdx.x, (int32_t)blockDim.x, shared_memory()};
     return team;
@@ -74,13 +92,18 @@ HL_FN HlTeam block_team(void) {
     }
 
 #ifdef HOTLOOP_CUDA
-#define KERNEL_DESCRIPTOR(name, Args, teams, cpu)                                                  \
+#define DESCRIBE_KERNEL(name, Args, teams, cpu, twin)                                              \
     void JOIN(name, _gpu)(void);                                                                   \
-    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, JOIN(name, _gpu)};
+    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args),     teams,                      \
+                                        cpu,         JOIN(name, _gpu), twin};
 #else
-#define KERNEL_DESCRIPTOR(name, Args, teams, cpu)                                                  \
-    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, NULL};
+#define DESCRIBE_KERNEL(name, Args, teams, cpu, twin)                                              \
+    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, NULL, twin};
 #endif
+#define KERNEL_DESCRIPTOR(name, Args, teams, cpu) DESCRIBE_KERNEL(name, Args, teams, cpu, NULL)
+#define SHARED_DESCRIPTOR(name, Args, teams, cpu)                                                  \
+    KERNEL_DESCRIPTOR(JOIN(name, _shared), void *, teams, NULL)                                    \
+    DESCRIBE_KERNEL(name, Args, teams, cpu, &JOIN(name, _shared_kernel))
 
 // The local copy of the arguments tells the compiler that no store can change them.
 #define CPU_LOOP(name, Args)                                                                       \
@@ -90,12 +113,15 @@ HL_FN HlTeam block_team(void) {
         const HlTeam team = {0, 1, scratch};                                                       \
         (void)team;
 
-#define ITEM_KERNEL(name, Args)                                                                    \
+#define ITEM_LOOP(name, Args)                                                                      \
     CPU_LOOP(name, Args)                                                                           \
     INDEPENDENT                                                                                    \
     for (int64_t index = begin; index < end; index++) name(&args, index);                          \
-    }                                                                                              \
-    KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
+    }
+#define ITEM_KERNEL(name, Args)                                                                    \
+    ITEM_LOOP(name, Args) KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
+#define SHARED_ITEM_KERNEL(name, Args)                                                             \
+    ITEM_LOOP(name, Args) SHARED_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
 
 #define CELL_KERNEL(name, Args)                                                                    \
     CPU_LOOP(name, Args)                                                                           \
@@ -108,17 +134,21 @@ HL_FN HlTeam block_team(void) {
     }                                                                                              \
     KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
 
-#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
+#define TEAM_LOOP(name, Args)                                                                      \
     CPU_LOOP(name, Args)                                                                           \
     for (int64_t index = begin; index < end; index++) name(&args, index, team);                    \
-    }                                                                                              \
-    KERNEL_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
+    }
+#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
+    TEAM_LOOP(name, Args) KERNEL_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
+#define SHARED_TEAM_KERNEL(name, Args, max_lanes)                                                  \
+    TEAM_LOOP(name, Args) SHARED_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
 
 // A tensor kernel, whose body is in a .cu or .cuh file and which a CPU cannot run.
 #define TENSOR_KERNEL(name, Args) KERNEL_DESCRIPTOR(name, Args, true, NULL)
 
 // The CPU's own version of a tensor kernel: `name(const void *, begin, end, void *scratch)`.
-#define CPU_KERNEL(name, Args) const Kernel name##_kernel = {#name, sizeof(Args), true, name, NULL};
+#define CPU_KERNEL(name, Args)                                                                     \
+    const Kernel name##_kernel = {#name, sizeof(Args), true, .cpu = name};
 
 #define UNROLL PRAGMA(GCC unroll 16)
 #define NO_UNROLL

@@ -4,8 +4,8 @@
 #include "kernels/fused/cpu_tower.h"
 #include "kernels/fused/layout.h"
 
-#define DESCRIBE_UPDATE(H, IN) TENSOR_KERNEL(fused_update_##H##_##IN, FusedUpdate)
-#define DESCRIBE_RESIDENT(H, IN) TENSOR_KERNEL(fused_resident_##H##_##IN, FusedResident)
+#define DESCRIBE_UPDATE(H, IN) FUSED_KERNEL(fused_update_##H##_##IN, FusedUpdate, H)
+#define DESCRIBE_RESIDENT(H, IN) FUSED_KERNEL(fused_resident_##H##_##IN, FusedResident, H)
 FUSED_SHAPES(DESCRIBE_UPDATE)
 RESIDENT_SHAPES(DESCRIBE_RESIDENT)
 
@@ -64,6 +64,10 @@ FusedNetwork fused_network(const ActorCritic *network) {
     for (int tower = 0; tower < TOWERS; tower++)
         for (int i = 0; i < 3; i++) fused.layers[tower][i] = network->towers[tower].layers[i];
     return fused;
+}
+
+bool fused_can_share(const Device *device, const ActorCritic *network) {
+    return !device->is_gpu || find_shape(updates, network).kernel->shared;
 }
 
 // Rough nanoseconds for one sample's forward pass through one tower on a core.

@@ -11,6 +11,9 @@ const char *fused_obstacle(const Device *device, const ActorCritic *network,
                            const BatchKernels *kernels, ViewLayout view);
 
 // The rest is for networks with no obstacle.
+// Whether several runs' iterations can be made in the same launches.
+bool fused_can_share(const Device *device, const ActorCritic *network);
+
 FusedNetwork fused_network(const ActorCritic *network);
 
 // Leaves the rollout's clock where it was.

@@ -7,6 +7,12 @@
 // The compiled shapes, as X(hidden, inputs), narrowest first.
 #define FUSED_SHAPES(X) X(64, 16) X(64, 32) X(64, 128) X(128, 16) X(128, 32) X(128, 128)
 
+// Runs share launches up to 64 units. More twins would double the time that the build takes.
+#define IF_SHARED_64(yes, no) yes
+#define IF_SHARED_128(yes, no) no
+#define FUSED_KERNEL(name, Args, H)                                                                \
+    IF_SHARED_##H(SHARED_DESCRIPTOR, KERNEL_DESCRIPTOR)(name, Args, true, NULL)
+
 // Words in a row of bf16 numbers. An odd count of 16-byte units spreads the eight rows of a
 // matrix over all the banks.
 #define BF16_PITCH(columns) ((columns) / 2 + 4)

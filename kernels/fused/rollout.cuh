@@ -139,5 +139,10 @@ template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
     GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS, BLOCKS_THAT_FIT(ROLLOUT_BLOCKS(H, IN))) {   \
         fused_rollout<H, IN>(&args);                                                               \
     }
+#define SHARED_ROLLOUT_KERNEL(name, H, IN)                                                         \
+    IF_SHARED_##H(                                                                                 \
+        SHARED_GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS) {                                \
+            (fused_rollout<H, IN>(args + blockIdx.y));                                             \
+        }, )
 
 #endif

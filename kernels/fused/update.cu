@@ -68,10 +68,19 @@ template <int H, int IN> HL_FN void fused_resident(const FusedResident *a) {
                BLOCKS_THAT_FIT(UPDATE_BLOCKS(H, IN))) {                                            \
         fused_update<H, IN>(&args);                                                                \
     }
+#define SHARE_UPDATE(H, IN)                                                                        \
+    IF_SHARED_##H(                                                                                 \
+        SHARED_GPU_KERNEL(fused_update_##H##_##IN, FusedUpdate, UPDATE_LANES(H)) {                 \
+            (fused_update<H, IN>(args + blockIdx.y));                                              \
+        }, )
 FUSED_SHAPES(DEFINE_UPDATE)
+FUSED_SHAPES(SHARE_UPDATE)
 
 #define DEFINE_RESIDENT(H, IN)                                                                     \
     GPU_KERNEL(fused_resident_##H##_##IN##_gpu, FusedResident, 2 * UPDATE_LANES(H), 1) {           \
         fused_resident<H, IN>(&args);                                                              \
+    }                                                                                              \
+    SHARED_GPU_KERNEL(fused_resident_##H##_##IN, FusedResident, 2 * UPDATE_LANES(H)) {             \
+        fused_resident<H, IN>(args + blockIdx.y);                                                  \
     }
 RESIDENT_SHAPES(DEFINE_RESIDENT)

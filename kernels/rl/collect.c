@@ -63,4 +63,4 @@ HL_FN void states_advance(const CollectArgs *a, int64_t env, int32_t i) {
 CELL_KERNEL(states_advance, CollectArgs)
 
 HL_FN void clock_advance(const ClockArgs *a, int64_t index) { a->clock[index] += a->steps; }
-ITEM_KERNEL(clock_advance, ClockArgs)
+SHARED_ITEM_KERNEL(clock_advance, ClockArgs)

@@ -18,7 +18,7 @@ HL_FN void window_count(const EpisodeWindow *w, int64_t stretch, HlTeam team) {
     count = (int32_t)team_sum(team, count);
     if (team.lane == 0) w->counts[stretch] = count;
 }
-TEAM_KERNEL(window_count, EpisodeWindow, LANES)
+SHARED_TEAM_KERNEL(window_count, EpisodeWindow, LANES)
 
 HL_FN void window_fill(const EpisodeWindow *w, int64_t stretch, HlTeam team) {
     if (w->counts[stretch] == 0 && stretch > 0) return;
@@ -51,7 +51,7 @@ HL_FN void window_fill(const EpisodeWindow *w, int64_t stretch, HlTeam team) {
         }
     }
 }
-TEAM_KERNEL(window_fill, EpisodeWindow, LANES)
+SHARED_TEAM_KERNEL(window_fill, EpisodeWindow, LANES)
 
 // How many of the endings that a rank kept lie at or after this step.
 HL_FN int32_t endings_since(const EpisodeWindow *w, int32_t rank, int32_t step) {
@@ -77,7 +77,7 @@ HL_FN void window_merge(const EpisodeWindow *w, int64_t index) {
     if (later < w->size) w->ring[(total - 1 - later) % w->size] = w->endings[index].episode;
     if (index == 0) *w->finished = total;
 }
-ITEM_KERNEL(window_merge, EpisodeWindow)
+SHARED_ITEM_KERNEL(window_merge, EpisodeWindow)
 
 HL_FN void episodes_keep_firsts(const FirstsArgs *a, int64_t env) {
     for (int64_t i = env; i < a->steps * a->envs && a->firsts[env].length == 0; i += a->envs)

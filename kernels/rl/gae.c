@@ -21,4 +21,4 @@ HL_FN void gae(const GaeArgs *a, int64_t env) {
         future = value;
     }
 }
-ITEM_KERNEL(gae, GaeArgs)
+SHARED_ITEM_KERNEL(gae, GaeArgs)

@@ -50,7 +50,7 @@ HL_FN void moments_sum(const MomentsArgs *a, int64_t index, HlTeam team) {
     if (moments_parts(a) == 1) group_conclude(a, &group, sums);
     else a->parts[group.index * moments_parts(a) + part] = sums;
 }
-TEAM_KERNEL(moments_sum, MomentsArgs, MAX_LANES)
+SHARED_TEAM_KERNEL(moments_sum, MomentsArgs, MAX_LANES)
 
 HL_FN void moments_join(const MomentsArgs *a, int64_t index, HlTeam team) {
     const MomentSums *parts = a->parts + index * moments_parts(a);
@@ -65,7 +65,7 @@ HL_FN void moments_join(const MomentsArgs *a, int64_t index, HlTeam team) {
     Group group = group_open(a, index);
     group_conclude(a, &group, sums);
 }
-TEAM_KERNEL(moments_join, MomentsArgs, MAX_LANES)
+SHARED_TEAM_KERNEL(moments_join, MomentsArgs, MAX_LANES)
 
 HL_FN void moments_pool(const MomentsArgs *a, int64_t group) {
     const Moments *rows = a->results + group;
@@ -79,7 +79,7 @@ HL_FN void moments_pool(const MomentsArgs *a, int64_t group) {
     Moments moments = {rows[0].mean + offset, variance < 0 ? 0 : variance};
     a->results[group] = moments;
 }
-ITEM_KERNEL(moments_pool, MomentsArgs)
+SHARED_ITEM_KERNEL(moments_pool, MomentsArgs)
 
 #if !HL_GPU
 void moments_plan(MomentsArgs *args, Memory *memory) {

@@ -20,7 +20,7 @@ HL_FN void observations_merge(const ObservationArgs *a, int64_t i) {
     a->scaler.shift[i] = (float)a->running[i].mean;
     a->scaler.scale[i] = (float)(1 / sqrt(a->running[i].variance + a->epsilon));
 }
-ITEM_KERNEL(observations_merge, ObservationArgs)
+SHARED_ITEM_KERNEL(observations_merge, ObservationArgs)
 
 HL_FN void rewards_discount(const RewardArgs *a, int64_t env) {
     double carried = a->carried[env];
@@ -31,7 +31,7 @@ HL_FN void rewards_discount(const RewardArgs *a, int64_t env) {
     }
     a->carried[env] = carried;
 }
-ITEM_KERNEL(rewards_discount, RewardArgs)
+SHARED_ITEM_KERNEL(rewards_discount, RewardArgs)
 
 // Each step's statistics include that step, as if they had been updated during the rollout.
 HL_FN void rewards_merge(const RewardArgs *a, int64_t index) {
@@ -42,4 +42,4 @@ HL_FN void rewards_merge(const RewardArgs *a, int64_t index) {
     }
     a->running[index] = running;
 }
-ITEM_KERNEL(rewards_merge, RewardArgs)
+SHARED_ITEM_KERNEL(rewards_merge, RewardArgs)

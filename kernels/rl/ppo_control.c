@@ -17,7 +17,7 @@ HL_FN void ppo_begin(const PpoControl *c, int64_t index) {
     c->minibatch->stopped = *c->fault != 0;
     ppo_deal(c, 0, c->minibatch);
 }
-ITEM_KERNEL(ppo_begin, PpoControl)
+SHARED_ITEM_KERNEL(ppo_begin, PpoControl)
 
 HL_FN void ppo_decide(const PpoControl *c, int64_t index, HlTeam team) {
     (void)index;
@@ -26,7 +26,7 @@ HL_FN void ppo_decide(const PpoControl *c, int64_t index, HlTeam team) {
     squares = team_sum(team, squares);
     if (team.lane == 0) ppo_conclude_minibatch(c, squares);
 }
-TEAM_KERNEL(ppo_decide, PpoControl, PPO_CONTROL_LANES)
+SHARED_TEAM_KERNEL(ppo_decide, PpoControl, PPO_CONTROL_LANES)
 
 HL_FN void report_update(const PpoReportArgs *a, double *metrics) {
     const PpoControl *c = &a->control;
@@ -69,4 +69,4 @@ HL_FN void ppo_report(const PpoReportArgs *a, int64_t index, HlTeam team) {
     report->metrics[PPO_UPDATES] = (double)counters->epochs;
     report->metrics[PPO_STD] = spread / a->spreads;
 }
-TEAM_KERNEL(ppo_report, PpoReportArgs, PPO_CONTROL_LANES)
+SHARED_TEAM_KERNEL(ppo_report, PpoReportArgs, PPO_CONTROL_LANES)

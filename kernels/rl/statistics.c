@@ -14,4 +14,4 @@ HL_FN void statistics_conclude(const Statistics *s, int64_t index) {
     double total = (double)(int64_t)all.whole + (double)all.fraction / 4294967296.0;
     s->means[index] = all.count ? total / (double)all.count : hl_bits_float(0x7fc00000u);
 }
-ITEM_KERNEL(statistics_conclude, Statistics)
+SHARED_ITEM_KERNEL(statistics_conclude, Statistics)

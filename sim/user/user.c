@@ -12,7 +12,7 @@
 #include "sim/user/compile.h"
 #include "sim/user/source.h"
 
-enum { MAX_KERNELS = 24, MAX_ROLLOUTS = 8 };
+enum { MAX_KERNELS = 28, MAX_ROLLOUTS = 8 };
 
 // The fused kernels keep a copy of the state on each lane.
 enum { LIGHT_SLOT_BYTES = 16 << 10 };
@@ -53,6 +53,14 @@ static void adopt(UserEnvironment *u, const Kernel **kernel, Part part) {
     *kernel = &u->kernels[u->kernel_count++];
 }
 
+static Part rollout_part(const char *kind, const FusedShape *shape) {
+    Part part;
+    snprintf(part.defines, sizeof part.defines,
+             "#define ENV_PARTS %s\n#define ROLLOUT_SHAPES(X) X(%d, %d)\n", kind, shape->hidden,
+             shape->inputs);
+    return part;
+}
+
 static void adopt_kernels(UserEnvironment *u) {
     Environment *e = &u->environment;
     BatchKernels *k = &e->kernels;
@@ -67,11 +75,9 @@ static void adopt_kernels(UserEnvironment *u) {
     adopt(u, &k->shared_network, (Part){"#define ENV_PARTS PART_SHARED_NETWORK\n"});
     for (int i = 0; k->rollouts && k->rollouts[i].kernel && i < MAX_ROLLOUTS; i++) {
         FusedShape *shape = memcpy(&u->rollouts[i], &k->rollouts[i], sizeof *shape);
-        Part part;
-        snprintf(part.defines, sizeof part.defines,
-                 "#define ENV_PARTS PART_ROLLOUTS\n#define ROLLOUT_SHAPES(X) X(%d, %d)\n",
-                 shape->hidden, shape->inputs);
-        adopt(u, &shape->kernel, part);
+        adopt(u, &shape->kernel, rollout_part("PART_ROLLOUTS", shape));
+        adopt(u, &u->kernels[u->kernel_count - 1].shared,
+              rollout_part("PART_SHARED_ROLLOUTS", shape));
     }
     if (k->rollouts) k->rollouts = u->rollouts;
 }

@@ -31,7 +31,6 @@ refused '--seed must be a whole number' train CartPole-v1 --seed 1.5
 refused '--threads must be a whole number' train CartPole-v1 --threads 0
 refused "unknown device 'tpu'" train CartPole-v1 --device tpu
 refused 'cannot use --device cuda:99' train CartPole-v1 --device cuda:99
-refused '--seeds is not supported' train CartPole-v1 --seeds 2
 refused '--out DIR' train CartPole-v1 --continue
 refused 'cannot be combined with --out' train --resume a --out b
 refused 'also say what to train' train --init a

@@ -52,8 +52,8 @@ static bool is_finite(const float *genome, int64_t genes) {
 static bool write_genome(const Trainer *trainer, float *genome, const char *path, Error *error) {
     Tensor tensors[1 + CTRNN_MATRICES] = {{"genome", TENSOR_F32, 1, {trainer->parameters}, genome}};
     if (!is_finite(genome, trainer->parameters))
-        return FAIL_RUNTIME(error,
-                            "NaN or infinity in the genome; let the optimizer take smaller steps");
+        return FAIL_DIVERGED(error,
+                             "NaN or infinity in the genome; let the optimizer take smaller steps");
     return write_with_masks(trainer, FORMAT_POLICY, tensors, 1, path, error);
 }
 

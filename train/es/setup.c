@@ -131,10 +131,11 @@ static void close_parts(Trainer *trainer) {
 }
 
 static bool explain(const Trainer *trainer, const Report *report, Error *error) {
-    return FAIL_RUNTIME(error,
-                        "every candidate of generation %lld has NaN or infinite fitness; check the "
-                        "observations, rewards and masks of %s, or keep the genes smaller",
-                        (long long)report->iterations - 1, trainer->task.registration->id);
+    return FAIL_DIVERGED(
+        error,
+        "every candidate of generation %lld has NaN or infinite fitness; check the "
+        "observations, rewards and masks of %s, or keep the genes smaller",
+        (long long)report->iterations - 1, trainer->task.registration->id);
 }
 
 static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,

@@ -35,7 +35,7 @@ static bool check_plain(json_t *tree, const char *path, Error *error) {
         else if (json_is_array(value))
             return FAIL_INPUT(error,
                               "%s is a list of alternatives, as in a design-space file, and a run "
-                              "needs one value; choose it, as in %s=VALUE",
+                              "needs one value; choose it, as in %s=VALUE, or use `hotloop sweep`",
                               inner, inner);
         else if (!check_plain(value, inner, error)) return false;
     }

@@ -60,6 +60,7 @@ void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, Collec
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
     if (shape.role != COLLECT_SCORES) {
         c->rank = trainer->rank;
+        c->shares = trainer->shares;
         buffer_persist(slots, "environments", TENSOR_U8)->split = true;
         buffer_persist(clock, "clock", TENSOR_I64);
     }
@@ -185,11 +186,11 @@ bool collector_open(Collector *c, const Blas *blas, Queue *queue, Error *error) 
     c->graph =
         (Graph){c->fused ? fused_rollout : general_step, c, .repeats = c->fused ? 1 : r->steps};
     const Task *task = c->sim.task;
-    return sim_open(&c->sim, queue, error) &&
-           (!c->fused ||
-            task_prepare(task, queue->device,
-                         fused_rollout_kernel(&policy->network, &task->environment->kernels),
-                         error));
+    if (!sim_open(&c->sim, queue, error)) return false;
+    if (!c->fused) return true;
+    const Kernel *kernel = fused_rollout_kernel(&policy->network, &task->environment->kernels);
+    return task_prepare(task, queue->device, c->shares && kernel->shared ? kernel->shared : kernel,
+                        error);
 }
 
 void collector_close(Collector *c, Queue *queue) {
@@ -261,9 +262,9 @@ bool collector_explain(const Collector *c, uint64_t code, const char *when, Erro
                             {"NaN or infinity in the gradient", tame}};
     Fault fault = fault_decode(code, c->sim.batch.count * rank_count(c->rank));
     if (fault.kind >= FAULT_LOSS)
-        return FAIL_RUNTIME(error, "%s, in the update after %s; %s", kinds[fault.kind].what, when,
-                            kinds[fault.kind].remedy);
-    return FAIL_RUNTIME(error, "%s of environment %lld, at step %lld of %s; %s",
-                        kinds[fault.kind].what, (long long)fault.env, (long long)fault.step, when,
-                        kinds[fault.kind].remedy);
+        return FAIL_DIVERGED(error, "%s, in the update after %s; %s", kinds[fault.kind].what, when,
+                             kinds[fault.kind].remedy);
+    return FAIL_DIVERGED(error, "%s of environment %lld, at step %lld of %s; %s",
+                         kinds[fault.kind].what, (long long)fault.env, (long long)fault.step, when,
+                         kinds[fault.kind].remedy);
 }

@@ -21,6 +21,7 @@ typedef struct {
     bool values_each_step;
     Timeouts timeouts;
     Graph settle;
+    bool shares; // its launches, with other runs
 } Collector;
 
 // Except for scores, its environments are one rank's share of a run's, and go into checkpoints.

@@ -38,8 +38,8 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
     bool ok = copy_open(&copy, policy, queue, error);
     const char *broken = ok ? find_non_finite(&copy) : NULL;
     if (broken)
-        ok = FAIL_RUNTIME(error, "NaN or infinity in the weights (%s); try a lower learning_rate",
-                          broken);
+        ok = FAIL_DIVERGED(error, "NaN or infinity in the weights (%s); try a lower learning_rate",
+                           broken);
     if (ok) {
         json_t *metadata = describe(policy, config);
         // Only further training needs these, so they stay out of the state_dict.

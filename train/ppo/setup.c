@@ -121,6 +121,8 @@ static bool plan(Trainer *trainer, Error *error) {
         obstacle = "on a GPU it computes in bf16";
     if (!trainer_choose_path(trainer, obstacle, error)) return false;
     trainer->multiplies = !trainer->fused;
+    trainer->shares = trainer->purpose.in_company && trainer->fused &&
+                      fused_can_share(trainer->queue.device, &ppo->policy.network);
     if (trainer->purpose.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
     if (!trainer->purpose.trains) return true;
 

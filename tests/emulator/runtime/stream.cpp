@@ -152,6 +152,16 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     return cudaSuccess;
 }
 
+// Each poll lets one more piece of work run, so streams that are polled in turn interleave.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    ENTER_RUNTIME();
+    auto found = stream_find(stream);
+    if (!found || found->capture || found->queued.empty()) return cudaStreamSynchronize(stream);
+    if (cudaError_t error = forbid_during_capture(__func__)) return error;
+    stream_run_until(*found, found->finished + 1);
+    return cudaErrorNotReady;
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     ENTER_RUNTIME();
     auto found = stream_find(stream);

@@ -1,0 +1,198 @@
+#include "cli/seeds.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/progress.h"
+#include "cli/spread.h"
+#include "train/fleet.h"
+
+enum { MAX_SEEDS = 10000 };
+
+typedef struct {
+    const json_t *given;
+    Trainer model; // configured, and no more
+    int64_t first, count;
+    Path folder;
+    Job *jobs;         // rank 0's have room for every rank's
+    int32_t own, each; // jobs of this rank, and places for each rank
+    Progress progress;
+} Seeds;
+
+static Path folder_of(const Seeds *s, int64_t index) {
+    char name[32];
+    snprintf(name, sizeof name, "seed-%lld", (long long)(s->first + index));
+    return path_join(s->folder.text, name);
+}
+
+typedef struct {
+    Status status; // steps are a total, and the return a mean
+    double std_return, spent;
+    int32_t finished, failed;
+} Totals;
+
+static Totals add_up(const Job *jobs, int64_t count) {
+    Totals t = {.status.state = RUN_RUNNING};
+    double squares = 0, scored = 0;
+    for (const Job *job = jobs; job < jobs + count; job++) {
+        double score = job->status.mean_return, before = t.status.mean_return;
+        t.status.steps += job->status.steps;
+        t.status.seconds = fmax(t.status.seconds, job->status.seconds);
+        t.spent += job->spent / (double)count;
+        t.finished += job->status.state == RUN_FINISHED;
+        t.failed += job->status.state == RUN_FAILED;
+        if (isnan(score) || job->status.state == RUN_FAILED) continue;
+        t.status.mean_return += (score - before) / ++scored;
+        squares += (score - before) * (score - t.status.mean_return);
+    }
+    t.std_return = sqrt(squares / scored);
+    if (scored == 0) t.status.mean_return = NAN;
+    return t;
+}
+
+static void show(void *context) {
+    Seeds *s = context;
+    Totals t = add_up(s->jobs, s->own);
+    t.status.seconds = clock_seconds();
+    if (s->progress.first.seconds == 0) s->progress = progress_from(t.status, t.spent, NULL);
+    progress_draw(&s->progress, &t.status, t.spent);
+}
+
+static void print_runs(const Seeds *s, const Totals *t, double seconds) {
+    for (int64_t i = 0; i < s->count; i++) {
+        const Status *status = &s->jobs[i].status;
+        printf("seed %lld %s: %lld steps, mean return %.5g\n", (long long)(s->first + i),
+               run_state_name(status->state), (long long)status->steps, status->mean_return);
+    }
+    printf("%s: %lld steps in %.2f s (%s steps/s), mean return %.5g with a standard deviation of "
+           "%.3g\n",
+           run_state_name(t->status.state), (long long)t->status.steps, seconds,
+           text_count((double)t->status.steps / seconds).text, t->status.mean_return,
+           t->std_return);
+    if (t->status.state == RUN_STOPPED)
+        printf("to go on, repeat the command with --continue and this folder as --out\n");
+    printf("saved in %s\n", s->folder.text);
+}
+
+static void report(const Arguments *a, const Seeds *s, const Device *device, int32_t ranks,
+                   double began) {
+    Totals t = add_up(s->jobs, s->count);
+    t.status.state = t.failed ? RUN_FAILED : t.finished == s->count ? RUN_FINISHED : RUN_STOPPED;
+    double seconds = fmax(t.status.seconds, clock_seconds() - began);
+    if (!flag_text(a, "--json")) {
+        print_runs(s, &t, seconds);
+        return;
+    }
+    json_t *runs = json_array();
+    for (const Job *job = s->jobs; job < s->jobs + s->count; job++)
+        json_array_append_new(runs, json_pack("{s:I, s:s, s:I, s:o, s:i, s:o}", "seed",
+                                              (json_int_t)(s->first + (job - s->jobs)), "state",
+                                              run_state_name(job->status.state), "steps",
+                                              (json_int_t)job->status.steps, "mean_return",
+                                              text_json_number(job->status.mean_return),
+                                              "shared_with", MAX(job->company - 1, 0), "out",
+                                              text_json_string(job->folder.text)));
+    print_json(json_pack(
+        "{s:s, s:s?, s:s?, s:i, s:I, s:s, s:I, s:f, s:f, s:f, s:o, s:o, s:o, s:o}", "device",
+        device->id, "path", s->jobs->path, "precision", s->jobs->precision, "ranks", ranks,
+        "parameters", (json_int_t)s->jobs->parameters, "state", run_state_name(t.status.state),
+        "steps", (json_int_t)t.status.steps, "seconds", seconds, "startup_seconds",
+        began - a->began, "steps_per_second", (double)t.status.steps / seconds, "mean_return",
+        text_json_number(t.status.mean_return), "std_return", text_json_number(t.std_return),
+        "runs", runs, "out", text_json_string(s->folder.text)));
+}
+
+// So that no run starts if another's folder would be refused.
+static bool check_folders(const Arguments *a, Seeds *s, RunMode mode, Error *error) {
+    if (!flag_text(a, "--out"))
+        return folder_create_fresh(&s->folder, s->model.task.registration->id, error);
+    s->folder = path_join("", flag_text(a, "--out"));
+    if (folder_run_file(s->folder.text))
+        return FAIL_INPUT(error, "%s holds a single run; choose another --out", s->folder.text);
+    json_t *config = json_deep_copy(s->given);
+    bool ok = true;
+    for (int64_t i = 0; ok && i < s->count; i++) {
+        Run run = {0};
+        json_object_set_new(config, "seed", json_integer(s->first + i));
+        ok = !folder_exists(folder_of(s, i).text) ||
+             run_configure(&run, config, folder_of(s, i).text, mode, error);
+        run_close(&run);
+    }
+    json_decref(config);
+    return ok;
+}
+
+// Each rank takes a stretch of the seeds, so that collecting them leaves them in order.
+static bool train_share(Seeds *s, const Fleet *fleet, Ranks *ranks, Error *error) {
+    Rank rank = ranks_place(ranks);
+    s->each = (int32_t)DIVIDE_UP(s->count, rank_count(rank));
+    int64_t from = (int64_t)rank.index * s->each;
+    s->jobs = calloc((size_t)s->each * (size_t)rank_count(rank), sizeof *s->jobs);
+    if (!s->jobs) return FAIL_RUNTIME(error, "out of memory");
+    for (; s->own < s->each && from + s->own < s->count; s->own++) {
+        Job *job = &s->jobs[s->own];
+        *job = (Job){json_deep_copy(s->given), .folder = folder_of(s, from + s->own)};
+        json_object_set_new(job->config, "seed", json_integer(s->first + from + s->own));
+    }
+    ranks_set_timeout(ranks, NO_TIMEOUT);
+    bool ok = fleet_train(fleet, s->jobs, s->own, error);
+    if (s->progress.drawn) fputc('\n', stderr);
+    for (int32_t i = 0; i < s->own; i++) json_decref(s->jobs[i].config);
+    return ok && ranks_collect(ranks, s->jobs, sizeof(Job) * (size_t)s->each, "the end of the runs",
+                               error);
+}
+
+static int seeds_as_rank(const Arguments *a, Ranks *ranks, void *context, Error *error) {
+    Seeds *s = context;
+    const Trainer *model = &s->model;
+    bool leads = ranks_lead(ranks);
+    Device device = {0};
+    Fleet fleet = {&device, flag_text(a, "--continue") ? RUN_CONTINUE : RUN_NEW,
+                   .interrupted = &interruption,
+                   .show = leads && model->options.verbose ? show : NULL, .context = s};
+    catch_signals();
+    if (leads) cli_warn(&model->task.warning);
+    bool ok =
+        cli_open_rank_device(&device, a, ranks,
+                             json_string_value(json_object_get(model->config, "device")), error) &&
+        (!leads || check_folders(a, s, fleet.mode, error)) &&
+        ranks_share(ranks, &s->folder, sizeof s->folder, "the choice of the folder", error);
+    double began = clock_seconds();
+    fleet.deadline = began + model->options.max_seconds;
+    ok = ok && train_share(s, &fleet, ranks, error);
+    int status = ok ? 0 : (int)error->kind;
+    for (int64_t i = ok && leads ? s->count : 0; i-- > 0;) {
+        const Job *job = &s->jobs[i];
+        if (job->status.state == RUN_STOPPED && interruption && !status)
+            status = 128 + interruption;
+        if (job->status.state != RUN_FAILED) continue;
+        *error = job->failure;
+        error_prefix(error, "seed %lld", (long long)(s->first + i));
+        status = (int)error->kind;
+    }
+    if (ok && leads && status != ERROR_INPUT)
+        report(a, s, &device, rank_count(ranks_place(ranks)), began);
+    free(s->jobs);
+    device_close(&device);
+    return status;
+}
+
+int train_seeds(const Arguments *a, const json_t *given, Error *error) {
+    static const char *const others[] = {"--resume", "--dry-run", "--profile"};
+    static Seeds s;
+    s = (Seeds){given, .first = fleet_first_seed(given)};
+    bool ok = flag_integer(a, "--seeds", 1, MAX_SEEDS, &s.count, error);
+    for (int i = 0; ok && i < COUNT_OF(others); i++)
+        if (flag_text(a, others[i]))
+            ok = FAIL_INPUT(error, "--seeds cannot be combined with %s, which is for one run%s",
+                            others[i],
+                            i ? "" : "; use --out DIR --continue, or resume one DIR/seed-N");
+    ok = ok &&
+         (s.first <= INT64_MAX - s.count || FAIL_INPUT(error, "the seeds must stay below 2^63")) &&
+         trainer_configure(&s.model, given, error);
+    int status = ok ? spread_run(a, (Spread){seeds_as_rank, &s, trainer_timeout(given), 0}, error)
+                    : (int)error->kind;
+    trainer_close(&s.model);
+    return status;
+}

@@ -1,0 +1,10 @@
+// `train --seeds N`.
+#ifndef CLI_SEEDS_H
+#define CLI_SEEDS_H
+
+#include "cli/cli.h"
+
+// Gives the exit status.
+int train_seeds(const Arguments *arguments, const json_t *given, Error *error);
+
+#endif
