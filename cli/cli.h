@@ -26,8 +26,8 @@ typedef struct {
     int (*run)(const Arguments *arguments, Error *error);
 } Command;
 
-extern const Command train_command, eval_command, play_command, trace_command, bench_command,
-    data_command, list_command, doctor_command, new_env_command, check_env_command;
+extern const Command train_command, sweep_command, eval_command, play_command, trace_command,
+    bench_command, data_command, list_command, doctor_command, new_env_command, check_env_command;
 
 struct Arguments {
     const Command *command;

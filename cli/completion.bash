@@ -104,6 +104,7 @@ _hotloop() {
         compopt -o nospace 2>/dev/null || true
     elif [[ $usage == *KEY=VALUE* ]]; then
         mapfile -t algorithms < <(_hotloop_section algorithms)
+        [[ $command != sweep ]] || algorithms+=(sweep)
         _hotloop_keys "${algorithms[@]}"
     elif [[ $usage == *OPTION=VALUE* && $operand != *.c ]]; then
         _hotloop_keys "$operand"

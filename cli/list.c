@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "train/samples.h"
+#include "train/sweep/plan.h"
 #include "train/trainer.h"
 
 static json_t *list_samples(void) {
@@ -73,6 +74,14 @@ static json_t *list_algorithms(void) {
                                         algorithms[i]->summary, "options", options));
     }
     return list;
+}
+
+static json_t *list_searches(void) {
+    json_t *options = json_array();
+    append_options(options, sweep_options, "sweep", NULL);
+    return json_pack("[{s:s, s:s, s:o}]", "name", "sweep", "summary",
+                     "Trials over the ranges under `search`, with any algorithm", "options",
+                     options);
 }
 
 static const char *field(const json_t *object, const char *key) {
@@ -145,8 +154,9 @@ static json_t *find_entry(json_t *catalogue, const char *name, Error *error) {
 static int run_command(const Arguments *a, Error *error) {
     json_t *environments = list_environments(error);
     if (!environments) return (int)error->kind;
-    json_t *catalogue = json_pack("{s:o, s:o, s:o}", "samples", list_samples(), "environments",
-                                  environments, "algorithms", list_algorithms());
+    json_t *catalogue =
+        json_pack("{s:o, s:o, s:o, s:o}", "samples", list_samples(), "environments", environments,
+                  "algorithms", list_algorithms(), "searches", list_searches());
     const Registration *entry = a->operand_count ? task_find(a->operands[0]) : NULL;
     bool unlisted = entry ? strcasecmp(entry->id, a->operands[0]) != 0
                           : a->operand_count && path_ends_with(a->operands[0], ".c");

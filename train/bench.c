@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/median.h"
 #include "sim/roaming.h"
 #include "train/es/es.h"
 
-enum { RATE_SAMPLES = 5, MIN_SAMPLES = 3 };
+enum { RATE_SAMPLES = 5 };
 
 typedef struct {
     void (*queue_round)(void *context);
@@ -273,16 +274,9 @@ const Benchmark benchmarks[] = {
      "impala-shallow", "impala-shallow", measure_frames, NULL},
     {"impala-deep", "frames/s", "The same with the deep network", "impala-deep", "impala-deep",
      measure_frames, NULL},
+    {"sweep", "seconds", "1,000 trials (CPU: 20) of ppo-zoo at different learning rates, unpruned",
+     "sweep-zoo", "sweep-zoo", bench_sweep, NULL},
     {0}};
-
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *samples, int count) {
-    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
-    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
-}
 
 static bool conclude(Measurement *m) {
     Measurement sorted = *m;

@@ -5,7 +5,7 @@
 #include "train/settings.h"
 #include "train/trainer.h"
 
-enum { BENCH_MAX_SAMPLES = 64 };
+enum { MIN_SAMPLES = 3, BENCH_MAX_SAMPLES = 64 };
 
 typedef struct {
     double samples[BENCH_MAX_SAMPLES];
@@ -33,6 +33,9 @@ typedef struct Benchmark {
     bool (*measure)(Device *, const json_t *config, double seconds, Measurement *, Error *);
     const char *game; // whose ROM it needs, or NULL
 } Benchmark;
+
+bool bench_sweep(Device *device, const json_t *config, double seconds, Measurement *measurement,
+                 Error *error);
 
 // Ends with zeros.
 extern const Benchmark benchmarks[];

@@ -72,12 +72,15 @@ cartridges=${program%/*}/cartridges
 catch=("env_kwargs.rom=$cartridges/catch.bin" env_kwargs.score_addresses=0x80
     env_kwargs.lives_address=0x81 env_kwargs.game_over_address=0x82)
 
-# Usage: column RUN NAME. Prints that column of progress.csv, without its heading.
-column() {
+# Usage: csv_column FILE NAME. Prints that column, without its heading.
+csv_column() {
     local number
-    number=$(head -n 1 "$1/progress.csv" | tr , '\n' | grep -nxF -- "$2" | cut -d : -f 1)
-    tail -n +2 "$1/progress.csv" | cut -d , -f "$number"
+    number=$(head -n 1 "$1" | tr , '\n' | grep -nxF -- "$2" | cut -d : -f 1)
+    tail -n +2 "$1" | cut -d , -f "$number"
 }
+
+# Usage: column RUN NAME
+column() { csv_column "$1/progress.csv" "$2"; }
 
 # progress.csv without the columns that depend on the clock.
 untimed() {

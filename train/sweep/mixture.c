@@ -1,0 +1,144 @@
+#include "train/sweep/mixture.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/common.h"
+
+enum { FULL_WEIGHTS = 25, NARROWEST = 100 };
+
+// A bump in one dimension. In a range, scaled to run from 0 to 1, it is a normal cut to that. Among
+// choices it gives its own `loyalty`, and the rest evenly to all.
+typedef struct Factor {
+    double centre, width, loyalty;
+    double log_height;
+} Factor;
+
+// Each whole number owns the reals that round to it.
+static double edge(const Dimension *d, bool upper) {
+    double x = upper ? d->high + 0.5 * d->whole : d->low - 0.5 * d->whole;
+    return d->logarithmic ? log(x) : x;
+}
+
+static double to_unit(const Dimension *d, double x) {
+    double low = edge(d, false), range = edge(d, true) - low;
+    return d->choices ? x : range > 0 ? ((d->logarithmic ? log(x) : x) - low) / range : 0.5;
+}
+
+static double from_unit(const Dimension *d, double unit) {
+    if (d->choices) return floor(unit * (double)json_array_size(d->choices));
+    double x = edge(d, false) + unit * (edge(d, true) - edge(d, false));
+    char digits[32];
+    x = d->logarithmic ? exp(x) : x;
+    snprintf(digits, sizeof digits, "%.6g", x);
+    return fmin(fmax(d->whole ? rint(x) : strtod(digits, NULL), d->low), d->high);
+}
+
+static double draw_unit(HlRng *rng) { return (hl_rng_bits(rng) + 0.5) * 0x1p-32; }
+
+static int by_centre(const void *a, const void *b) {
+    const Factor *x = *(Factor *const *)a, *y = *(Factor *const *)b;
+    return x->centre != y->centre ? (x->centre > y->centre ? 1 : -1) : (x > y) - (x < y);
+}
+
+// A bump is as wide as the gap to its further neighbour. One whose point lacks the dimension is
+// broad in it.
+static void fit_dimension(Mixture *m, int32_t index, const double *const *points, Factor **sorted) {
+    const Dimension *d = &m->space->dimensions[index];
+    int32_t count = 0;
+    for (int32_t i = 0; i < m->count; i++) {
+        Factor *f = &m->factors[(size_t)i * (size_t)m->space->count + (size_t)index];
+        *f = (Factor){0.5, .width = 1};
+        if (i + 1 == m->count || isnan(points[i][index])) continue;
+        f->centre = to_unit(d, points[i][index]);
+        sorted[count++] = f;
+    }
+    qsort(sorted, (size_t)count, sizeof(void *), by_centre);
+    for (int32_t i = 0; i < count; i++) {
+        double centre = sorted[i]->centre, before = i > 0 ? centre - sorted[i - 1]->centre : 0,
+               after = i + 1 < count ? sorted[i + 1]->centre - centre : 0;
+        double gap = count > 1 ? fmax(before, after) : fmax(centre, 1 - centre);
+        sorted[i]->width = fmax(gap, 1.0 / MIN(NARROWEST, count + 2));
+        sorted[i]->loyalty = 1 / (1 + (double)json_array_size(d->choices) / (count + 1));
+    }
+}
+
+bool mixture_fit(Mixture *m, const Space *space, const double *const *points, int32_t count,
+                 Error *error) {
+    size_t bumps = (size_t)count + 1, factors = bumps * (size_t)space->count;
+    *m =
+        (Mixture){space, count + 1, calloc(bumps, sizeof(double)), calloc(factors, sizeof(Factor))};
+    Factor **sorted = malloc(sizeof(void *) * bumps);
+    if (!m->weights || !m->factors || !sorted)
+        return free(sorted), FAIL_RUNTIME(error, "out of memory");
+    for (int32_t i = 0; i < space->count; i++) fit_dimension(m, i, points, sorted);
+    free(sorted);
+    for (Factor *f = m->factors; f < m->factors + factors; f++)
+        f->log_height = -log(f->width * (erf((1 - f->centre) / f->width * M_SQRT1_2) +
+                                         erf(f->centre / f->width * M_SQRT1_2)));
+
+    int32_t fading = count - FULL_WEIGHTS;
+    double total = 0;
+    for (int32_t i = 0; i <= count; i++)
+        total += m->weights[i] =
+            i < fading ? 1.0 / count + (1 - 1.0 / count) * i / MAX(fading - 1, 1) : 1;
+    for (int32_t i = 0; i <= count; i++) m->weights[i] /= total;
+    return true;
+}
+
+void mixture_release(Mixture *m) {
+    free(m->weights);
+    free(m->factors);
+}
+
+static double draw_value(const Dimension *d, const Factor *f, HlRng *rng) {
+    if (f && d->choices && draw_unit(rng) < f->loyalty) return f->centre;
+    if (!f || d->choices) return from_unit(d, draw_unit(rng));
+    for (;;) {
+        double unit = f->centre + f->width * hl_rng_normal(rng);
+        if (unit >= 0 && unit <= 1) return from_unit(d, unit);
+    }
+}
+
+// Without a bump, evenly.
+static void draw_point(const Space *space, const Factor *bump, HlRng *rng, double *point) {
+    for (int32_t i = 0; i < space->count; i++) {
+        const Dimension *d = &space->dimensions[i];
+        bool applies = d->parent < 0 || point[d->parent] == d->branch;
+        point[i] = applies ? draw_value(d, bump ? bump + i : NULL, rng) : NAN;
+    }
+}
+
+void mixture_draw_evenly(const Space *space, HlRng *rng, double *point) {
+    draw_point(space, NULL, rng, point);
+}
+
+void mixture_draw(const Mixture *m, HlRng *rng, double *point) {
+    size_t bump = 0;
+    double left = draw_unit(rng);
+    while (bump + 1 < (size_t)m->count && (left -= m->weights[bump]) > 0) bump++;
+    draw_point(m->space, m->factors + bump * (size_t)m->space->count, rng, point);
+}
+
+static double log_factor(const Dimension *d, const Factor *f, double unit) {
+    double z = (unit - f->centre) / f->width;
+    return d->choices ? log((unit == f->centre) * f->loyalty +
+                            (1 - f->loyalty) / (double)json_array_size(d->choices))
+                      : f->log_height - z * z / 2;
+}
+
+double mixture_log_density(const Mixture *m, const double *point) {
+    const Space *space = m->space;
+    double units[SPACE_MAX_DIMENSIONS], peak = -INFINITY, sum = 0; // in units of the peak
+    for (int32_t i = 0; i < space->count; i++) units[i] = to_unit(&space->dimensions[i], point[i]);
+    const Factor *f = m->factors;
+    for (int32_t bump = 0; bump < m->count; bump++) {
+        double height = log(m->weights[bump]);
+        for (int32_t i = 0; i < space->count; i++, f++)
+            if (!isnan(point[i])) height += log_factor(&space->dimensions[i], f, units[i]);
+        sum = height > peak ? sum * exp(peak - height) + 1 : sum + exp(height - peak);
+        peak = fmax(peak, height);
+    }
+    return peak + log(sum);
+}

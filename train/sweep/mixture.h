@@ -1,0 +1,28 @@
+// A Parzen estimator over a space: a bump around each of some points, and one that is broad.
+#ifndef TRAIN_SWEEP_MIXTURE_H
+#define TRAIN_SWEEP_MIXTURE_H
+
+#include "hotloop/random.h"
+#include "train/sweep/space.h"
+
+// It starts as zeros.
+typedef struct {
+    const Space *space;
+    int32_t count;          // of bumps; the broad one is last
+    double *weights;        // that add up to 1
+    struct Factor *factors; // [count][dimensions]
+} Mixture;
+
+// The points are oldest first, and old ones weigh less.
+bool mixture_fit(Mixture *mixture, const Space *space, const double *const *points, int32_t count,
+                 Error *error);
+void mixture_release(Mixture *mixture);
+
+// Real values get six digits, so that they can be typed again.
+void mixture_draw(const Mixture *mixture, HlRng *rng, double *point);
+void mixture_draw_evenly(const Space *space, HlRng *rng, double *point);
+
+// Up to a term that all mixtures share at this point.
+double mixture_log_density(const Mixture *mixture, const double *point);
+
+#endif

@@ -1,0 +1,90 @@
+#include "train/sweep/plan.h"
+
+#include <math.h>
+
+#include "train/es/es.h"
+#include "train/fleet.h"
+#include "train/identity.h"
+#include "train/sweep/sampler.h"
+
+enum { PROBES = 64 };
+
+const HlOption sweep_options[] = {
+    HL_OPTION(SweepOptions, INT, trials, "20", 1, SWEEP_MAX_TRIALS, "In all; --trials sets it"),
+    HL_OPTION(SweepOptions, INT, seeds, "1", 1, SWEEP_MAX_SEEDS,
+              "Runs of each trial, whose scores are averaged; --seeds sets it"),
+    HL_CHOICE(SweepOptions, sampler, "tpe", "tpe|random", "Chooses each trial's settings"),
+    HL_CHOICE(SweepOptions, pruner, "median", "median|none",
+              "Stops a trial whose best score is below the median at that stage"),
+    HL_OPTION(SweepOptions, INT, stages, "4", 0, SWEEP_MAX_STAGES,
+              "Evaluations in a trial; with 0 its score is training's last mean_return"),
+    HL_OPTION(SweepOptions, INT, parallel, "null", 1, SWEEP_MAX_TRIALS,
+              "Trials in a wave, which all learn from the earlier waves; null follows the device"),
+    {0}};
+
+static bool try_point(SweepPlan *plan, const double *point, Error *error) {
+    json_t *config = space_apply(&plan->space, point, plan->base, error);
+    Trainer trainer = {0};
+    bool ok = config && trainer_configure(&trainer, config, error);
+    if (ok) {
+        plan->max_seconds = trainer.options.max_seconds;
+        plan->verbose = trainer.options.verbose > 0;
+        snprintf(plan->env, sizeof plan->env, "%s", trainer.task.registration->id);
+    }
+    trainer_close(&trainer);
+    json_decref(config);
+    return ok;
+}
+
+static bool check_space(SweepPlan *plan, Error *error) {
+    const Space *space = &plan->space;
+    double point[SPACE_MAX_DIMENSIONS];
+    Error later;
+    bool found = false;
+    for (int probe = 0; probe < PROBES && !found; probe++) {
+        if (!sampler_draw(space, NULL, 0, 0, probe, point, error)) return false;
+        found = try_point(plan, point, probe ? &later : error);
+    }
+    for (int32_t i = 0; found && i < space->count; i++) {
+        const Dimension *d = &space->dimensions[i];
+        double kept = point[i];
+        for (int end = 0; !d->choices && end < 2; end++) {
+            point[i] = end ? d->high : d->low;
+            if (!try_point(plan, point, error)) return FAIL_WITHIN(error, "search.%s", d->name);
+        }
+        point[i] = kept;
+    }
+    return found;
+}
+
+static bool read_space(SweepPlan *plan, const json_t *search, Error *error) {
+    const Algorithm *algorithm = algorithm_of(plan->base, error);
+    bool designed = algorithm == &es_algorithm && (!search || json_is_null(search));
+    if (!algorithm || (designed && !space_read_design(&plan->space, plan->base, error)))
+        return false;
+    if (!plan->space.count && !space_read(&plan->space, search, error)) return false;
+    return plan->space.count || space_read(&plan->space, NULL, error);
+}
+
+bool sweep_plan(SweepPlan *plan, const json_t *given, Error *error) {
+    json_t *options = options_resolve(&(OptionGroup){sweep_options, &plan->options}, 1,
+                                      json_object_get(given, "sweep"), "sweep.", error);
+    if (!options) return false;
+    json_object_del(options, "trials");
+    plan->identity = json_deep_copy(given);
+    json_object_set_new(plan->identity, "sweep", options);
+    identity_loosen(plan->identity, IDENTITY_CONTINUE);
+
+    plan->base = json_deep_copy(given);
+    json_object_del(plan->base, "search");
+    json_object_del(plan->base, "sweep");
+    plan->seed = fleet_first_seed(plan->base);
+    json_object_set_new(plan->identity, "seed", json_integer(plan->seed));
+    return read_space(plan, json_object_get(given, "search"), error) && check_space(plan, error);
+}
+
+void sweep_plan_release(SweepPlan *plan) {
+    json_decref(plan->base);
+    json_decref(plan->identity);
+    space_release(&plan->space);
+}

@@ -1,0 +1,95 @@
+#include "train/sweep/results.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "train/fleet.h"
+
+json_t *trial_config(const Study *s, int32_t number, int32_t seed, Error *error) {
+    json_t *config = space_apply(&s->plan->space, s->trials[number].point, s->plan->base, error);
+    uint64_t first = (uint64_t)fleet_first_seed(config);
+    json_object_set_new(config, "seed",
+                        json_integer((json_int_t)((first + (uint64_t)seed) & INT64_MAX)));
+    return config;
+}
+
+// A spreadsheet must not take it for a formula.
+static void write_text(FILE *out, const char *text) {
+    fputs(text[0] && strchr("=+-@\t\r", text[0]) ? ",\"'" : ",\"", out);
+    for (; *text; text++) {
+        if (*text == '"') fputc('"', out);
+        fputc(*text == '\n' ? ' ' : *text, out);
+    }
+    fputc('"', out);
+}
+
+static void write_number(FILE *out, double value) {
+    fputc(',', out);
+    if (!isnan(value)) fprintf(out, "%.15g", value);
+}
+
+static void write_value(FILE *out, const json_t *value) {
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_FORMAT);
+    if (!value || json_is_number(value)) write_number(out, value ? json_number_value(value) : NAN);
+    else write_text(out, json_is_string(value) ? json_string_value(value) : text);
+    free(text);
+}
+
+static void write_row(FILE *out, const Study *s, int32_t number) {
+    const Space *space = &s->plan->space;
+    const Trial *trial = &s->trials[number];
+    bool ended = trial->state != TRIAL_RUNNING;
+    fprintf(out, "%d,%s", number, trial_state_names[trial->state]);
+    write_number(out, ended ? trial->score : NAN);
+    json_t *values = space_describe(space, trial->point);
+    for (int32_t i = 0; i < space->count; i++)
+        write_value(out, json_object_get(values, space->dimensions[i].name));
+    json_decref(values);
+    for (int32_t stage = 0; stage < s->plan->options.stages; stage++)
+        write_number(out, ended && stage >= trial->stages ? NAN : study_mean(s, trial, stage));
+    write_number(out, ended ? (double)trial->steps : NAN);
+    write_number(out, ended ? rint(1e3 * trial->seconds) / 1e3 : NAN);
+    if (trial->failure) write_text(out, trial->failure);
+    fputs(trial->failure ? "\n" : ",\n", out);
+}
+
+static bool save_table(const Study *s, Error *error) {
+    const Space *space = &s->plan->space;
+    Replacement file;
+    if (!replacement_open(&file, path_join(s->folder.text, FILE_TRIALS).text, error)) return false;
+    fputs("trial,state,score", file.stream);
+    for (int32_t i = 0; i < space->count; i++) {
+        const char *name = space->dimensions[i].name;
+        if (strpbrk(name, "=+-@\t\r\n,\"")) write_text(file.stream, name);
+        else fprintf(file.stream, ",%s", name);
+    }
+    for (int32_t stage = 0; stage < s->plan->options.stages; stage++)
+        fprintf(file.stream, ",stage_%d", stage + 1);
+    fputs(",steps,seconds,error\n", file.stream);
+    for (int32_t i = 0; i < s->count; i++)
+        if (s->trials[i].state != TRIAL_WAITING) write_row(file.stream, s, i);
+    return replacement_finish(&file, false, error);
+}
+
+// The run's own configuration is resolved, and names its own copies of files.
+static bool save_best(const Study *s, int32_t best, Error *error) {
+    json_t *config = trial_config(s, best, 0, error);
+    if (!config) return false;
+    Path folder = study_run_folder(s, best, fleet_first_seed(config));
+    Path whole;
+    json_t *saved =
+        realpath(folder.text, whole.text) ? folder_read_config(whole.text, &(Error){0}) : NULL;
+    json_object_del(saved ? saved : config, "max_seconds");
+    bool ok = file_replace_json(path_join(s->folder.text, FILE_BEST_CONFIG).text,
+                                saved ? saved : config, false, error);
+    json_decref(saved);
+    json_decref(config);
+    return ok;
+}
+
+bool results_save(const Study *s, Error *error) {
+    int32_t best = study_best(s);
+    return save_table(s, error) && (best < 0 || save_best(s, best, error));
+}

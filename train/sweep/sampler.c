@@ -1,0 +1,64 @@
+#include "train/sweep/sampler.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernels/device/kernel.h"
+#include "train/sweep/mixture.h"
+
+enum { CANDIDATES = 24, MOST_GOOD = 25 };
+
+static bool is_better(const Observation *a, const Observation *b) {
+    if (a->progress != b->progress) return a->progress > b->progress;
+    return a->score != b->score ? a->score > b->score : a < b;
+}
+
+// The worst of the best tenth, or NULL if too few have ended.
+static const Observation *last_good(const Observation *seen, int32_t count) {
+    int32_t ended = 0;
+    for (int32_t i = 0; i < count; i++) ended += seen[i].progress != PROGRESS_PENDING;
+    if (ended < SAMPLER_STARTUP) return NULL;
+    const Observation *last = NULL;
+    for (int32_t place = 0; place < MIN(DIVIDE_UP(ended, 10), MOST_GOOD); place++) {
+        const Observation *next = NULL;
+        for (const Observation *o = seen; o < seen + count; o++)
+            if ((!last || is_better(last, o)) && (!next || is_better(o, next))) next = o;
+        last = next;
+    }
+    return last;
+}
+
+// Of some draws from the good trials' mixture, the likeliest under it beside the rest's.
+static void propose(const Mixture *good, const Mixture *rest, HlRng *rng, double *point) {
+    double best = -INFINITY, candidate[SPACE_MAX_DIMENSIONS];
+    for (int i = 0; i < CANDIDATES; i++) {
+        mixture_draw(good, rng, candidate);
+        double gain = mixture_log_density(good, candidate) - mixture_log_density(rest, candidate);
+        if (i > 0 && gain <= best) continue;
+        best = gain;
+        memcpy(point, candidate, sizeof *point * (size_t)good->space->count);
+    }
+}
+
+bool sampler_draw(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
+                  int64_t trial, double *point, Error *error) {
+    HlRng rng = hl_rng(seed, RANDOM_SWEEP, 0, (uint64_t)trial);
+    const Observation *border = last_good(seen, count);
+    if (!border) return mixture_draw_evenly(space, &rng, point), true;
+
+    const double *good_points[MOST_GOOD], **rest_points = malloc(sizeof(void *) * (size_t)count);
+    if (!rest_points) return FAIL_RUNTIME(error, "out of memory");
+    int32_t goods = 0, rests = 0;
+    for (const Observation *o = seen; o < seen + count; o++)
+        if (is_better(border, o)) rest_points[rests++] = o->point;
+        else good_points[goods++] = o->point;
+    Mixture good = {0}, rest = {0};
+    bool ok = mixture_fit(&good, space, good_points, goods, error) &&
+              mixture_fit(&rest, space, rest_points, rests, error);
+    if (ok) propose(&good, &rest, &rng, point);
+    mixture_release(&good);
+    mixture_release(&rest);
+    free(rest_points);
+    return ok;
+}

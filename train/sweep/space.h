@@ -1,0 +1,39 @@
+// The settings that a sweep varies. A point has a number for each: its value, the index of its
+// choice, or NaN where it does not apply.
+#ifndef TRAIN_SWEEP_SPACE_H
+#define TRAIN_SWEEP_SPACE_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { SPACE_MAX_DIMENSIONS = 256, SPACE_KEY_BYTES = 160 };
+
+typedef struct {
+    char key[SPACE_KEY_BYTES];  // dotted
+    char name[SPACE_KEY_BYTES]; // the same, with the branches that lead to it
+    json_t *choices;            // NULL for a range
+    double low, high;
+    bool logarithmic, whole;
+    int32_t parent, branch; // it applies where that dimension, unless it is -1, has this choice
+} Dimension;
+
+// It starts as zeros.
+typedef struct {
+    Dimension dimensions[SPACE_MAX_DIMENSIONS]; // a parent comes before its children
+    int32_t count;
+} Space;
+
+// From the mapping under `search`.
+bool space_read(Space *space, const json_t *search, Error *error);
+// From one of NeuroEvolution-CTRNN's design spaces, in which every list is a choice.
+bool space_read_design(Space *space, const json_t *design, Error *error);
+void space_release(Space *space);
+
+// The values by name. A choice between mappings appears as its index.
+json_t *space_describe(const Space *space, const double *point);
+// A copy of the configuration with the point's values.
+json_t *space_apply(const Space *space, const double *point, const json_t *config, Error *error);
+
+#endif

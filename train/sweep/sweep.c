@@ -1,0 +1,219 @@
+#include "train/sweep/sweep.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "train/sweep/pruner.h"
+#include "train/sweep/results.h"
+#include "train/sweep/sampler.h"
+
+// A smaller wave learns sooner from its results, and a larger one fills a GPU.
+enum { CPU_WAVE = 4, GPU_WAVE = 32 };
+
+// One rank's share of a wave. A trial's jobs, one for each seed, lie together.
+typedef struct {
+    Sweep *sweep;
+    Pruner pruner;
+    int32_t first;  // trial
+    double *points; // of all its trials, on every rank
+    Job *jobs;
+    struct Entrant {
+        int32_t number, runs_left;
+    } * entrants;
+    int32_t count, seeds;
+} Wave;
+
+static int32_t choose_parallel(const Sweep *s) {
+    const SweepOptions *o = &s->plan->options;
+    int32_t each = !sweep_adapts(o)    ? DIVIDE_UP(fleet_width(s->device), o->seeds)
+                   : s->device->is_gpu ? GPU_WAVE
+                                       : CPU_WAVE;
+    return o->parallel ? o->parallel : each * rank_count(ranks_place(s->ranks));
+}
+
+static bool claim(Sweep *s, Path *folder, bool continues, Error *error) {
+    if (!(folder->text[0] ? folder_create(folder->text, error)
+                          : folder_create_fresh(folder, s->plan->env, error)) ||
+        !(s->lock = folder_lock(folder->text, error) + 1))
+        return error->kind = ERROR_INPUT, false;
+    bool has_study = file_exists(path_join(folder->text, FILE_JOURNAL).text);
+    if (has_study && !continues)
+        return FAIL_INPUT(
+            error, "%s already holds a sweep; go on with it by --continue, or choose another --out",
+            folder->text);
+    static const char *const ours[] = {FILE_TRIALS, FILE_BEST_CONFIG, "trials"};
+    const char *other = folder_run_file(folder->text);
+    for (int i = 0; i < COUNT_OF(ours); i++)
+        if (file_exists(path_join(folder->text, ours[i]).text)) other = ours[i];
+    return has_study || !other ||
+           FAIL_INPUT(error, "%s holds %s, and no " FILE_JOURNAL "; choose another --out",
+                      folder->text, other);
+}
+
+bool sweep_open(Sweep *s, const char *name, bool continues, Error *error) {
+    Path folder = name ? path_join("", name) : (Path){""};
+    bool leads = ranks_lead(s->ranks);
+    if (leads && (!claim(s, &folder, continues, error) ||
+                  !study_open(&s->study, s->plan, folder.text, choose_parallel(s), error)))
+        return false;
+    if (!ranks_share(s->ranks, &folder, sizeof folder, "the opening of the folder", error))
+        return false;
+    if (!leads && !file_exists(path_join(folder.text, FILE_JOURNAL).text))
+        return FAIL_INPUT(error, "every rank of a sweep must see %s; choose a shared folder",
+                          folder.text);
+    return leads || study_open(&s->study, s->plan, folder.text, 1, error);
+}
+
+static bool conclude(Wave *w, int32_t entrant, Error *error) {
+    Study *study = &w->sweep->study;
+    int32_t number = w->entrants[entrant].number, stages = study_stages(study);
+    const Trial *trial = &study->trials[number];
+    Trial ending = {TRIAL_COMPLETE, .stages = pruner_judge(&w->pruner, study, trial), .score = NAN};
+    Job *jobs = w->jobs + (int64_t)entrant * w->seeds;
+    bool paused = false;
+    for (Job *job = jobs; job < jobs + w->seeds; job++) {
+        ending.steps += job->status.steps;
+        ending.seconds = fmax(ending.seconds, job->status.seconds);
+        paused |= job->status.state == RUN_STOPPED;
+        if (job->status.state == RUN_FAILED && !ending.failure)
+            ending.failure = job->failure.message;
+    }
+    if (ending.stages) ending.state = TRIAL_PRUNED, ending.failure = NULL;
+    else if (ending.failure) ending.state = TRIAL_FAILED;
+    else if (paused) return true;
+    else ending.stages = stages;
+    if (ending.stages) ending.score = study_mean(study, trial, ending.stages - 1);
+    char unscored[] = "it has no score: no episode ended";
+    if (!ending.failure && isnan(ending.score))
+        ending.state = TRIAL_FAILED, ending.failure = unscored;
+    if (!study_end_trial(study, number, &ending, error)) return false;
+    if (w->sweep->announce) w->sweep->announce(study, number);
+    return true;
+}
+
+static void cancel_if_pruned(Wave *w, int32_t entrant) {
+    const Study *study = &w->sweep->study;
+    bool pruned = pruner_judge(&w->pruner, study, &study->trials[w->entrants[entrant].number]) > 0;
+    for (int32_t i = 0; i < w->seeds; i++) w->jobs[entrant * w->seeds + i].cancelled = pruned;
+}
+
+static bool note_score(void *wave, Job *job, int32_t stage, double score, Error *error) {
+    Wave *w = wave;
+    int32_t index = (int32_t)(job - w->jobs), entrant = index / w->seeds;
+    if (!study_score_trial(&w->sweep->study, w->entrants[entrant].number, index % w->seeds, stage,
+                           score, error))
+        return false;
+    cancel_if_pruned(w, entrant);
+    return true;
+}
+
+static bool note_end(void *wave, Job *job, Error *error) {
+    Wave *w = wave;
+    int32_t entrant = (int32_t)(job - w->jobs) / w->seeds;
+    if (job->path) w->sweep->path = job->path, w->sweep->precision = job->precision;
+    if (!w->sweep->plan->options.stages && job->status.state == RUN_FINISHED &&
+        !note_score(w, job, 1, job->status.mean_return, error))
+        return false;
+    return --w->entrants[entrant].runs_left > 0 || conclude(w, entrant, error);
+}
+
+static double *point_of(const Wave *w, int32_t number) {
+    return w->points + (size_t)(number - w->first) * (size_t)w->sweep->plan->space.count;
+}
+
+static bool choose_points(Wave *w, int32_t end, Error *error) {
+    const SweepPlan *plan = w->sweep->plan;
+    Observation *seen = malloc(sizeof *seen * (size_t)end);
+    bool ok = seen || FAIL_RUNTIME(error, "out of memory");
+    for (int32_t i = 0; ok && i < end; i++) {
+        const Trial *t = &w->sweep->study.trials[i];
+        seen[i] = i >= w->first              ? (Observation){point_of(w, i), PROGRESS_PENDING, 0}
+                  : t->state == TRIAL_FAILED ? (Observation){t->point, PROGRESS_FAILED, 0}
+                                             : (Observation){t->point, t->stages, t->score};
+        ok = i < w->first ||
+             sampler_draw(&plan->space, seen, plan->options.sampler == SAMPLER_TPE ? i : 0,
+                          (uint64_t)plan->seed, i, point_of(w, i), error);
+    }
+    free(seen);
+    return ok;
+}
+
+static bool enter(Wave *w, int32_t number, Error *error) {
+    Study *study = &w->sweep->study;
+    if (study->trials[number].state == TRIAL_WAITING &&
+        !study_start_trial(study, number, point_of(w, number), error))
+        return false;
+    int32_t entrant = w->count++;
+    w->entrants[entrant] = (struct Entrant){number, w->seeds};
+    for (int32_t i = 0; i < w->seeds; i++) {
+        Job *job = &w->jobs[entrant * w->seeds + i];
+        if (!(job->config = trial_config(study, number, i, error))) return false;
+        job->folder = study_run_folder(study, number, fleet_first_seed(job->config));
+    }
+    cancel_if_pruned(w, entrant);
+    return true;
+}
+
+static bool run_wave(Sweep *s, Fleet fleet, int32_t first, int32_t end, Error *error) {
+    Rank rank = ranks_place(s->ranks);
+    size_t most = (size_t)DIVIDE_UP(end - first, rank_count(rank));
+    Wave w = {s, .first = first, .seeds = s->plan->options.seeds};
+    w.points = calloc((size_t)(end - first) * (size_t)s->plan->space.count, sizeof *w.points);
+    w.jobs = calloc(most * (size_t)w.seeds, sizeof *w.jobs);
+    w.entrants = calloc(most, sizeof *w.entrants);
+    bool ok = ((w.points && w.jobs && w.entrants) || FAIL_RUNTIME(error, "out of memory")) &&
+              pruner_fit(&w.pruner, &s->study, first, error) && choose_points(&w, end, error);
+    for (int32_t number = first + rank.index; ok && number < end; number += rank_count(rank))
+        ok = s->study.trials[number].state > TRIAL_RUNNING || enter(&w, number, error);
+    fleet.context = &w;
+    ok = ok && fleet_train(&fleet, w.jobs, w.count * w.seeds, error);
+    for (int32_t i = 0; i < w.count * w.seeds; i++) json_decref(w.jobs[i].config);
+    free(w.points);
+    free(w.jobs);
+    free(w.entrants);
+    return ok;
+}
+
+static bool have_ended(const Study *study, int32_t first, int32_t end) {
+    while (first < end && study->trials[first].state > TRIAL_RUNNING) first++;
+    return first == end;
+}
+
+// No rank writes while another reads, so all know the same trials to have ended.
+static bool meet(Sweep *s, bool *stopping, Error *error) {
+    int64_t votes[RANK_VOTES] = {s->interrupted ? *s->interrupted : 0, *stopping};
+    if (!ranks_vote(s->ranks, votes, "the end of a wave", error)) return false;
+    s->interruption = (int)votes[0];
+    *stopping = votes[1];
+    return ranks_agree(s->ranks, study_refresh(&s->study, error), "the reading of the journal",
+                       error);
+}
+
+bool sweep_run(Sweep *s, Error *error) {
+    Study *study = &s->study;
+    Fleet fleet = {s->device,      RUN_CONTINUE,
+                   true,           s->plan->options.stages,
+                   s->interrupted, clock_seconds() + s->plan->max_seconds,
+                   note_score,     .ended = note_end};
+    bool leads = ranks_lead(s->ranks), stopping = false, ok = meet(s, &stopping, error);
+    file_defer_synchronising();
+    for (int32_t first = 0, end; ok && !stopping && first < study->count; first = end) {
+        end = (int32_t)MIN((int64_t)first + study->parallel, study->count);
+        if (have_ended(study, first, end)) continue;
+        ok = run_wave(s, fleet, first, end, error);
+        stopping = fleet_must_stop(&fleet);
+        ok = ok && meet(s, &stopping, error);
+        stopping |= !have_ended(study, first, end);
+        if (ok && leads && end < study->count) ok = results_save(study, error);
+    }
+    Error later;
+    ok = (!leads || results_save(study, ok ? error : &later)) && ok;
+    file_synchronise_all(fileno(study->journal.file));
+    return ok;
+}
+
+void sweep_close(Sweep *s) {
+    study_close(&s->study);
+    if (s->lock) close(s->lock - 1);
+}
