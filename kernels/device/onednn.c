@@ -24,24 +24,36 @@ typedef struct {
 typedef struct {
     const OneDnn *onednn;
     const Product *product;
-    int64_t tile_rows, column_tiles;
+    int64_t tile_rows, tile_columns, column_tiles;
     atomic_int *failure;
 } Tiles;
 
-enum { TILE_COLUMNS = 256 };
+// oneDNN reads a transposed `a` in place, at half its speed once the rows lie a page apart and
+// compete for a few cache sets. So a tile's part of it is gathered first.
+enum { PAGE_FLOATS = 1024 };
+
+static bool gather(float *to, const Product *p, int64_t row, int64_t rows) {
+    size_t bytes = sizeof(float) * (size_t)rows;
+    if (!p->a_transposed || p->m < PAGE_FLOATS / 2 || bytes * (size_t)p->k > WORKER_SCRATCH_BYTES)
+        return false;
+    for (int64_t i = 0; i < p->k; i++) memcpy(to + i * rows, p->a + i * p->m + row, bytes);
+    return true;
+}
 
 static void multiply_tiles(const void *args, int64_t begin, int64_t end, void *scratch) {
-    (void)scratch;
     const Tiles *tiles = args;
     const Product *p = tiles->product;
     if (tiles->onednn->set_threads) tiles->onednn->set_threads(1);
     for (int64_t tile = begin; tile < end; tile++) {
         int64_t row = tile / tiles->column_tiles * tiles->tile_rows;
-        int64_t column = tile % tiles->column_tiles * TILE_COLUMNS;
+        int64_t column = tile % tiles->column_tiles * tiles->tile_columns;
+        int64_t rows = MIN(tiles->tile_rows, p->m - row);
+        const float *a = p->a + (p->a_transposed ? row : row * p->k);
+        int64_t a_stride = p->a_transposed ? p->m : p->k;
+        if (gather(scratch, p, row, rows)) a = scratch, a_stride = rows;
         int status = tiles->onednn->sgemm(
-            p->a_transposed ? 'T' : 'N', p->b_transposed ? 'T' : 'N',
-            MIN(tiles->tile_rows, p->m - row), MIN(TILE_COLUMNS, p->n - column), p->k, 1.0f,
-            p->a + (p->a_transposed ? row : row * p->k), p->a_transposed ? p->m : p->k,
+            p->a_transposed ? 'T' : 'N', p->b_transposed ? 'T' : 'N', rows,
+            MIN(tiles->tile_columns, p->n - column), p->k, 1.0f, a, a_stride,
             p->b + (p->b_transposed ? column * p->k : column), p->b_transposed ? p->k : p->n, 0.0f,
             p->c + row * p->n + column, p->n);
         if (status != 0) *tiles->failure = status;
@@ -54,11 +66,12 @@ static void onednn_multiply(void *library, Queue *queue, const Product *p, bool 
     atomic_int failure = 0;
     // Tall tiles repack b less often; short ones give a small product to several cores.
     int64_t rows = p->m >= 2048 ? 256 : p->m >= 256 ? 64 : 32;
-    Tiles tiles = {library, p, rows, DIVIDE_UP(p->n, TILE_COLUMNS), &failure};
+    // A step back through an LSTM would be a single tile, and a long one.
+    int64_t columns = p->m <= rows && p->n <= 256 && p->k >= 512 ? 64 : 256;
+    Tiles tiles = {library, p, rows, columns, DIVIDE_UP(p->n, columns), &failure};
     queue->launches++;
     workers_run(queue->device->workers, multiply_tiles, &tiles,
-                DIVIDE_UP(p->m, rows) * tiles.column_tiles,
-                rows * MIN(p->n, TILE_COLUMNS) * p->k / 32);
+                DIVIDE_UP(p->m, rows) * tiles.column_tiles, rows * MIN(p->n, columns) * p->k / 32);
     if (failure)
         error_set(&queue->error, ERROR_RUNTIME, "oneDNN failed with status %d", (int)failure);
 }

@@ -44,6 +44,8 @@ TEST(the_library_multiplies) {
     SKIP_UNLESS(found || t->queue->device->is_gpu); // oneDNN is optional
     CHECK_OK(found);
     check_all_layouts(t, &blas, 1e-6);
+    check_product(t, &blas, 530, 5, 9, 1, 1e-6);   // a CPU gathers its tiles of a
+    check_product(t, &blas, 3, 130, 520, 0, 1e-6); // and cuts this into narrow ones
     blas.bf16 = true;
     check_all_layouts(t, &blas, 1e-2);
     blas_close(&blas);
