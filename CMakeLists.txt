@@ -70,6 +70,9 @@ add_library(hotloop STATIC
     sim/atari/start.c
     sim/atari/table.c
     sim/lab/family.c
+    sim/market/backtest.c
+    sim/market/family.c
+    sim/market/history.c
     sim/market/prices.c
     sim/market/prices_columns.c
     sim/market/prices_guesses.c
@@ -160,6 +163,7 @@ hotloop_add_kernels(hotloop
     kernels/rl/unrolls.c
     kernels/rl/vtrace.c
     multi_gpu/traffic.c
+    sim/market/features.c
 )
 hotloop_add_environments(hotloop
     samples/breakout.c
@@ -172,6 +176,7 @@ hotloop_add_environments(hotloop
     sim/classic/pendulum.c
     sim/heist/heist.c
     sim/lab/lab.c
+    sim/market/market.c
 )
 hotloop_build_gpu_code(hotloop)
 

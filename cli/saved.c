@@ -1,11 +1,42 @@
 #include "cli/saved.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "train/folder.h"
 
-static bool configure(Saved *saved, const Arguments *a, Path *policy, Error *error) {
+static bool is_market(const json_t *config) {
+    const char *env = json_string_value(json_object_get(config, "env"));
+    const Registration *entry = env ? task_find(env) : NULL;
+    return entry && entry->family && entry->family->backtests;
+}
+
+// The bars that a market trained on, and the length of those episodes, do not carry over.
+static bool assign(json_t *config, const Arguments *a, Error *error) {
+    static const char *const market_flags[] = {"--split", "--trades"};
+    const char *split = flag_text(a, "--split");
+    bool market = is_market(config);
+    for (int i = 0; !market && i < COUNT_OF(market_flags); i++)
+        if (flag_text(a, market_flags[i]))
+            return FAIL_INPUT(error, "%s is for a run on the environment `market`, which %s is not",
+                              market_flags[i], a->operands[0]);
+    json_t *options = market ? json_object_get(config, "env_kwargs") : NULL;
+    const char *trained = json_string_value(json_object_get(options, "split"));
+    if (trained && strcmp(trained, "train") != 0) {
+        Error warning;
+        error_set(&warning, ERROR_INPUT,
+                  "%s trained on split %s, so a backtest on those bars is not out of sample",
+                  a->operands[0], trained);
+        cli_warn(&warning);
+    }
+    json_object_set_new(options, "split", text_json_string(split ? split : "validation"));
+    json_object_del(options, "max_episode_steps");
+    return settings_assign(config, a->assignments, error);
+}
+
+static bool configure(Saved *saved, const Arguments *a, Error *error) {
+    Path *policy = &saved->policy;
     const char *folder = a->operands[0], *choice = flag_text(a, "--policy");
     json_t *config = folder_read_config(folder, error);
     const Algorithm *algorithm = config ? algorithm_of(config, error) : NULL;
@@ -15,11 +46,20 @@ static bool configure(Saved *saved, const Arguments *a, Path *policy, Error *err
     json_object_del(config, "path");
     json_object_set_new(config, "seed", json_integer(0));
     bool ok = algorithm && folder_find_policy(policy, folder, choice ? choice : "last", error) &&
-              algorithm->adopt_policy(config, policy->text, error) &&
-              settings_assign(config, a->assignments, error) &&
+              algorithm->adopt_policy(config, policy->text, error) && assign(config, a, error) &&
               trainer_configure(&saved->trainer, config, error);
     json_decref(config);
     return ok;
+}
+
+static bool start(Saved *saved, Device *device, Purpose purpose, Error *error) {
+    Trainer *trainer = &saved->trainer;
+    saved->episodes = calloc((size_t)purpose.episodes, sizeof *saved->episodes);
+    if (!saved->episodes) return FAIL_RUNTIME(error, "out of memory");
+    trainer->task.examined = true;
+    trainer->task.keeps_ledger = purpose.draws || purpose.episodes == 1;
+    return trainer_plan(trainer, device, purpose, error) && trainer_start(trainer, error) &&
+           trainer->algorithm->load_policy(trainer, saved->policy.text, error);
 }
 
 bool saved_open(Saved *saved, const Arguments *a, int64_t episodes, bool draws, Error *error) {
@@ -27,21 +67,27 @@ bool saved_open(Saved *saved, const Arguments *a, int64_t episodes, bool draws, 
     Purpose purpose = {.stochastic = flag_text(a, "--stochastic") != NULL, .draws = draws};
     if (purpose.stochastic && flag_text(a, "--deterministic"))
         return FAIL_INPUT(error, "give only one of --deterministic and --stochastic");
-    Path policy;
-    if (!configure(saved, a, &policy, error)) return false;
+    if (!configure(saved, a, error)) return false;
     cli_warn(&trainer->task.warning);
     if (!flag_text(a, "--deterministic")) purpose.stochastic |= trainer_scores_sampled(trainer);
     saved->seed = trainer->options.seed;
-    purpose.episodes = episodes ? episodes : trainer->options.n_eval_episodes;
+    if (!episodes) episodes = task_backtests(&trainer->task) ? 1 : trainer->options.n_eval_episodes;
+    purpose.episodes = episodes;
     if (!flag_integer(a, "--seed", 0, 0x1p63, &saved->seed, error) ||
         !flag_integer(a, "--episodes", 1, 1e7, &purpose.episodes, error))
         return false;
-    saved->episodes = calloc((size_t)purpose.episodes, sizeof *saved->episodes);
-    if (!saved->episodes) return FAIL_RUNTIME(error, "out of memory");
     return cli_open_device(&saved->device, a,
                            json_string_value(json_object_get(trainer->config, "device")), error) &&
-           trainer_plan(trainer, &saved->device, purpose, error) && trainer_start(trainer, error) &&
-           trainer->algorithm->load_policy(trainer, policy.text, error);
+           start(saved, &saved->device, purpose, error);
+}
+
+bool saved_open_first(Saved *first, Saved *all, Error *error) {
+    Purpose purpose = all->trainer.purpose;
+    purpose.episodes = 1;
+    first->policy = all->policy;
+    first->seed = all->seed;
+    return trainer_configure(&first->trainer, all->trainer.config, error) &&
+           start(first, &all->device, purpose, error);
 }
 
 bool saved_play(Saved *saved, const Watcher *watcher, Error *error) {

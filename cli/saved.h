@@ -2,12 +2,14 @@
 #ifndef CLI_SAVED_H
 #define CLI_SAVED_H
 
+#include "base/file.h"
 #include "cli/cli.h"
 #include "train/trainer.h"
 
 #define SAVED_FLAGS                                                                                \
     {"--seed", "N", "Which episodes (default 0); they are never those of training"},               \
         {"--policy", "WHICH", "last (the default), best, or a safetensors file"},                  \
+        {"--split", "WHICH", "For a market: validation (the default), test, train or all"},        \
         {"--deterministic", NULL, "Take the likeliest action (the default)"}, {                    \
         "--stochastic", NULL, "Draw actions, as in training"                                       \
     }
@@ -16,6 +18,7 @@
 typedef struct {
     Device device;
     Trainer trainer;
+    Path policy;
     int64_t seed;
     Episode *episodes; // [trainer.purpose.episodes]
 } Saved;
@@ -23,6 +26,8 @@ typedef struct {
 // `episodes` is the default of --episodes; 0 stands for the run's n_eval_episodes.
 bool saved_open(Saved *saved, const Arguments *arguments, int64_t episodes, bool draws,
                 Error *error);
+// Ready to play only the first of another's episodes, on that one's device. Close it first.
+bool saved_open_first(Saved *first, Saved *all, Error *error);
 bool saved_play(Saved *saved, const Watcher *watcher, Error *error);
 void saved_close(Saved *saved);
 

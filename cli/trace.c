@@ -28,6 +28,7 @@ static bool open_task(Trace *t, const Arguments *a, Error *error) {
     json_t *options = cli_environment_options(a, error);
     bool ok = options && task_open(&t->task, a->operands[0], options, "", error);
     json_decref(options);
+    t->task.examined = true;
     cli_warn(&t->task.warning);
     return ok;
 }
@@ -101,7 +102,7 @@ static bool print_line(Trace *t, Outcome outcome, Error *error) {
         environment->info(t->task.options, t->slot, &(HlInfo){add_number, info, add_text});
     // As in Gymnasium, a step that terminates at the time limit is also truncated.
     bool cut = outcome.end == END_TIMEOUT ||
-               (outcome.episode.length > 0 && outcome.episode.length == t->task.spec.time_limit);
+               (outcome.episode.length > 0 && outcome.episode.length == t->sim.batch.time_limit);
     json_object_update_new(line,
                            json_pack("{s:o, s:b, s:b, s:o}", "reward",
                                      text_json_float(outcome.reward), "terminated",

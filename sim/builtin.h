@@ -4,10 +4,12 @@
 
 #include "sim/atari/family.h"
 #include "sim/lab/family.h"
+#include "sim/market/family.h"
 
 extern const Environment acrobot_environment, atari_environment, breakout_environment,
-    cartpole_environment, heist_environment, lab_environment, mountain_car_environment,
-    mountain_car_continuous_environment, pendulum_environment, quadrotor_environment;
+    cartpole_environment, heist_environment, lab_environment, market_environment,
+    mountain_car_environment, mountain_car_continuous_environment, pendulum_environment,
+    quadrotor_environment;
 
 // clang-format off
 #define BUILTIN_ENVIRONMENTS                                                                       \
@@ -22,6 +24,8 @@ extern const Environment acrobot_environment, atari_environment, breakout_enviro
      "An Atari 2600, also under ids such as PongNoFrameskip-v4 and ALE/Pong-v5", &atari_family},   \
     {"breakout", &breakout_environment, 0, "Knock down a wall of bricks with a ball", 0},          \
     {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze", 0},     \
+    {"market", &market_environment, 0, "Trade one asset, on a price file or a synthetic series",   \
+     &market_family},                                                                              \
     {"quadrotor", &quadrotor_environment, 0,                                                       \
      "Fly a randomised quadrotor to a target and hover", 0},                                      \
     {LAB_PUZZLE_ID, &lab_environment, 0,                                                           \

@@ -19,7 +19,12 @@ const Environment OWN(environment) = {
     .state_size = sizeof(State),
     .slot_size = sizeof(Slot),
     .describe = describe_any,
+#ifdef SIM_OBSERVERS // the lanes of a light environment's own kernel for a batch's observations
+    .kernels.lanes = SIM_OBSERVERS,
+    .kernels.observe = &OWN(observers_kernel),
+#else
     .kernels.lanes = HL_TEAM_LANES,
+#endif
 #ifndef HL_NO_DRAW
     .draw = &OWN(draw_kernel),
 #endif
@@ -55,7 +60,9 @@ const Environment OWN(environment) = {
     .wrapped.camera = SIM_CAMERA,
 #else
     .kernels.start = &SLOT_KERNEL_OF(start),
+#ifndef SIM_OBSERVERS
     .kernels.observe = &SLOT_KERNEL_OF(observe),
+#endif
     .kernels.restart = &SLOT_KERNEL_OF(restart),
     .kernels.step = &OWN(step_kernel),
 #ifdef HL_PHASES

@@ -26,7 +26,20 @@ Buffer *sim_plan(Sim *sim, const Task *task, int64_t count, Memory *memory) {
     MEMORY_ADD(memory, batch->actions, count * batch->components);
     MEMORY_ADD(memory, batch->outcomes, count);
     if (task->preprocessing) wrappers_plan(&sim->wrappers, task->preprocessing, count, memory);
+    const Family *family = task->registration->family;
+    if (family && family->plan) family->plan(sim, memory);
     return memory_add(memory, &batch->slots, (double)count * (double)task->environment->slot_size);
+}
+
+// An earlier batch's depot is found by its first buffer, whose slot is the depot's first field.
+void sim_plan_depot(Sim *sim, const void *given, size_t given_bytes, size_t made_bytes,
+                    Memory *memory) {
+    for (int i = 0; i < memory->count; i++)
+        if (memory->buffers[i].initial == given) sim->depot = memory->buffers[i].slot;
+    if (sim->depot) return;
+    sim->depot = &sim->own_depot;
+    memory_add(memory, &sim->depot->given, (double)given_bytes)->initial = given;
+    memory_add(memory, &sim->depot->made, (double)made_bytes);
 }
 
 void sim_plan_picture(Sim *sim, Memory *memory) {
@@ -59,6 +72,8 @@ bool sim_open(Sim *sim, Queue *queue, Error *error) {
     HlTable *table;
     for (int n = 0; n < SIM_MAX_TABLES && (table = find_table(task, options, n)); n++)
         table->values = sim->tables[n];
+    const Family *family = task->registration->family;
+    if (family && family->furnish) family->furnish(sim, options, queue);
     sim->batch.options = sim->options;
     bool ok = queue_upload(queue, sim->options, options, size, error);
     free(options);

@@ -6,11 +6,20 @@
 
 enum { SIM_MAX_TABLES = 8 };
 
+// What a family keeps on the device. The batches of one task in one memory plan share it.
 typedef struct {
+    void *given, *made; // bytes from the host, and what its kernels make of them
+    bool ready;
+} Depot;
+
+typedef struct Sim {
     const Task *task;
+    bool scores; // set before it opens, where its episodes are an evaluation's
+    bool whole;  // set as it opens, where its episodes must play to their own end
     Batch batch;
     uint8_t *options; // on the device, as are the rest
     float *tables[SIM_MAX_TABLES];
+    Depot own_depot, *depot;
     Wrappers wrappers;
     uint8_t *picture; // [height][width][3], if it was planned
 } Sim;
@@ -18,6 +27,9 @@ typedef struct {
 // Returns the buffer of the environments' state, which a trainer saves.
 Buffer *sim_plan(Sim *sim, const Task *task, int64_t count, Memory *memory);
 void sim_plan_picture(Sim *sim, Memory *memory);
+// For a family's `plan`.
+void sim_plan_depot(Sim *sim, const void *given, size_t given_bytes, size_t made_bytes,
+                    Memory *memory);
 // After the plan is committed.
 bool sim_open(Sim *sim, Queue *queue, Error *error);
 

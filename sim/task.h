@@ -7,9 +7,11 @@
 
 // A file that an option names, as it was read.
 typedef struct {
-    const char *key;
+    const char *key; // NULL where the bytes came from no file
     char *bytes;
     size_t size;
+    const char *copy;   // its name in a run's folder; NULL for KEY.bin
+    ShortText identity; // words that follow from its contents; empty for its size and checksum
 } TaskFile;
 
 // An environment with its options resolved. It starts as zeros, and must not move.
@@ -23,7 +25,10 @@ typedef struct {
     ViewLayout view;
     Preprocessing *preprocessing; // NULL if there is none
     bool outline;                 // set by a caller that wants only the spaces, and no file read
-    Error warning;                // for the user, unless its kind is ERROR_NONE
+    bool examined; // set before planning by a caller that only looks at the episodes that it asked
+                   // for
+    bool keeps_ledger; // the same, by one that plays an episode at a time and wants its backtest
+    Error warning;     // for the user, unless its kind is ERROR_NONE
 
     // Where the registration has a family.
     Registration alias; // under the id that was given
@@ -36,7 +41,9 @@ typedef struct {
         earliest_cut; // the fewest steps before it truncates an episode itself; 0 if it never does
 } Task;
 
-// The host's part of a built-in environment that has many ids, and reads files.
+struct Sim;
+
+// The host's part of a built-in environment that has many ids, or reads files.
 typedef struct Family {
     // The options that one of its other ids stands for, or NULL if it is none of them. Both may be
     // NULL.
@@ -46,7 +53,17 @@ typedef struct Family {
     bool (*open)(Task *task, const char *prefix, bool preprocesses, Error *error);
     bool preprocesses;   // it has usual steps, and takes them unless it is told otherwise
     bool scores_sampled; // its policies are by custom scored with drawn actions
+    bool backtests; // it is a market, whose policies are never scored with drawn actions unasked
+    // For one that keeps data on the device; both may be NULL. The first declares its buffers. Once
+    // they are there, the second fills them, and amends the batch and the device's copy of the
+    // options.
+    void (*plan)(struct Sim *sim, Memory *memory);
+    void (*furnish)(struct Sim *sim, void *options, Queue *queue);
 } Family;
+
+static inline bool task_backtests(const Task *task) {
+    return task->registration->family && task->registration->family->backtests;
+}
 
 // Letter case does not matter, and a family's ids give its registration. NULL if there is none.
 const Registration *task_find(const char *id);

@@ -1,4 +1,4 @@
-// The files that a task is made of: a user's source, tables, and a cartridge.
+// The files that a task is made of: a user's source, tables, a cartridge, and prices.
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -20,7 +20,7 @@ void task_anchor(json_t *config, const char *folder) {
     const char *key;
     json_t *value;
     json_object_foreach (json_object_get(config, "env_kwargs"), key, value)
-        anchor(value, strcmp(key, "rom") == 0 ? NULL : ".npy", folder);
+        anchor(value, strcmp(key, "rom") == 0 || strcmp(key, "csv") == 0 ? NULL : ".npy", folder);
 }
 
 // NULL unless the option is a table that came from a file.
@@ -46,10 +46,12 @@ void task_identify(const Task *task, json_t *config) {
                                          checksum(text, strlen(text))));
     }
     const TaskFile *file = &task->file;
-    if (file->bytes)
+    if (file->key)
         json_object_set_new(json_object_get(config, "env_kwargs"), file->key,
-                            json_sprintf("%zu bytes with checksum %08lx", file->size,
-                                         checksum(file->bytes, file->size)));
+                            file->identity.text[0]
+                                ? json_string(file->identity.text)
+                                : json_sprintf("%zu bytes with checksum %08lx", file->size,
+                                               checksum(file->bytes, file->size)));
     for (const HlOption *row = task->environment->options; row->name; row++) {
         const HlTable *table = filed_table(task, row);
         if (table)
@@ -104,9 +106,10 @@ bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *
         return false;
     char file[128];
     const TaskFile *read = &task->file;
-    if (read->bytes) {
+    if (read->key) {
         snprintf(file, sizeof file, "%s.bin", read->key);
-        if (!place(json_object_get(config, "env_kwargs"), read->key, folder, file, &path, error) ||
+        if (!place(json_object_get(config, "env_kwargs"), read->key, folder,
+                   read->copy ? read->copy : file, &path, error) ||
             (copies && !keep_bytes(read->bytes, read->size, path.text, error)))
             return false;
     }

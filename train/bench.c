@@ -276,6 +276,8 @@ const Benchmark benchmarks[] = {
      measure_frames, NULL},
     {"sweep", "seconds", "1,000 trials (CPU: 20) of ppo-zoo at different learning rates, unpruned",
      "sweep-zoo", "sweep-zoo", bench_sweep, NULL},
+    {"ppo-market", "steps/s", "PPO with an LSTM of 256 units on 4,096 markets (CPU: 64)",
+     "ppo-market", "ppo-market-cpu", measure_training, NULL},
     {0}};
 
 static bool conclude(Measurement *m) {

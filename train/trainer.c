@@ -112,6 +112,7 @@ bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
 
 bool trainer_scores_sampled(const Trainer *trainer) {
     const Family *family = trainer->task.registration->family;
+    if (task_backtests(&trainer->task)) return false;
     if (trainer->algorithm->sampling != SAMPLING_BY_CUSTOM)
         return trainer->algorithm->sampling == SAMPLING_ALWAYS;
     return family && family->scores_sampled;

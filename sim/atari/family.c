@@ -95,7 +95,7 @@ static bool load_rom(Opening *o) {
     if (!(path ? rom_read(&o->rom, path, o->game, o->error) : rom_find(&o->rom, o->game, o->error)))
         return false;
     o->game = o->rom.game;
-    if (path) o->task->file = (TaskFile){"rom", o->rom.bytes, o->rom.size};
+    if (path) o->task->file = (TaskFile){"rom", o->rom.bytes, .size = o->rom.size};
     return true;
 }
 

@@ -12,6 +12,8 @@ static const char *options_for(const Registration *entry) {
     if (strcmp(entry->id, "atari") == 0)
         return "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}";
     if (entry->family == &lab_family) return "{max_episode_steps: 13, width: 8, height: 6}";
+    if (strcmp(entry->id, "market") == 0)
+        return "{max_episode_steps: 13, bars: 200, slippage: 0.01}";
     return "{max_episode_steps: 13}";
 }
 

@@ -208,7 +208,9 @@ static void step_together(void *context, Queue *queue) {
 }
 
 bool player_open(Player *p, Queue *queue, Error *error) {
+    p->sim.scores = !p->trials.trains;
     if (!sim_open(&p->sim, queue, error)) return false;
+    if (p->sim.scores && p->sim.whole) p->trials.last_step = 0;
     p->trials.batch = p->sim.batch;
     p->trials.brain = p->blueprint->brain;
     const BatchKernels *kernels = &p->sim.task->environment->kernels;

@@ -15,6 +15,7 @@ void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
         &e->collector, trainer, policy,
         (CollectorShape){envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS, COLLECT_SCORES, 0});
     e->collector.rollout.deterministic = !purpose->stochastic;
+    e->collector.sim.scores = true;
     e->collector.sim.batch.lingers = purpose->draws;
     if (purpose->draws) sim_plan_picture(&e->collector.sim, &trainer->memory);
     MEMORY_ADD(&trainer->memory, e->firsts, envs);
