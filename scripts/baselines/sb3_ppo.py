@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""The work of `hotloop bench ppo-zoo`, `ppo-cartpole` or `ppo-pong` in Stable-Baselines3.
+"""The work of `hotloop bench` for PPO (CartPole, Pong or the market) in Stable-Baselines3.
 
+The last is sb3-contrib's RecurrentPPO, on an environment of the same shapes that costs nothing.
 Reads its settings from the benchmark's sample. Prints one line of JSON, with the fields of
 `hotloop bench --json`. Imports, building the model and a warm-up are left out of the samples.
 """
@@ -13,13 +14,21 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+import sb3_contrib
 import stable_baselines3
 import torch
 import yaml
+from free_market import FreeMarket
 from retro_wrappers import Buttons, StochasticFrameSkip
 from stable_baselines3.common import atari_wrappers
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecFrameStack,
+    VecMonitor,
+    VecNormalize,
+)
 
 SAMPLES = Path(__file__).resolve().parents[2] / "samples"
 VEC_ENVS = {"dummy": DummyVecEnv, "subproc": SubprocVecEnv}
@@ -39,6 +48,9 @@ def read_sample(name: str) -> dict[str, Any]:
 
 
 def new_envs(settings: dict[str, Any], vec_env: str) -> Any:
+    if settings["env"] == "market":
+        envs = VecMonitor(FreeMarket(settings["n_envs"]))
+        return VecNormalize(envs, gamma=settings["gamma"]) if settings["normalize"] else envs
     common = {"n_envs": settings["n_envs"], "seed": 0, "vec_env_cls": VEC_ENVS[vec_env]}
     if "env_wrapper" not in settings:
         return make_vec_env(settings["env"], **common)
@@ -55,14 +67,16 @@ def new_envs(settings: dict[str, Any], vec_env: str) -> Any:
             env = classes[name](env, **arguments)
         return Buttons(env) if buttons else env
 
-    envs = make_vec_env(open_game, wrapper_class=wrap, **common)
-    return VecFrameStack(envs, settings["frame_stack"])
+    games = make_vec_env(open_game, wrapper_class=wrap, **common)
+    return VecFrameStack(games, settings["frame_stack"])
 
 
 def new_model(settings: dict[str, Any], options: argparse.Namespace) -> Any:
     rest = {"policy": "MlpPolicy"} | {key: settings[key] for key in settings.keys() - RUNNER_KEYS}
+    rest.pop("normalize", None)
     envs = new_envs(settings, options.vec_env)
-    return stable_baselines3.PPO(env=envs, seed=0, device=options.device, **rest)
+    algorithm = sb3_contrib.RecurrentPPO if "Lstm" in rest["policy"] else stable_baselines3.PPO
+    return algorithm(env=envs, seed=0, device=options.device, **rest)
 
 
 def time_learning(model: Any, steps: int) -> float:
@@ -78,7 +92,7 @@ def mean_return(model: Any) -> float | None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=["ppo-zoo", "ppo-cartpole", "ppo-pong"])
+    parser.add_argument("name", choices=["ppo-zoo", "ppo-cartpole", "ppo-pong", "ppo-market"])
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, help="PyTorch's (default: its own choice)")
     parser.add_argument("--vec-env", choices=VEC_ENVS, default="dummy")
@@ -95,7 +109,7 @@ def main() -> None:
         torch.set_num_threads(options.threads)
 
     whole_budget = options.name == "ppo-zoo"
-    narrow = options.name == "ppo-cartpole" and options.device == "cpu"
+    narrow = options.name in ("ppo-cartpole", "ppo-market") and options.device == "cpu"
     settings = read_sample(options.name + ("-cpu" if narrow else ""))
     settings["n_envs"] = options.envs or settings["n_envs"]
     rollout = settings["n_envs"] * settings["n_steps"]
@@ -113,9 +127,11 @@ def main() -> None:
             before = model.num_timesteps
             seconds = time_learning(model, options.steps or 4 * rollout)
             samples.append((model.num_timesteps - before) / seconds)
+    recurrent = isinstance(model, sb3_contrib.RecurrentPPO)
+    peer = sb3_contrib if recurrent else stable_baselines3
     result = {
         "name": options.name,
-        "peer": f"stable-baselines3 {stable_baselines3.__version__}",
+        "peer": f"{peer.__name__.replace('_', '-')} {peer.__version__}",
         "device": options.device,
         "threads": torch.get_num_threads(),
         "unit": "seconds" if whole_budget else "steps/s",

@@ -12,7 +12,8 @@ restore() {
 }
 
 # All were paused after they had learnt, with periodic evaluation and most with normalisation.
-# 1-chase is from a C file with a header and a table, 1-recall has an LSTM, and 1-catch sees pixels.
+# 1-chase is from a C file with a header and a table, and 1-market from a price file.
+# 1-recall has an LSTM, and 1-catch sees pixels.
 # The bounds leave room for the last bits, which differ between machines.
 while read -r name least; do
     shows "$name"
@@ -50,6 +51,7 @@ done <<'RUNS'
 1-catch 4
 1-chase 3
 1-impala 50
+1-market 0.1
 1-pendulum -600
 1-quadrotor 150
 1-recall 0.85

@@ -78,6 +78,7 @@ TEST(equal_the_batches_of_algorithms) {
             "{actions: multi_discrete, components: 3, masked: true}");
     compare(t, "snow", LIST("height=3", "width=5"), "{height: 3, width: 5}");
     compare(t, "pixels", NULL, "{}");
+    compare(t, "market", LIST("bars=100", "slippage=0.01"), "{bars: 100, slippage: 0.01}");
 }
 
 // The probe's first number counts its episode's steps. Instance 0 terminates at the time limit, and

@@ -72,3 +72,32 @@ TEST(failures_are_returned) {
     CHECK(error.kind == HL_ERROR_RUNTIME && strstr(error.message, "in the reward"));
     CHECK_DENIED(train(t, "probe", LIST(TINY), "run", NULL, &error), "has changed");
 }
+
+static bool note_score(void *score, const HlProgress *progress) {
+    *(double *)score = hl_progress_value(progress, "eval/mean_reward");
+    return true;
+}
+
+TEST(a_market_s_policy_earns_on_the_validation_split_what_its_evaluation_said) {
+    HlError error = {0};
+    double score = NAN, total = 0;
+    const char *const *settings =
+        LIST("env_kwargs.bars=200", "policy=MlpLstmPolicy", "policy_kwargs.lstm_hidden_size=4",
+             "normalize=false", "precision=fp32", "n_envs=4", "n_steps=8", "n_timesteps=32",
+             "learning_rate=0", "seed=1");
+    CHECK_CALL(hl_train("market", settings, t->folder.text, t->queue->device->id, 1, note_score,
+                        &score, &error) == HL_TRAINING_FINISHED);
+    HlPolicy *policy = test_policy(t, path_join(t->folder.text, FILE_POLICY).text, 1, 0, &error);
+    HlEnvs *envs = test_envs(t, "market",
+                             LIST("bars=200", "reward_func=profit", "split=validation"), 1, &error);
+    float seen[79], action, reward;
+    bool starts = true, ruined = false, over = false;
+    CHECK_CALL(policy && envs && hl_envs_reset(envs, 0, seen, NULL, &error));
+    for (; !over && !ruined; starts = false) {
+        CHECK_CALL(hl_policy_act(policy, seen, NULL, &starts, false, &action, &error) &&
+                   hl_envs_step(envs, &action, seen, NULL, &reward, &ruined, &over, NULL, &error));
+        total += reward;
+    }
+    CHECK(score != 0); // with this seed the first weights trade
+    CHECK_NEAR(total, score, 1e-6);
+}

@@ -16,7 +16,7 @@ target_sources(peer-suggest PRIVATE ../objectives.c)
 set(python ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME peers/install COMMAND ${python} -c
     "import ale_py, cma, cv2, evosax, gymnasium, jax, pandas, safetensors, sb3_contrib, \
-stable_baselines3, tensorboard")
+stable_baselines3, statsmodels, ta, tensorboard")
 set_tests_properties(peers/install PROPERTIES LABELS peers FIXTURES_SETUP peers TIMEOUT 3600)
 
 # Further arguments are variables for the test's environment.
@@ -27,7 +27,7 @@ function(add_peer_test name module)
         ENVIRONMENT "HOTLOOP=$<TARGET_FILE:hotloop_cli>;${ARGN}")
 endfunction()
 
-foreach(name atari_policies baselines deployment logs trajectories)
+foreach(name atari_policies baselines deployment logs market trajectories)
     add_peer_test(${name} test_${name})
 endforeach()
 add_peer_test(ale-games ale_games)

@@ -43,6 +43,13 @@ class Baselines(PeerTest):
             # NatureCNN on four frames of 84 by 84, with eight buttons and a value.
             self.assertEqual(theirs["parameters"], 1_684_128 + 9 * 513)
 
+    def test_sb3_contrib_trains_the_same_network_as_the_market_s_benchmark(self):
+        [ours] = hotloop("train", "ppo-market-cpu", "--dry-run")
+        size = "--threads=1", "--envs=4", "--samples=1", "--steps=768"
+        theirs = baseline("sb3_ppo.py", "ppo-market", *size)
+        self.assertEqual((theirs["steps"], theirs["parameters"]), (4 * 256, ours["parameters"]))
+        self.assertIsNotNone(theirs["mean_return"])
+
     def test_ale_plays_the_frames_that_it_counts(self):
         theirs = baseline("ale_pong.py", "--envs=1", "--samples=3", "--seconds=0.5")
         for part in theirs, theirs["bare"]:
