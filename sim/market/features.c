@@ -133,7 +133,7 @@ size_t market_features_bytes(int64_t bars) {
 void market_features_compute(Queue *queue, const Bar *bars, int64_t count, MarketRow *rows) {
     FeatureArgs a = {bars, rows, (Stretch *)(rows + count), count, DIVIDE_UP(count, STRETCH)};
     // A stretch is a long job for a thread, so its warps are spread over the multiprocessors.
-    Grid threads = {a.stretch_count, 32, 0, 30 * STRETCH};
+    Grid threads = {a.stretch_count, 32, .cost = 30 * STRETCH};
     Grid teams = grid_teams(a.stretch_count, SCALING_LANES, sizeof(Extremes), 30 * STRETCH);
     queue_launch(queue, &market_total_kernel, threads, &a);
     queue_launch(queue, &market_carry_totals_kernel, grid_items(1, 1), &a);
