@@ -35,12 +35,21 @@ cache_is_ours() {
     [[ -f $cache && $(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$cache") -ef $root ]]
 }
 
+# Each architecture adds minutes to a build, so these are this machine's alone, or else an H100's.
+own_architectures() {
+    { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+        awk '/^[0-9]+\.[0-9]/ { print ($1 < 8 ? 75 : $1 < 9 ? 80 : 90); n++ } END { if (!n) print 90 }' |
+        sort -u | paste -sd ';'
+}
+
 configure() {
     local options
     cache_is_ours || rm -f "$cache"
     rm -f "$stamp"
     read -ra options <<<"${HOTLOOP_CMAKE:-}"
     [[ -f $cache || -n ${CMAKE_GENERATOR:-} ]] || ! has ninja || options+=(-G Ninja)
+    [[ -f $cache || ${HOTLOOP_CMAKE:-} == *PORTABLE=ON* ]] ||
+        options=(-DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-$(own_architectures)}" "${options[@]}")
     cmake -S "$root" -B "$build" -DCMAKE_TARGET_MESSAGES=OFF --no-warn-unused-cli "${options[@]}"
     printf '%s\n' "${HOTLOOP_CMAKE:-}" >"$stamp"
 }

@@ -209,7 +209,9 @@ bool cuda_open(Device *device, int index, Error *error) {
         return FAIL_INPUT(error, "GPU %d is not usable: %s", index, cudaGetErrorString(status));
     int capability = 10 * properties.major + properties.minor;
     if (capability < HOTLOOP_OLDEST_GPU)
-        return FAIL_INPUT(error, "%s is sm_%d, and this build needs sm_%d or later",
+        return FAIL_INPUT(error,
+                          "%s is sm_%d, and this build needs sm_%d or later; the CMake option "
+                          "CMAKE_CUDA_ARCHITECTURES chooses",
                           properties.name, capability, HOTLOOP_OLDEST_GPU);
 
     *device = (Device){.backend = &cuda_backend,

@@ -84,11 +84,11 @@ typedef struct {
     int32_t weights[BATCH];
     uint32_t signs[4][BATCH]; // of 128 factors
     int32_t tables[BATCH / DIGIT][1 << DIGIT];
-} Batch;
+} NoiseBatch;
 
 HL_FN int64_t term_count(const Population *p) { return (int64_t)(p->size / 2) * p->rank; }
 
-HL_FN void tabulate_weights(const Ascent *a, int64_t first, Batch *batch, HlTeam team) {
+HL_FN void tabulate_weights(const Ascent *a, int64_t first, NoiseBatch *batch, HlTeam team) {
     const Population *p = &a->population;
     HL_EACH (team, term, BATCH) {
         bool present = first + term < term_count(p);
@@ -104,7 +104,7 @@ HL_FN void tabulate_weights(const Ascent *a, int64_t first, Batch *batch, HlTeam
 }
 
 // `bundles` is [BUNDLES][factor_count].
-HL_FN void bundle_factors(const Population *p, int64_t first, Batch *batch, uint32_t *bundles,
+HL_FN void bundle_factors(const Population *p, int64_t first, NoiseBatch *batch, uint32_t *bundles,
                           HlTeam team) {
     int32_t quads = factor_words(p) / 4, rank = p->rank;
     int32_t first_pair = (int32_t)(first / rank), first_k = (int32_t)(first % rank);
@@ -132,7 +132,7 @@ HL_FN void bundle_factors(const Population *p, int64_t first, Batch *batch, uint
 HL_FN void ascent_sum_low_rank(const Ascent *a, int64_t index, HlTeam team) {
     const Population *p = &a->population;
     Share share = share_of(a, index);
-    Batch *batch = (Batch *)team.scratch;
+    NoiseBatch *batch = (NoiseBatch *)team.scratch;
     uint32_t *bundles = a->bundles + index * BUNDLES * p->factor_count;
     for (int64_t number = share.slice; number * BATCH < term_count(p); number += a->slices) {
         tabulate_weights(a, number * BATCH, batch, team);
@@ -210,8 +210,8 @@ void ascent_step(const Ascent *a, Queue *queue) {
                                grid_teams(teams, FULL_QUADS, FULL_TILE * sizeof(float), cost), a);
     } else {
         size_t scratch =
-            offsetof(Batch, tables) + sizeof(int32_t[BATCH / GPU_DIGIT][1 << GPU_DIGIT]);
-        if (!queue->device->is_gpu) scratch = sizeof(Batch);
+            offsetof(NoiseBatch, tables) + sizeof(int32_t[BATCH / GPU_DIGIT][1 << GPU_DIGIT]);
+        if (!queue->device->is_gpu) scratch = sizeof(NoiseBatch);
         int64_t cost = (genes / 16 + 50) * (term_count(p) / a->slices);
         ascent_sum_low_rank_launch(queue, grid_teams(teams, LOW_RANK_LANES, (int32_t)scratch, cost),
                                    a);

@@ -4,39 +4,39 @@
 // patch, whose columns are spread out so that a warp reads shared memory without conflicts.
 #if HL_GPU
 enum { ROWS = 8, VECTORS = 4, SPREAD = STRIP_WIDTH / VECTORS };
-typedef double Vector;
+typedef double Doubles;
 #define MULTIPLY_ADD fma
 #elif defined(__AVX512F__)
 #include <immintrin.h>
 enum { ROWS = 8, VECTORS = 2, SPREAD = 1 };
-typedef __m512d Vector;
+typedef __m512d Doubles;
 #define MULTIPLY_ADD(a, b, c) _mm512_fmadd_pd(_mm512_set1_pd(a), b, c)
 #elif defined(__FMA__)
 #include <immintrin.h>
 enum { ROWS = 4, VECTORS = 2, SPREAD = 1 };
-typedef __m256d Vector;
+typedef __m256d Doubles;
 #define MULTIPLY_ADD(a, b, c) _mm256_fmadd_pd(_mm256_set1_pd(a), b, c)
 #else
 enum { ROWS = 4, VECTORS = 4, SPREAD = 1 };
-typedef double Vector;
+typedef double Doubles;
 #define MULTIPLY_ADD fma
 #endif
 
 // Rows of both operands that are at hand together, in shared memory or in the first cache.
-enum { LANES = 128, GPU_DEPTH = 16, CPU_DEPTH = 32 };
+enum { PRODUCT_LANES = 128, GPU_DEPTH = 16, CPU_DEPTH = 32 };
 
 typedef struct {
-    Vector sums[ROWS][VECTORS];
+    Doubles sums[ROWS][VECTORS];
 } Patch;
 
 typedef struct {
     const double *a, *b, *from;
     double *out, keep;
     int32_t rows, columns, depth;
-} Tile;
+} ProductTile;
 
 HL_FN void patch_load(Patch *patch, const double *from, int32_t at, double keep) {
-    const Vector zero = {0};
+    const Doubles zero = {0};
     UNROLL
     for (int32_t i = 0; i < ROWS; i++) {
         UNROLL
@@ -44,7 +44,7 @@ HL_FN void patch_load(Patch *patch, const double *from, int32_t at, double keep)
             if (!from) patch->sums[i][j] = zero;
             else
                 patch->sums[i][j] =
-                    keep * ((const Vector *)(from + at + i * STRIP_WIDTH))[j * SPREAD];
+                    keep * ((const Doubles *)(from + at + i * STRIP_WIDTH))[j * SPREAD];
         }
     }
 }
@@ -57,7 +57,7 @@ HL_FN void patch_add(Patch *patch, const double *a, const double *b, int32_t dep
             UNROLL
             for (int32_t j = 0; j < VECTORS; j++)
                 patch->sums[i][j] =
-                    MULTIPLY_ADD(a[i], ((const Vector *)b)[j * SPREAD], patch->sums[i][j]);
+                    MULTIPLY_ADD(a[i], ((const Doubles *)b)[j * SPREAD], patch->sums[i][j]);
         }
     }
 }
@@ -67,15 +67,15 @@ HL_FN void patch_store(const Patch *patch, double *out) {
     for (int32_t i = 0; i < ROWS; i++) {
         UNROLL
         for (int32_t j = 0; j < VECTORS; j++)
-            ((Vector *)(out + i * STRIP_WIDTH))[j * SPREAD] = patch->sums[i][j];
+            ((Doubles *)(out + i * STRIP_WIDTH))[j * SPREAD] = patch->sums[i][j];
     }
 }
 
 #if HL_GPU
-enum { STAGED = GPU_DEPTH * STRIP_WIDTH, FETCHED = STAGED / LANES };
+enum { STAGED = GPU_DEPTH * STRIP_WIDTH, FETCHED = STAGED / PRODUCT_LANES };
 
 // The next rows travel from memory to registers while the staged ones are multiplied.
-HL_FN void tile_multiply(Tile tile, HlTeam team) {
+HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
     double *a = (double *)team.scratch, *b = a + STAGED, next_a[FETCHED], next_b[FETCHED];
     int32_t row = team.lane / SPREAD * ROWS, column = team.lane % SPREAD;
     Patch patch;
@@ -83,7 +83,7 @@ HL_FN void tile_multiply(Tile tile, HlTeam team) {
     for (int32_t k = -GPU_DEPTH; k < tile.depth; k += GPU_DEPTH) {
         UNROLL
         for (int32_t i = 0; i < FETCHED; i++) {
-            int64_t at = (int64_t)(k + GPU_DEPTH) * STRIP_WIDTH + i * LANES + team.lane;
+            int64_t at = (int64_t)(k + GPU_DEPTH) * STRIP_WIDTH + i * PRODUCT_LANES + team.lane;
             bool inside = at < (int64_t)tile.depth * STRIP_WIDTH;
             next_a[i] = inside ? tile.a[at] : 0.0;
             next_b[i] = inside ? tile.b[at] : 0.0;
@@ -93,18 +93,18 @@ HL_FN void tile_multiply(Tile tile, HlTeam team) {
         hl_sync(team);
         UNROLL
         for (int32_t i = 0; i < FETCHED; i++) {
-            a[i * LANES + team.lane] = next_a[i];
-            b[i * LANES + team.lane] = next_b[i];
+            a[i * PRODUCT_LANES + team.lane] = next_a[i];
+            b[i * PRODUCT_LANES + team.lane] = next_b[i];
         }
         hl_sync(team);
     }
     if (row < tile.rows) patch_store(&patch, tile.out + row * STRIP_WIDTH + column);
 }
 #else
-enum { COLUMNS = VECTORS * (sizeof(Vector) / sizeof(double)), LINE = 64 / sizeof(double) };
+enum { COLUMNS = VECTORS * (sizeof(Doubles) / sizeof(double)), LINE = 64 / sizeof(double) };
 enum { AHEAD = CPU_DEPTH * ROWS * COLUMNS / STRIP_WIDTH }; // a patch's share of the next rows
 
-HL_FN void tile_multiply(Tile tile, HlTeam team) {
+HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
     (void)team;
     int64_t end = (int64_t)tile.depth * STRIP_WIDTH;
     for (int64_t k = 0; k < tile.depth; k += CPU_DEPTH) {
@@ -135,7 +135,7 @@ HL_FN void strips_product(const StripProduct *p, int64_t index, HlTeam team) {
     int64_t row = p->first_row + index % down * STRIP_WIDTH;
     if (p->out.height == 0 && row > column) return;
 
-    Tile tile;
+    ProductTile tile;
     tile.a = strip_row(p->a, row / STRIP_WIDTH, p->first_k);
     tile.b = strip_row(p->b, strip, p->first_k);
     tile.out = strip_row(p->out, strip, row);
@@ -147,15 +147,15 @@ HL_FN void strips_product(const StripProduct *p, int64_t index, HlTeam team) {
         (int32_t)(p->b.height ? p->end_k : MIN(p->end_k, column + STRIP_WIDTH)) - p->first_k;
     tile_multiply(tile, team);
 }
-TEAM_KERNEL(strips_product, StripProduct, LANES)
+TEAM_KERNEL(strips_product, StripProduct, PRODUCT_LANES)
 
 #if !HL_GPU
 void strips_multiply(const StripProduct *p, Queue *queue) {
     int32_t rows = p->end_row - p->first_row, first_column = p->out.height ? 0 : p->first_row;
     int64_t cost = (int64_t)(p->end_k - p->first_k) * MIN(rows, STRIP_WIDTH) *
                    MIN(p->columns, STRIP_WIDTH) / 24;
-    Grid grid = grid_teams(strip_count(rows) * strip_count(p->columns - first_column), LANES,
-                           sizeof(double[2][GPU_DEPTH][STRIP_WIDTH]), cost);
+    Grid grid = grid_teams(strip_count(rows) * strip_count(p->columns - first_column),
+                           PRODUCT_LANES, sizeof(double[2][GPU_DEPTH][STRIP_WIDTH]), cost);
     strips_product_launch(queue, grid, p);
 }
 #endif

@@ -1,7 +1,7 @@
 #include "kernels/evolve/cma.h"
 
 // Sums over the selected members are made in SHARES interleaved parts, on every device.
-enum { QUADS = STRIP_WIDTH / 4, SHARES = 16, LANES = QUADS * SHARES };
+enum { QUADS = STRIP_WIDTH / 4, SHARES = 16, STRIP_LANES = QUADS * SHARES };
 
 // The largest variance stays within a factor VARIANCE_DRIFT of 1, and the smallest within
 // VARIANCE_RANGE of the largest, so that all are normal floats.
@@ -90,7 +90,7 @@ HL_FN void cma_recombine(const Cma *cma, int64_t strip, HlTeam team) {
     for (int32_t i = 0; i < genes; i++) squares = fma(sums->first[i], sums->first[i], squares);
     cma->path_squares[strip] = squares;
 }
-TEAM_KERNEL(cma_recombine, Cma, LANES)
+TEAM_KERNEL(cma_recombine, Cma, STRIP_LANES)
 
 // Moves the step size and the covariance path, which stalls while the step-size path is long.
 HL_FN void cma_adapt(const Cma *cma, int64_t index, HlTeam team) {
@@ -119,7 +119,7 @@ HL_FN void cma_adapt(const Cma *cma, int64_t index, HlTeam team) {
     cma->step[index] = step;
     *cma->decay = decay;
 }
-TEAM_KERNEL(cma_adapt, Cma, LANES)
+TEAM_KERNEL(cma_adapt, Cma, STRIP_LANES)
 
 // Without selection pressure sigma and C wander without bound, and on a slope they explode. Moving
 // C's scale into sigma leaves the search as it was; only the bounds change it.
@@ -146,7 +146,7 @@ HL_FN void cma_steady(const Cma *cma, int64_t index, HlTeam team) {
     double sigma = MAX(cma->step[index].sigma / scale, CMA_LEAST_SPREAD / sqrt(largest));
     cma->step[index].sigma = MIN(sigma, CMA_MOST_SPREAD / sqrt(largest));
 }
-TEAM_KERNEL(cma_steady, Cma, LANES)
+TEAM_KERNEL(cma_steady, Cma, STRIP_LANES)
 
 #if !HL_GPU
 void cma_reset(const Cma *cma, Queue *queue) {
@@ -157,9 +157,9 @@ void cma_reset(const Cma *cma, Queue *queue) {
 void cma_update(const Cma *cma, Queue *queue) {
     int32_t genes = cma->population.length;
     Grid strips =
-        grid_teams(strip_count(genes), LANES, sizeof(Sums[SHARES]), 200 * (int64_t)cma->mu);
+        grid_teams(strip_count(genes), STRIP_LANES, sizeof(Sums[SHARES]), 200 * (int64_t)cma->mu);
     cma_recombine_launch(queue, strips, cma);
-    cma_adapt_launch(queue, grid_teams(1, LANES, 0, 1), cma);
+    cma_adapt_launch(queue, grid_teams(1, STRIP_LANES, 0, 1), cma);
     if (!cma->diagonal) {
         StripProduct update = {.out = cma->covariance,
                                .a = cma->selected,
@@ -172,6 +172,6 @@ void cma_update(const Cma *cma, Queue *queue) {
                                .end_k = cma->mu + 1};
         strips_multiply(&update, queue);
     }
-    cma_steady_launch(queue, grid_teams(1, LANES, sizeof(double[LANES]), 1), cma);
+    cma_steady_launch(queue, grid_teams(1, STRIP_LANES, sizeof(double[STRIP_LANES]), 1), cma);
 }
 #endif

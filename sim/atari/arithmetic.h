@@ -55,7 +55,7 @@ ATARI_FOLDED uint32_t processor_change(Processor *cpu, uint32_t change, uint32_t
 
 // ADC and SBC in decimal mode: the result, with C and V in the byte above. For valid digits the
 // result and C are the chip's. The rest is ALE's, on which the games' states depend.
-ATARI_APART uint32_t processor_decimal(uint32_t a, uint32_t b, uint32_t carry, bool subtract) {
+SIM_APART uint32_t processor_decimal(uint32_t a, uint32_t b, uint32_t carry, bool subtract) {
     int32_t left = (int32_t)(a - 6 * (a >> 4)), right = (int32_t)(b - 6 * (b >> 4));
     int32_t exact = subtract ? left - right - 1 + (int32_t)carry : left + right + (int32_t)carry;
     carry = subtract ? a + carry > b : exact > 99;

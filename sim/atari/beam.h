@@ -62,7 +62,7 @@ HL_FN void beam_end_line(Beam *beam, Tia *tia) {
 }
 
 // As in ALE, nothing collides above or below the 210 rows.
-ATARI_APART void beam_sweep(Beam *beam, Tia *tia, int32_t clock) {
+SIM_APART void beam_sweep(Beam *beam, Tia *tia, int32_t clock) {
     if (clock > tia->bottom) clock = tia->bottom;
     while (tia->swept < clock) {
         // A write in a line's very first clock still comes before the end of the line above.

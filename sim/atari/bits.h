@@ -2,26 +2,16 @@
 #ifndef SIM_ATARI_BITS_H
 #define SIM_ATARI_BITS_H
 
-#include "hotloop/core.h"
+#include "sim/hints.h"
 
 // A CPU has a copy of the interpreter for each opcode: what is ATARI_FOLDED is specialised in each,
-// and what is ATARI_APART exists once. A GPU has one copy, with everything inlined.
+// and what is SIM_APART exists once. A GPU has one copy, with everything inlined.
 #if HL_GPU
 #define ATARI_FOLDED HL_FN
-#define ATARI_APART HL_FN
-#else
-#define ATARI_APART static __attribute__((noinline, unused))
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define ATARI_FOLDED HL_FN __attribute__((always_inline))
 #else
-#define ATARI_FOLDED ATARI_APART
-#endif
-#endif
-
-#ifdef __CUDACC__
-#define ATARI_LOOP _Pragma("unroll 1")
-#else
-#define ATARI_LOOP
+#define ATARI_FOLDED SIM_APART
 #endif
 
 #define ATARI_SELDOM(condition) __builtin_expect(!!(condition), 0)

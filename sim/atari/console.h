@@ -30,8 +30,7 @@ typedef struct {
 ATARI_FOLDED bool bus_is_ram(uint32_t address) { return (address & 0x1280) == 0x80; }
 
 // For code, pointers and return addresses, none of which come from a chip's registers.
-ATARI_APART uint32_t bus_read_memory(const Cartridge *cartridge, Console *console,
-                                     uint32_t address) {
+SIM_APART uint32_t bus_read_memory(const Cartridge *cartridge, Console *console, uint32_t address) {
     if (!(address & 0x1000)) return bus_is_ram(address) ? console->ram[address % RAM_BYTES] : 0;
     if ((address & 0x1fff) < cartridge->plain_start)
         return console->superchip[address % SUPERCHIP_BYTES];
@@ -47,7 +46,7 @@ ATARI_FOLDED uint32_t bus_read_bytes(const Cartridge *cartridge, Console *consol
         return (uint32_t)(at[0] | at[1] << 8 | (count > 2 ? at[2] << 16 : 0));
     }
     uint32_t bytes = 0;
-    ATARI_LOOP
+    SIM_ROLLED
     for (uint32_t i = 0; i < count; i++)
         bytes |= bus_read_memory(cartridge, console, (address & ~wrap) | ((address + i) & wrap))
                  << 8 * i;
@@ -55,8 +54,8 @@ ATARI_FOLDED uint32_t bus_read_bytes(const Cartridge *cartridge, Console *consol
 }
 
 // The TIA drives only bits 7 and 6. The others keep what the bus held last.
-ATARI_APART uint32_t bus_read_chip(const Cartridge *cartridge, Console *console, Beam *beam,
-                                   uint32_t address, int32_t cycle, uint32_t last) {
+SIM_APART uint32_t bus_read_chip(const Cartridge *cartridge, Console *console, Beam *beam,
+                                 uint32_t address, int32_t cycle, uint32_t last) {
     if (address & 0x1000) return bus_read_memory(cartridge, console, address);
     const Controls *controls = &console->controls;
     if (address & 0x80) {
@@ -102,8 +101,8 @@ ATARI_FOLDED bool bus_only_waits(const Cartridge *cartridge, uint32_t address, i
 }
 
 // A write to anything but the RAM. Returns the cycle at which the processor goes on.
-ATARI_APART int32_t bus_write_chip(const Cartridge *cartridge, Console *console, Beam *beam,
-                                   uint32_t address, uint32_t value, int32_t cycle) {
+SIM_APART int32_t bus_write_chip(const Cartridge *cartridge, Console *console, Beam *beam,
+                                 uint32_t address, uint32_t value, int32_t cycle) {
     if (address & 0x1000) {
         if ((address & 0x1fff) + SUPERCHIP_BYTES < cartridge->plain_start)
             console->superchip[address % SUPERCHIP_BYTES] = (uint8_t)value;

@@ -9,10 +9,10 @@
 enum { FRAME_INSTRUCTIONS = 25000 };
 
 // An opcode and the two bytes after it, where they are not all in one slice of plain ROM.
-ATARI_APART uint32_t processor_fetch_slowly(const Cartridge *cartridge, Console *console,
-                                            uint32_t pc) {
+SIM_APART uint32_t processor_fetch_slowly(const Cartridge *cartridge, Console *console,
+                                          uint32_t pc) {
     uint32_t bytes = 0, length = 1;
-    ATARI_LOOP
+    SIM_ROLLED
     for (uint32_t i = 0; i < length; i++) {
         bytes |= bus_read_memory(cartridge, console, pc + i) << 8 * i;
         length = cartridge->controls[bytes & 0xff] >> 4 & 3;
@@ -27,7 +27,7 @@ typedef struct {
 } Window;
 
 // The part of pc's slice that is plain ROM, less room for an operand at the end.
-ATARI_APART Window processor_window(const Cartridge *cartridge, const Banks *banks, uint32_t pc) {
+SIM_APART Window processor_window(const Cartridge *cartridge, const Banks *banks, uint32_t pc) {
     uint32_t start = pc & 0x1c00, end = start + SLICE_BYTES;
     uint32_t plain_end = cartridge->plain_start + cartridge->plain_size;
     start = start > cartridge->plain_start ? start : cartridge->plain_start;
@@ -59,9 +59,9 @@ ATARI_FOLDED uint32_t processor_fetch(const Cartridge *cartridge, Console *conso
 
 // A branch has just gone back 5 bytes, to `pc`. If it waits for the timer there, this is how many
 // turns of `period` cycles are sure to branch again. The turn after them redoes all their work.
-ATARI_APART int32_t processor_idle_turns(const Cartridge *cartridge, const Console *console,
-                                         uint32_t branch, uint32_t pc, int32_t cycle,
-                                         int32_t period) {
+SIM_APART int32_t processor_idle_turns(const Cartridge *cartridge, const Console *console,
+                                       uint32_t branch, uint32_t pc, int32_t cycle,
+                                       int32_t period) {
     if (!cartridge_is_plain(cartridge, pc, 5) || pc % SLICE_BYTES > SLICE_BYTES - 5) return 0;
     const uint8_t *at = cartridge_at(cartridge, &console->banks, pc);
     uint32_t address = (uint32_t)(at[1] | at[2] << 8);
@@ -162,7 +162,7 @@ ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console
         processor_combine(cpu, opcode, controls, value);
     }
 
-    ATARI_LOOP
+    SIM_ROLLED
     for (; writes; writes--, value >>= 8, address = 0x100 | ((address - 1) & 0xff)) {
         if (bus_is_ram(address)) {
             console->ram[address % RAM_BYTES] = (uint8_t)value;
@@ -178,8 +178,8 @@ ATARI_FOLDED void processor_execute(const Cartridge *cartridge, Console *console
 }
 
 // Runs until the frame ends, or for `budget` instructions.
-ATARI_APART void processor_run(const Cartridge *cartridge, Console *console, Beam *beam,
-                               int32_t budget) {
+SIM_APART void processor_run(const Cartridge *cartridge, Console *console, Beam *beam,
+                             int32_t budget) {
     Processor cpu = console->processor;
     Window window = {0, 0, 0};
     while (budget-- > 0) {

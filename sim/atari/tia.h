@@ -63,7 +63,7 @@ HL_FN int32_t tia_into_player(const Tia *tia, int32_t side, int32_t position) {
 HL_FN void tia_move(Tia *tia, int32_t clock, int32_t at) {
     bool early = at <= 60 || at == 225;
     int32_t most = at <= 60 ? (70 - at) >> 2 : 15, lost = early ? 0 : (222 - at) >> 2;
-    ATARI_LOOP
+    SIM_ROLLED
     for (int32_t which = 0; which < SCENE_MOVABLES; which++) {
         int32_t clocks = (tia->registers[HMP0 + which] >> 4) ^ 8;
         clocks = clocks > most ? most : clocks > lost ? clocks - lost : 0;
@@ -91,8 +91,8 @@ HL_FN uint32_t tia_touched(const Tia *tia, uint32_t reg, uint32_t value, uint32_
 }
 
 // Sweeps the beam up to where a write takes effect, and does what it does besides being stored.
-ATARI_APART void tia_change(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t clock,
-                            uint32_t touched) {
+SIM_APART void tia_change(Tia *tia, Beam *beam, uint32_t reg, uint32_t value, int32_t clock,
+                          uint32_t touched) {
     const uint8_t *r = tia->registers;
     int32_t at = (int32_t)((uint32_t)clock % LINE_CLOCKS);
     int32_t delay = (int32_t)(tia_effects(reg) / WRITE_DELAY);

@@ -67,7 +67,7 @@ HL_FN void video_draw_object(uint32_t word, uint8_t colour, uint64_t hidden, int
     for (uint32_t copies = shape.copies; copies; copies &= copies - 1) {
         int32_t left = screen_wrap(shape.left + 16 * bits_lowest(copies));
         // The second pass is for what wraps around the right edge.
-        ATARI_LOOP
+        SIM_ROLLED
         for (; left + 32 > from; left -= SCREEN_WIDTH) {
             if (left >= to) continue;
             uint32_t pixels = shape.pixels & bits_between(from - left, to - left);

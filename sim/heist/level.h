@@ -8,6 +8,7 @@
 
 #include "sim/heist/state.h"
 #include "sim/heist/twister.h"
+#include "sim/hints.h"
 
 enum { MAZE_ROWS = HEIST_MAX_SIDE + 2, MAZE_ROOMS = (HEIST_MAX_SIDE + 1) / 2 };
 
@@ -191,7 +192,7 @@ HL_FN void heist_place(Heist *s, const Maze *maze, int32_t side, int32_t world, 
     s->player = player;
 }
 
-HL_FN void heist_build_level(Heist *s, int32_t mode, uint32_t level, Maze *maze) {
+SIM_APART void heist_build_level(Heist *s, int32_t mode, uint32_t level, Maze *maze) {
     Twister twister = twister_start(maze->twister, level);
     s->background_shift = (int16_t)(twister_next(&twister) >> 27);
     s->background = (int16_t)twister_below(&twister, 9);

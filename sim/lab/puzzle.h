@@ -3,6 +3,7 @@
 #ifndef SIM_LAB_PUZZLE_H
 #define SIM_LAB_PUZZLE_H
 
+#include "sim/hints.h"
 #include "sim/lab/state.h"
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 
 HL_FN int32_t lab_count(uint32_t set) {
     int32_t count = 0;
+    SIM_ROLLED
     for (; set; set &= set - 1) count++;
     return count;
 }
@@ -24,6 +26,7 @@ HL_FN int32_t lab_count(uint32_t set) {
 // Any one member, or 0 if there is none.
 HL_FN int32_t lab_pick(LabDraft *d, uint32_t set) {
     d->cramped |= !set;
+    SIM_ROLLED
     for (int32_t skip = hl_rng_below(d->rng, lab_count(set)); skip > 0; skip--) set &= set - 1;
     return set ? lab_count(~set & (set - 1)) : 0;
 }
@@ -34,6 +37,7 @@ HL_FN bool lab_coin(LabDraft *d) { return hl_rng_bits(d->rng) >> 31; }
 HL_FN uint32_t lab_best_links(const LabDraft *d, uint32_t parents) {
     uint32_t best = 0;
     int32_t least = 1000;
+    SIM_ROLLED
     for (int32_t link = 0; link < LAB_LINKS; link++) {
         int32_t a = lab_near_room(link), b = lab_far_room(link), room = parents >> a & 1 ? b : a;
         if (!(parents >> (a + b - room) & 1) || d->rooms >> room & 1) continue;
@@ -57,6 +61,7 @@ HL_FN uint32_t lab_add_room(LabDraft *d, uint32_t parents, int32_t door) {
 
 HL_FN void lab_add_object(LabDraft *d, uint32_t rooms, int32_t kind) {
     uint32_t corners = 0;
+    SIM_ROLLED
     for (int32_t room = 0; room < LAB_ROOMS; room++) corners |= (rooms >> room & 1) * 3 << 2 * room;
     int32_t corner = lab_pick(d, corners & ~d->taken_corners);
     d->taken_corners |= 1u << corner;
@@ -68,6 +73,7 @@ HL_FN void lab_add_object(LabDraft *d, uint32_t rooms, int32_t kind) {
 // a set.
 HL_FN uint32_t lab_add_shortcut(LabDraft *d, uint32_t colours) {
     uint32_t links = 0;
+    SIM_ROLLED
     for (int32_t link = 0; link < LAB_LINKS; link++)
         if (d->level->links[link] == LAB_UNLINKED)
             links |= (d->rooms >> lab_near_room(link) & d->rooms >> lab_far_room(link) & 1) << link;
@@ -94,6 +100,7 @@ HL_FN void lab_add_chain(LabDraft *d) {
     uint32_t way = d->rooms, latest = way, older = 0, trap_parents = 0;
     int32_t doorless_tenths = d->length == 1 ? 8 : d->length == 2 ? 5 : 0, wasted = 0;
     bool trapped = false;
+    SIM_ROLLED
     for (int32_t i = 0; i < d->length; i++) {
         if (hl_rng_below(d->rng, 10) < doorless_tenths && lab_best_links(d, latest)) {
             way |= latest = lab_add_room(d, latest, LAB_PASSAGE);
@@ -118,6 +125,7 @@ HL_FN void lab_draft(LabDraft *d) {
     const uint32_t colours = (1u << LAB_COLOURS) - 1;
     uint32_t spare = colours;
     d->length = 1 + hl_rng_below(d->rng, 3);
+    SIM_ROLLED
     for (int32_t i = 0; i < d->length; i++) {
         int32_t colour = lab_pick(d, spare);
         spare &= ~(1u << colour);
@@ -129,6 +137,7 @@ HL_FN void lab_draft(LabDraft *d) {
     uint32_t chain = colours & ~spare, keyless = 0;
     lab_add_room(d, d->rooms, lab_pick(d, chain));
     if (lab_coin(d)) lab_add_room(d, d->rooms, lab_pick(d, spare));
+    SIM_ROLLED
     for (int32_t i = 0; i < 2; i++) keyless |= lab_add_shortcut(d, spare);
     if (lab_coin(d)) lab_add_shortcut(d, chain);
     if (lab_coin(d) && spare & ~keyless) lab_add_object(d, d->rooms, lab_pick(d, spare & ~keyless));
@@ -139,20 +148,24 @@ HL_FN void lab_lay_floor(Lab *s, LabCell cell) {
 }
 
 // `s` has no floor yet.
-HL_FN void lab_build_puzzle(Lab *s, HlRng *rng) {
+SIM_APART void lab_build_puzzle(Lab *s, HlRng *rng) {
     LabDraft draft;
     do {
         int32_t start = hl_rng_below(rng, LAB_ROOMS);
         LabDraft blank = {s, rng, start, 0, 0, 0, 1u << start, 0, 0, false};
         draft = blank;
+        SIM_ROLLED
         for (int32_t link = 0; link < LAB_LINKS; link++) s->links[link] = LAB_UNLINKED;
+        SIM_ROLLED
         for (int32_t i = 0; i < LAB_OBJECTS; i++) s->objects[i] = LAB_NOTHING, s->corners[i] = 0;
         lab_draft(&draft);
     } while (draft.cramped);
 
     s->present = (1u << draft.objects) - 1;
+    SIM_ROLLED
     for (int32_t i = 0; i < 6 * LAB_ROOMS; i++)
         if (draft.rooms >> i / 6 & 1) lab_lay_floor(s, lab_room_cell(i / 6, i % 3, i / 3 % 2));
+    SIM_ROLLED
     for (int32_t link = 0; link < LAB_LINKS; link++)
         if (s->links[link] != LAB_UNLINKED) lab_lay_floor(s, lab_link_cell(link));
 

@@ -45,13 +45,15 @@ to_full_disk() { "$@" >/dev/full; }
 exits 1 to_full_disk "$program" list
 has "$err" 'cannot write to standard output'
 
-shows 'list shows what train accepts'
+shows 'list shows what train and sweep accept'
 exits 0 "$program" list --json
 cp "$out" all.json
 holds '(.samples | map(.name) | index("cartpole")) and (.algorithms | map(.name) | index("ppo"))'
 for name in $(jq -r '(.samples + .environments)[].name' all.json); do
     if [[ $name == atari || $name == *pong* ]]; then
         train "$name" env=atari env_kwargs.game=null "${catch[@]}" --dry-run
+    elif [[ $name == sweep-* ]]; then
+        exits 0 hotloop sweep "$name" --dry-run
     else
         train "$name" --dry-run
     fi

@@ -6,7 +6,7 @@ source "$(dirname -- "$0")/lib.sh"
 shows 'processes that start together compile once'
 export XDG_CACHE_HOME=$PWD/cache CC=$PWD/counting-cc
 # It also spares the test the optimiser's time.
-printf '#!/bin/sh\necho >>"%s/count"\nexec cc "$@" -O0\n' "$PWD" >"$CC"
+printf '#!/bin/sh\necho >>"%s/count"\nexec "%s/quick-cc" "$@"\n' "$PWD" "$here" >"$CC"
 chmod +x "$CC"
 compiled() { equal "$(wc -l <count)" "$1"; }
 

@@ -4,6 +4,7 @@
 source "$(dirname -- "$0")/lib.sh"
 
 files=$here/../environments/files
+export CC=$here/quick-cc
 
 # Usage: line_of TEXT FILE
 line_of() { grep -nF -- "$1" "$2" | cut -d : -f 1; }
@@ -50,7 +51,7 @@ refused 'the field speed does not have the type FLOAT' train typed.c
 sed -i 's/return sqrtf(.*/return abs(dx);/; s/^#include .*/&\n#include <stdlib.h>/' whole.c
 refused "whole.c:$(line_of 'abs(dx)' whole.c):" train whole.c
 mkdir far && touch far/gain.h && echo '#include "gain.h"' >>found.c
-CC='cc -O0 -Ifar' refused 'far/gain.h is not beside the source' train found.c
+CC="$CC -Ifar" refused 'far/gain.h is not beside the source' train found.c
 
 shows 'what is missing is named'
 for name in describe reset step observe statistics State; do

@@ -1,0 +1,21 @@
+// Hints that keep long code, which kernels seldom reach, from being compiled many times over.
+#ifndef SIM_HINTS_H
+#define SIM_HINTS_H
+
+#include "hotloop/core.h"
+
+// In place of HL_FN: a CPU has one copy. A GPU inlines it, since a call there needs a stack.
+#if HL_GPU
+#define SIM_APART HL_FN
+#else
+#define SIM_APART static __attribute__((noinline, unused))
+#endif
+
+// Before a loop that a GPU must not unroll.
+#ifdef __CUDACC__
+#define SIM_ROLLED _Pragma("unroll 1")
+#else
+#define SIM_ROLLED
+#endif
+
+#endif
