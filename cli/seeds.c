@@ -22,7 +22,7 @@ typedef struct {
 
 static Path folder_of(const Seeds *s, int64_t index) {
     char name[32];
-    snprintf(name, sizeof name, "seed-%lld", (long long)(s->first + index));
+    snprintf(name, sizeof name, "seed-%lld", (long long)s->first + index);
     return path_join(s->folder.text, name);
 }
 
@@ -62,7 +62,7 @@ static void show(void *context) {
 static void print_runs(const Seeds *s, const Totals *t, double seconds) {
     for (int64_t i = 0; i < s->count; i++) {
         const Status *status = &s->jobs[i].status;
-        printf("seed %lld %s: %lld steps, mean return %.5g\n", (long long)(s->first + i),
+        printf("seed %lld %s: %lld steps, mean return %.5g\n", (long long)s->first + i,
                run_state_name(status->state), (long long)status->steps, status->mean_return);
     }
     printf("%s: %lld steps in %.2f s (%s steps/s), mean return %.5g with a standard deviation of "
@@ -87,7 +87,7 @@ static void report(const Arguments *a, const Seeds *s, const Device *device, int
     json_t *runs = json_array();
     for (const Job *job = s->jobs; job < s->jobs + s->count; job++)
         json_array_append_new(runs, json_pack("{s:I, s:s, s:I, s:o, s:i, s:o}", "seed",
-                                              (json_int_t)(s->first + (job - s->jobs)), "state",
+                                              (json_int_t)s->first + (job - s->jobs), "state",
                                               run_state_name(job->status.state), "steps",
                                               (json_int_t)job->status.steps, "mean_return",
                                               text_json_number(job->status.mean_return),
@@ -168,7 +168,7 @@ static int seeds_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
             status = 128 + interruption;
         if (job->status.state != RUN_FAILED) continue;
         *error = job->failure;
-        error_prefix(error, "seed %lld", (long long)(s->first + i));
+        error_prefix(error, "seed %lld", (long long)s->first + i);
         status = (int)error->kind;
     }
     if (ok && leads && status != ERROR_INPUT)

@@ -6,6 +6,7 @@ HL_FN bool is_last_step(const VtraceArgs *a, int64_t row) {
 
 HL_FN Distribution distribution_at(const VtraceArgs *a, int64_t row, const float *record) {
     const Rollout *r = &a->rollout;
+    if (r->head.space.kind == HL_CONTINUOUS) __builtin_unreachable(); // IMPALA refuses those
     Distribution d = {a->outputs + row * r->head.outputs, (float *)0,
                       view_mask(&r->samples.view, record)};
     return d;

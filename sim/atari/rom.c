@@ -39,7 +39,8 @@ static bool refuse_other(const Rom *rom, const Game *expected, Error *error) {
 
 bool rom_read(Rom *rom, const char *path, const Game *expected, Error *error) {
     free(rom->bytes);
-    *rom = (Rom){.path = path_join("", path)};
+    *rom = (Rom){0};
+    rom->path = path_join("", path);
     if (!file_exists(path))
         return FAIL_INPUT(error,
                           "the ROM %.500s is missing: there is no such file. Mend the path, "

@@ -13,6 +13,7 @@ holds '.pruned > 0 and .complete >= 8 and .parallel == 4 and .best.score > 60'
 jq -Rn '[inputs | split(",")] | .[0] as $names | ($names | index("stage_1")) as $at |
     .[1:] | map({state: .[1], scores: (.[$at:$at + 4] | map(select(. != "") | tonumber))})' \
     whole/trials.csv >table.json
+# shellcheck disable=SC2016 # jq's variables
 holds 'def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
     . as $all | to_entries | all(.value as $trial |
         ($all[:.key - .key % 4] | map(select(.state == "complete").scores)) as $before |

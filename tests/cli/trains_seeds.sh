@@ -26,6 +26,7 @@ equal_alone 0 cartpole-mu-es number_generations=2 optimizer.mu=2 optimizer.lambd
 equal_alone 2 CartPole-v1 n_envs=40 n_steps=8 batch_size=320 n_epochs=2 n_timesteps=640 normalize=true
 equal_alone 2 "${short[@]}" env_kwargs.actions=continuous eval_freq=64 target_kl=1e-4
 equal_alone 2 "${short[@]}"
+# shellcheck disable=SC2016 # jq's variables
 holds '(.runs | map(.mean_return)) as $r | ($r | add / 3) as $mean | .steps == 3 * 96 and
     (.mean_return - $mean | fabs) < 1e-6 and
     (.std_return - ($r | map(pow(. - $mean; 2)) | add / 3 | sqrt) | fabs) < 1e-6' all.json

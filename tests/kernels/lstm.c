@@ -169,7 +169,7 @@ static void check_separation(Test *t, bool normalised) {
     }
     const float *after = run(t, r, &gradient);
     for (int row = 0; row < ROWS; row += SEQUENCES)
-        CHECK((memcmp((const char *)(before + row * SIZE), after + row * SIZE,
+        CHECK((memcmp((const char *)(before + row * SIZE), (const char *)(after + row * SIZE),
                       sizeof(float) * SIZE) == 0) == (row >= LATER));
 }
 

@@ -96,7 +96,7 @@ static void replay(Test *t, const Case *c, const Played *played, Omission omissi
 
 // Each omission up to `needed` must show, which proves that the comparison can see it.
 static void check(Test *t, Case c, Omission needed) {
-    Played played;
+    Played played = {0};
     evaluate(t, &c, &played);
     for (Omission omission = OMIT_NOTHING; omission <= needed && !t->failed; omission++) {
         int agreed = 0;
@@ -125,6 +125,7 @@ TEST(with_convolutions) {
 #define LSTM(more)                                                                                 \
     "policy: MlpLstmPolicy, policy_kwargs: {lstm_hidden_size: 6, net_arch: [], " more "}"
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): the settings are joined from macros
 TEST(with_an_lstm) {
     check(t,
           (Case){"probe", PROBE_OPTIONS("continuous"), PROBE("continuous") LSTM(""), 0.4f,
@@ -146,6 +147,7 @@ TEST(of_impala) {
                      sampled},
               OMIT_REWARDS);
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 TEST(of_impala_with_convolutions) {
     check(t,

@@ -37,7 +37,8 @@ TEST(random_points_are_even_on_their_scales) {
         alike += (int)quarters[0] == (int)quarters[1];
     }
     double allowed = 4 * sqrt(DRAWS * 0.25 * 0.75);
-    for (int i = 0; i < 20; i++) CHECK_NEAR(counts[i / 4][i % 4], DRAWS / 4.0, allowed);
+    for (int i = 0; i < 5; i++)
+        for (int j = 0; j < 4; j++) CHECK_NEAR(counts[i][j], DRAWS / 4.0, allowed);
     CHECK_NEAR(alike, DRAWS / 4.0, allowed);
 }
 

@@ -117,7 +117,7 @@ static void check_joints(Test *t, Trainer *trainer, const ActorCriticPass *pass)
     for (int stretch = 0; stretch < STRETCHES; stretch++) {
         int64_t first = network->size * stretch / STRETCHES,
                 end = network->size * (stretch + 1) / STRETCHES;
-        double length = 0, sums[2];
+        double length = 0, sums[2] = {0};
         for (int64_t i = first; i < end; i++) length = hypot(length, gradient[i]);
         for (int side = 0; length > 0 && side < 2; side++) {
             memcpy(moved, start, bytes);
@@ -180,7 +180,8 @@ static void check_queue(Test *t, const char *settings, int actors, int batch) {
     for (int round = 0; round < 5; round++) {
         impala_iterate(trainer);
         CHECK_OK(trainer_read_report(trainer, &report, &t->error));
-        CHECK(report.metrics[IMPALA_UPDATES] == (double)(round * actors / batch));
+        int updates = round * actors / batch;
+        CHECK(report.metrics[IMPALA_UPDATES] == updates);
         if (!isnan(report.metrics[IMPALA_RHO])) CHECK_NEAR(report.metrics[IMPALA_RHO], 1, 2e-5);
     }
     CHECK(report.steps == 5 * 3 * actors && report.metrics[IMPALA_ENTROPY] > 0);

@@ -179,10 +179,10 @@ const Algorithm es_algorithm = {
              "`brain` sizes the network; path=auto plays whole episodes in one kernel where it can",
          [PHASE_FUSED] =
              "episode_runner.number_fitness_runs multiplies it; path=general times its parts apart",
-         [PHASE_LEARNING] = "it grows with the genome of `brain`; optimizer.diagonal and "
-                            "optimizer.rank make it cheaper",
-         [PHASE_COLLECTIVES] = "ranks wait for the longest episode; a larger population in "
-                               "`optimizer` evens them out"},
+         [PHASE_LEARNING] =
+             "it grows with `brain`'s genome; optimizer.diagonal and optimizer.rank lessen it",
+         [PHASE_COLLECTIVES] =
+             "ranks wait for the longest episode; more members in `optimizer` even them out"},
     .make_way = es_make_way,
     .translate = es_translate,
     .configure = configure,

@@ -43,7 +43,7 @@ static bool take_point(Study *s, Trial *trial, const json_t *point, Error *error
     size_t size = (size_t)space->count,
            scores = (size_t)study_stages(s) * (size_t)s->plan->options.seeds;
     if (trial->point) return true;
-    if (!(trial->point = malloc(sizeof(double) * (size + scores))))
+    if (!(trial->point = calloc(size + scores, sizeof(double))))
         return FAIL_RUNTIME(error, "out of memory");
     for (size_t i = 0; i < size + scores; i++)
         trial->point[i] = i < size ? number_or_nan(json_array_get(point, i)) : NAN;
