@@ -98,6 +98,7 @@ static void replay(Test *t, const Case *c, const Played *played, Omission omissi
 static void check(Test *t, Case c, Omission needed) {
     Played played = {0};
     evaluate(t, &c, &played);
+    CHECK(played.rollout.rewards);
     for (Omission omission = OMIT_NOTHING; omission <= needed && !t->failed; omission++) {
         int agreed = 0;
         replay(t, &c, &played, omission, &agreed);
