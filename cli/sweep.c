@@ -100,12 +100,30 @@ static bool make_plan(const Arguments *a, SweepPlan *plan, Error *error) {
     return ok;
 }
 
+static void report_plan(const Arguments *a, const SweepPlan *plan) {
+    const SweepOptions *o = &plan->options;
+    json_t *names = json_array();
+    for (int32_t i = 0; i < plan->space.count; i++)
+        json_array_append_new(names, text_json_string(plan->space.dimensions[i].name));
+    if (flag_text(a, "--json")) {
+        print_json(
+            json_pack("{s:i, s:i, s:O}", "trials", o->trials, "seeds", o->seeds, "search", names));
+    } else {
+        printf("%d trials, in %d runs, would vary:\n", o->trials, o->trials * o->seeds);
+        for (int32_t i = 0; i < plan->space.count; i++)
+            printf("  %s\n", plan->space.dimensions[i].name);
+    }
+    json_decref(names);
+}
+
 static int run_command(const Arguments *a, Error *error) {
     static SweepPlan plan;
-    int status =
-        make_plan(a, &plan, error)
-            ? spread_run(a, (Spread){sweep_as_rank, &plan, trainer_timeout(plan.base), 0}, error)
-            : (int)error->kind;
+    int status = 0;
+    if (!make_plan(a, &plan, error)) status = (int)error->kind;
+    else if (flag_text(a, "--dry-run")) report_plan(a, &plan);
+    else
+        status =
+            spread_run(a, (Spread){sweep_as_rank, &plan, trainer_timeout(plan.base), 0}, error);
     sweep_plan_release(&plan);
     return status;
 }
@@ -119,6 +137,7 @@ const Command sweep_command = {
      {"--seed", "N", "Of the search, and of each trial's first run (default 0)"},
      {"--out", "DIR", "The sweep's folder (default: a new one under runs/)"},
      {"--continue", NULL, "Start the sweep in --out, or go on with it, perhaps to more trials"},
+     {"--dry-run", NULL, "Check the ranges and name them, and do not train"},
      GPUS_FLAG,
      INDEPENDENT_FLAG},
     0,

@@ -53,11 +53,13 @@ for name in $(jq -r '(.samples + .environments)[].name' all.json); do
     if [[ $name == atari || $name == *pong* ]]; then
         train "$name" env=atari env_kwargs.game=null "${catch[@]}" --dry-run
     elif [[ $name == sweep-* ]]; then
-        exits 0 hotloop sweep "$name" --dry-run
+        exits 0 hotloop sweep "$name" --trials 7 --dry-run --json
+        holds '.trials == 7 and (.search | index("learning_rate"))'
     else
         train "$name" --dry-run
     fi
 done
+equal "$(ls)" all.json
 exits 0 "$program" list ale/breakout-v5 --json
 holds '.name == "ALE/Breakout-v5" and .action_space.n == 4 and .observation_space.shape == [210, 160, 3]'
 exits 0 "$program" list pendulum-v1 --json

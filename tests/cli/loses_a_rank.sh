@@ -107,7 +107,9 @@ has "$log" 'rank 1 exited with status 9'
 
 shows "rank 1's GPU hangs, and not even an abort frees it"
 trouble stall:1:5 "$program" train --gpus 2
-has "$log" 'rank 1: the all-reduce of the gradient timed out'
+# Both have the same deadline, and the later one may see the other leave before it passes.
+has "$log" 'the all-reduce of the gradient timed out'
+has "$log" 'rank 1: the all-reduce of the gradient '
 
 shows 'NCCL has an asynchronous error'
 trouble error:0:5 "$program" train --gpus 2
