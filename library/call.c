@@ -16,7 +16,8 @@ const char *hl_version(void) { return HOTLOOP_VERSION; }
 static bool check_processor(Error *error) {
 #if defined(HOTLOOP_PORTABLE)
     if (!PROCESSOR_IS_X86_64_V3()) {
-        *error = (Error){ERROR_INPUT, "this build needs AVX2 and FMA; build hotloop from source"};
+        *error = (Error){ERROR_INPUT,
+                         .message = "this build needs AVX2 and FMA; build hotloop from source"};
         return false;
     }
 #endif
