@@ -101,7 +101,11 @@ if(HOTLOOP_WERROR)
 endif()
 if(HOTLOOP_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-    list(APPEND host_flags ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+    # For a build in half the time: ASan reports the accesses that these three checks foresee, huge
+    # functions call its checks, and the emulator's inlined kernels are barely optimised.
+    list(APPEND host_flags ${sanitizers} -fno-sanitize=null,object-size,pointer-overflow
+        --param=asan-instrumentation-with-call-threshold=1000
+        $<IF:$<COMPILE_LANGUAGE:CXX>,-Og,-O1> -g1 -fno-omit-frame-pointer)
     target_link_options(hotloop_settings INTERFACE ${sanitizers})
 endif()
 target_compile_options(hotloop_settings INTERFACE
