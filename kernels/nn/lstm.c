@@ -48,7 +48,9 @@ static LstmStep step_at(const LstmPass *p, const float *parameters, int32_t t) {
     int64_t next = at + (int64_t)p->sequences * kind->size;
     return (LstmStep){.columns = kind->size,
                       .biases = parameters + lstm->input.biases,
-                      .more_biases = kind->two_biases ? parameters + lstm->recurrent.biases : NULL,
+                      .more_biases =
+                          parameters + (kind->two_biases ? lstm->recurrent : lstm->input).biases,
+                      .more_share = kind->two_biases,
                       .forget_bias = kind->forget_bias,
                       .feedback = kind->feedbacks ? p->feedback + row * p->feedback_stride : NULL,
                       .feedback_weights = parameters + lstm->feedback_weights,

@@ -36,10 +36,8 @@ HL_FN Gates gates_add(Gates a, Gates b, float c) {
 // Stores the activations of `sums` and the biases, and gives the new cell.
 HL_FN float open_gates(const LstmStep *a, int64_t row, int32_t j, Gates sums) {
     int64_t size = a->columns;
-    // Without a branch, a CPU's loop vectorises.
-    const float *more = a->more_biases ? a->more_biases : a->biases;
     sums = gates_add(sums, gates_at(a->biases + j, size), 1.0f);
-    sums = gates_add(sums, gates_at(more + j, size), a->more_biases ? 1.0f : 0.0f);
+    sums = gates_add(sums, gates_at(a->more_biases + j, size), a->more_share);
     Gates g = {sigmoid(sums.input), sigmoid(sums.forget + a->forget_bias), hl_tanh(sums.candidate),
                sigmoid(sums.output)};
     gates_put(a->gates + 4 * size * row + j, size, g);

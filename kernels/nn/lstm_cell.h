@@ -12,8 +12,9 @@ enum { GAINS_INPUT = 0, GAINS_RECURRENT = 4, GAINS_CELL = 8, SHIFTS_CELL = 9, GA
 
 // Every array has a row for each sequence, at the step in hand.
 typedef struct {
-    int32_t columns;                   // the size
-    const float *biases, *more_biases; // the second may be NULL
+    int32_t columns; // the size
+    const float *biases, *more_biases;
+    float more_share; // 1 or 0. Masked loads from NULL would be slow on a CPU.
     float forget_bias;
     // A few more inputs, which take no product: gates += feedback weights.
     const float *feedback, *feedback_weights; // [feedbacks][4 size]

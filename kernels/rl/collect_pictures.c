@@ -11,15 +11,20 @@ HL_FN void pictures_point(const PictureArgs *a, int64_t env) {
 ITEM_KERNEL(pictures_point, PictureArgs)
 
 // The first step also stores the older frames of its stack.
-HL_FN void pictures_store(const PictureArgs *a, int64_t env, int32_t word) {
+HL_FN void pictures_store(const PictureArgs *a, int64_t index, HlTeam team) {
     const Rollout *r = &a->rollout;
-    const Film *film = &r->film;
-    int32_t step = rollout_step(r);
-    for (int32_t k = step == 0 ? 0 : film->depth - 1; k < film->depth; k++)
-        ((uint32_t *)film_frame(film, r->batch.count, step + k, env))[word] =
-            film_word(film, picture_of(a, env), k, word);
+    const Film film = r->film;
+    int64_t env = index / a->pieces;
+    int32_t step = rollout_step(r), first = (int32_t)(index % a->pieces) * PIECE_WORDS;
+    int32_t words = MIN(DIVIDE_UP(film.bytes, 4) - first, PIECE_WORDS);
+    const float *view = picture_of(a, env);
+    for (int32_t k = step == 0 ? 0 : film.depth - 1; k < film.depth; k++) {
+        uint32_t *frame = (uint32_t *)film_frame(&film, r->batch.count, step + k, env);
+        INDEPENDENT
+        HL_EACH (team, i, words) frame[first + i] = film_word(&film, view, k, first + i);
+    }
 }
-CELL_KERNEL(pictures_store, PictureArgs)
+TEAM_KERNEL(pictures_store, PictureArgs, PICTURE_LANES)
 
 HL_FN void timeouts_keep(const PictureArgs *a, int64_t env, HlTeam team) {
     const Rollout *r = &a->rollout;
@@ -30,7 +35,7 @@ HL_FN void timeouts_keep(const PictureArgs *a, int64_t env, HlTeam team) {
     uint32_t *kept = (uint32_t *)view_row(&r->batch.view, a->timeouts.views, env);
     HL_EACH (team, i, r->batch.view.words) kept[i] = ((const uint32_t *)picture_of(a, env))[i];
 }
-TEAM_KERNEL(timeouts_keep, PictureArgs, TIMEOUT_LANES)
+TEAM_KERNEL(timeouts_keep, PictureArgs, PICTURE_LANES)
 
 HL_FN void values_settle(const PictureArgs *a, int64_t env) {
     const Rollout *r = &a->rollout;

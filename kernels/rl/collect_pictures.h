@@ -14,16 +14,16 @@ typedef struct {
 typedef struct {
     Rollout rollout;
     Timeouts timeouts;
-    int32_t columns;
+    int32_t pieces;           // of a frame
     const uint8_t **pictures; // [envs]
     const float *values;      // [envs]
     bool final;               // the pictures and values are of the time-outs' views
 } PictureArgs;
 
-enum { TIMEOUT_LANES = 128 };
+enum { PICTURE_LANES = 128, PIECE_WORDS = 256 };
 
 DECLARE_KERNEL(pictures_point, PictureArgs) // an item for each environment
-DECLARE_KERNEL(pictures_store, PictureArgs) // a cell for each word of each newest frame
+DECLARE_KERNEL(pictures_store, PictureArgs) // a team for each piece of each newest frame
 DECLARE_KERNEL(timeouts_keep, PictureArgs)  // a team for each environment; stores its outcome too
 DECLARE_KERNEL(values_settle, PictureArgs)  // an item for each, after the last step
 

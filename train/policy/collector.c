@@ -99,7 +99,7 @@ static CollectArgs collect_arguments(const Rollout *rollout, const ActorCriticPa
 }
 
 static PictureArgs picture_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
-    return (PictureArgs){*rollout, .columns = DIVIDE_UP(rollout->film.bytes, 4),
+    return (PictureArgs){*rollout, .pieces = DIVIDE_UP(rollout->film.bytes, 4 * PIECE_WORDS),
                          pass->pictures.frames, mlp_outputs(&pass->towers[VALUE_TOWER])};
 }
 
@@ -121,7 +121,8 @@ void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *q
     views.columns = rollout->samples.view.words;
     queue_phase(queue, PHASE_PREPROCESSING);
     collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
-    pictures_store_launch(queue, grid_items(batch->count * pictures.columns, 1), &pictures);
+    pictures_store_launch(queue, grid_teams(batch->count * pictures.pieces, PICTURE_LANES, 0, 100),
+                          &pictures);
     views.columns = rollout->recurrence.kept ? rollout->recurrence.floats : 0;
     states_keep_launch(queue, grid_items(batch->count * views.columns, 1), &views);
     show_views(rollout, pass, queue);
@@ -151,7 +152,7 @@ static void general_step(void *context, Queue *queue) {
         PictureArgs pictures = picture_arguments(&c->rollout, pass);
         pictures.timeouts = c->timeouts;
         queue_phase(queue, PHASE_INFERENCE);
-        timeouts_keep_launch(queue, grid_teams(batch->count, TIMEOUT_LANES, 0, 10), &pictures);
+        timeouts_keep_launch(queue, grid_teams(batch->count, PICTURE_LANES, 0, 10), &pictures);
     }
     collector_remember(&c->rollout, queue);
     sim_restart(&c->sim, queue);
