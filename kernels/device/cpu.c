@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "base/common.h"
@@ -43,10 +44,14 @@ static int64_t cpu_free_bytes(void) {
     return MAX(available, 0);
 }
 
+// Huge pages spare a large buffer most of its faults and address translations.
 static void *cpu_allocate(size_t bytes, bool for_host) {
     (void)for_host;
+    enum { HUGE_PAGE = 2 << 20 };
     void *memory = NULL;
-    return posix_memalign(&memory, 64, bytes) == 0 ? memory : NULL;
+    if (posix_memalign(&memory, bytes < HUGE_PAGE ? 64 : HUGE_PAGE, bytes) != 0) return NULL;
+    if (bytes >= HUGE_PAGE) madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 static void cpu_release(void *memory, bool for_host) {

@@ -7,7 +7,8 @@
 #include "kernels/image/cpu_maps.h"
 
 enum {
-    CHUNK = 16,              // bytes are copied in these, running over the end
+    CHUNK = 16,              // a patch is padded to these
+    STROKE = 32,             // bytes are copied in these, running over the end
     BATCH_FLOATS = 48 << 10, // of distinct patches, which stay in the second cache
     BATCH_PIXELS = 4096,
     HASH_BITS = 11,
@@ -44,8 +45,8 @@ static int64_t lay_out(Batch *b, const TrunkLayer *layer, void *room) {
     b->capacity = MIN(b->capacity, 256);
     b->floats = carve(room, &used, sizeof(float) * b->capacity * b->stride);
     b->sums = carve(room, &used, sizeof(float) * b->capacity * layer->layer.outputs);
-    b->bytes = carve(room, &used, b->capacity * b->length + CHUNK);
-    b->picture = carve(room, &used, extent_size(map_padded(layer)) + CHUNK);
+    b->bytes = carve(room, &used, b->capacity * b->length + STROKE);
+    b->picture = carve(room, &used, extent_size(map_padded(layer)) + STROKE);
     b->patch_of = carve(room, &used, sizeof(uint16_t) * BATCH_PIXELS);
     b->recent = carve(room, &used, sizeof(uint16_t) << HASH_BITS);
     return used;
@@ -128,8 +129,10 @@ static void add_picture(Batch *b) {
         for (int32_t x = 0; x < layer->convolved.width; x++) {
             const uint8_t *from = b->picture + (y * line + x * channels) * w.stride;
             uint8_t *to = b->bytes + b->count * b->length;
-            for (int32_t row = 0; row < w.height; row++, from += line, to += span)
-                for (int32_t i = 0; i < span; i += CHUNK) memcpy(to + i, from + i, CHUNK);
+            for (int32_t row = 0; row < w.height; row++, from += line, to += span) {
+                memcpy(to, from, STROKE);
+                for (int32_t i = STROKE; i < span; i += STROKE) memcpy(to + i, from + i, STROKE);
+            }
             memset(to, 0, CHUNK);
             if (searches && b->pixels == 0) memset(b->recent, 0, sizeof(uint16_t) << HASH_BITS);
             int32_t patch = searches ? search(b) : b->count;
@@ -145,7 +148,7 @@ static void run(Batch b) {
     const Extent padded = map_padded(layer);
     lay_out(&b, layer, b.first->room);
     b.map = b.first->map;
-    memset(b.picture, 0, extent_size(padded) + CHUNK);
+    memset(b.picture, 0, extent_size(padded) + STROKE);
     for (int32_t row = 0; row < b.first->rows; row++) {
         for (int32_t y = 0; y < layer->in.height; y++)
             interleave_row(b.picture + map_padded_row(layer, y),

@@ -9,8 +9,9 @@
 
 // SIDE x SIDE floats of b stay in the first cache while ROWS rows of a pass.
 enum { WIDTH = VECTOR_WIDTH, SIDE = 64, ROWS = 256, ROWS_WORTH_PACKING = 96 };
-// A dense tile's sums and one row of b fill the register file.
-enum { TILE_ROWS = 6, TILE_VECTORS = WIDTH == 8 ? 2 : 4 };
+// A dense tile's sums and one row of b fill the register file. One that is a vector wide needs
+// more rows to hide the latency of its multiply-adds.
+enum { TILE_ROWS = 6, NARROW_ROWS = 10, TILE_VECTORS = WIDTH == 8 ? 2 : 4 };
 // Skipping zeros pays up to this share of non-zeros. Four sums cannot hide the latency of their
 // multiply-adds, as eight can.
 enum { SPARSE_PERCENT = WIDTH == 16 ? 35 : 70 };
@@ -31,8 +32,8 @@ static int64_t row_start(Rows rows, int64_t i) {
 
 // `rows` and `vectors` are constants at each call, so the loops over them unroll.
 INLINE void dense_tile(const Block *block, int32_t row, int64_t column, int rows, int vectors) {
-    Vector sums[TILE_ROWS][TILE_VECTORS] = {0};
-    const float *a[TILE_ROWS];
+    Vector sums[NARROW_ROWS][TILE_VECTORS] = {0};
+    const float *a[NARROW_ROWS];
     UNROLL
     for (int i = 0; i < rows; i++) a[i] = block->a[row + i];
     int64_t at = 0;
@@ -68,6 +69,8 @@ INLINE void dense_rows(const Block *block, int32_t row, int rows) {
 
 static __attribute__((noinline)) void multiply_dense(const Block *block) {
     int32_t row = 0;
+    for (; block->n == WIDTH && row + NARROW_ROWS <= block->m; row += NARROW_ROWS)
+        dense_tile(block, row, 0, NARROW_ROWS, 1);
     for (; row + TILE_ROWS <= block->m; row += TILE_ROWS) dense_rows(block, row, TILE_ROWS);
     for (; row + 4 <= block->m; row += 4) dense_rows(block, row, 4);
     for (; row + 2 <= block->m; row += 2) dense_rows(block, row, 2);
