@@ -16,9 +16,9 @@ search:
 END
 cat >b.yml <<'END'
 search:
+  n_epochs: {INT: [1.0, 3]}
   gamma:
     Uniform: [5e-1, 1.0]
-  n_epochs: {INT: [1.0, 3]}
   ent_coef: null
   policy_kwargs:
     net_arch: [[4], [8, 8]]

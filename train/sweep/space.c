@@ -95,12 +95,32 @@ static bool read_entry(Space *space, Dimension d, json_t *entry, Error *error) {
     return true;
 }
 
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const Dimension *)a)->name, ((const Dimension *)b)->name);
+}
+
+// So the order of a file's keys changes neither a study nor the meaning of its journal. A parent's
+// name begins its children's, and stays before them.
+static void sort(Space *space) {
+    Dimension *all = space->dimensions;
+    for (int32_t i = 0; i < space->count; i++) {
+        if (all[i].parent < 0) continue;
+        int32_t place = 0;
+        for (int32_t j = 0; j < space->count; j++)
+            place += by_name(&all[j], &all[all[i].parent]) < 0;
+        all[i].parent = place;
+    }
+    qsort(all, (size_t)space->count, sizeof *all, by_name);
+}
+
 bool space_read(Space *space, const json_t *search, Error *error) {
     if (!json_object_size(search))
         return FAIL_INPUT(
             error,
             "search must map settings to ranges, as in 'search.learning_rate={log: [1e-5, 1e-2]}'");
-    return read_entry(space, root(), (json_t *)search, error);
+    bool ok = read_entry(space, root(), (json_t *)search, error);
+    sort(space);
+    return ok;
 }
 
 // A list inside a list is a value, such as the widths of layers.
@@ -128,7 +148,9 @@ static bool read_design(Space *space, Dimension d, json_t *node, Error *error) {
 }
 
 bool space_read_design(Space *space, const json_t *design, Error *error) {
-    return read_design(space, root(), (json_t *)design, error);
+    bool ok = read_design(space, root(), (json_t *)design, error);
+    sort(space);
+    return ok;
 }
 
 void space_release(Space *space) {

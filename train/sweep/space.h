@@ -21,7 +21,7 @@ typedef struct {
 
 // It starts as zeros.
 typedef struct {
-    Dimension dimensions[SPACE_MAX_DIMENSIONS]; // a parent comes before its children
+    Dimension dimensions[SPACE_MAX_DIMENSIONS]; // by name, so a parent before its children
     int32_t count;
 } Space;
 
