@@ -90,7 +90,8 @@ static bool board(Voyage *v, Job *job, bool may_restart, bool *fits, Error *erro
 
     ok = ok && run_start(run, &failure) &&
          run_begin(run, &(RunHooks){.scored = pass_score, .context = m}, &failure);
-    if (!ok && failure.kind == ERROR_INPUT && run->resumes && may_restart) {
+    bool useless = ok ? run_stages_done(run) > job->scored : failure.kind == ERROR_INPUT;
+    if (useless && run->resumes && may_restart) {
         discard(m);
         folder_remove(job->folder.text);
         return board(v, job, false, fits, error);

@@ -70,6 +70,7 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error);
 // second with each one's report, for as long as the state is RUN_RUNNING.
 bool run_begin(Run *run, const RunHooks *hooks, Error *error);
 bool run_receive(Run *run, const Report *report, bool pausing, Error *error);
+int32_t run_stages_done(const Run *run);
 void run_close(Run *run);
 
 // What the two halves of the run share.

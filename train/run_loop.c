@@ -54,6 +54,8 @@ static int32_t stages_done(const Run *run, const Report *report) {
     return meets_target(run, report) ? run->stages : stages_at(run, report->iterations);
 }
 
+int32_t run_stages_done(const Run *run) { return stages_done(run, &run->report); }
+
 static bool evaluates_at(const Run *run, const Report *report) {
     const Trainer *trainer = &run->trainer;
     int64_t every = trainer->options.eval_freq, steps = report->steps;

@@ -55,6 +55,14 @@ truncate -s 100 paused/trials/1/checkpoint.safetensors
 sweep "${study[@]}" --trials 16 --out paused --continue
 same_studies whole paused
 
+echo 'so do trials whose last lines a power cut took from the journal'
+for lines in 0 9; do
+    rm -rf cut && cp -r whole cut
+    head -n $lines whole/journal.jsonl >cut/journal.jsonl
+    sweep "${study[@]}" --trials 16 --out cut --continue
+    same_studies whole cut
+done
+
 echo 'a damaged journal is refused with its line, and kept'
 sed -i '5s/{/?/' paused/journal.jsonl
 cp paused/journal.jsonl before

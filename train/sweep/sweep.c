@@ -150,6 +150,9 @@ static bool enter(Wave *w, int32_t number, Error *error) {
         Job *job = &w->jobs[entrant * w->seeds + i];
         if (!(job->config = trial_config(study, number, i, error))) return false;
         job->folder = study_run_folder(study, number, fleet_first_seed(job->config));
+        const double *scores = study->trials[number].scores + i;
+        while (job->scored < study_stages(study) && !isnan(scores[job->scored * w->seeds]))
+            job->scored++;
     }
     cancel_if_pruned(w, entrant);
     return true;
