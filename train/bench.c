@@ -220,11 +220,21 @@ bool bench_has_game(const Benchmark *benchmark, Error *error) {
     return ok;
 }
 
+static bool assign_number(json_t *config, const char *key, int64_t number, Error *error) {
+    ShortText assignment;
+    snprintf(assignment.text, sizeof assignment.text, "%s=%lld", key, (long long)number);
+    return config_assign(config, assignment.text, error);
+}
+
 json_t *bench_settings(const Benchmark *benchmark, const Device *device, Assignments assignments,
                        Error *error) {
     const char *sample = device->is_gpu ? benchmark->gpu_sample : benchmark->cpu_sample;
     json_t *given = sample ? settings_sample(sample, error) : json_object();
-    if (given && settings_assign(given, assignments, error)) return given;
+    bool narrower = !device->is_gpu && benchmark->cpu_width;
+    if (given &&
+        (!narrower || assign_number(given, benchmark->widths[0], benchmark->cpu_width, error)) &&
+        settings_assign(given, assignments, error))
+        return given;
     json_decref(given);
     return NULL;
 }
@@ -248,11 +258,9 @@ static bool narrow(const Benchmark *benchmark, json_t *given, Assignments assign
     int64_t width = setting_at(config, keys[0]);
     bool may = width > 1 && !setting_at(typed, keys[0]);
     for (int i = 0; may && i < BENCH_WIDTHS && keys[i]; i++) {
-        ShortText half;
         int64_t whole = setting_at(config, keys[i]);
-        snprintf(half.text, sizeof half.text, "%s=%lld", keys[i], (long long)(whole / 2));
         if (whole > 1 && !setting_at(typed, keys[i]))
-            may = config_assign(given, half.text, &ignored);
+            may = assign_number(given, keys[i], whole / 2, &ignored);
     }
     json_decref(typed);
     if (!may) return false;

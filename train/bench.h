@@ -65,6 +65,7 @@ typedef struct Benchmark {
     const char *game; // whose ROM it needs, or NULL
     // The dotted keys that are halved together while its plan does not fit. The first is its width.
     const char *widths[BENCH_WIDTHS];
+    int32_t cpu_width;   // the width on a CPU, where that is not the sample's own; otherwise 0
     Published published; // may be zeros
 } Benchmark;
 
