@@ -64,7 +64,7 @@ static void plan_control(Ppo *ppo, Trainer *trainer) {
     buffer_persist(MEMORY_ADD(memory, c->counters, 1), "counters", TENSOR_I64);
     MEMORY_ADD(memory, c->adam.step, 1);
     MEMORY_ADD(memory, c->round, 1);
-    MEMORY_ADD(memory, c->minibatch, 1);
+    MEMORY_ADD(memory, c->minibatch, 1)->zeroed = true; // kernels copy it whole, padding included
 }
 
 static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
