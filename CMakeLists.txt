@@ -5,6 +5,7 @@ option(HOTLOOP_CUDA "Build the CUDA path, if nvcc is found" ON)
 option(HOTLOOP_MPI "Join the tasks of mpirun or srun, if MPI is found" ON)
 option(HOTLOOP_TESTS "Define the tests, which the target `tests` builds" ON)
 option(HOTLOOP_PORTABLE "Target x86-64-v3 and link the file libraries statically" OFF)
+option(HOTLOOP_LINEINFO "Keep the source lines of device code, for profilers and the GPU model" ON)
 option(HOTLOOP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(HOTLOOP_WERROR "Treat compiler warnings as errors" OFF)
 

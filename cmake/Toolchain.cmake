@@ -75,6 +75,10 @@ endif()
 # No contraction: a multiply-add is fused only where the source says fmaf, on every device.
 set(host_flags -ffp-contract=off -fno-trapping-math -fno-math-errno -fopenmp-simd)
 set(cuda_flags --fmad=false -Xfatbin=-compress-all)
+# Line tables change no instruction, but make the device code three quarters larger.
+if(HOTLOOP_LINEINFO)
+    list(INSERT cuda_flags 1 -lineinfo)
+endif()
 if(HOTLOOP_PORTABLE)
     list(APPEND host_flags -march=x86-64-v3)
     target_compile_definitions(hotloop_settings INTERFACE HOTLOOP_PORTABLE)

@@ -29,3 +29,20 @@ target_include_directories(nvtx-tool SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(nvtx-tool PRIVATE hotloop_settings)
 set_target_properties(nvtx-tool PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ..)
 add_dependencies(tests nvtx-tool)
+
+# For gpu-check, which times each kernel with it.
+find_path(cupti_headers cupti_activity.h
+    HINTS ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include)
+if(cupti_headers)
+    add_library(kernel-trace MODULE EXCLUDE_FROM_ALL kernel_trace.c ../../base/error.c
+        ../../base/file.c ../../base/prefixes.c ../../base/text.c ../../kernels/device/library.c)
+    target_include_directories(kernel-trace SYSTEM PRIVATE ${cupti_headers} ${CUDAToolkit_INCLUDE_DIRS})
+    target_compile_definitions(kernel-trace PRIVATE HOTLOOP_CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
+    # Of those files it keeps only the search for a library, which needs nothing but glibc.
+    target_compile_options(kernel-trace PRIVATE -ffunction-sections -fvisibility=hidden)
+    target_link_options(kernel-trace PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+    target_link_libraries(kernel-trace PRIVATE hotloop_settings ${CMAKE_DL_LIBS})
+    target_include_directories(kernel-trace SYSTEM PRIVATE ${jansson_headers})
+    set_target_properties(kernel-trace PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ..)
+    add_dependencies(tests kernel-trace)
+endif()
