@@ -31,6 +31,8 @@ bool nccl_load(Nccl *nccl, Error *error) {
                                      {"ncclGetLastError", &nccl->last_error}};
     // Registering a graph's buffers pays only for large messages, and outlasts the buffers.
     setenv("NCCL_GRAPH_REGISTER", "0", false);
+    // Sums that an NVSwitch makes (NVLink SHARP) are not always the same from run to run.
+    setenv("NCCL_NVLS_ENABLE", "0", false);
     int version = 0;
     if (!library_open("libnccl.so.2", symbols, COUNT_OF(symbols), error))
         return FAIL_WITHIN(error, "several GPUs need NCCL 2.13 or later, such as PyTorch's");

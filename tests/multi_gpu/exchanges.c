@@ -1,3 +1,6 @@
+#include <stdlib.h>
+
+#include "multi_gpu/nccl.h"
 #include "tests/harness.h"
 
 // More than one piece for any transport, and no round number.
@@ -38,4 +41,17 @@ TEST(a_vote_gives_the_greatest_of_the_ranks_that_take_part) {
         CHECK_OK(ranks_widen(t->ranks, ok, &t->error));
         CHECK(rank.index >= count || (votes[0] == count - 1 && votes[1] == -5));
     }
+}
+
+// NCCL reads its variables once it is loaded, so they are set first, even if it then is missing.
+TEST(sums_in_the_switch_are_off_unless_the_user_asks) {
+    SKIP_UNLESS(!t->queue->device->is_gpu);
+    const char *const name = "NCCL_NVLS_ENABLE";
+    Nccl nccl = {0};
+    setenv(name, "1", true);
+    nccl_load(&nccl, &t->error);
+    CHECK(strcmp(getenv(name), "1") == 0);
+    unsetenv(name);
+    nccl_load(&nccl, &t->error);
+    CHECK(getenv(name) && strcmp(getenv(name), "0") == 0);
 }
