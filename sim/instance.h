@@ -158,18 +158,19 @@ CROWDED_TEAM_KERNEL(OWN(episode), ResidentEpisodes, LIGHT ? LIGHT_EPISODE_LANES 
 #if LIGHT && (ENV_PARTS & PART_BATCH)
 HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
     const Batch *batch = &a->batch;
-    Slot slot = *slot_of(batch, env);
+    Slot copy, *slot = SLOT_IS_SMALL ? &copy : slot_of(batch, env);
+    if (SLOT_IS_SMALL) copy = *slot_of(batch, env);
     HlAction *action = batch->actions + env * batch->components;
-    HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, slot.ticks);
+    HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, slot->ticks);
     for (int64_t i = env; i < a->steps * batch->count; i += batch->count) {
         random_action(&a->space, batch->components, &rng, action);
-        Outcome outcome = slot_step(batch, &slot, env, action);
-        if (outcome.end != END_NONE) slot_reset(batch, &slot, env, hl_alone());
-        slot_observe(batch, &slot, view_row(&batch->view, a->views, i), hl_alone());
+        Outcome outcome = slot_step(batch, slot, env, action);
+        if (outcome.end != END_NONE) slot_reset(batch, slot, env, hl_alone());
+        slot_observe(batch, slot, view_row(&batch->view, a->views, i), hl_alone());
         a->rewards[i] = outcome.reward;
         a->ends[i] = (uint8_t)outcome.end;
     }
-    *slot_of(batch, env) = slot;
+    if (SLOT_IS_SMALL) *slot_of(batch, env) = copy;
 }
 ITEM_KERNEL(OWN(roam), RoamArgs)
 #endif

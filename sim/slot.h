@@ -32,6 +32,17 @@ typedef struct {
 #endif
 } Slot;
 
+// A kernel that takes many steps works on its own copy of a small slot, which can stay in
+// registers. A large one stays in global memory: its copy would be on the stack, which the driver
+// reserves for every thread that the GPU can hold, and would take minutes to compile.
+enum { SLOT_IS_SMALL = sizeof(Slot) <= 512 };
+
+#if HL_GPU
+template <bool SMALL> struct SlotHolder { typedef Slot Type; };
+template <> struct SlotHolder<false> { typedef Slot &Type; };
+typedef SlotHolder<SLOT_IS_SMALL>::Type SlotCopyOrReference;
+#endif
+
 HL_FN void slot_reset(const Batch *batch, Slot *slot, int64_t env, HlTeam team) {
     HlRng rng = hl_rng(batch->seed, RANDOM_RESET, batch->first + env, slot->ticks);
     reset((const Options *)batch->options, &slot->state, &rng WITH_TEAM(team));

@@ -1,5 +1,6 @@
 // A whole rollout in one launch. A warp plays 32 environments, one on each lane, and passes them
-// through the towers together. State stays in registers, and warps never wait for each other.
+// through the towers together. A small state stays in registers, and warps never wait for each
+// other.
 //
 // The includer has defined Slot, slot_step, slot_reset and slot_observe.
 #ifndef KERNELS_FUSED_ROLLOUT_CUH
@@ -72,7 +73,7 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
     HlAction *played = (HlAction *)outputs;
 
     bool live = env < batch->count;
-    Slot slot = ((const Slot *)batch->slots)[MIN(env, batch->count - 1)];
+    SlotCopyOrReference slot = ((Slot *)batch->slots)[MIN(env, batch->count - 1)];
     input_clear<IN>(area.inputs[lane]);
     for (int32_t step = 0; step < r->steps; step++) {
         bool wanted = live;
@@ -112,7 +113,7 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
         }
         if (end != END_NONE && !batch->lingers) slot_reset(batch, &slot, env, hl_alone());
     }
-    if (live) ((Slot *)batch->slots)[env] = slot;
+    if (SLOT_IS_SMALL && live) ((Slot *)batch->slots)[env] = slot;
 }
 
 template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
