@@ -7,6 +7,9 @@ root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$(realpath -m -- "${HOTLOOP_BUILD:-$root/build}")
 cache=$build/CMakeCache.txt
 stamp=$build/configured-with # the options of the last configuration, if it succeeded
+# A script that sets `only_tests` builds for sm_90 alone where there is no GPU, and leaves this
+# file. The next script that does not set it builds for the other architectures too.
+narrow=$build/only-for-tests
 deps=$root/.deps
 conda_prefix=$deps/conda
 
@@ -35,12 +38,48 @@ cache_is_ours() {
     [[ -f $cache && $(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$cache") -ef $root ]]
 }
 
-# Each architecture adds minutes to a build, so these are this machine's alone, or else an H100's.
-own_architectures() {
+# Prints 90 for an H100, on a line for each of this machine's GPUs.
+own_gpus() {
     { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
-        awk '/^[0-9]+\.[0-9]/ { print ($1 < 8 ? 75 : $1 < 9 ? 80 : 90); n++ } END { if (!n) print 90 }' |
-        sort -u | paste -sd ';'
+        sed -nE 's/^([0-9]+)\.([0-9]).*/\1\2/p'
 }
+
+# Each architecture adds minutes to a build, so these are this machine's alone. A GPU that nvcc does
+# not know gets the nearest older one, and the newest also leaves PTX. A machine with no GPU may be
+# building for others, as a login node does, so it builds for all from sm_80 on.
+own_architectures() {
+    local gpus gpu known
+    gpus=$(own_gpus)
+    # Where CMake looks for it.
+    known=$({ PATH=${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin \
+        nvcc --list-gpu-code 2>/dev/null || true; } | sed -nE 's/^sm_([0-9]+)$/\1/p' | sort -n)
+    for gpu in ${gpus:-80 90}; do
+        awk -v gpu="$gpu" 'NR == 1 || $1 <= gpu { nearest = $1 } END { print nearest ? nearest : gpu }' \
+            <<<"$known"
+    done | sort -nu | paste -sd ';' | sed 's/;/-real;/g'
+}
+
+# Usage: choose_architectures. Adds to `options`, for a new build folder or to widen a narrow one.
+choose_architectures() {
+    local chosen=${CUDAARCHS:-}
+    if [[ ${HOTLOOP_CMAKE:-} == *PORTABLE=ON* || ${HOTLOOP_CMAKE:-} == *CUDA_ARCHITECTURES* ]]; then
+        rm -f "$narrow"
+        return
+    fi
+    [[ ! -f $cache ]] || must_widen || return 0
+    if [[ -z $chosen && -n ${only_tests:-} && -z $(own_gpus) ]]; then
+        chosen=90
+        mkdir -p "$build" && touch "$narrow"
+    else
+        chosen=${chosen:-$(own_architectures)}
+        if [[ -f $cache ]] && grep -qs HOTLOOP_OLDEST_GPU "$build/compile_commands.json"; then
+            say "the tests built GPU code for sm_90 alone; building it for $chosen"
+        fi
+    fi
+    options=(-DCMAKE_CUDA_ARCHITECTURES="$chosen" "${options[@]}")
+}
+
+must_widen() { [[ -f $narrow && -z ${only_tests:-} ]]; }
 
 configure() {
     local options
@@ -48,15 +87,16 @@ configure() {
     rm -f "$stamp"
     read -ra options <<<"${HOTLOOP_CMAKE:-}"
     [[ -f $cache || -n ${CMAKE_GENERATOR:-} ]] || ! has ninja || options+=(-G Ninja)
-    [[ -f $cache || ${HOTLOOP_CMAKE:-} == *PORTABLE=ON* ]] ||
-        options=(-DCMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-$(own_architectures)}" "${options[@]}")
+    [[ -f $cache ]] || rm -f "$narrow"
+    choose_architectures
     cmake -S "$root" -B "$build" -DCMAKE_TARGET_MESSAGES=OFF --no-warn-unused-cli "${options[@]}"
+    [[ -n ${only_tests:-} ]] || rm -f "$narrow"
     printf '%s\n' "${HOTLOOP_CMAKE:-}" >"$stamp"
 }
 
 # Says nothing if there is nothing to do.
 build_targets() {
-    if ! cache_is_ours || [[ ! -f $stamp || $(<"$stamp") != "${HOTLOOP_CMAKE:-}" ]]; then
+    if ! cache_is_ours || must_widen || [[ ! -f $stamp || $(<"$stamp") != "${HOTLOOP_CMAKE:-}" ]]; then
         configure
     fi
     cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" |

@@ -24,8 +24,9 @@
     (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 4 * (H) + 2 * FUSED_OUTPUTS))
 #define SCALER_BYTES(IN) (8 * (IN))
 
-// Before sm_90 there is shared memory for two blocks at most, so registers need not be spared.
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+// Before sm_90, and on sm_120 and sm_121, there is shared memory for two blocks at most, so
+// registers need not be spared.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 900 || __CUDA_ARCH__ / 100 == 12)
 #define BLOCKS_THAT_FIT(blocks) MIN(blocks, 2)
 #else
 #define BLOCKS_THAT_FIT(blocks) (blocks)

@@ -3,3 +3,6 @@ if(HOTLOOP_CUDA)
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check.sh ${PROJECT_BINARY_DIR})
     set_tests_properties(scripts/gpu_check PROPERTIES LABELS emulated)
 endif()
+
+add_test(NAME scripts/architectures COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/architectures.sh)
+set_tests_properties(scripts/architectures PROPERTIES LABELS cpu)
