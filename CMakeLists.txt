@@ -35,6 +35,7 @@ add_library(hotloop STATIC
     kernels/device/memory.c
     kernels/device/nvrtc.c
     kernels/device/onednn.c
+    kernels/device/ptx.c
     kernels/device/tape.c
     kernels/device/workers.c
     kernels/evolve/shared_tile.c
@@ -109,10 +110,10 @@ endmacro()
 embed(samples samples/*.yml)
 embed(sample_environments samples/*.c)
 embed(report_styles train/report/report.css)
-# What a user's environment is compiled with. The last two make the cache's key follow them.
+# What a user's environment is compiled with. The last four make the cache's key follow them.
 embed(environment_headers base/common.h base/error.h include/hotloop/*.h kernels/*/*.h kernels/*/*.cuh
     kernels/evolve/shared_tile.c kernels/fused/cpu_product.c sim/*.h sim/*/*.h
-    kernels/device/nvrtc.c sim/user/unit.c)
+    kernels/device/nvrtc.c kernels/device/ptx.c sim/user/compile.c sim/user/unit.c)
 set_target_properties(hotloop PROPERTIES OUTPUT_NAME hotloop_host)
 target_link_libraries(hotloop PUBLIC hotloop_base Threads::Threads ${CMAKE_DL_LIBS})
 if(HOTLOOP_CUDA)

@@ -165,7 +165,10 @@ bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks
     if (!flag_integer(a, "--threads", 1, 1024, &threads, error) ||
         !ranks_open_device(ranks, device, request, (int)threads, error))
         return false;
-    if (device->reason[0] && ranks_lead(ranks))
+    if (device->gpu_unusable)
+        fprintf(stderr, "hotloop: warning: running on the CPU, since the GPU cannot be used: %s\n",
+                device->reason);
+    else if (device->reason[0] && ranks_lead(ranks))
         fprintf(stderr, "device: %s, %s (%s)\n", device->id, device->name, device->reason);
     return true;
 }

@@ -22,8 +22,8 @@ static void report_crash(int number) {
     say(number == SIGPROF   ? "'; look for a loop that never ends, or raise --seconds\n"
         : number == SIGFPE  ? "'; look for a whole number divided by zero\n"
         : number == SIGABRT ? "'; look for an assertion, or a write past the end of an array\n"
-                            : "'; look for an index out of range, an empty table, or a field that "
-                              "reset leaves unset\n");
+                            : "'; look for an index out of range, an empty table, a field that "
+                              "reset leaves unset, or a recursion that never ends\n");
     _exit(ERROR_RUNTIME);
 }
 

@@ -59,6 +59,12 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
             text_bytes(memory_total(&trainer->memory)).text);
     if (trainer->rank.peers) fprintf(stream, " on each of %d ranks", rank_count(trainer->rank));
     fputc('\n', stream);
+    const Memory *memory = &trainer->memory;
+    if (memory->stack_total > 0)
+        fprintf(stream, "of that, %s is stack: %s for each thread, for %s%s\n",
+                text_bytes(memory->stack_total).text, text_bytes((double)memory->stack.bytes).text,
+                memory->stack.recursive[0] ? "the recursion in " : "local variables",
+                memory->stack.recursive);
     if (trainer->convolutions) fprintf(stream, "convolutions: %s\n", trainer->convolutions);
     else if (trainer->obstacle) fprintf(stream, "not the fused path: %s\n", trainer->obstacle);
 }
@@ -75,6 +81,8 @@ static void report_dry_run(const Arguments *a, const Trainer *trainer) {
             result, json_pack("{s:I, s:b, s:I, s:o, s:O}", "free_bytes", (json_int_t)available,
                               "fits", fits, "iterations", (json_int_t)iterations, "iteration_steps",
                               each ? json_integer(each) : json_null(), "config", trainer->config));
+        json_object_set_new(result, "stack_bytes",
+                            json_integer((json_int_t)trainer->memory.stack_total));
         print_json(result);
         return;
     }

@@ -52,5 +52,11 @@ Assignments call_assignments(const char *const *list) {
 bool call_open_device(Device *device, const char *request, int32_t threads, Error *error) {
     if (threads < 0 || threads > MAX_THREADS)
         return FAIL_INPUT(error, "threads must be 0 to %d, not %d", MAX_THREADS, threads);
-    return device_open(device, request ? request : "auto", threads, error);
+    if (!device_open(device, request ? request : "auto", threads, error)) return false;
+    if (!device->gpu_unusable) return true;
+    // The library prints nothing, so this is the only way to say why a run would be slow.
+    error_set(error, ERROR_INPUT, "the GPU cannot be used (the device \"cpu\" needs none): %s",
+              device->reason);
+    device_close(device);
+    return false;
 }

@@ -35,6 +35,9 @@ const Environment OWN(environment) = {
 #ifdef HL_KEEPS_STATE
     .keeps_state = true,
 #endif
+#ifdef HL_STACK_BYTES
+    .stack_bytes = HL_STACK_BYTES,
+#endif
 #ifdef HL_LIVES
     .has_lives = true,
 #endif

@@ -33,6 +33,7 @@ typedef struct {
     void (*info)(const void *options, const void *slot, const HlInfo *out); // may be NULL
     const char *const *statistics;                                          // their names
     int32_t statistic_count;
+    int32_t stack_bytes; // HL_STACK_BYTES, or 0
     bool byte_observations, masks, keeps_state, has_lives;
     BatchKernels kernels;
     // With byte observations, for preprocessing. Both kernels take a Wrapping.

@@ -7,6 +7,7 @@
 #include "base/config.h"
 #include "base/file.h"
 #include "sim/board/game.h"
+#include "sim/user/stack.h"
 #include "sim/user/user.h"
 
 typedef struct {
@@ -147,8 +148,21 @@ bool task_load(Task *task, const char *id, Error *error) {
     return check_statistics(task->environment, id, error);
 }
 
-bool task_prepare(const Task *task, const Device *device, const Kernel *kernel, Error *error) {
-    return !task->user || user_prepare(task->user, device, kernel, error);
+bool task_prepare(const Task *task, Device *device, const Kernel *kernel, Error *error) {
+    if (!task->user || !device->is_gpu) return true;
+    ThreadStack stack;
+    return stack_needed(task, kernel, device->name, device->capability, &stack, error) &&
+           user_prepare(task->user, device, kernel, error) &&
+           device_reserve_stack(device, &stack, error);
+}
+
+bool task_plan_stack(const Task *task, const Device *device, const Kernel *kernel, Memory *memory,
+                     Error *error) {
+    if (!task->user || !device->is_gpu) return true;
+    ThreadStack stack;
+    if (!stack_needed(task, kernel, device->name, device->capability, &stack, error)) return false;
+    memory_add_stack(memory, device, &stack);
+    return true;
 }
 
 // A table's default file lies beside the source.

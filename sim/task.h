@@ -3,6 +3,7 @@
 #define SIM_TASK_H
 
 #include "base/text.h"
+#include "kernels/device/memory.h"
 #include "sim/preprocess/preprocess.h"
 
 // A file that an option names, as it was read.
@@ -86,7 +87,10 @@ void task_close(Task *task);
 
 // Before one of the environment's kernels is first launched or recorded. sim_open does it for those
 // that a batch needs.
-bool task_prepare(const Task *task, const Device *device, const Kernel *kernel, Error *error);
+bool task_prepare(const Task *task, Device *device, const Kernel *kernel, Error *error);
+// Puts the stack that this kernel needs into a GPU's plan. NULL stands for those of a batch.
+bool task_plan_stack(const Task *task, const Device *device, const Kernel *kernel, Memory *memory,
+                     Error *error);
 
 // These three change `env` and `env_kwargs` in a configuration where they name files.
 // Paths that lead to a file from this folder are made to start with it.

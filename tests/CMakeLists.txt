@@ -31,6 +31,7 @@ endif()
 # Files that only hotloop compiles, as it runs. This tells clang-tidy how to read them.
 add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c ../samples/gomoku.c
     ../samples/recall.c
+    environments/files/deep.c
     environments/files/faulty.c
     environments/files/lives.c
     environments/files/ordinary.c)

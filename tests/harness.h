@@ -81,6 +81,11 @@ static inline bool test_is_emulated(const Test *t) {
     return strstr(t->queue->device->name, "emulator") != NULL;
 }
 
+// Makes every later call of CUDA fail with this cudaError_t, until it is given 0. It is NULL
+// outside the emulator.
+__attribute__((weak)) void emulator_set_sticky_error(int error);
+enum { CUDA_INVALID_VALUE = 1, CUDA_INITIALIZATION_ERROR = 3, CUDA_ILLEGAL_ADDRESS = 700 };
+
 // These three abort if the device fails, and their memory lasts until the test ends.
 // Device memory holding a copy of `initial`, or undefined bytes if that is NULL.
 void *test_buffer(Test *t, const void *initial, size_t bytes);

@@ -8,9 +8,11 @@
 #include "base/text.h"
 #include "kernels/device/module.h"
 #include "sim/roaming.h"
+#include "sim/user/stack.h"
 #include "sim/user/user.h"
 
 enum { LONGEST_EPISODE = 100000, MOST_PICTURE_SIDE = 4096 };
+enum { LARGE_STACK_BYTES = 64 << 10 }; // a fifth of an H100's memory, and more of a smaller GPU's
 enum { FIRST_FILLING = 0xa5, SECOND_FILLING = 0x5a };
 
 // Networks take inputs of about 1, and bf16 keeps under three digits of them.
@@ -261,6 +263,36 @@ static CheckResult check_gpu_code(Examination *x, Error *note) {
                 capability);
 }
 
+// Without a GPU, the figures are an H100's.
+static CheckResult check_stack(Examination *x, Error *note) {
+    const Task *task = x->task;
+    if (!task->user) return NOTE(note, CHECK_SKIPPED, "it is built in");
+    if (!nvrtc_version(note)) return CHECK_SKIPPED;
+    const Device h100 = {.name = "any GPU",
+                         .capability = 90,
+                         .resident_threads = 132 * 2048L,
+                         .stack.bytes = DEFAULT_STACK_BYTES};
+    const Device *gpu = x->gpu ? x->gpu : &h100;
+    ThreadStack stack;
+    if (!stack_needed(task, NULL, gpu->name, gpu->capability, &stack, note)) return CHECK_FAILED;
+    if (!stack.recursive[0] && stack.bytes <= DEFAULT_STACK_BYTES)
+        return NOTE(note, CHECK_PASSED, "no recursion, and no large local array");
+    int64_t used = stack.recursive[0] ? stack_used_on_cpu(task, note) : 0;
+    if (used < 0) return CHECK_FAILED;
+    if (used > stack.bytes)
+        return NOTE(note, CHECK_WARNED,
+                    "the recursion in '%s' takes %lld bytes on the CPU, which is more than "
+                    "HL_STACK_BYTES",
+                    stack.recursive, (long long)used);
+    bool large = stack.bytes > LARGE_STACK_BYTES;
+    return NOTE(note, large ? CHECK_WARNED : CHECK_PASSED,
+                "a GPU thread gets %s, for %s%s: %s on %s%s", text_bytes((double)stack.bytes).text,
+                stack.recursive[0] ? "the recursion in " : "local variables", stack.recursive,
+                text_bytes((double)(stack.bytes * gpu->resident_threads)).text,
+                x->gpu ? gpu->id : "an H100",
+                large ? "; a loop over an array in State would take far less" : "");
+}
+
 // Where the actions depend on a mask, the host chooses them, and is timed too.
 static CheckResult check_speed(Examination *x, Error *note) {
     Device *device = x->gpu ? x->gpu : x->cpu;
@@ -299,6 +331,7 @@ const EnvCheck env_checks[] = {{"observations", check_observations, .compiles = 
                                {"pictures", check_pictures, .compiles = false},
                                {"source", check_source, .compiles = false},
                                {"GPU code", check_gpu_code, .compiles = true},
+                               {"stack", check_stack, .compiles = true},
                                {"GPU results", check_gpu_results, .compiles = true},
                                {"speed", check_speed, .compiles = true},
                                {0}};

@@ -203,7 +203,8 @@ bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *erro
     if (!trainer->algorithm->plan(trainer, error)) return false;
     if (trainer->shares) trainer->queue.use_graphs = false;
     if (trainer->multiplies) blas_plan(&trainer->blas, &trainer->memory, device);
-    return true;
+    return task_plan_stack(&trainer->task, device, trainer->episode_kernel, &trainer->memory,
+                           error);
 }
 
 // Plain loops serve on a CPU without oneDNN, and for evaluation. They are too slow for a GPU's

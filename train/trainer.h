@@ -129,6 +129,7 @@ struct Trainer {
     bool multiplies; // it needs `blas`
     const char *obstacle;     // why the path is not the fused one; NULL if it is, or by choice
     const char *convolutions; // what runs those of training, once started; NULL if there are none
+    const Kernel *episode_kernel; // the environment's that plays whole episodes, or NULL
     int64_t parameters;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
     Statistics statistics;               // the environment's

@@ -26,6 +26,7 @@
 //                          which gives a number for each name as an episode ends; logs have means
 //   HL_LIVES(state) n      the lives that a const State * has left, for terminal_on_life_loss
 //   HL_KEEPS_STATE         tells `hotloop check-env` that reset leaves some of State on purpose
+//   HL_STACK_BYTES n       a GPU thread's stack in a file with recursion, in place of an estimate
 //   HL_INFO                adds  void info(const Options *, const State *, const HlInfo *), which
 //                          runs on the host and gives `hotloop trace` values with hl_info and
 //                          hl_info_text

@@ -28,6 +28,7 @@ struct Backend {
     void *(*end_graph)(Queue *queue);
     void (*launch_graph)(Queue *queue, void *graph);
     void (*destroy_graph)(void *graph);
+    bool (*reserve_stack)(int64_t bytes); // for each thread; it never lowers the limit
     void *(*load_module)(const void *image, Error *error);
     void *(*find_kernel)(void *module, const char *name, Error *error);
     void (*unload_module)(void *module);
@@ -35,9 +36,14 @@ struct Backend {
 
 bool cpu_open(Device *device, int threads, Error *error);
 int cuda_count(Error *error);
+// Whether there is a GPU, even if cuda_count or cuda_open cannot use it.
+bool cuda_is_present(void);
 bool cuda_open(Device *device, int index, Error *error);
 
 static inline bool queue_is_sound(const Queue *queue) { return queue->error.kind == ERROR_NONE; }
+
+// Says that the device has not the memory for this stack, and what asks for it.
+bool device_refuse_stack(const Device *device, const ThreadStack *stack, Error *error);
 
 // Hands on the queue's failure, if it has one.
 bool queue_check(const Queue *queue, Error *error);

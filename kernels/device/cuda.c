@@ -11,11 +11,24 @@
 // A block may use this much shared memory without asking.
 enum { DEFAULT_SHARED_BYTES = 48 << 10 };
 
+// CUDA has no error of its own for a thread that runs past its stack.
+static bool may_be_stack_overflow(cudaError_t status) {
+    return status == cudaErrorIllegalAddress || status == cudaErrorHardwareStackError ||
+           status == cudaErrorInvalidAddressSpace || status == cudaErrorIllegalInstruction ||
+           status == cudaErrorInvalidPc || status == cudaErrorLaunchFailure;
+}
+
 static bool check(Queue *queue, cudaError_t status, const char *what) {
-    if (status != cudaSuccess && queue_is_sound(queue))
-        error_set(&queue->error, ERROR_RUNTIME, "CUDA failed in %s: %s", what,
-                  cudaGetErrorString(status));
-    return status == cudaSuccess;
+    if (status == cudaSuccess || !queue_is_sound(queue)) return status == cudaSuccess;
+    const ThreadStack *stack = &queue->device->stack;
+    char cause[320] = "";
+    if (stack->recursive[0] && may_be_stack_overflow(status))
+        snprintf(cause, sizeof cause,
+                 "; the likely cause is that the recursion in '%s' went deeper than a thread's "
+                 "stack of %lld bytes: define a greater HL_STACK_BYTES, or write it as a loop",
+                 stack->recursive, (long long)stack->bytes);
+    return FAIL_RUNTIME(&queue->error, "CUDA failed in %s: %s%s", what, cudaGetErrorString(status),
+                        cause);
 }
 
 static int64_t cuda_free_bytes(void) {
@@ -136,6 +149,17 @@ static void cuda_launch_graph(Queue *queue, void *graph) {
 
 static void cuda_destroy_graph(void *graph) { cudaGraphExecDestroy(graph); }
 
+static int64_t stack_limit(void) {
+    size_t bytes = 0;
+    return cudaDeviceGetLimit(&bytes, cudaLimitStackSize) == cudaSuccess ? (int64_t)bytes : 0;
+}
+
+// Another device of this process, or the program around the library, may have raised it further.
+static bool cuda_reserve_stack(int64_t bytes) {
+    return bytes <= stack_limit() ||
+           cudaDeviceSetLimit(cudaLimitStackSize, (size_t)bytes) == cudaSuccess;
+}
+
 // The runtime takes such a library's kernels wherever it takes its own.
 #if CUDART_VERSION >= 12080
 static void *cuda_load_module(const void *image, Error *error) {
@@ -184,16 +208,43 @@ static const Backend cuda_backend = {.free_bytes = cuda_free_bytes,
                                      .end_graph = cuda_end_graph,
                                      .launch_graph = cuda_launch_graph,
                                      .destroy_graph = cuda_destroy_graph,
+                                     .reserve_stack = cuda_reserve_stack,
                                      MODULE_CALLS};
+
+// A driver runs programs of its own major version of CUDA, and of older ones.
+static void explain_old_driver(int driver, Error *error) {
+    const int major = CUDART_VERSION / 1000;
+    error_set(error, ERROR_INPUT,
+              "the NVIDIA driver is too old: it is for CUDA %d.%d, and this build by CUDA %d needs "
+              "%s; update the driver%s",
+              driver / 1000, driver % 1000 / 10, major,
+              major == 12   ? "driver 525 or later"
+              : major == 13 ? "driver 580 or later"
+                            : "one for that version",
+              major > 12 ? ", or build with CUDA 12, which needs driver 525" : "");
+}
 
 int cuda_count(Error *error) {
     int count = 0, driver = 0;
     cudaDriverGetVersion(&driver); // 0 where there is no driver
     cudaError_t status = cudaGetDeviceCount(&count);
     if (status == cudaSuccess && count > 0) return count;
-    error_set(error, ERROR_INPUT, "no CUDA GPU: %s",
-              driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
+    if (driver && status == cudaErrorInsufficientDriver) explain_old_driver(driver, error);
+    else if (cuda_is_present())
+        error_set(error, ERROR_INPUT, "CUDA cannot start: %s", cudaGetErrorString(status));
+    else
+        error_set(error, ERROR_INPUT, "no CUDA GPU: %s",
+                  driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
     return 0;
+}
+
+// A driver that cannot start does not count its GPUs, and is taken to have one.
+bool cuda_is_present(void) {
+    int count = 0, driver = 0;
+    cudaDriverGetVersion(&driver);
+    cudaError_t status = cudaGetDeviceCount(&count);
+    if (status == cudaSuccess) return count > 0;
+    return driver && status != cudaErrorNoDevice && status != cudaErrorStubLibrary;
 }
 
 // One kernel speaks for all. A newer GPU takes code from before sm_80 through its PTX, but there
@@ -206,6 +257,11 @@ static bool check_code(const char *name, int capability, Error *error) {
     struct cudaFuncAttributes code;
     cudaError_t status =
         cudaFuncGetAttributes(&code, __extension__(const void *) phase_change_kernel.gpu);
+    if (status == cudaErrorUnsupportedPtxVersion)
+        return FAIL_INPUT(error,
+                          "%s is sm_%d, for which this build has only PTX, and the driver is too "
+                          "old to compile it; update the driver, or build with CUDAARCHS=%d",
+                          name, capability, capability);
     if (status != cudaSuccess)
         return FAIL_INPUT(error, "%s is sm_%d, and cannot load this build's code (%s); %s", name,
                           capability, cudaGetErrorString(status), remedy);
@@ -244,6 +300,9 @@ bool cuda_open(Device *device, int index, Error *error) {
                        .capability = capability,
                        .driver_version = driver,
                        .runtime_version = runtime,
+                       .resident_threads = (int64_t)properties.multiProcessorCount *
+                                           properties.maxThreadsPerMultiProcessor,
+                       .stack.bytes = stack_limit(),
                        .ratings = read_ratings(index),
                        .scratch_per_team = (int32_t)properties.sharedMemPerBlockOptin,
                        .scratch_per_processor = (int32_t)properties.sharedMemPerMultiprocessor};

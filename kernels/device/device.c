@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/common.h"
+#include "base/text.h"
 #include "kernels/device/backend.h"
 #include "kernels/device/module.h"
 #include "kernels/device/phase.h"
@@ -33,6 +35,14 @@ static bool open_gpu(Device *device, int index, Error *error) {
 #endif
 }
 
+static bool gpu_is_present(void) {
+#ifdef HOTLOOP_CUDA
+    return cuda_is_present();
+#else
+    return false;
+#endif
+}
+
 bool device_open(Device *device, const char *request, int threads, Error *error) {
     *device = (Device){0};
     if (strcasecmp(request, "cpu") == 0) return cpu_open(device, threads, error);
@@ -40,6 +50,7 @@ bool device_open(Device *device, const char *request, int threads, Error *error)
         Error why = {.message = "the first CUDA GPU"};
         bool found = open_gpu(device, 0, &why);
         snprintf(device->reason, sizeof device->reason, "%.250s", why.message);
+        device->gpu_unusable = !found && gpu_is_present();
         return found || cpu_open(device, threads, error);
     }
     const char *index = strncasecmp(request, "cuda:", 5) == 0 ? request + 5 : "";
@@ -57,6 +68,35 @@ void device_close(Device *device) {
 }
 
 int64_t device_free_bytes(const Device *device) { return device->backend->free_bytes(); }
+
+double device_stack_cost(const Device *device, const ThreadStack *stack) {
+    return (double)MAX(stack->bytes - device->stack.bytes, 0) * (double)device->resident_threads;
+}
+
+bool device_refuse_stack(const Device *device, const ThreadStack *stack, Error *error) {
+    error_set(error, ERROR_INPUT,
+              "not enough memory on %s: %s of stack for each of its %lld threads take %s, and %s "
+              "are free; %s",
+              device->id, text_bytes((double)stack->bytes).text,
+              (long long)device->resident_threads,
+              text_bytes(device_stack_cost(device, stack)).text,
+              text_bytes((double)device_free_bytes(device)).text,
+              stack->recursive[0] ? "write it as a loop, or define a lower HL_STACK_BYTES"
+                                  : "move the environment's large local arrays into State");
+    if (stack->recursive[0]) error_prefix(error, "recursion in '%s'", stack->recursive);
+    return false;
+}
+
+bool device_reserve_stack(Device *device, const ThreadStack *stack, Error *error) {
+    if (device_stack_cost(device, stack) > 0) {
+        if (!device->backend->reserve_stack(stack->bytes))
+            return device_refuse_stack(device, stack, error);
+        device->stack.bytes = stack->bytes;
+    }
+    if (stack->recursive[0])
+        memcpy(device->stack.recursive, stack->recursive, sizeof stack->recursive);
+    return true;
+}
 
 void *module_load(const Device *device, const Blob *image, Error *error) {
     if (device->backend->load_module) return device->backend->load_module(image->data, error);

@@ -19,6 +19,15 @@ typedef struct {
     int bus_bits, cache_bytes;
 } Ratings;
 
+// The stack that each thread of a GPU needs. The driver reserves it for every resident thread.
+typedef struct {
+    int64_t bytes;
+    char recursive[64]; // a function that calls itself, which makes `bytes` an estimate; or empty
+} ThreadStack;
+
+// CUDA's default, and what its limit of 512 KiB of local memory leaves after the driver's own part.
+enum { DEFAULT_STACK_BYTES = 1 << 10, MAX_STACK_BYTES = 500 << 10 };
+
 typedef struct {
     const Backend *backend;
     bool is_gpu;
@@ -26,21 +35,29 @@ typedef struct {
     char name[256];                      // the model
     uint8_t uuid[16];                    // a GPU's, the same in every process
     char reason[256];                    // why `auto` took it; empty if it was asked for
+    bool gpu_unusable;                   // `auto` took the CPU, though there is a GPU
     int processors;                      // CPU threads, or multiprocessors
     int capability;                      // 90 for sm_90; 0 on a CPU
     int driver_version, runtime_version; // 13000 for CUDA 13.0
     int32_t scratch_per_team, scratch_per_processor; // bytes
     int64_t allocated;                               // bytes now held by memory plans
-    double most_planned; // the most that they have held or asked for, since this was set to 0
-    Ratings ratings;     // GPU only
-    Workers *workers;    // CPU only
-    Vigil *vigil;        // NULL unless its waits are watched
+    double most_planned;      // the most that they have held or asked for, since this was set to 0
+    int64_t resident_threads; // GPU only: the most that all its multiprocessors hold at once
+    ThreadStack stack;        // GPU only: what is reserved
+    Ratings ratings;          // GPU only
+    Workers *workers;         // CPU only
+    Vigil *vigil;             // NULL unless its waits are watched
 } Device;
 
 // `request` is auto, cpu, cuda or cuda:N. With 0 threads a CPU uses every core that it may.
 bool device_open(Device *device, const char *request, int threads, Error *error);
 void device_close(Device *device);
 int64_t device_free_bytes(const Device *device);
+
+// The memory that device_reserve_stack would take, beyond what is reserved already.
+double device_stack_cost(const Device *device, const ThreadStack *stack);
+// Gives every thread of a GPU at least this stack. Not during a recording.
+bool device_reserve_stack(Device *device, const ThreadStack *stack, Error *error);
 
 // Whether a request takes a GPU if there is one, and names none.
 bool device_is_any_gpu(const char *request);

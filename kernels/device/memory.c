@@ -21,8 +21,13 @@ Buffer *buffer_persist(Buffer *buffer, const char *name, TensorType type) {
     return buffer;
 }
 
+void memory_add_stack(Memory *memory, const Device *device, const ThreadStack *stack) {
+    memory->stack = *stack;
+    memory->stack_total = device_stack_cost(device, stack);
+}
+
 double memory_total(const Memory *memory) {
-    double total = 0;
+    double total = memory->stack_total;
     for (int i = 0; i < memory->count; i++) total += memory->buffers[i].bytes;
     return total;
 }
@@ -40,6 +45,7 @@ bool memory_check(const Memory *memory, const Device *device, Error *error) {
     if (memory->overflowed)
         return FAIL_INPUT(error, "more than %d buffers; use fewer layers", MEMORY_MAX_BUFFERS);
     double needed = memory_total(memory), available = (double)device_free_bytes(device);
+    if (memory->stack_total > available) return device_refuse_stack(device, &memory->stack, error);
     return needed <= available || refuse(device, needed, available, error);
 }
 
@@ -49,7 +55,9 @@ bool memory_commit(Memory *memory, Queue *queue, Error *error) {
     double available = (double)device_free_bytes(device);
     device->most_planned =
         MAX(device->most_planned, (double)device->allocated + memory_total(memory));
-    if (!memory_check(memory, device, error)) return false;
+    if (!memory_check(memory, device, error) ||
+        !device_reserve_stack(device, &memory->stack, error))
+        return false;
 
     memory->device = device;
     for (int i = 0; i < memory->count; i++) {
@@ -76,4 +84,6 @@ void memory_release(Memory *memory) {
         memory->device->allocated -= (int64_t)buffer->bytes;
     }
     memory->count = 0;
+    memory->stack = (ThreadStack){0};
+    memory->stack_total = 0;
 }

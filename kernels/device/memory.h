@@ -23,7 +23,9 @@ typedef struct {
     Buffer buffers[MEMORY_MAX_BUFFERS];
     int count;
     bool overflowed;
-    Device *device; // set once committed
+    ThreadStack stack;  // that the kernels need
+    double stack_total; // the bytes that the driver takes for it
+    Device *device;     // set once committed
 } Memory;
 
 // Declares `count` elements for `pointer`. They start undefined unless the result is amended.
@@ -33,6 +35,9 @@ Buffer *memory_add(Memory *memory, void *slot, double bytes);
 
 // Makes a buffer part of the training state: it starts as zeros and goes into checkpoints.
 Buffer *buffer_persist(Buffer *buffer, const char *name, TensorType type);
+
+// Declares the threads' stack, once. memory_commit reserves it, and it is never released.
+void memory_add_stack(Memory *memory, const Device *device, const ThreadStack *stack);
 
 double memory_total(const Memory *memory);
 

@@ -13,9 +13,9 @@ typedef struct {
 // Both need NVRTC, and no GPU. The first gives its version, such as 130 for 13.0, or else 0.
 int nvrtc_version(Error *error);
 // For GPUs of that capability. Functions and variables without a qualifier are the device's.
-// A failure may set `log` as well.
+// `ptx` is the text that the image was made from. A failure may set `log` as well.
 bool nvrtc_compile(const char *source, const char *const *include_folders, int folder_count,
-                   int capability, Blob *image, Blob *log, Error *error);
+                   int capability, Blob *image, Blob *ptx, Blob *log, Error *error);
 
 // None may be called during a recording. An image must outlast its module.
 void *module_load(const Device *device, const Blob *image, Error *error);

@@ -74,7 +74,7 @@ static int take(Output output, void *program, Blob *blob) {
 }
 
 bool nvrtc_compile(const char *source, const char *const *include_folders, int folder_count,
-                   int capability, Blob *image, Blob *log, Error *error) {
+                   int capability, Blob *image, Blob *ptx, Blob *log, Error *error) {
     Nvrtc n;
     if (!load(&n, error)) return false;
     // For a GPU that NVRTC does not know, the driver finishes the job from PTX.
@@ -95,6 +95,7 @@ bool nvrtc_compile(const char *source, const char *const *include_folders, int f
     if (!result) result = n.compile(program, count, options);
     if (result && program) take(n.log, program, log);
     if (!result) result = take(nearest == capability ? n.cubin : n.ptx, program, image);
+    if (!result) result = take(n.ptx, program, ptx);
     if (program) n.destroy(&program);
     return !result ||
            FAIL_INPUT(error, "NVRTC failed for sm_%d: %s", capability, n.result_text(result));

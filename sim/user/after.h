@@ -25,6 +25,12 @@ enum { hl_own_team_phases = HL_TEAM_PHASES };
 #define HL_TEAM_PHASES hl_own_team_phases
 #endif
 
+#ifdef HL_STACK_BYTES
+enum { hl_own_stack_bytes = HL_STACK_BYTES };
+#undef HL_STACK_BYTES
+#define HL_STACK_BYTES hl_own_stack_bytes
+#endif
+
 #ifdef HL_LIVES
 HL_FN int32_t hl_own_lives(const State *hl_state) { return HL_LIVES(hl_state); }
 #undef HL_LIVES

@@ -6,6 +6,7 @@
 
 #include "base/common.h"
 #include "base/process.h"
+#include "kernels/device/ptx.h"
 #include "sim/user/cache.h"
 #include "sim/user/source.h"
 
@@ -67,11 +68,40 @@ static bool unpack_headers(const char *folder, Error *error) {
     return ok;
 }
 
+// It goes after the image, where CUDA does not look, and so into the cache.
+static bool append_stack(Blob *image, const char *ptx, Error *error) {
+    // Training launches neither, and CUDA grows the stack for a launch whose need it knows.
+    static const char *const uncounted[] = {"hl_own_draw_gpu", "hl_own_roam_gpu", NULL};
+    ThreadStack stack;
+    if (!ptx_stack(ptx, uncounted, &stack, error)) return false;
+    size_t prefix = strlen(UNIT_PREFIX);
+    if (strncmp(stack.recursive, UNIT_PREFIX, prefix) == 0)
+        memmove(stack.recursive, stack.recursive + prefix, sizeof stack.recursive - prefix);
+    char *grown = realloc(image->data, image->size + sizeof stack);
+    if (!grown) return FAIL_RUNTIME(error, "out of memory");
+    memcpy(grown + image->size, &stack, sizeof stack);
+    *image = (Blob){grown, image->size + sizeof stack};
+    return true;
+}
+
+ThreadStack compiled_stack(Blob image) {
+    ThreadStack stack = {0};
+    if (image.size >= sizeof stack)
+        memcpy(&stack, image.data + image.size - sizeof stack, sizeof stack);
+    stack.recursive[sizeof stack.recursive - 1] = '\0';
+    return stack;
+}
+
 static bool run_nvrtc(const char *unit, const char *folder, int capability, Blob *code, Blob *log,
                       Error *error) {
     Path public = path_join(folder, "include"), libc = path_join(folder, "libc");
     const char *folders[] = {folder, public.text, libc.text};
-    return nvrtc_compile(unit, folders, COUNT_OF(folders), capability, code, log, error);
+    Blob ptx = {0};
+    bool ok = nvrtc_compile(unit, folders, COUNT_OF(folders), capability, code, &ptx, log, error) &&
+              append_stack(code, ptx.data, error);
+    free(ptx.data);
+    if (!ok) free(code->data), *code = (Blob){0};
+    return ok;
 }
 
 // A header that the compiler found by itself would be neither in the cache's key nor in a run's

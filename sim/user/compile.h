@@ -16,4 +16,7 @@ typedef struct {
 // A fault in the source is bad input, with the compiler's words as the message.
 bool compile_source(const Source *source, Target target, bool afresh, Blob *code, Error *error);
 
+// Of such an image, with each recursive function counted once.
+ThreadStack compiled_stack(Blob image);
+
 #endif

@@ -14,17 +14,19 @@
 
 enum { MAX_KERNELS = 28, MAX_ROLLOUTS = 8 };
 
-// The fused kernels keep a copy of the state on each lane.
+// A larger state takes the general path.
 enum { LIGHT_SLOT_BYTES = 16 << 10 };
 
 typedef struct {
     char defines[128];
 } Part;
 
+// A part that is compiled for the task's one GPU.
 typedef struct {
+    const Part *part;
     Blob image;
-    void *module;
-} Loaded;
+    void *module; // NULL until it is loaded
+} Compiled;
 
 struct UserEnvironment {
     Path path;
@@ -42,8 +44,9 @@ struct UserEnvironment {
     int kernel_count;
 
     const Backend *backend;
-    Loaded loaded[MAX_KERNELS];
-    int loaded_count;
+    Compiled compiled[MAX_KERNELS];
+    int compiled_count;
+    int64_t cpu_stack_bytes;
 };
 
 static void adopt(UserEnvironment *u, const Kernel **kernel, Part part) {
@@ -160,9 +163,9 @@ UserEnvironment *user_open(const char *path, Error *error) {
 
 void user_close(UserEnvironment *u) {
     if (!u) return;
-    for (int i = 0; i < u->loaded_count; i++) {
-        module_unload(u->backend, u->loaded[i].module);
-        free(u->loaded[i].image.data);
+    for (int i = 0; i < u->compiled_count; i++) {
+        if (u->compiled[i].module) module_unload(u->backend, u->compiled[i].module);
+        free(u->compiled[i].image.data);
     }
     if (u->library) dlclose(u->library);
     if (u->descriptor >= 0) close(u->descriptor);
@@ -174,17 +177,40 @@ void user_close(UserEnvironment *u) {
 const Registration *user_registration(const UserEnvironment *u) { return &u->registration; }
 const Source *user_source(const UserEnvironment *u) { return &u->source; }
 
+int64_t *user_cpu_stack_bytes(UserEnvironment *u) { return &u->cpu_stack_bytes; }
+
+static Compiled *compile_part(UserEnvironment *u, const Part *part, const char *gpu_name,
+                              int capability, Error *error) {
+    Compiled *c = u->compiled;
+    for (; c < u->compiled + u->compiled_count; c++)
+        if (strcmp(c->part->defines, part->defines) == 0) return c;
+    *c = (Compiled){.part = part};
+    Target target = {part->defines, gpu_name, capability};
+    if (!compile_source(&u->source, target, false, &c->image, error)) return NULL;
+    u->compiled_count++;
+    return c;
+}
+
+bool user_static_stack(UserEnvironment *u, const Kernel *kernel, const char *gpu_name,
+                       int capability, ThreadStack *stack, Error *error) {
+    Compiled *c = compile_part(u, &u->parts[kernel - u->kernels], gpu_name, capability, error);
+    if (c) *stack = compiled_stack(c->image);
+    return c != NULL;
+}
+
+// The cache may hold an image that this driver cannot load, so a failure compiles it afresh.
 static void *load_part(UserEnvironment *u, const Device *device, const Part *part, Error *error) {
-    Target target = {part->defines, device->name, device->capability};
-    Loaded loaded = {0};
-    for (int attempt = 0; attempt < 2 && !loaded.module; attempt++) {
-        if (!compile_source(&u->source, target, attempt, &loaded.image, error)) return NULL;
-        loaded.module = module_load(device, &loaded.image, error);
-        if (!loaded.module) free(loaded.image.data);
-    }
+    Compiled *c = compile_part(u, part, device->name, device->capability, error);
+    if (!c) return NULL;
     u->backend = device->backend;
-    if (loaded.module) u->loaded[u->loaded_count++] = loaded;
-    return loaded.module;
+    if (!c->module) c->module = module_load(device, &c->image, error);
+    if (c->module) return c->module;
+    Blob fresh = {0};
+    Target target = {part->defines, device->name, device->capability};
+    if (!compile_source(&u->source, target, true, &fresh, error)) return NULL;
+    free(c->image.data);
+    c->image = fresh;
+    return c->module = module_load(device, &c->image, error);
 }
 
 bool user_prepare(UserEnvironment *u, const Device *device, const Kernel *kernel, Error *error) {

@@ -21,6 +21,13 @@ bool user_check_globals(const UserEnvironment *user, Error *error);
 // Makes one of its kernels ready for the device. Those of the batched interface come together.
 bool user_prepare(UserEnvironment *user, const Device *device, const Kernel *kernel, Error *error);
 
+// What the compiler knows of the stack of that kernel, and of those that come with it, on GPUs of
+// this name and capability. `bytes` counts each recursive function once.
+bool user_static_stack(UserEnvironment *user, const Kernel *kernel, const char *gpu_name,
+                       int capability, ThreadStack *stack, Error *error);
+// Where stack.c keeps its measurement. It starts as 0.
+int64_t *user_cpu_stack_bytes(UserEnvironment *user);
+
 // Compiles every kind of kernel for GPUs of this name and capability, and needs none of them.
 bool user_compile_for(const UserEnvironment *user, int32_t inputs, const char *gpu_name,
                       int capability, Error *error);

@@ -157,3 +157,13 @@ TEST(bad_requests_are_refused) {
     CHECK_DENIED(hl_envs_open("probe", NULL, 1, "cpu", -1, &error), "threads must be");
     CHECK(!hl_envs_open("nothing", NULL, 1, "cpu", 1, NULL));
 }
+
+TEST(auto_does_not_pass_over_a_gpu_that_cannot_be_used) {
+    SKIP_UNLESS(emulator_set_sticky_error && t->queue->device->is_gpu);
+    HlError error = {0};
+    emulator_set_sticky_error(CUDA_INITIALIZATION_ERROR);
+    HlEnvs *envs = hl_envs_open("CartPole-v1", NULL, 1, "auto", 1, &error);
+    emulator_set_sticky_error(0);
+    if (envs) test_defer(t, close_envs, envs);
+    CHECK_DENIED(envs, "CUDA cannot start: initialization error");
+}

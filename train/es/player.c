@@ -169,6 +169,11 @@ static void plan_lockstep(Player *p, Trainer *trainer, bool draws) {
     p->grid = player_plan_seats(&p->lockstep, &p->trials, seats, device, memory);
 }
 
+static const Kernel *episode_kernel(const Player *p, const Task *task) {
+    const BatchKernels *kernels = &task->environment->kernels;
+    return p->form == PLAY_SHARED ? kernels->shared_network : kernels->episode;
+}
+
 void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool draws) {
     Trials *t = &p->trials;
     p->blueprint = blueprint;
@@ -183,6 +188,8 @@ void player_plan(Player *p, Trainer *trainer, const Blueprint *blueprint, bool d
     if (p->form == PLAY_RESIDENT) plan_resident(p, trainer);
     if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
     else sim_plan(&p->sim, &trainer->task, 0, &trainer->memory);
+    if (p->form != PLAY_LOCKSTEP && !trainer->episode_kernel)
+        trainer->episode_kernel = episode_kernel(p, &trainer->task);
 }
 
 static Lockstep lockstep_arguments(const Player *p) {
@@ -213,11 +220,8 @@ bool player_open(Player *p, Queue *queue, Error *error) {
     if (p->sim.scores && p->sim.whole) p->trials.last_step = 0;
     p->trials.batch = p->sim.batch;
     p->trials.brain = p->blueprint->brain;
-    const BatchKernels *kernels = &p->sim.task->environment->kernels;
     if (p->form != PLAY_LOCKSTEP)
-        return task_prepare(p->sim.task, queue->device,
-                            p->form == PLAY_SHARED ? kernels->shared_network : kernels->episode,
-                            error);
+        return task_prepare(p->sim.task, queue->device, episode_kernel(p, p->sim.task), error);
     // An evaluation's seed changes, and a recording would freeze it.
     p->steps = (Graph){.body = step_together, .context = p, .repeats = STEPS_BETWEEN_LOOKS};
     if (p->trials.trains) graph_record(&p->steps, queue, STEPS_BETWEEN_LOOKS, step_together, p);

@@ -1,11 +1,13 @@
 // The runtime's devices, versions and errors.
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 #include <pthread.h>
 
 #include "tests/emulator/fault.h"
 #include "tests/emulator/runtime/launch.h"
 #include "tests/emulator/runtime/runtime.h"
+#include "tests/emulator/runtime/stream.h"
 #include "tests/emulator/settings.h"
 #include "tests/emulator/threads/block.h"
 
@@ -13,6 +15,15 @@ using namespace emulator;
 
 static thread_local int chosen_device;
 static bool forked_after_start;
+static std::map<int, size_t> stack_limits; // of the devices where it was set
+static cudaError_t sticky_error;
+
+constexpr size_t DEFAULT_STACK_LIMIT = 1 << 10, MAX_LOCAL_BYTES = 512 << 10;
+
+static int driver_version() {
+    const char *given = getenv("HOTLOOP_EMULATOR_DRIVER");
+    return given && *given ? (int)strtol(given, nullptr, 10) : CUDART_VERSION;
+}
 
 // The first call is the start of the runtime.
 static const std::vector<int> &visible_devices() {
@@ -26,10 +37,16 @@ static const std::vector<int> &visible_devices() {
 // For the emulator's own checks, which plant each fault in a forked copy of a running program.
 extern "C" void emulator_forgive_fork() { forked_after_start = false; }
 
+// As after a kernel's fault, every later call fails with this cudaError_t. 0 ends that.
+extern "C" void emulator_set_sticky_error(int error) { sticky_error = (cudaError_t)error; }
+
+// A driver of an older minor version will do.
 cudaError_t emulator::runtime_start() {
+    static const bool old_driver = driver_version() / 1000 < CUDART_VERSION / 1000;
+    if (old_driver) return cudaErrorInsufficientDriver;
     if (forked_after_start)
         return refuse(cudaErrorInitializationError, "this process was forked after CUDA started");
-    return visible_devices().empty() ? cudaErrorNoDevice : cudaSuccess;
+    return visible_devices().empty() ? cudaErrorNoDevice : sticky_error;
 }
 
 int emulator::physical_device(int device) { return visible_devices()[device]; }
@@ -52,7 +69,9 @@ static cudaError_t check_device(int device) {
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion) {
-    return cudaRuntimeGetVersion(driverVersion);
+    if (cudaError_t error = cudaRuntimeGetVersion(driverVersion)) return error;
+    *driverVersion = driver_version();
+    return cudaSuccess;
 }
 
 // The manual lets even this start the runtime.
@@ -118,6 +137,35 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device) 
     return cudaSuccess;
 }
 
+size_t emulator::stack_limit(int device) {
+    Call call;
+    auto found = stack_limits.find(device);
+    return found == stack_limits.end() ? DEFAULT_STACK_LIMIT : found->second;
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *pValue, cudaLimit limit) {
+    ENTER_RUNTIME();
+    if (limit != cudaLimitStackSize) fault("cudaDeviceGetLimit: limit %d is not emulated", limit);
+    if (!pValue) return cudaErrorInvalidValue;
+    *pValue = stack_limit(current_device());
+    return cudaSuccess;
+}
+
+// The stacks of all resident threads must fit in free memory, though here they take none of it.
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+    ENTER_RUNTIME();
+    if (limit != cudaLimitStackSize) fault("cudaDeviceSetLimit: limit %d is not emulated", limit);
+    if (cudaError_t error = forbid_during_capture(__func__)) return error;
+    if (value > MAX_LOCAL_BYTES)
+        return refuse(cudaErrorInvalidValue, "a stack of %zu bytes for each thread", value);
+    size_t available = 0, before = stack_limit(current_device());
+    size_t threads = (size_t)settings().processors * settings().architecture.threads_per_processor;
+    if (cudaError_t error = cudaMemGetInfo(&available, nullptr)) return error;
+    if (value > before && (value - before) * threads > available) return cudaErrorMemoryAllocation;
+    stack_limits[current_device()] = value;
+    return cudaSuccess;
+}
+
 const char *cudaGetErrorString(cudaError_t error) {
     switch (error) {
     case cudaSuccess: return "no error";
@@ -126,6 +174,8 @@ const char *cudaGetErrorString(cudaError_t error) {
     case cudaErrorInitializationError: return "initialization error";
     case cudaErrorInvalidConfiguration: return "invalid launch configuration";
     case cudaErrorInvalidDeviceFunction: return "invalid device function";
+    case cudaErrorInsufficientDriver: return "the driver is older than the runtime";
+    case cudaErrorIllegalAddress: return "illegal memory access";
     case cudaErrorNoDevice: return "no device is present";
     case cudaErrorInvalidDevice: return "invalid device number";
     case cudaErrorNoKernelImageForDevice: return "no kernel image for this device";

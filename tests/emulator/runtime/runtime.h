@@ -27,6 +27,8 @@ cudaError_t runtime_start();
 int current_device();
 // The same GPU's index among all of the machine's, which every process agrees on.
 int physical_device(int device);
+// cudaLimitStackSize: the bytes of stack that each thread of that device has. 1024 at first.
+size_t stack_limit(int device);
 
 // Prints why a call is wrong, which the real runtime would not say, and returns `error`.
 __attribute__((format(printf, 2, 3))) cudaError_t refuse(cudaError_t error, const char *format,
