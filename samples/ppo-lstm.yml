@@ -6,5 +6,6 @@ n_envs: 4096
 n_steps: 32
 n_epochs: 4
 n_minibatches: 4
-learning_rate: 0.003
+learning_rate: lin_0.003
+normalize: true
 policy_kwargs: {lstm_hidden_size: 64}
