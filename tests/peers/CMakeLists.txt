@@ -1,4 +1,4 @@
-# Comparisons with other programs, which docs/gpu-check.md describes.
+# Comparisons with other programs, which docs/peers.md describes.
 
 add_library(peer_recorder OBJECT EXCLUDE_FROM_ALL
     record.c record_impala.c record_ppo.c recording.c)

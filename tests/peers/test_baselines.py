@@ -50,6 +50,24 @@ class Baselines(PeerTest):
         self.assertEqual((theirs["steps"], theirs["parameters"]), (4 * 256, ours["parameters"]))
         self.assertIsNotNone(theirs["mean_return"])
 
+    def test_rltools_trains_the_same_network_for_as_many_steps_and_learns_as_hotloop_does(self):
+        theirs = baseline("rltools_ppo.py", "--samples=5")
+        [plan] = hotloop("train", "ppo-pendulum", "--dry-run")
+        self.assertEqual(theirs["parameters"], plan["parameters"])
+        self.assertEqual(theirs["steps"], plan["iterations"] * plan["iteration_steps"])
+        self.assertEqual(theirs["value"], sorted(theirs["samples"])[2])
+        self.assertEqual(len(set(theirs["returns"])), 5, "each sample has its own seed")
+        ours = []
+        for seed in range(5):
+            folder = self.new_folder()
+            hotloop("train", "ppo-pendulum", "--seed", seed, "--out", folder)
+            ours.append(hotloop("eval", folder, "--episodes", 200)[0]["mean_return"])
+        # A pendulum that hangs scores about -1,300, and one that is swung up and held about -170.
+        self.assertLess(theirs["first_return"], -1000)
+        self.assertGreater(np.median(theirs["returns"]), -250)
+        difference = abs(np.median(theirs["returns"]) - np.median(ours))
+        self.assert_within("Pendulum's median return", difference, 40)
+
     def test_ale_plays_the_frames_that_it_counts(self):
         theirs = baseline("ale_pong.py", "--envs=1", "--samples=3", "--seconds=0.5")
         for part in theirs, theirs["bare"]:

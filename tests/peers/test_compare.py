@@ -9,6 +9,7 @@ import sys
 
 import jax
 import numpy as np
+import yaml
 from support import BASELINES, PeerTest, run
 
 COMPARE = BASELINES.parent / "compare"
@@ -25,9 +26,9 @@ print(json.dumps(result))
 """
 
 
-def compare(script, *words):
+def compare(script, *words, **variables):
     command = sys.executable, script, *words, "--device", "cpu", "--json"
-    environment = os.environ | {"HOTLOOP_PEERS": sys.prefix}
+    environment = os.environ | {"HOTLOOP_PEERS": sys.prefix} | variables
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     return done.returncode, [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -49,15 +50,15 @@ class Compare(PeerTest):
         theirs = {"fp32": [1], "bf16": [2, 5, 4]}
         folder = self.new_bundle("jax_ppo_cartpole.py", "steps/s", [6, 100, 7], theirs)
         status, [row] = compare(folder / "compare", "PPO-CartPole")
-        self.assertEqual((status, row["ratio"], row["target"], row["met"]), (0, 7 / 4, 2, False))
+        self.assertEqual((status, row["ratio"], row["target"], row["met"]), (0, 7 / 4, 4, False))
         self.assertEqual(row["ratios"], [3, 20, 7 / 4])
         calls = (folder / "log").read_text().splitlines()
         self.assertEqual(calls, ["theirs fp32", *["theirs bf16", "ours --json"] * 3])
 
     def test_less_time_is_faster(self):
-        folder = self.new_bundle("sb3_ppo.py", "seconds", [2], {"1": [30, 24]})
+        folder = self.new_bundle("sb3_ppo.py", "seconds", [2], {"1": [150, 124]})
         status, [row] = compare(folder / "compare", "ppo-zoo", "--turns", "1")
-        self.assertEqual((status, row["ratio"], row["met"]), (0, 12, True))
+        self.assertEqual((status, row["ratio"], row["met"]), (0, 62, True))
 
     def test_a_missing_peer_is_skipped_and_a_broken_one_fails(self):
         folder = self.new_bundle("torch_cnn.py", "steps/s", [], {})
@@ -67,6 +68,24 @@ class Compare(PeerTest):
         status, rows = compare(folder / "compare", "es-heist", "es-mlp")
         self.assertEqual((status, [row["status"] for row in rows]), (1, ["failed", "skipped"]))
         self.assertEqual(compare(folder / "compare", "ppo-zo"), (2, []))
+
+    def test_rltools_is_skipped_by_name_without_its_compiler_or_its_package(self):
+        words = "ppo-pendulum", "--rehearse", "--turns=1", "--hotloop", os.environ["HOTLOOP"]
+        status, [row] = compare(COMPARE, *words, CXX="absent++")
+        self.assertEqual((status, row["reason"]), (77, "there is no C++ compiler 'absent++'"))
+        # An environment with nothing but PyYAML
+        venv, packages = self.new_folder(), self.new_folder()
+        run(sys.executable, "-m", "venv", "--without-pip", venv)
+        (packages / "yaml").symlink_to(yaml.__path__[0])
+        status, [row] = compare(COMPARE, *words, HOTLOOP_PEERS=venv, PYTHONPATH=packages)
+        self.assertEqual((status, row["reason"]), (77, "the package rltools is not installed"))
+
+    def test_both_sides_of_the_pendulum_keep_to_one_thread(self):
+        words = "ppo-pendulum", "--rehearse", "--turns=1", "--hotloop", os.environ["HOTLOOP"]
+        status, [row] = compare(COMPARE, *words)
+        ours, theirs = row["hotloop"]["last"], row["peer"]["last"]
+        self.assertEqual((status, ours["processors"], theirs["threads"]), (0, 1, 1))
+        self.assertEqual(row["ratio"], theirs["value"] / ours["value"])
 
     def test_every_real_peer_gives_a_ratio(self):
         _, rows = compare(COMPARE, "--rehearse", "--turns=1", "--hotloop", os.environ["HOTLOOP"])
