@@ -5,7 +5,7 @@ n_envs: 4096
 n_steps: 24
 n_epochs: 5
 n_minibatches: 4
-learning_rate: lin_0.002
+learning_rate: lin_0.006
 gamma: 0.985
 gae_lambda: 0.9
 normalize: true
