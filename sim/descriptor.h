@@ -73,7 +73,9 @@ const Environment OWN(environment) = {
     .kernels.seated_step = &OWN(step_kernel),
 #else
     .kernels.phases = 1,
+#ifndef HL_TWO_PLAYERS
     .kernels.seated_step = &OWN(seated_step_kernel),
+#endif
 #if ENV_PARTS & PART_EPISODE
     .kernels.episode = &OWN(episode_kernel),
 #endif

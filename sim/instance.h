@@ -56,11 +56,13 @@ HL_FN void observe_slot(const Batch *batch, int64_t env, HlTeam team) {
     slot_observe(batch, slot_of(batch, env), view_row(&batch->view, batch->views, env), team);
 }
 
+#ifndef SIM_OBSERVERS
 HL_FN void OWN(observe)(const Batch *batch, int64_t env, HlTeam team) {
     Batch own;
     if (batch_seat(batch, env, SEAT_PLAYING, &own)) observe_slot(&own, env, team);
 }
 SLOT_KERNEL(OWN(observe))
+#endif
 
 HL_FN void OWN(start)(const Batch *batch, int64_t env, HlTeam team) {
     Batch own;
@@ -109,12 +111,14 @@ HL_FN void OWN(step)(const Batch *batch, int64_t env) {
         slot_step(batch, slot_of(batch, env), env, batch->actions + env * batch->components);
 }
 
+#ifndef HL_TWO_PLAYERS
 // A kernel of its own, since looking at origins would keep the other from vectorising.
 HL_FN void OWN(seated_step)(const Batch *batch, int64_t env) {
     Batch own;
     if (batch_seat(batch, env, SEAT_PLAYING, &own)) OWN(step)(&own, env);
 }
 ITEM_KERNEL(OWN(seated_step), Batch)
+#endif
 #endif
 ITEM_KERNEL(OWN(step), Batch)
 #endif

@@ -77,6 +77,8 @@ Measure bench_training, bench_frames;
 Measure bench_self_play;
 // Whole runs: the seconds of one, an evolution's steps a second, and the seconds of a sweep.
 Measure bench_budget, bench_evolution, bench_sweep;
+// Gives a sweep the number of trials that the benchmark has on this device, unless it has one.
+void bench_sweep_defaults(json_t *config, const Device *device);
 
 // Ends with zeros.
 extern const Benchmark benchmarks[];

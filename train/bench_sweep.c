@@ -45,14 +45,18 @@ static void account(const SweepPlan *plan, Device *device, Measurement *m) {
     snprintf(m->work, sizeof m->work, "%d trials of %.200s", plan->options.trials, trial.work);
 }
 
+void bench_sweep_defaults(json_t *config, const Device *device) {
+    json_object_update_missing_new(json_object_get(config, "sweep"),
+                                   json_pack("{s:i}", "trials", device->is_gpu ? 1000 : 20));
+}
+
 // The warm-up is one trial.
 bool bench_sweep(Device *device, const json_t *given, double seconds, Measurement *m,
                  Error *error) {
     SweepPlan *plan = calloc(1, sizeof *plan);
     if (!plan) return FAIL_RUNTIME(error, "out of memory");
     m->config = json_deep_copy(given);
-    json_object_update_missing_new(json_object_get(m->config, "sweep"),
-                                   json_pack("{s:i}", "trials", device->is_gpu ? 1000 : 20));
+    bench_sweep_defaults(m->config, device);
     double began = clock_seconds(), first;
     bool ok = sweep_plan(plan, m->config, error);
     m->startup_seconds = clock_seconds() - began;

@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "train/crew.h"
 
-enum { MAX_ABOARD = 512 };
 // The rest is left for libraries, graphs and the host's copies.
 #define USABLE_MEMORY 0.8
 
@@ -21,13 +20,13 @@ typedef struct {
 // The runs that are on the device together.
 typedef struct {
     const Fleet *fleet;
-    Crew crews[MAX_ABOARD];
+    Crew crews[FLEET_MAX_RUNS];
     int32_t crew_count, aboard;
     double room, shown;
 } Voyage;
 
 int32_t fleet_width(const Device *device) {
-    return MIN((device->is_gpu ? 2 : 8) * device->processors, MAX_ABOARD);
+    return MIN((device->is_gpu ? 2 : 8) * device->processors, FLEET_MAX_RUNS);
 }
 
 int64_t fleet_first_seed(const json_t *config) {
@@ -163,7 +162,7 @@ static void end_voyage(Voyage *v) {
 static int32_t count_berths(const Device *device) {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 8 * MAX_ABOARD));
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 8 * FLEET_MAX_RUNS));
     setrlimit(RLIMIT_NOFILE, &files);
     return (int32_t)MIN((rlim_t)fleet_width(device), files.rlim_cur / 8);
 }

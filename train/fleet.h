@@ -41,6 +41,7 @@ bool fleet_train(const Fleet *fleet, Job *jobs, int32_t count, Error *error);
 bool fleet_must_stop(const Fleet *fleet);
 
 // So many keep the device busy.
+enum { FLEET_MAX_RUNS = 512 };
 int32_t fleet_width(const Device *device);
 
 // The configuration's own seed, or 0 where it leaves that to a default or to chance.

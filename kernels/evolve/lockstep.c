@@ -46,7 +46,13 @@ HL_FN void think_in(const Lockstep *a, int64_t env, float *work, HlTeam team) {
 // Two copies on a GPU, so that the usual one knows its work to be in shared memory.
 HL_FN void lockstep_think(const Lockstep *a, int64_t env, HlTeam team) {
     float *near = (float *)team.scratch + TEAM_SUM_SCRATCH / sizeof(float);
-    if (HL_GPU && !a->work) think_in(a, env, near, team);
-    else think_in(a, env, a->work ? a->work + env * a->work_floats : near, team);
+    if (HL_GPU && !a->work) {
+        // Convolutions pass over the padding of the images, which come before the band.
+        HL_EACH (team, i, a->trials.brain.pixels ? a->trials.brain.band : 0) near[i] = 0.0f;
+        hl_sync(team);
+        think_in(a, env, near, team);
+    } else {
+        think_in(a, env, a->work ? a->work + env * a->work_floats : near, team);
+    }
 }
 CROWDED_TEAM_KERNEL(lockstep_think, Lockstep, EPISODE_LANES, 2)

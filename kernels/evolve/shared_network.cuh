@@ -219,6 +219,9 @@ HL_FN void shared_play(const SharedNetwork *a, TilePass pass, uint2 *slices, uin
     Batch batch = batch_from(&t->batch, &origin, 0);
     Slot slot = {};
     slot_reset(&batch, &slot, 0, hl_alone());
+    // A tile's product reads the rows that have no trial too.
+    NO_UNROLL
+    for (int32_t i = 0; !live && i < batch.view.inputs; i++) view[i] = 0.0f;
 
     for (uint32_t playing; (playing = __ballot_sync(ALL_LANES, live));) {
         if (live) {

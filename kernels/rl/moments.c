@@ -79,7 +79,7 @@ HL_FN void moments_pool(const MomentsArgs *a, int64_t group) {
     Moments moments = {rows[0].mean + offset, variance < 0 ? 0 : variance};
     a->results[group] = moments;
 }
-SHARED_ITEM_KERNEL(moments_pool, MomentsArgs)
+ITEM_KERNEL(moments_pool, MomentsArgs)
 
 #if !HL_GPU
 void moments_plan(MomentsArgs *args, Memory *memory) {
