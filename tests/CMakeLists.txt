@@ -14,6 +14,7 @@ if(HOTLOOP_CUDA)
     add_subdirectory(emulator)
     add_executable(hotloop-emulated)
     target_link_libraries(hotloop-emulated PRIVATE hotloop_commands hotloop hotloop_emulated)
+    add_dependencies(hotloop-emulated hotloop_cubins)
     add_dependencies(tests hotloop-emulated)
 endif()
 
@@ -31,6 +32,7 @@ endif()
 # Files that only hotloop compiles, as it runs. This tells clang-tidy how to read them.
 add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c ../samples/gomoku.c
     ../samples/recall.c
+    environments/files/arithmetic.c
     environments/files/deep.c
     environments/files/faulty.c
     environments/files/lives.c
@@ -113,6 +115,6 @@ add_test(NAME docs/options_page_is_current COMMAND ${PROJECT_SOURCE_DIR}/scripts
     $<TARGET_FILE:hotloop_cli> --check ${PROJECT_SOURCE_DIR}/docs/options.md)
 set_tests_properties(docs/options_page_is_current PROPERTIES LABELS cpu)
 
-foreach(folder cli cuda fuzz install library multi_gpu peers scripts)
+foreach(folder cli cuda fuzz gpu_model install library machine_code multi_gpu peers scripts)
     add_subdirectory(${folder})
 endforeach()

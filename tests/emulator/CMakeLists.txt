@@ -5,6 +5,15 @@ add_library(emulator STATIC EXCLUDE_FROM_ALL
     libraries/cublas.cpp
     libraries/loader.cpp
     libraries/nvrtc.cpp
+    machine/control.cpp
+    machine/cubin.cpp
+    machine/decode.cpp
+    machine/floating.cpp
+    machine/integer.cpp
+    machine/memory.cpp
+    machine/shadow.cpp
+    machine/tensor.cpp
+    machine/warp.cpp
     region.cpp
     runtime/device.cpp
     runtime/event.cpp
@@ -34,7 +43,12 @@ foreach(folder ${CMAKE_CURRENT_SOURCE_DIR}/shim ${PROJECT_SOURCE_DIR} ${PROJECT_
     list(APPEND compiler -I${folder})
 endforeach()
 list(JOIN compiler "\", \"" compiler)
-file(CONFIGURE OUTPUT compiler.h CONTENT "#define EMULATOR_COMPILER \"@compiler@\"\n" @ONLY)
+file(CONFIGURE OUTPUT compiler.h @ONLY CONTENT [[
+#define EMULATOR_COMPILER "@compiler@"
+#define EMULATOR_CUDA_TOOL "@CMAKE_CURRENT_SOURCE_DIR@/machine/cuda-tool"
+#define EMULATOR_CUBINS "@PROJECT_BINARY_DIR@/cubins"
+#define EMULATOR_SOURCES "@PROJECT_SOURCE_DIR@"
+]])
 target_include_directories(emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # Not every CUDA toolkit has NCCL's header.
@@ -63,6 +77,12 @@ function(hotloop_emulate library)
         -include${shim}/prelude.h $<$<CONFIG:Release>:-O2> -fno-strict-aliasing
         -fsanitize=alignment -fno-sanitize-recover=alignment -Wno-unknown-pragmas)
     target_link_libraries(${library}_emulated PUBLIC emulator)
+
+    # Its machine code. This runs in every build, since cuobjdump may have been installed meanwhile.
+    add_custom_target(${library}_cubins
+        COMMAND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/machine/extract-cubins
+            $<TARGET_FILE:${library}_gpu> ${PROJECT_BINARY_DIR}/cubins/build/${library})
+    add_dependencies(tests ${library}_cubins)
 endfunction()
 
 hotloop_emulate(hotloop)

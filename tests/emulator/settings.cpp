@@ -46,14 +46,31 @@ static Order read_order() {
     fault("HOTLOOP_EMULATOR_ORDER is '%s'; give forward, reverse or shuffled", given.c_str());
 }
 
+static bool read_execution() {
+    std::string given = text("HOTLOOP_EMULATOR_EXECUTE", "source");
+    if (given == "source" || given == "machine") return given == "machine";
+    fault("HOTLOOP_EMULATOR_EXECUTE is '%s'; give source or machine", given.c_str());
+}
+
+// A multiprocessor has as much more shared memory than a block as it had before.
+static Architecture limit_shared_memory(Architecture architecture) {
+    const int most = (int)(architecture.shared_per_block >> 10);
+    const int kib = number("HOTLOOP_EMULATOR_SHARED_KIB", std::to_string(most).c_str(), 48, most);
+    architecture.shared_per_processor -= (size_t)(most - kib) << 10;
+    architecture.shared_per_block = (size_t)kib << 10;
+    return architecture;
+}
+
 static Architecture read_architecture() {
     const Architecture known[] = {{75, 1024, 64 << 10, 64 << 10},
                                   {80, 2048, 163 << 10, 164 << 10},
+                                  {89, 1536, 99 << 10, 100 << 10},
                                   {90, 2048, 227 << 10, 228 << 10}};
     std::string given = text("HOTLOOP_EMULATOR_CAPABILITY", "90");
     for (const Architecture &architecture : known)
-        if (given == std::to_string(architecture.capability)) return architecture;
-    fault("HOTLOOP_EMULATOR_CAPABILITY is '%s'; give 75, 80 or 90", given.c_str());
+        if (given == std::to_string(architecture.capability))
+            return limit_shared_memory(architecture);
+    fault("HOTLOOP_EMULATOR_CAPABILITY is '%s'; give 75, 80, 89 or 90", given.c_str());
 }
 
 static int read_code() {
@@ -80,6 +97,7 @@ static Trouble read_trouble() {
 
 const Settings &settings() {
     static const Settings read = {read_order(),
+                                  read_execution(),
                                   (uint64_t)number("HOTLOOP_EMULATOR_SEED", "0", 0, INT32_MAX),
                                   read_architecture(),
                                   read_code(),
@@ -92,7 +110,8 @@ const Settings &settings() {
                                   number("HOTLOOP_EMULATOR_NVRTC", "1", 0, 1) == 1,
                                   number("HOTLOOP_EMULATOR_EAGER", "0", 0, 1) == 1,
                                   read_trouble(),
-                                  text("HOTLOOP_EMULATOR_NCCL_LOG", "")};
+                                  text("HOTLOOP_EMULATOR_NCCL_LOG", ""),
+                                  text("HOTLOOP_EMULATOR_KERNEL_LOG", "")};
     return read;
 }
 

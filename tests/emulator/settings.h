@@ -29,6 +29,7 @@ struct Trouble {
 
 struct Settings {
     Order order;
+    bool executes_machine_code; // and not the kernels that g++ compiled
     uint64_t seed;
     Architecture architecture;
     int code; // the capability that the kernels were compiled for
@@ -37,7 +38,8 @@ struct Settings {
     bool has_cublas, has_nccl, has_nvrtc;
     bool eager; // work runs as it is queued
     Trouble nccl_trouble;
-    std::string nccl_log; // the start of each rank's file name, or empty
+    std::string nccl_log;   // the start of each rank's file name, or empty
+    std::string kernel_log; // the file that lists the kernels run from machine code, or empty
 };
 
 // Read at the first call.

@@ -44,6 +44,15 @@ add_peer_test(wrappers test_wrappers PEER_LIBRARY=$<TARGET_FILE:hotloop_shared>)
 if(HOTLOOP_CUDA)
     add_peer_test(update-emulated test_update
         PEER_RECORD=$<TARGET_FILE:peer-record-emulated> PEER_DEVICE=cuda)
+
+    add_executable(peer-tensor-instruction EXCLUDE_FROM_ALL
+        tensor_instruction.c ../emulator/checks/probe.c)
+    target_link_libraries(peer-tensor-instruction PRIVATE emulator_checks_emulated)
+    add_dependencies(tests peer-tensor-instruction)
+    foreach(code source machine)
+        add_peer_test(cutlass-${code} test_cutlass HOTLOOP_EMULATOR_EXECUTE=${code}
+            PEER_TENSOR_INSTRUCTION=$<TARGET_FILE:peer-tensor-instruction>)
+    endforeach()
 endif()
 
 add_peer_test(heist-recording test_heist.Recording)

@@ -17,7 +17,8 @@ if(cudnn_headers)
     include_directories(SYSTEM ${cudnn_headers})
 endif()
 
-set(sources ${conformance_suites} ${detection_suites} ${process_suites} ${helpers})
+# tests/machine_code runs machine_faults.
+set(sources ${conformance_suites} ${detection_suites} ${process_suites} machine_faults ${helpers})
 list(TRANSFORM sources APPEND .c)
 add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../harness.c ../../harness_main.c ${sources})
 target_include_directories(emulator_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

@@ -132,6 +132,28 @@ GPU_KERNEL(matrix_round_trip, Probe, 32, 1) {
 #endif
 }
 
+// Executes the TensorInstruction n on a Fragments for each lane, and writes four words for each.
+// Lane l names row l of shared memory, which a load finds filled with `a` and a store leaves.
+GPU_KERNEL(one_instruction, Probe, 32, 1) {
+#if HAS_TENSOR_CORES
+    Fragments f = ((const Fragments *)args.in)[threadIdx.x];
+    auto *row = (uint4 *)shared_memory() + threadIdx.x;
+    *row = make_uint4(f.a[0], f.a[1], f.a[2], f.a[3]);
+    __syncwarp();
+    if (args.n == MMA_16) mma_16x8x16(f.c, f.a, f.b[0], f.b[1]);
+    if (args.n == MMA_8) mma_16x8x8(f.c, f.a[0], f.a[1], f.b[0]);
+    if (args.n == LOAD) load_matrices(f.a, row);
+    if (args.n == LOAD_TRANSPOSED) load_matrices_transposed(f.a, row);
+    if (args.n == STORE) store_matrices(row, f.a);
+    __syncwarp();
+    if (args.n <= MMA_8)
+        ((float4 *)args.out)[threadIdx.x] = make_float4(f.c[0], f.c[1], f.c[2], f.c[3]);
+    else
+        ((uint4 *)args.out)[threadIdx.x] =
+            args.n == STORE ? *row : make_uint4(f.a[0], f.a[1], f.a[2], f.a[3]);
+#endif
+}
+
 // For the benchmark: n rounds of each.
 GPU_KERNEL(repeat_barrier, Probe, 128, 1) {
     for (int32_t i = 0; i < args.n; i++) __syncthreads();

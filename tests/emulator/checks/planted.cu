@@ -40,6 +40,41 @@ GPU_KERNEL(pass_from_stmatrix, Probe, 128, 1) {
 #endif
 }
 
+// Each thread takes the number of one in another warp, and then overwrites its own.
+static __device__ void swap_across_warps(volatile uint32_t *numbers, bool planted) {
+    numbers[threadIdx.x] = threadIdx.x ^ 32;
+    __syncthreads();
+    const uint32_t other = numbers[threadIdx.x ^ 32];
+    if (!planted) __syncthreads();
+    numbers[threadIdx.x] = other;
+}
+
+GPU_KERNEL(swap_in_shared, Probe, 128, 1) {
+    swap_across_warps((uint32_t *)shared_memory(), args.n);
+}
+
+GPU_KERNEL(swap_in_global, Probe, 128, 1) { swap_across_warps((uint32_t *)args.out, args.n); }
+
+// Each of two blocks adds one to a number: its own, or both to the same.
+GPU_KERNEL(count_in_blocks, Probe, 128, 1) {
+    if (threadIdx.x == 0) ((uint32_t *)args.out)[args.n ? 0 : blockIdx.x] += 1;
+}
+
+// Lane 0 leaves the rest of its warp for a loop, whose result they read.
+GPU_KERNEL(read_while_apart, Probe, 128, 1) {
+    auto *tally = (volatile uint32_t *)args.out + threadIdx.x / 32 * 32;
+    if (threadIdx.x % 32 == 0)
+        while (*tally < 3) *tally = *tally + 1;
+    else if (args.n) tally[threadIdx.x % 32] = *tally;
+}
+
+// PMTRIG signals a profiler, which no kernel of hotloop's does.
+GPU_KERNEL(signal_profiler, Probe, 128, 1) {
+#ifdef __CUDA_ARCH__
+    if (args.n) asm volatile("pmevent 1;");
+#endif
+}
+
 GPU_KERNEL(barrier_after_exit, Probe, 128, 1) {
     if (args.n && threadIdx.x >= 96) return;
     __syncthreads();
@@ -59,7 +94,9 @@ GPU_KERNEL(shuffle_against_barrier, Probe, 128, 1) {
 }
 
 GPU_KERNEL(shuffle_after_exit, Probe, 128, 1) {
-    if (threadIdx.x < 16) __shfl_xor_sync(ALL, 1, args.n ? 16 : 8);
+    if (threadIdx.x >= 16) return;
+    const uint32_t other = __shfl_xor_sync(ALL, threadIdx.x, args.n ? 16 : 8);
+    if (args.out) ((uint32_t *)args.out)[threadIdx.x] = other; // or nvcc would drop the shuffle
 }
 
 GPU_KERNEL(shuffle_outside_mask, Probe, 128, 1) {
@@ -70,7 +107,9 @@ GPU_KERNEL(mma_after_exit, Probe, 128, 1) {
 #if HAS_TENSOR_CORES
     float c[4] = {};
     const uint32_t a[4] = {};
-    if (threadIdx.x < (args.n ? 31u : 32u)) mma_16x8x16(c, a, 0, 0);
+    if (threadIdx.x >= (args.n ? 31u : 32u)) return;
+    mma_16x8x16(c, a, 0, 0);
+    if (args.out) ((float *)args.out)[threadIdx.x] = c[0];
 #endif
 }
 

@@ -27,6 +27,13 @@ typedef struct {
 // `matrix_product` multiplies [16][DEPTH] by [DEPTH][16].
 enum { DEPTH = 32 };
 
+// What `one_instruction` executes, and each lane's registers for it.
+typedef enum { MMA_16, MMA_8, LOAD, LOAD_TRANSPOSED, STORE } TensorInstruction;
+typedef struct {
+    uint32_t a[4], b[2];
+    float c[4];
+} Fragments;
+
 #if !HL_GPU
 #include <cuda_runtime_api.h>
 
@@ -35,9 +42,10 @@ typedef void ProbeKernel(void);
 // correct.cu
 ProbeKernel add_n, coordinates, turns, shuffles, votes, bit_functions, approximations, atomics;
 ProbeKernel pack_pairs, matrix_product, matrix_round_trip, repeat_barrier, repeat_shuffle;
-ProbeKernel repeat_mma, read_clock;
+ProbeKernel repeat_mma, read_clock, one_instruction;
 // planted.cu
 ProbeKernel pass_across_warps, pass_within_warp, pass_to_ldmatrix, pass_from_stmatrix;
+ProbeKernel swap_in_shared, swap_in_global, count_in_blocks, read_while_apart, signal_profiler;
 ProbeKernel barrier_after_exit, barrier_in_branches, shuffle_against_barrier, shuffle_after_exit;
 ProbeKernel shuffle_outside_mask, mma_after_exit, mma_in_branches, spin_on_flag;
 ProbeKernel read_shared, write_shared, read_global, write_global, read_vector, read_rows, recurse;

@@ -87,6 +87,9 @@ TEST(the_device_is_as_asked) {
     CHECK_PASSES(SET("CAPABILITY", ""), SET("PROCESSORS", ""), check_device(t, 90, 232448, 2));
     CHECK_PASSES(SET("CAPABILITY", "80"), SET("PROCESSORS", "5"), check_device(t, 80, 166912, 5));
     CHECK_PASSES(SET("CAPABILITY", "75"), SET("PROCESSORS", "1"), check_device(t, 75, 65536, 1));
+    CHECK_PASSES(SET("CAPABILITY", "89"), SET("PROCESSORS", "3"), check_device(t, 89, 101376, 3));
+    CHECK_PASSES(SET("CAPABILITY", "90"), SET("SHARED_KIB", "99"), SET("PROCESSORS", "3"),
+                 check_device(t, 90, 101376, 3));
 }
 
 TEST(sm_75_has_no_tensor_kernels) {
@@ -135,6 +138,7 @@ TEST(cublas_can_be_absent) {
 
 TEST(a_bad_value_is_named) {
     CHECK_CAUGHT("ORDER is 'random'", SET("ORDER", "random"), cudaSetDevice(0));
+    CHECK_CAUGHT("EXECUTE is 'sass'", SET("EXECUTE", "sass"), cudaSetDevice(0));
     CHECK_CAUGHT("CAPABILITY is '8.0'", SET("CAPABILITY", "8.0"), cudaSetDevice(0));
     CHECK_CAUGHT("MEMORY_MIB is '1G'", SET("MEMORY_MIB", "1G"), cudaSetDevice(0));
 }

@@ -6,6 +6,7 @@
 #include "tests/emulator/fault.h"
 #include "tests/emulator/libraries/loader.h"
 #include "tests/emulator/runtime/memory.h"
+#include "tests/emulator/runtime/monitor.h"
 #include "tests/emulator/runtime/stream.h"
 #include "tests/emulator/settings.h"
 
@@ -155,6 +156,11 @@ static void run(const Gemm &gemm) {
     reach("C", gemm.c, context.device);
     memory_reach("cublasGemmEx", "the workspace", context.workspace, context.workspace_bytes,
                  WORKSPACE_ALIGNMENT, context.device);
+    if (monitor)
+        return monitor->multiply({gemm.c.rows, gemm.c.columns, gemm.a.columns, gemm.a.transposed,
+                                  gemm.b.transposed, (int)gemm.a.element_bytes(),
+                                  (int)gemm.c.element_bytes(), const_cast<void *>(gemm.c.values),
+                                  gemm.c.stride});
     // Whoever else uses the workspace should notice.
     if (context.workspace)
         memset(context.workspace, 0xff, std::min(context.workspace_bytes, WORKSPACE_ALIGNMENT));

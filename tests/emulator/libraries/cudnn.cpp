@@ -6,6 +6,7 @@
 #include "tests/emulator/fault.h"
 #include "tests/emulator/libraries/loader.h"
 #include "tests/emulator/runtime/memory.h"
+#include "tests/emulator/runtime/monitor.h"
 #include "tests/emulator/runtime/stream.h"
 
 using namespace emulator;
@@ -103,6 +104,24 @@ static std::vector<Tensor> tensors_of(const Problem &p) {
     return tensors;
 }
 
+static Convolution describe(const Problem &p, uint16_t *results) {
+    const Tensor &result = result_of(p);
+    auto area = [](const Tensor &t) { return t.sizes[2] * t.sizes[3]; };
+    return {&result == &p.y   ? Convolution::forward
+            : &result == &p.x ? Convolution::data_gradient
+                              : Convolution::weight_gradient,
+            p.x.sizes[0],
+            p.x.sizes[1],
+            p.y.sizes[1],
+            area(p.x),
+            area(p.y),
+            area(p.w),
+            p.stride[0],
+            p.skip.has_value(),
+            results,
+            result.count()};
+}
+
 static void run(const Problem &problem, const Arrays &arrays, void *workspace,
                 int64_t workspace_bytes, const cudnnContext &context) {
     const Tensor &result = result_of(problem);
@@ -116,6 +135,7 @@ static void run(const Problem &problem, const Arrays &arrays, void *workspace,
     }
     memory_reach("cudnnBackendExecute", "the workspace", workspace, workspace_bytes, 16,
                  context.device);
+    if (monitor) return monitor->convolve(describe(problem, results));
     memset(workspace, 0xff, WORKSPACE_BYTES);
     convolve(problem, arrays);
     if (context.state == CudnnState::wrong) results[result.count() - 1] ^= 0x40;

@@ -8,6 +8,7 @@
 #include "base/common.h"
 #include "tests/emulator/fault.h"
 #include "tests/emulator/libraries/nccl_communicator.h"
+#include "tests/emulator/machine/shadow.h"
 #include "tests/emulator/runtime/memory.h"
 #include "tests/emulator/settings.h"
 
@@ -151,6 +152,7 @@ void emulator::nccl_run(ncclComm_t comm, const std::vector<Collective> &group, u
         if (c.kind == Collective::all_reduce && !channel.interrupted()) make_trouble(*comm);
         memory_unlock(c.send);
         memory_unlock(c.receive);
+        machine::shadow_mark_written(c.receive, output(c, channel.ranks).bytes);
         std::string subject = describe(c) + (captured ? " from a graph" : " from a stream") +
                               ", part " + std::to_string(++place) + " of " +
                               std::to_string(group.size()) + " of launch " + std::to_string(launch);

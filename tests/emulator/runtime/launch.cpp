@@ -2,11 +2,13 @@
 #include "tests/emulator/runtime/launch.h"
 
 #include <cstring>
+#include <fstream>
 #include <vector>
 
 #include "base/common.h"
 #include "tests/emulator/fault.h"
 #include "tests/emulator/runtime/memory.h"
+#include "tests/emulator/runtime/monitor.h"
 #include "tests/emulator/runtime/stream.h"
 #include "tests/emulator/settings.h"
 #include "tests/emulator/threads/block.h"
@@ -18,6 +20,8 @@ namespace {
 struct Function {
     const Kernel *kernel;
     std::map<int, size_t> shared_limits; // by device, where one was set
+    const std::string *cubin;            // null for the build's own
+    const machine::Program *program;     // once it has been needed
 };
 
 // Aligned for any struct of arguments.
@@ -35,6 +39,10 @@ static std::map<const void *, Function> &functions() {
 
 void emulator::kernel_register(const Kernel *kernel) {
     functions()[(const void *)kernel->function].kernel = kernel;
+}
+
+void emulator::kernel_set_cubin(const void *address, const std::string *cubin) {
+    functions()[address].cubin = cubin;
 }
 
 void emulator::kernel_forget(const void *address) { functions().erase(address); }
@@ -113,6 +121,28 @@ static std::vector<ArgsChunk> freeze(const void *args, size_t bytes) {
     return copy;
 }
 
+static const machine::Program &program_of(Function &function) {
+    if (function.program) return *function.program;
+    const char *name = function.kernel->name;
+    if (settings().architecture.capability != 90)
+        fault("only the machine code of sm_90 can be executed");
+    if (!function.cubin && !settings().kernel_log.empty())
+        std::ofstream(settings().kernel_log, std::ios::app) << name << '\n';
+    return *(function.program = function.cubin ? &machine::program_of_cubin(*function.cubin, name)
+                                               : &machine::program_of_build(name));
+}
+
+static void run(Function &function, const KernelLaunch &launch, int device) {
+    fault_catch_signals();
+    block.kernel = launch.kernel; // for reports
+    if (monitor) monitor->launch({launch, program_of(function), stack_limit(device)});
+    else if (!settings().executes_machine_code) kernel_run(launch);
+    else machine::run({launch, program_of(function), stack_limit(device)});
+    block.kernel = launch.kernel;
+    memory_check_margins();
+    block.kernel = nullptr;
+}
+
 // Every kernel's parameters are (Args, int64_t).
 cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
                              size_t sharedMem, cudaStream_t stream) {
@@ -126,9 +156,7 @@ cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void
                                   count = *(const int64_t *)args[1], device = current_device()] {
         if (!find_function(func)) fault("%s runs after its library was unloaded", kernel->name);
         memory_unlock_device(device);
-        kernel_run(kernel, gridDim, blockDim, sharedMem, frozen.data(), count);
-        block.kernel = kernel; // for the report
-        memory_check_margins();
-        block.kernel = nullptr;
+        run(*find_function(func), {kernel, gridDim, blockDim, sharedMem, frozen.data(), count},
+            device);
     });
 }

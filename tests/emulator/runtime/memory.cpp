@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "tests/emulator/fault.h"
+#include "tests/emulator/machine/shadow.h"
 #include "tests/emulator/region.h"
+#include "tests/emulator/runtime/monitor.h"
 #include "tests/emulator/runtime/stream.h"
 #include "tests/emulator/settings.h"
 
@@ -23,6 +25,7 @@ constexpr int PINNED = -1; // host memory that every device may use
 constexpr size_t ALIGNMENT = 256;
 
 static std::map<Region *, Allocation> allocations;
+static size_t used_bytes[MAX_DEVICES];
 
 static void set_locked(const Region *region, Allocation &allocation, bool locked) {
     if (allocation.device == PINNED || allocation.locked == locked) return;
@@ -48,28 +51,27 @@ void emulator::memory_reach(const char *call, const char *name, const void *star
         fault("%s: the %zu bytes of %s are not within device memory", call, bytes, name);
     if ((uintptr_t)start % alignment != 0) fault("%s: misaligned address of %s", call, name);
     memory_unlock(start);
+    machine::shadow_mark_written(start, bytes);
 }
 
 void emulator::memory_unlock_device(int device) {
+    if (monitor) return;
     for (auto &[region, allocation] : allocations)
         set_locked(region, allocation, allocation.device != device);
 }
 
 void emulator::memory_lock() {
+    if (monitor) return;
     for (auto &[region, allocation] : allocations) set_locked(region, allocation, true);
 }
 
 void emulator::memory_check_margins() {
+    if (monitor) return;
     for (auto &[region, allocation] : allocations)
         if (!allocation.locked) region_check_margins(region);
 }
 
-static size_t free_bytes(int device) {
-    size_t left = settings().memory_bytes;
-    for (auto &[region, allocation] : allocations)
-        if (allocation.device == device) left -= region->bytes;
-    return left;
-}
+static size_t free_bytes(int device) { return settings().memory_bytes - used_bytes[device]; }
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
     ENTER_RUNTIME();
@@ -91,8 +93,10 @@ static cudaError_t allocate(const char *name, void **result, size_t bytes, int d
     Region *region =
         region_create(device == PINNED ? "pinned memory" : "device memory", bytes, ALIGNMENT);
     if (!region) return cudaErrorMemoryAllocation;
-    region_fill_with_nan(region);
-    set_locked(region, allocations[region] = {device, false}, true);
+    if (!monitor) region_fill_with_nan(region);
+    if (device == PINNED) machine::shadow_assume_written(region);
+    else used_bytes[device] += bytes;
+    set_locked(region, allocations[region] = {device, false}, !monitor);
     *result = region->data;
     return cudaSuccess;
 }
@@ -106,6 +110,8 @@ static cudaError_t release(const char *name, void *memory, bool pinned) {
         (found->second.device == PINNED) != pinned)
         return refuse(cudaErrorInvalidValue, "%s of %p, which is not its to free", name, memory);
     streams_finish();
+    if (!pinned) used_bytes[found->second.device] -= found->first->bytes;
+    machine::shadow_release(found->first);
     region_release(found->first);
     allocations.erase(found);
     return cudaSuccess;
@@ -143,6 +149,8 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     return stream_submit(stream, [=] {
         memory_unlock(devPtr);
         memset(devPtr, value, count);
+        machine::shadow_mark_written(devPtr, count);
+        if (monitor) monitor->fill(count);
     });
 }
 
@@ -161,5 +169,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, cudaMemcpy
         memory_unlock(dst);
         memory_unlock(src);
         memcpy(dst, src, count);
+        machine::shadow_mark_written(dst, count);
+        if (monitor) monitor->copy(count);
     });
 }

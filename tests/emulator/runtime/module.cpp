@@ -79,6 +79,7 @@ cudaError_t cudaLibraryGetKernel(cudaKernel_t *pKernel, cudaLibrary_t library, c
     if (!function || library->cubin.find(std::string(".text.") + name + '\0') == std::string::npos)
         return refuse(cudaErrorSymbolNotFound, "no kernel %s", name);
     library->kernels.push_back(function);
+    kernel_set_cubin(function, &library->cubin);
     *pKernel = (cudaKernel_t)function;
     return cudaSuccess;
 }

@@ -2,6 +2,7 @@
 
 #include "tests/emulator/fault.h"
 #include "tests/emulator/runtime/memory.h"
+#include "tests/emulator/runtime/monitor.h"
 #include "tests/emulator/settings.h"
 #include "tests/emulator/threads/order.h"
 
@@ -89,6 +90,7 @@ void emulator::stream_run_until(Stream &stream, uint64_t count) {
     std::vector<std::shared_ptr<Stream>> awaited;
     while (Stream *next = choose(goals)) {
         Piece &piece = next->queued.front();
+        if (monitor) monitor->stream = next;
         piece.work();
         if (piece.after.stream) awaited.push_back(piece.after.stream);
         next->queued.pop_front();

@@ -21,11 +21,6 @@ static Thread threads[MAX_THREADS];
     }
 }
 
-static uint3 unflatten(uint64_t index, uint3 size) {
-    return {(uint32_t)(index % size.x), (uint32_t)(index / size.x % size.y),
-            (uint32_t)(index / size.x / size.y)};
-}
-
 static Thread *chain(Thread *warp, uint32_t ready, const uint32_t *lane_turns) {
     Thread *first = &scheduler;
     for (uint32_t turn = WARP_LANES; turn-- > 0;) {
@@ -81,21 +76,19 @@ static const Region *shared_region(size_t bytes) {
     return region;
 }
 
-void kernel_run(const Kernel *kernel, dim3 grid_size, dim3 block_size, size_t shared_bytes,
-                const void *args, int64_t count) {
+void kernel_run(const KernelLaunch &launch, const uint8_t *left_out) {
     fault_catch_signals();
-    uint32_t thread_count = block_size.x * block_size.y * block_size.z;
+    const auto &[kernel, grid_size, block_size, shared_bytes, args, count] = launch;
+    const uint32_t thread_count = launch.threads();
     for (uint32_t i = 0; i < thread_count; i++) {
         if (!threads[i].fiber.stack) fiber_create(&threads[i].fiber, thread_main);
         threads[i].index = unflatten(i, block_size);
         threads[i].lane = i % WARP_LANES;
     }
-    uint64_t blocks = (uint64_t)grid_size.x * grid_size.y * grid_size.z;
-    Walk walk = order_walk(blocks);
     block = {kernel, {}, block_size, grid_size, shared_region(shared_bytes), args, count, 0};
-    for (uint64_t turn = 0, next = walk.first; turn < blocks; turn++) {
-        block.index = unflatten(next, grid_size);
-        next = (next + walk.stride) % blocks;
+    for (Walk walk = order_walk(launch.blocks()); walk.left; walk.advance()) {
+        if (left_out && left_out[walk.at]) continue;
+        block.index = unflatten(walk.at, grid_size);
         region_fill_with_nan(block.shared);
         while (run_to_barrier(thread_count)) continue;
         region_check_margins(block.shared);

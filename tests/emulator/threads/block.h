@@ -25,8 +25,25 @@ struct Kernel {
 // Makes a kernel known to the runtime, before main.
 void kernel_register(const Kernel *kernel);
 
-void kernel_run(const Kernel *kernel, dim3 grid_size, dim3 block_size, size_t shared_bytes,
-                const void *args, int64_t count);
+struct KernelLaunch {
+    const Kernel *kernel;
+    dim3 grid_size, block_size;
+    size_t shared_bytes;
+    const void *args;
+    int64_t count;
+
+    uint32_t threads() const { return block_size.x * block_size.y * block_size.z; }
+    uint32_t warps() const { return (threads() + WARP_LANES - 1) / WARP_LANES; }
+    uint64_t blocks() const { return (uint64_t)grid_size.x * grid_size.y * grid_size.z; }
+};
+
+// `left_out` is null, or has a flag for each block.
+void kernel_run(const KernelLaunch &launch, const uint8_t *left_out = nullptr);
+
+inline uint3 unflatten(uint64_t index, uint3 size) {
+    return {(uint32_t)(index % size.x), (uint32_t)(index / size.x % size.y),
+            (uint32_t)(index / size.x / size.y)};
+}
 
 // Why a thread stops. From mma on, PTX calls them aligned: all lanes must be at the one
 // instruction.

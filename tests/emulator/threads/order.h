@@ -25,15 +25,17 @@ inline void order_turns(uint32_t *turns, uint32_t count) {
         for (uint32_t i = count; i > 1; i--) std::swap(turns[i - 1], turns[random_below(i)]);
 }
 
-// Blocks may be too many to list: the nth to run is (first + n stride) modulo their count.
+// Blocks may be too many to list: each is a stride after the last, modulo their count.
 struct Walk {
-    uint64_t first, stride;
+    uint64_t at, stride, count, left;
+
+    void advance() { at = (at + stride) % count, left--; }
 };
 
 inline Walk order_walk(uint64_t count) {
-    if (settings().order == Order::forward) return {0, 1};
-    if (settings().order == Order::reverse) return {count - 1, count - 1};
-    Walk walk = {random_below(count), random_below(count)};
+    if (settings().order == Order::forward) return {0, 1, count, count};
+    if (settings().order == Order::reverse) return {count - 1, count - 1, count, count};
+    Walk walk = {random_below(count), random_below(count), count, count};
     while (std::gcd(walk.stride, count) != 1) walk.stride++;
     return walk;
 }

@@ -8,6 +8,7 @@
 #include "hotloop/maths.h"
 #include "tests/emulator/bf16.h"
 #include "tests/emulator/fault.h"
+#include "tests/emulator/tanh.h"
 #include "tests/emulator/threads/warp.h"
 
 // As with __grid_constant__, all threads see one copy of the arguments.
@@ -51,12 +52,6 @@ HL_FN uint32_t fma_bf16x2(uint32_t a, uint32_t b, uint32_t c) {
     return pack_bf16(
         fmaf(hl_bits_float(a << 16), hl_bits_float(b << 16), hl_bits_float(c << 16)),
         fmaf(hl_bits_float(a & high), hl_bits_float(b & high), hl_bits_float(c & high)));
-}
-
-// Rounded to 12 bits, which uses up half of the error that PTX allows.
-HL_FN float tanh_approx(float x) {
-    float rounded = hl_bits_float((hl_float_bits(hl_tanh(x)) + 0x800) & 0xfffff000);
-    return isnan(x) ? x : rounded;
 }
 
 namespace emulator {
