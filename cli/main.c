@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/common.h"
+#include "base/printable.h"
 #include "base/processor.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -34,7 +35,7 @@ int finish_output(int status, Error *error) {
         status = ERROR_RUNTIME;
     }
     if ((status == ERROR_RUNTIME || status == ERROR_INPUT) && error->message[0])
-        fprintf(stderr, "hotloop: %s\n", error->message);
+        printable_print(stderr, "hotloop: %s\n", error->message);
     error->message[0] = '\0';
     return status;
 }

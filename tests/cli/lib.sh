@@ -50,6 +50,9 @@ holds() {
     jq -en "input | $1" "${2:-$out}" >/dev/null || fail "not $1 in: $(<"${2:-$out}")"
 }
 
+# The latest output has no control character that a terminal would obey.
+only_text() { ! grep -aP '[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' "$out" "$err" || fail 'it is raw'; }
+
 equal() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
 
 # Usage: near NUMBER EXPECTED TOLERANCE
