@@ -1,6 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/printable.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "sim/task.h"
 #include "train/folder.h"
@@ -47,15 +49,18 @@ static void print_result(const Arguments *a, const Survey *survey, const char *p
         json_t *result =
             json_pack("{s:o, s:I}", "html", text_json_string(path), "bytes", (json_int_t)size);
         json_object_update_new(result, survey_describe(survey));
-        print_json(result);
+        print_json_as(result, JSON_FORMAT | JSON_ENSURE_ASCII); // a terminal obeys U+009B
         return;
     }
-    printf("%s: ", path);
+    printable_print(stdout, "%s: ", path);
     for (const Trials *t = survey->sweeps; t; t = t->next)
         printf("a sweep of %d trial%s, ", t->started, t->started == 1 ? "" : "s");
     if (survey->run_count)
         printf("%d run%s in %d group%s, ", survey->run_count, survey->run_count == 1 ? "" : "s",
                survey->cohort_count, survey->cohort_count == 1 ? "" : "s");
+    int repeats = 0;
+    for (int i = 0; i < survey->cohort_count; i++) repeats += survey->cohorts[i].repeat_count;
+    if (repeats) printf("%d not counted for repeating a seed, ", repeats);
     puts(text_bytes((double)size).text);
 }
 

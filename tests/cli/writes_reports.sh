@@ -229,13 +229,58 @@ words=$(sed -nE 's|^<pre>(.*)</pre>|\1|p' page.html |
     sed "s/&#60;/</g; s/&#62;/>/g; s/&#34;/\"/g; s/&#39;/'/g; s/&#38;/\&/g")
 equal "$(eval "set -- $words" && echo "$3")" "${name%?}?/config.json"
 
+echo 'and in a terminal'
+line_rows 1 3 | invent loud 0 1
+echo '{"state": "failed", "steps": 2, "error": "\u001b[2J\u009b2J"}' >loud/status.json
+report loud
+holds '.groups[0].runs[0].error == "\u001b[2J\u009b2J"'
+only_text
+mkdir loud-sweep
+echo '{"config": {"search": {"\u001b[2J": 1}}}' >loud-sweep/journal.jsonl
+not_reported 'search.\x1b[2J' loud-sweep
+only_text
+
+shows 'runs with one seed and the same settings are one sample'
+line_rows 2 20 | invent short 4 1
+line_rows 2 50 | invent first 4 1
+line_rows 2 50 | invent again 4 1
+line_rows 4 50 | invent other 5 1
+report short first again
+holds '.runs == 3 and (.groups[0] | .name == "first" and .mean_return == 100 and .std_return == null
+    and (.runs | map(.repeat_of)) == [null, "first", "first"])'
+for text in ± 'mean over seeds' 'Only the seeds differ'; do lacks page.html "$text"; done
+has page.html '<tr><th>again</th>'
+exits 0 "$program" report short first again --html page.html
+has "$out" '2 not counted'
+report first other again short
+holds '.groups[0] | .mean_return == 150 and .std_return == 50'
+drawn 'Mean return on game, by steps' 'group g0' line
+follows '3 * .x / 100' 1
+echo 'nor is one return among several seeds a spread'
+invent waiting 6 1 </dev/null
+report first waiting
+holds '.groups[0].std_return == null'
+lacks page.html ±
+
+shows 'seeds are found beside a run or a sweep'
+line_rows 1 5 | invent mixed 0 1
+line_rows 1 5 | invent mixed/seed-1 1 1
+cp -r "$here/saved/1-sweep" study && chmod u+w study
+line_rows 1 5 | invent study/seed-2 2 1
+report mixed study
+holds '.runs == 3 and (.sweeps | length) == 1'
+echo 'a copy that is no file is not read'
+mkdir mixed/environment && mkfifo mixed/environment/a.c
+echo '{"algo": "ppo", "env": "environment/a.c"}' >mixed/config.json
+exits 0 timeout -s KILL 60 "$program" report mixed --html page.html
+
 shows 'every saved run opens, and copies of different files make different groups'
 report "$here"/saved/*/
 holds ".runs == $(find "$here/saved" -name config.json | wc -l) and (.sweeps | length) > 0"
 for copy in a b c; do cp -r "$here/saved/1-chase" $copy; done
 chmod -R u+w . && echo '// changed' >>c/environment/chase.c
 report a b c
-holds '(.groups | map(.name)) == ["a and 1 more", "c"] and .differing == ["env"]'
+holds '(.groups | map(.name)) == ["a", "c"] and .differing == ["env"]'
 
 shows 'a sweep agrees with its own table'
 exits 0 hotloop sweep CartPole-v1 n_timesteps=512 n_envs=4 n_steps=16 batch_size=64 n_epochs=1 \

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/config.h"
@@ -18,7 +19,10 @@
 static json_t *identify(const char *folder, json_t *value) {
     const char *text = json_string_value(value);
     bool copied = text && strncmp(text, TASK_FOLDER "/", sizeof TASK_FOLDER) == 0;
-    FILE *file = copied ? fopen(path_join(folder, text).text, "rbe") : NULL;
+    Path path = path_join(folder, copied ? text : "");
+    struct stat kind; // a device or a pipe may never end
+    bool regular = copied && stat(path.text, &kind) == 0 && S_ISREG(kind.st_mode);
+    FILE *file = regular ? fopen(path.text, "rbe") : NULL;
     if (!file) return json_incref(value);
     unsigned long checksum = 0;
     Bytef block[1 << 14];
@@ -104,7 +108,7 @@ static int is_seed(const struct dirent *entry) { return strncmp(entry->d_name, "
 
 // A seed that waits for its turn has no settings yet.
 bool dossiers_read(Dossier **list, const char *folder, Error *error) {
-    if (holds_run(folder)) return read_run(list, folder, error);
+    if (holds_run(folder) && !read_run(list, folder, error)) return false;
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_seed, versionsort);
     bool ok = count >= 0 || errno == ENOENT || errno == ENOTDIR ||
@@ -125,6 +129,7 @@ void dossiers_release(Dossier *list) {
     while (list) {
         Dossier *d = list;
         list = d->next;
+        dossiers_release(d->repeats);
         json_decref(d->settings);
         json_decref(d->seed);
         json_decref(d->status);

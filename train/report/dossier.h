@@ -17,10 +17,11 @@ typedef struct Dossier {
     json_t *names;         // of the columns beside those two
     Series *columns;
     Series clock, rate;
-    struct Dossier *next; // in a list
+    struct Dossier *repeats; // a list of other runs with its settings and seed, which it owns
+    struct Dossier *next;    // in a list
 } Dossier;
 
-// Appends to a list the folder's run, or the runs in its seed-<n>/. It may have neither.
+// Appends to a list the folder's run, and the runs in its seed-<n>/. It may have neither.
 bool dossiers_read(Dossier **list, const char *folder, Error *error);
 void dossiers_release(Dossier *list);
 

@@ -145,6 +145,12 @@ static void begin_section(const Easel *e, const char *id, const char *title) {
     html(e->out, "</p>\n");
 }
 
+static bool has_several_seeds(const Survey *s) {
+    for (int i = 0; i < s->cohort_count; i++)
+        if (s->cohorts[i].count > 1) return true;
+    return false;
+}
+
 static void write_learning(const Easel *e) {
     begin_section(e, "learning", "Learning");
     html(e->out, "<div class=\"grid\">");
@@ -152,7 +158,7 @@ static void write_learning(const Easel *e) {
     html(e->out, "</div>\n<p class=\"note\">%s</p></section>\n",
          !count_cohorts(e, &(Subject){.column = COLUMN_RETURN})
              ? "No row of progress.csv has a " COLUMN_RETURN " yet."
-         : e->survey->run_count > e->survey->cohort_count
+         : has_several_seeds(e->survey)
              ? "A line is the mean over seeds, and is dotted where some have no value. Its band "
                "spans the lowest and the highest."
              : "Where a point stands for several rows, a band spans the lowest and the highest.");

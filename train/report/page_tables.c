@@ -40,28 +40,49 @@ static void write_results(FILE *out, const Dossier *runs, int count) {
          html_count(seconds > 0 ? steps / seconds : NAN).text);
 }
 
+static void write_run(FILE *out, const Dossier *d) {
+    html(out, "<tr><th>%s</th><td class=\"n\">", d->folder.text);
+    html_value(out, d->seed);
+    html(out, "</td><td class=\"n\">%s</td>", html_number(dossier_return(d)).text);
+    write_results(out, d, 1);
+    html(out, "</tr>\n");
+}
+
 static void write_seeds(FILE *out, const Cohort *c) {
     html(out, "<details><summary>The %s%d runs of %s</summary><div class=\"card\"><table>\n",
          c->count > LISTED_SEEDS ? "first " : "", MIN(c->count, LISTED_SEEDS), cohort_name(c).text);
     html(out, "<tr><th>Run</th><th class=\"n\">Seed</th>" RESULT_HEADINGS "</tr>\n");
     const Dossier *d = c->runs;
-    for (int i = 0; d && i < LISTED_SEEDS; i++, d = d->next) {
-        html(out, "<tr><th>%s</th><td class=\"n\">", d->folder.text);
-        html_value(out, d->seed);
-        html(out, "</td><td class=\"n\">%s</td>", html_number(dossier_return(d)).text);
-        write_results(out, d, 1);
-        html(out, "</tr>\n");
-    }
+    for (int i = 0; d && i < LISTED_SEEDS; i++, d = d->next) write_run(out, d);
     html(out, "</table></div></details>\n");
+}
+
+static void write_repeats(FILE *out, const Cohort *c) {
+    html(out,
+         "<details><summary>%d more with the settings and a seed of %s: not counted, since "
+         "only another seed is another sample</summary><div class=\"card\"><table>\n",
+         c->repeat_count, cohort_name(c).text);
+    html(out, "<tr><th>Run</th><th class=\"n\">Seed</th>" RESULT_HEADINGS "</tr>\n");
+    int listed = 0;
+    for (const Dossier *d = c->runs; d; d = d->next)
+        for (const Dossier *r = d->repeats; r && listed < LISTED_SEEDS; r = r->next, listed++)
+            write_run(out, r);
+    html(out, "</table></div></details>\n");
+}
+
+static void write_failure(FILE *out, const Dossier *d, int *count) {
+    if (dossier_failure(d) && (*count)++ < LISTED_FAILURES)
+        html(out, "<p class=\"failure\"><b>%s failed:</b> %s</p>\n", d->folder.text,
+             dossier_failure(d));
 }
 
 static void write_failures(FILE *out, const Survey *s) {
     int count = 0;
     for (int i = 0; i < s->cohort_count; i++)
-        for (const Dossier *d = s->cohorts[i].runs; d; d = d->next)
-            if (dossier_failure(d) && count++ < LISTED_FAILURES)
-                html(out, "<p class=\"failure\"><b>%s failed:</b> %s</p>\n", d->folder.text,
-                     dossier_failure(d));
+        for (const Dossier *d = s->cohorts[i].runs; d; d = d->next) {
+            write_failure(out, d, &count);
+            for (const Dossier *r = d->repeats; r; r = r->next) write_failure(out, r, &count);
+        }
     if (count > LISTED_FAILURES)
         html(out, "<p class=\"failure\">%d more failed.</p>\n", count - LISTED_FAILURES);
 }
@@ -84,7 +105,7 @@ void page_runs(FILE *out, const Survey *s) {
         html(out, "<tr><th>");
         page_key(out, s, i);
         html(out, "</th><td class=\"n\"><b>%s</b>", html_number(score.mean).text);
-        if (c->count > 1 && !isnan(score.mean))
+        if (c->count > 1 && !isnan(score.deviation))
             html(out, " ± %s", html_number(score.deviation).text);
         html(out, "</td>");
         write_results(out, c->runs, c->count);
@@ -93,8 +114,10 @@ void page_runs(FILE *out, const Survey *s) {
     }
     html(out, "</table></div>\n");
     write_failures(out, s);
-    for (int i = 0; i < s->cohort_count; i++)
+    for (int i = 0; i < s->cohort_count; i++) {
         if (s->cohorts[i].count > 1) write_seeds(out, &s->cohorts[i]);
+        if (s->cohorts[i].repeat_count) write_repeats(out, &s->cohorts[i]);
+    }
     html(out, "</section>\n");
 }
 
@@ -121,13 +144,21 @@ static void write_profile(FILE *out, const Survey *s, int cohort, const Dossier 
          advice[0] ? "; " : "", advice);
 }
 
+// The group's first run that has a profile, be it a repeat.
+static const Dossier *find_profiled(const Dossier *d) {
+    for (; d; d = d->next) {
+        const Dossier *found = d->profile ? d : find_profiled(d->repeats);
+        if (found) return found;
+    }
+    return NULL;
+}
+
 void page_phases(FILE *out, const Survey *s) {
     const Cohort *lacking[SURVEY_MAX_GROUPS];
     int missing = 0;
     html(out, "<section id=\"phases\"><h2>Where the time goes</h2>\n<div class=\"grid\">");
     for (int i = 0; i < s->cohort_count; i++) {
-        const Dossier *d = s->cohorts[i].runs;
-        while (d && !d->profile) d = d->next;
+        const Dossier *d = find_profiled(s->cohorts[i].runs);
         if (d) write_profile(out, s, i, d);
         else lacking[missing++] = &s->cohorts[i];
     }
@@ -172,7 +203,7 @@ void page_settings(FILE *out, const Survey *s) {
     bool several = s->cohort_count > 1;
     html(out, "<section id=\"settings\"><h2>Settings%s</h2>\n", several ? " that differ" : "");
     if (several) write_settings(out, s, differing, s->cohort_count);
-    else if (s->run_count > 1) html(out, "<p class=\"note\">Only the seeds differ.</p>\n");
+    else if (s->cohorts->count > 1) html(out, "<p class=\"note\">Only the seeds differ.</p>\n");
     html(out, "<details><summary>%s %d settings%s</summary>", several ? "The" : "All",
          (int)json_array_size(shared), several ? " that all share" : "");
     write_settings(out, s, shared, 1);

@@ -39,10 +39,19 @@ static bool enrol(Survey *s, Dossier *run, Error *error) {
         return FAIL_INPUT(error, "a report compares up to %d different settings; name fewer runs",
                           SURVEY_MAX_GROUPS);
     Dossier **end = &s->cohorts[i].runs;
-    while (*end) end = &(*end)->next;
-    *end = run;
+    while (*end && !same_value((*end)->seed, run->seed)) end = &(*end)->next;
     s->cohort_count += i == s->cohort_count;
-    s->cohorts[i].count++, s->run_count++;
+    s->run_count++;
+    if (!*end) return *end = run, s->cohorts[i].count++, true;
+
+    Dossier *repeat = run;
+    if (run->steps > (*end)->steps) {
+        repeat = *end, *end = run;
+        run->next = repeat->next, run->repeats = repeat->repeats;
+        repeat->repeats = NULL;
+    }
+    repeat->next = (*end)->repeats, (*end)->repeats = repeat;
+    s->cohorts[i].repeat_count++;
     return true;
 }
 
@@ -60,7 +69,7 @@ static bool add_runs(Survey *s, const char *folder, bool *found, Error *error) {
 }
 
 static bool add_sweep(Survey *s, const char *folder, Error *error) {
-    if (!is_new(s, folder)) return true;
+    if (!is_new(s, path_join(folder, FILE_JOURNAL).text)) return true;
     Trials **end = &s->sweeps;
     while (*end) end = &(*end)->next;
     Trials *t = *end = calloc(1, sizeof *t);
@@ -77,11 +86,10 @@ bool survey_add(Survey *s, const char *given, Error *error) {
     if (!folder_exists(folder.text))
         return FAIL_INPUT(error, "%s %s; name the folder of a run, of --seeds or of a sweep", given,
                           file_exists(folder.text) ? "is a file" : "does not exist");
-    if (file_exists(path_join(folder.text, FILE_JOURNAL).text))
-        return add_sweep(s, folder.text, error);
-    bool found;
-    return add_runs(s, folder.text, &found, error) &&
-           (found ||
+    bool is_sweep = file_exists(path_join(folder.text, FILE_JOURNAL).text), found;
+    return (!is_sweep || add_sweep(s, folder.text, error)) &&
+           add_runs(s, folder.text, &found, error) &&
+           (is_sweep || found ||
             FAIL_INPUT(error,
                        "%s holds no run: it has no " FILE_CONFIG ", no seed-<n>/ with one, "
                        "and no " FILE_JOURNAL "; if runs lie inside it, name those",
@@ -134,19 +142,28 @@ CohortReturn cohort_return(const Cohort *c) {
         mean += change / ++count;
         squares += change * (value - mean);
     }
-    return count > 0 ? (CohortReturn){mean, sqrt(squares / count)} : (CohortReturn){NAN, NAN};
+    bool spreads = count > 1 || c->count + c->repeat_count == 1;
+    return count > 0 ? (CohortReturn){mean, spreads ? sqrt(squares / count) : NAN}
+                     : (CohortReturn){NAN, NAN};
+}
+
+// `counted` is the run that it repeats, or NULL.
+static json_t *describe_run(const Dossier *d, const Dossier *counted) {
+    return json_pack(
+        "{s:o, s:O?, s:s, s:I, s:I, s:o, s:o, s:s?, s:o}", "out", text_json_string(d->folder.text),
+        "seed", d->seed, "state", dossier_state(d), "rows", (json_int_t)d->rows, "steps",
+        (json_int_t)fmax(0, fmin(d->steps, 9e18)), "seconds", text_json_number(d->seconds),
+        "mean_return", text_json_number(dossier_return(d)), "error", dossier_failure(d),
+        "repeat_of", counted ? text_json_string(counted->folder.text) : json_null());
 }
 
 static json_t *describe_cohort(const Cohort *c) {
     json_t *name = text_json_string(cohort_name(c).text), *runs = json_array();
-    for (const Dossier *d = c->runs; d; d = d->next)
-        json_array_append_new(
-            runs, json_pack("{s:o, s:O?, s:s, s:I, s:I, s:o, s:o, s:s?}", "out",
-                            text_json_string(d->folder.text), "seed", d->seed, "state",
-                            dossier_state(d), "rows", (json_int_t)d->rows, "steps",
-                            (json_int_t)fmax(0, fmin(d->steps, 9e18)), "seconds",
-                            text_json_number(d->seconds), "mean_return",
-                            text_json_number(dossier_return(d)), "error", dossier_failure(d)));
+    for (const Dossier *d = c->runs; d; d = d->next) {
+        json_array_append_new(runs, describe_run(d, NULL));
+        for (const Dossier *repeat = d->repeats; repeat; repeat = repeat->next)
+            json_array_append_new(runs, describe_run(repeat, d));
+    }
     CohortReturn score = cohort_return(c);
     return json_pack("{s:o, s:o, s:o, s:o}", "name", name, "mean_return",
                      text_json_number(score.mean), "std_return", text_json_number(score.deviation),

@@ -7,10 +7,11 @@
 
 enum { SURVEY_MAX_GROUPS = 256 };
 
-// Runs whose settings differ only in the seed.
+// Runs whose settings differ only in the seed. Of those with one seed, the one with the most steps
+// counts, and the others are its repeats.
 typedef struct {
     Dossier *runs;
-    int count;
+    int count, repeat_count;
 } Cohort;
 
 // It starts as zeros, and can be released at any stage.
@@ -32,7 +33,8 @@ json_t *survey_describe(const Survey *survey);
 // Its run's folder, or the one that holds its seeds, or else the first and a count.
 Path cohort_name(const Cohort *cohort);
 
-// Over the runs that have a return. The deviation has divisor n.
+// Over the runs that have a return. The deviation has divisor n. It is NaN where the group has
+// several runs, and yet no two seeds to compare.
 typedef struct {
     double mean, deviation;
 } CohortReturn;
