@@ -1,5 +1,6 @@
 #include "train/sweep/sweep.h"
 #include "base/clock.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "cli/spread.h"
 
@@ -7,7 +8,7 @@ static void print_values(FILE *stream, const Study *study, int32_t number) {
     json_t *values = space_describe(&study->plan->space, study->trials[number].point), *value;
     const char *name;
     json_object_foreach (values, name, value)
-        fprintf(stream, " %s=%s", name, text_value(value).text);
+        printable_print(stream, " %s=%s", name, text_value(value).text);
     fputc('\n', stream);
     json_decref(values);
 }
@@ -15,7 +16,7 @@ static void print_values(FILE *stream, const Study *study, int32_t number) {
 static void announce(const Study *study, int32_t number) {
     const Trial *trial = &study->trials[number];
     fprintf(stderr, "trial %d %s", number, trial_state_names[trial->state]);
-    if (trial->failure) fprintf(stderr, " (%s):", trial->failure);
+    if (trial->failure) printable_print(stderr, " (%s):", trial->failure);
     else fprintf(stderr, " at %.5g:", trial->score);
     print_values(stderr, study, number);
 }
@@ -27,23 +28,27 @@ static void report(const Arguments *a, const Sweep *sweep, double seconds) {
     bool finished = complete + pruned + failed == study->count;
     const char *state = run_state_name(finished ? RUN_FINISHED : RUN_STOPPED);
     if (flag_text(a, "--json")) {
-        print_json(json_pack("{s:s, s:i, s:s, s:i, s:i, s:i, s:i, s:i, s:o, s:f, s:o}", "device",
-                             sweep->device->id, "ranks", rank_count(ranks_place(sweep->ranks)),
-                             "state", state, "trials", study->count, "complete", complete, "pruned",
-                             pruned, "failed", failed, "parallel", study->parallel, "best",
-                             study_describe_best(study), "seconds", seconds, "out",
-                             text_json_string(study->folder.text)));
+        print_json_as(json_pack("{s:s, s:i, s:s, s:i, s:i, s:i, s:i, s:i, s:b, s:o, s:f, s:o}",
+                                "device", sweep->device->id, "ranks",
+                                rank_count(ranks_place(sweep->ranks)), "state", state, "trials",
+                                study->count, "complete", complete, "pruned", pruned, "failed",
+                                failed, "parallel", study->parallel, "exhausted",
+                                finished && sweep->exhausted, "best", study_describe_best(study),
+                                "seconds", seconds, "out", text_json_string(study->folder.text)),
+                      JSON_FORMAT | JSON_ENSURE_ASCII);
         return;
     }
     printf("%s: of %d trials, %d complete, %d pruned and %d failed, in %.2f s\n", state,
            study->count, complete, pruned, failed, seconds);
+    if (finished && sweep->exhausted)
+        printf("the search space is used up: every point of it has had its trial\n");
     if (best >= 0) {
         printf("the best is trial %d, at %.5g:", best, study->trials[best].score);
         print_values(stdout, study, best);
     }
     if (!finished)
         printf("to go on, repeat the command with --continue and this folder as --out\n");
-    printf("saved in %s\n", study->folder.text);
+    printable_print(stdout, "saved in %s\n", study->folder.text);
 }
 
 static int sweep_as_rank(const Arguments *a, Ranks *ranks, void *context, Error *error) {
@@ -62,7 +67,7 @@ static int sweep_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
     if (ok && ranks_lead(ranks)) report(a, &sweep, clock_seconds() - began);
     if (ok && study_count(study, TRIAL_FAILED) == study->count)
         ok = FAIL_RUNTIME(error, "every trial failed, the first because: %s",
-                          study->trials[0].failure);
+                          study->trials[0].failure ? study->trials[0].failure : "unknown");
     bool interrupted = ok && sweep.interruption &&
                        study_count(study, TRIAL_WAITING) + study_count(study, TRIAL_RUNNING) > 0;
     sweep_close(&sweep);
@@ -96,27 +101,35 @@ static bool make_plan(const Arguments *a, SweepPlan *plan, Error *error) {
     return ok;
 }
 
-static void report_plan(const Arguments *a, const SweepPlan *plan) {
+static bool report_plan(const Arguments *a, const SweepPlan *plan, Error *error) {
     const SweepOptions *o = &plan->options;
+    PointSet points;
+    bool ok = points_open(&points, &plan->space, error);
+    int32_t trials = ok ? points_count_left(&points, o->trials) : 0;
+    points_release(&points);
+    if (!ok) return false;
     json_t *names = json_array();
     for (int32_t i = 0; i < plan->space.count; i++)
         json_array_append_new(names, text_json_string(plan->space.dimensions[i].name));
     if (flag_text(a, "--json")) {
-        print_json(
-            json_pack("{s:i, s:i, s:O}", "trials", o->trials, "seeds", o->seeds, "search", names));
+        print_json_as(
+            json_pack("{s:i, s:i, s:O}", "trials", trials, "seeds", o->seeds, "search", names),
+            JSON_ENSURE_ASCII);
     } else {
-        printf("%d trials, in %d runs, would vary:\n", o->trials, o->trials * o->seeds);
+        printf("%d trials, in %d runs, would vary:\n", trials, trials * o->seeds);
         for (int32_t i = 0; i < plan->space.count; i++)
-            printf("  %s\n", plan->space.dimensions[i].name);
+            printable_print(stdout, "  %s\n", plan->space.dimensions[i].name);
     }
     json_decref(names);
+    return true;
 }
 
 static int run_command(const Arguments *a, Error *error) {
     static SweepPlan plan;
     int status = 0;
     if (!make_plan(a, &plan, error)) status = (int)error->kind;
-    else if (flag_text(a, "--dry-run")) report_plan(a, &plan);
+    else if (flag_text(a, "--dry-run"))
+        status = report_plan(a, &plan, error) ? 0 : (int)error->kind;
     else
         status =
             spread_run(a, (Spread){sweep_as_rank, &plan, trainer_timeout(plan.base), 0}, error);

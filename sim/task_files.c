@@ -17,6 +17,10 @@ static void anchor(json_t *value, const char *extension, const char *folder) {
 
 void task_anchor(json_t *config, const char *folder) {
     anchor(json_object_get(config, "env"), ".c", folder);
+    json_t *init = json_object_get(config, "init"); // a sweep's best.json names its copy
+    if (json_is_string(init) &&
+        strncmp(json_string_value(init), TASK_FOLDER "/", sizeof TASK_FOLDER) == 0)
+        anchor(init, NULL, folder);
     const char *key;
     json_t *value;
     json_object_foreach (json_object_get(config, "env_kwargs"), key, value)

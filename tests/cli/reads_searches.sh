@@ -40,7 +40,7 @@ cat >design.json <<'END'
  "episode_runner": {"number_fitness_runs": 1, "max_steps_per_run": 5}}
 END
 sweep design.json sweep.sampler=random sweep.pruner=none --trials 16 --out study
-holds '.complete == 16'
+holds '.complete == 16 and .exhausted'
 jq -s 'map([.optimizer.type, .optimizer.population_size // .optimizer.lambda_]) | unique' \
     study/trials/*/config.json >seen.json
 holds '. == [["CMA_ES", 4], ["CMA_ES", 6], ["MU_ES", 3], ["MU_ES", 5]]' seen.json
@@ -74,3 +74,22 @@ refused '--trials' sweep sweep-cartpole --trials 100001 --out study
 [[ ! -e study ]]
 train "${short[@]}" --out run
 refused 'choose another --out' sweep sweep-cartpole --out run
+train "${short[@]}" --seed 3 --seeds 2 --out seeds
+refused 'train --seeds' sweep sweep-cartpole --out seeds
+refused 'train --seeds' sweep sweep-cartpole --out seeds --continue
+equal "$(echo seeds/*)" 'seeds/seed-3 seeds/seed-4'
+
+shows 'a sweep file of Weights & Biases is called that'
+printf '%s\n' 'method: grid' 'parameters:' '  gamma: {min: 0.9, max: 1.0}' >grid.yaml
+refused 'Weights & Biases' sweep grid.yaml
+refused 'search: {learning_rate' sweep grid.yaml env=CartPole-v1
+
+shows 'control characters reach the terminal as text'
+echo '{"search": {"policy": ["MlpPolicy", "\u001b[2J"], "\u001b[1m": [1]}}' >loud.json
+refused '\x1b[1m' sweep loud.json "${short[@]}"
+only_text
+exits 1 hotloop sweep "${short[@]}" 'search.learning_rate=[3e38]' --out wild
+sed -i 's/"error": "/&\\u001b]0;title\\u0007/' wild/journal.jsonl
+exits 1 hotloop sweep "${short[@]}" 'search.learning_rate=[3e38]' --out wild --continue
+has "$err" '\x1b]0;title\x07'
+only_text

@@ -45,10 +45,10 @@ score one/trials/3/seed-1 --seed 1
 near "($first + $(jq .mean_return "$out")) / 2" "$(trials one score | tail -n 1)" 1e-6
 
 shows 'a trial that diverges is recorded, and those that shared its launches go on'
-sweep "${short[@]}" 'search.learning_rate=[0.001, 3e38]' sweep.sampler=random n_eval_episodes=2 \
+sweep "${short[@]}" 'search.learning_rate=[0.001, 3e38]' 'search.gamma=[0.9, 1]' sweep.sampler=random n_eval_episodes=2 \
     --trials 4 --out study
 holds '.failed > 0 and .complete > 0 and .failed + .complete == 4 and .best.values.learning_rate == 0.001'
-equal "$(grep -c 'failed,,3e+38.*learning_rate' study/trials.csv)" "$(jq .failed "$out")"
+equal "$(grep -c 'failed,,.*,3e+38.*learning_rate' study/trials.csv)" "$(jq .failed "$out")"
 
 shows 'the benchmark'
 exits 0 hotloop bench sweep n_timesteps=512 n_epochs=1 sweep.trials=2 --seconds 0.01 --json

@@ -103,3 +103,75 @@ TEST(tpe_avoids_where_trials_ended_early) {
     }
     CHECK_THAT(late > 0.5, "a share of %g was near the best", late);
 }
+
+static void release_set(void *set) { points_release(set); }
+
+static PointSet *open_set(Test *t, const Space *space) {
+    PointSet *set = test_allocate(t, sizeof *set);
+    test_defer(t, release_set, set);
+    return space && points_open(set, space, &t->error) ? set : NULL;
+}
+
+static bool same_settings(const Space *space, const double *a, const double *b, Error *error) {
+    json_t *empty = json_object();
+    json_t *first = space_apply(space, a, empty, error),
+           *second = space_apply(space, b, empty, error);
+    bool same = json_equal(first, second);
+    json_decref(empty);
+    json_decref(first);
+    json_decref(second);
+    return same;
+}
+
+// The sizes are worked out by hand.
+static const struct {
+    const char *text;
+    bool design;
+    int size;
+} small_spaces[] = {
+    {"{\"a\": [1, 2, 3], \"b\": {\"integer\": [-2, 2]}, \"c\": {\"log\": [3, 3]}}", false, 15},
+    {"{\"a\": [\"x\", \"y\", \"x\"], \"b\": [[1], [1], [2], null]}", false, 6},
+    {"{\"a\": {\"log_integer\": [1, 120]}}", false, 120},
+    {"{\"a\": {\"linear\": [0.99999, 1.00005]}}", false, 16},
+    {"{\"a\": {\"linear\": [-1.00002, -0.999997]}}", false, 6},
+    {"{\"a\": [{\"n\": [3, 4]}, {\"m\": [1, 2, 5], \"k\": []}, {\"n\": [3, 4]}], \"b\": [0, 1]}",
+     true, 10}};
+
+TEST(every_point_is_drawn_once) {
+    enum { MOST = 120, WIDEST = 8 };
+    for (int k = 0; k < 2 * COUNT_OF(small_spaces); k++) {
+        const Space *space = read_space(t, small_spaces[k / 2].text, small_spaces[k / 2].design);
+        PointSet *set = open_set(t, space);
+        CHECK_OK(set);
+        int size = small_spaces[k / 2].size;
+        double points[MOST][WIDEST];
+        Observation seen[MOST];
+        for (int i = 0; i < size; i++) {
+            CHECK_THAT(points_count_left(set, 1000) == size - i, "space %d, trial %d", k / 2, i);
+            CHECK_OK(sampler_draw_new(set, seen, k % 2 ? i : 0, 5, i, points[i], &t->error));
+            seen[i] = (Observation){points[i], 1, -points[i][0]};
+            for (int j = 0; j < i; j++)
+                CHECK_THAT(!same_settings(space, points[i], points[j], &t->error),
+                           "space %d: trials %d and %d", k / 2, j, i);
+        }
+        CHECK(points_count_left(set, 1000) == 0 && !points_first_left(set, points[0]));
+    }
+}
+
+TEST(a_draw_does_not_depend_on_which_later_trials_have_started) {
+    enum { TRIALS = 60 };
+    const Space *space = read_space(t, "{\"a\": {\"log_integer\": [1, 60]}}", false);
+    PointSet *whole = open_set(t, space), *broken = open_set(t, space);
+    CHECK_OK(whole && broken);
+    double points[TRIALS], again;
+    Observation seen[TRIALS];
+    for (int i = 0; i < TRIALS; i++) {
+        CHECK_OK(sampler_draw_new(whole, seen, i, 6, i, &points[i], &t->error));
+        seen[i] = (Observation){&points[i], 1, -points[i]};
+        if (i % 2) points_add(broken, &points[i]);
+    }
+    for (int i = 0; i < TRIALS; i += 2) {
+        CHECK_OK(sampler_draw_new(broken, seen, i, 6, i, &again, &t->error));
+        CHECK_THAT(again == points[i], "trial %d: %g, not %g", i, again, points[i]);
+    }
+}

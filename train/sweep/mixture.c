@@ -1,7 +1,6 @@
 #include "train/sweep/mixture.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/common.h"
@@ -29,10 +28,8 @@ static double to_unit(const Dimension *d, double x) {
 static double from_unit(const Dimension *d, double unit) {
     if (d->choices) return floor(unit * (double)json_array_size(d->choices));
     double x = edge(d, false) + unit * (edge(d, true) - edge(d, false));
-    char digits[32];
     x = d->logarithmic ? exp(x) : x;
-    snprintf(digits, sizeof digits, "%.6g", x);
-    return fmin(fmax(d->whole ? rint(x) : strtod(digits, NULL), d->low), d->high);
+    return fmin(fmax(d->whole ? rint(x) : space_round(x), d->low), d->high);
 }
 
 static double draw_unit(HlRng *rng) { return (hl_rng_bits(rng) + 0.5) * 0x1p-32; }
@@ -105,8 +102,7 @@ static double draw_value(const Dimension *d, const Factor *f, HlRng *rng) {
 static void draw_point(const Space *space, const Factor *bump, HlRng *rng, double *point) {
     for (int32_t i = 0; i < space->count; i++) {
         const Dimension *d = &space->dimensions[i];
-        bool applies = d->parent < 0 || point[d->parent] == d->branch;
-        point[i] = applies ? draw_value(d, bump ? bump + i : NULL, rng) : NAN;
+        point[i] = dimension_applies(d, point) ? draw_value(d, bump ? bump + i : NULL, rng) : NAN;
     }
 }
 

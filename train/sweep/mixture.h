@@ -18,7 +18,6 @@ bool mixture_fit(Mixture *mixture, const Space *space, const double *const *poin
                  Error *error);
 void mixture_release(Mixture *mixture);
 
-// Real values get six digits, so that they can be typed again.
 void mixture_draw(const Mixture *mixture, HlRng *rng, double *point);
 void mixture_draw_evenly(const Space *space, HlRng *rng, double *point);
 

@@ -5,6 +5,7 @@
 #include "train/es/es.h"
 #include "train/fleet.h"
 #include "train/identity.h"
+#include "train/sweep/inputs.h"
 #include "train/sweep/sampler.h"
 
 enum { PROBES = 64 };
@@ -66,7 +67,22 @@ static bool read_space(SweepPlan *plan, const json_t *search, Error *error) {
     return plan->space.count || space_read(&plan->space, NULL, error);
 }
 
+static bool check_kind(const json_t *given, Error *error) {
+    bool is_wandb = json_object_get(given, "parameters") &&
+                    (json_object_get(given, "method") || json_object_get(given, "program"));
+    return !is_wandb ||
+           FAIL_INPUT(error,
+                      "this is a Weights & Biases sweep file, which hotloop does not read. Write a "
+                      "configuration with `env`, the fixed settings, and the ranges of "
+                      "`parameters` under `search`, as in 'search: {learning_rate: {log: [1e-5, "
+                      "1e-2]}}': `values` becomes [a, b], and `min` and `max` become {linear: "
+                      "[min, max]}, {integer: [min, max]} or, for log_uniform_values, {log: [min, "
+                      "max]}. Leave out `program`, `method` and `metric`: a sweep maximises the "
+                      "mean return, by sweep.sampler=tpe or random");
+}
+
 bool sweep_plan(SweepPlan *plan, const json_t *given, Error *error) {
+    if (!check_kind(given, error)) return false;
     json_t *options = options_resolve(&(OptionGroup){sweep_options, &plan->options}, 1,
                                       json_object_get(given, "sweep"), "sweep.", error);
     if (!options) return false;
@@ -80,11 +96,15 @@ bool sweep_plan(SweepPlan *plan, const json_t *given, Error *error) {
     json_object_del(plan->base, "sweep");
     plan->seed = fleet_first_seed(plan->base);
     json_object_set_new(plan->identity, "seed", json_integer(plan->seed));
-    return read_space(plan, json_object_get(given, "search"), error) && check_space(plan, error);
+    if (!read_space(plan, json_object_get(given, "search"), error) || !check_space(plan, error))
+        return false;
+    plan->inputs = inputs_find(plan->base, &plan->space);
+    return true;
 }
 
 void sweep_plan_release(SweepPlan *plan) {
     json_decref(plan->base);
     json_decref(plan->identity);
+    json_decref(plan->inputs);
     space_release(&plan->space);
 }

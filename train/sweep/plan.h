@@ -21,6 +21,7 @@ extern const HlOption sweep_options[];
 typedef struct {
     json_t *base;     // without `search` and `sweep`
     json_t *identity; // all that a study must keep when it goes on
+    json_t *inputs;   // see inputs_find
     SweepOptions options;
     Space space;
     int64_t seed; // of the sampler

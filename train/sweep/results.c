@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/config.h"
 #include "base/text.h"
 #include "train/fleet.h"
+#include "train/sweep/inputs.h"
 
 json_t *trial_config(const Study *s, int32_t number, int32_t seed, Error *error) {
     json_t *config = space_apply(&s->plan->space, s->trials[number].point, s->plan->base, error);
@@ -73,17 +75,26 @@ static bool save_table(const Study *s, Error *error) {
     return replacement_finish(&file, false, error);
 }
 
-// The run's own configuration is resolved, and names its own copies of files.
+// The run's own configuration is resolved, so it is preferred while the trial's folder is there.
+// Files are the study's copies, named from its folder.
 static bool save_best(const Study *s, int32_t best, Error *error) {
     json_t *config = trial_config(s, best, 0, error);
     if (!config) return false;
+    inputs_redirect(s->plan->inputs, config, "");
     Path folder = study_run_folder(s, best, fleet_first_seed(config));
-    Path whole;
-    json_t *saved =
-        realpath(folder.text, whole.text) ? folder_read_config(whole.text, &(Error){0}) : NULL;
-    json_object_del(saved ? saved : config, "max_seconds");
-    bool ok = file_replace_json(path_join(s->folder.text, FILE_BEST_CONFIG).text,
-                                saved ? saved : config, false, error);
+    json_t *saved = config_read(path_join(folder.text, FILE_CONFIG).text, &(Error){0});
+    json_t *names = inputs_named(config), *result = saved ? saved : config;
+    if (!json_object_size(json_object_get(names, "env_kwargs")))
+        json_object_del(names, "env_kwargs");
+    if (json_object_get(names, "env")) {
+        json_object_del(result, "environment");
+        json_object_del(result, "level_name");
+    }
+    json_object_update_recursive(result, names);
+    json_object_del(result, "max_seconds");
+    bool ok =
+        file_replace_json(path_join(s->folder.text, FILE_BEST_CONFIG).text, result, false, error);
+    json_decref(names);
     json_decref(saved);
     json_decref(config);
     return ok;

@@ -6,7 +6,8 @@
 
 bool results_save(const Study *study, Error *error);
 
-// The settings of a trial's first run, or with `seed` above 0 of a later one.
+// The settings of a trial's first run, or with `seed` above 0 of a later one. They name the
+// original files.
 json_t *trial_config(const Study *study, int32_t number, int32_t seed, Error *error);
 
 #endif

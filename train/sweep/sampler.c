@@ -7,7 +7,7 @@
 #include "kernels/device/kernel.h"
 #include "train/sweep/mixture.h"
 
-enum { CANDIDATES = 24, MOST_GOOD = 25 };
+enum { CANDIDATES = 24, MOST_GOOD = 25, EVEN_DRAWS = 64 };
 
 static bool is_better(const Observation *a, const Observation *b) {
     if (a->progress != b->progress) return a->progress > b->progress;
@@ -29,23 +29,43 @@ static const Observation *last_good(const Observation *seen, int32_t count) {
     return last;
 }
 
-// Of some draws from the good trials' mixture, the likeliest under it beside the rest's.
-static void propose(const Mixture *good, const Mixture *rest, HlRng *rng, double *point) {
-    double best = -INFINITY, candidate[SPACE_MAX_DIMENSIONS];
-    for (int i = 0; i < CANDIDATES; i++) {
-        mixture_draw(good, rng, candidate);
-        double gain = mixture_log_density(good, candidate) - mixture_log_density(rest, candidate);
-        if (i > 0 && gain <= best) continue;
-        best = gain;
-        memcpy(point, candidate, sizeof *point * (size_t)good->space->count);
-    }
+static bool is_taken(const PointSet *taken, const double *point) {
+    return taken && points_has(taken, point);
 }
 
-bool sampler_draw(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
-                  int64_t trial, double *point, Error *error) {
+// Of some draws from the good trials' mixture, the likeliest under it beside the rest's. False if
+// all are taken.
+static bool propose(const Mixture *good, const Mixture *rest, const PointSet *taken, HlRng *rng,
+                    double *point) {
+    double best = -INFINITY, candidate[SPACE_MAX_DIMENSIONS];
+    bool found = false;
+    for (int i = 0; i < CANDIDATES; i++) {
+        mixture_draw(good, rng, candidate);
+        if (is_taken(taken, candidate)) continue;
+        double gain = mixture_log_density(good, candidate) - mixture_log_density(rest, candidate);
+        if (found && gain <= best) continue;
+        best = gain, found = true;
+        memcpy(point, candidate, sizeof *point * (size_t)good->space->count);
+    }
+    return found;
+}
+
+// In a space that is nearly used up, chance would take too long to find what is left.
+static void draw_evenly(const Space *space, PointSet *taken, HlRng *rng, double *point) {
+    for (int i = 0; i < EVEN_DRAWS; i++) {
+        mixture_draw_evenly(space, rng, point);
+        if (!is_taken(taken, point)) return;
+    }
+    points_first_left(taken, point);
+}
+
+// `taken` may be NULL. Taking any point but the one that this draws does not change the draw, so
+// it does not matter which later trials had started when a sweep was interrupted.
+static bool draw(const Space *space, PointSet *taken, const Observation *seen, int32_t count,
+                 uint64_t seed, int64_t trial, double *point, Error *error) {
     HlRng rng = hl_rng(seed, RANDOM_SWEEP, 0, (uint64_t)trial);
     const Observation *border = last_good(seen, count);
-    if (!border) return mixture_draw_evenly(space, &rng, point), true;
+    if (!border) return draw_evenly(space, taken, &rng, point), true;
 
     const double *good_points[MOST_GOOD], **rest_points = malloc(sizeof(void *) * (size_t)count);
     if (!rest_points) return FAIL_RUNTIME(error, "out of memory");
@@ -56,9 +76,21 @@ bool sampler_draw(const Space *space, const Observation *seen, int32_t count, ui
     Mixture good = {0}, rest = {0};
     bool ok = mixture_fit(&good, space, good_points, goods, error) &&
               mixture_fit(&rest, space, rest_points, rests, error);
-    if (ok) propose(&good, &rest, &rng, point);
+    if (ok && !propose(&good, &rest, taken, &rng, point)) draw_evenly(space, taken, &rng, point);
     mixture_release(&good);
     mixture_release(&rest);
     free(rest_points);
     return ok;
+}
+
+bool sampler_draw(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
+                  int64_t trial, double *point, Error *error) {
+    return draw(space, NULL, seen, count, seed, trial, point, error);
+}
+
+bool sampler_draw_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
+                      int64_t trial, double *point, Error *error) {
+    if (!draw(taken->space, taken, seen, count, seed, trial, point, error)) return false;
+    points_add(taken, point);
+    return true;
 }

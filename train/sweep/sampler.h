@@ -3,7 +3,7 @@
 #ifndef TRAIN_SWEEP_SAMPLER_H
 #define TRAIN_SWEEP_SAMPLER_H
 
-#include "train/sweep/space.h"
+#include "train/sweep/points.h"
 
 // An earlier trial. One that got further is better, and of equals the one with the higher score.
 typedef struct {
@@ -22,5 +22,8 @@ enum { SAMPLER_STARTUP = 10 };
 // `seen` is in the order of the trials.
 bool sampler_draw(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
                   int64_t trial, double *point, Error *error);
+// The same, but none that is taken, while the space has another. It takes the point.
+bool sampler_draw_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
+                      int64_t trial, double *point, Error *error);
 
 #endif

@@ -157,6 +157,12 @@ void space_release(Space *space) {
     while (space->count) json_decref(space->dimensions[--space->count].choices);
 }
 
+double space_round(double x) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.6g", x);
+    return strtod(digits, NULL);
+}
+
 static json_t *value_at(const Dimension *d, double x) {
     return d->choices ? json_deep_copy(json_array_get(d->choices, (size_t)x))
            : d->whole ? json_integer((json_int_t)x)

@@ -19,6 +19,11 @@ typedef struct {
     int32_t parent, branch; // it applies where that dimension, unless it is -1, has this choice
 } Dimension;
 
+// Given the values of the dimensions before it.
+static inline bool dimension_applies(const Dimension *d, const double *point) {
+    return d->parent < 0 || point[d->parent] == d->branch;
+}
+
 // It starts as zeros.
 typedef struct {
     Dimension dimensions[SPACE_MAX_DIMENSIONS]; // by name, so a parent before its children
@@ -31,6 +36,8 @@ bool space_read(Space *space, const json_t *search, Error *error);
 bool space_read_design(Space *space, const json_t *design, Error *error);
 void space_release(Space *space);
 
+// To the six digits that a real value has, so that it can be typed again.
+double space_round(double x);
 // The values by name. A choice between mappings appears as its index.
 json_t *space_describe(const Space *space, const double *point);
 // A copy of the configuration with the point's values.

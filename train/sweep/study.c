@@ -7,6 +7,7 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "train/identity.h"
+#include "train/sweep/inputs.h"
 
 #define KIND "hotloop sweep"
 enum { FORMAT_VERSION = 1 };
@@ -31,6 +32,7 @@ static bool take_heading(Study *s, json_t *entry, Error *error) {
         s->parallel < 1)
         return FAIL_INPUT(error, "it lacks parallel or config");
     Error difference;
+    inputs_follow_moves(s->plan->inputs, config, s->plan->identity);
     return identity_compare(config, s->plan->identity, &difference) ||
            FAIL_INPUT(
                error,

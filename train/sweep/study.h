@@ -39,7 +39,7 @@ typedef struct {
     Journal journal;
     int32_t parallel; // 0 until the journal has a heading
     Trial *trials;    // SWEEP_MAX_TRIALS
-    int32_t count;    // those asked for, or more if the journal has them
+    int32_t count;    // those asked for; more if the journal has them, fewer if the space has not
 } Study;
 
 // Reads the folder's journal, or starts one in which waves have so many trials. A study of another

@@ -1,15 +1,15 @@
 #include "train/sweep/sweep.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/config.h"
+#include "train/sweep/inputs.h"
 #include "train/sweep/pruner.h"
 #include "train/sweep/results.h"
 #include "train/sweep/sampler.h"
-
-// A smaller wave learns sooner from its results, and a larger one fills a GPU.
-enum { CPU_WAVE = 4, GPU_WAVE = 32 };
 
 // One rank's share of a wave. A trial's jobs, one for each seed, lie together.
 typedef struct {
@@ -23,47 +23,6 @@ typedef struct {
     } * entrants;
     int32_t count, seeds;
 } Wave;
-
-static int32_t choose_parallel(const Sweep *s) {
-    const SweepOptions *o = &s->plan->options;
-    int32_t each = !sweep_adapts(o)    ? DIVIDE_UP(fleet_width(s->device), o->seeds)
-                   : s->device->is_gpu ? GPU_WAVE
-                                       : CPU_WAVE;
-    return o->parallel ? o->parallel : each * rank_count(ranks_place(s->ranks));
-}
-
-static bool claim(Sweep *s, Path *folder, bool continues, Error *error) {
-    if (!(folder->text[0] ? folder_create(folder->text, error)
-                          : folder_create_fresh(folder, s->plan->env, error)) ||
-        !(s->lock = folder_lock(folder->text, error) + 1))
-        return error->kind = ERROR_INPUT, false;
-    bool has_study = file_exists(path_join(folder->text, FILE_JOURNAL).text);
-    if (has_study && !continues)
-        return FAIL_INPUT(
-            error, "%s already holds a sweep; go on with it by --continue, or choose another --out",
-            folder->text);
-    static const char *const ours[] = {FILE_TRIALS, FILE_BEST_CONFIG, "trials"};
-    const char *other = folder_run_file(folder->text);
-    for (int i = 0; i < COUNT_OF(ours); i++)
-        if (file_exists(path_join(folder->text, ours[i]).text)) other = ours[i];
-    return has_study || !other ||
-           FAIL_INPUT(error, "%s holds %s, and no " FILE_JOURNAL "; choose another --out",
-                      folder->text, other);
-}
-
-bool sweep_open(Sweep *s, const char *name, bool continues, Error *error) {
-    Path folder = name ? path_join("", name) : (Path){""};
-    bool leads = ranks_lead(s->ranks);
-    if (leads && (!claim(s, &folder, continues, error) ||
-                  !study_open(&s->study, s->plan, folder.text, choose_parallel(s), error)))
-        return false;
-    if (!ranks_share(s->ranks, &folder, sizeof folder, "the opening of the folder", error))
-        return false;
-    if (!leads && !file_exists(path_join(folder.text, FILE_JOURNAL).text))
-        return FAIL_INPUT(error, "every rank of a sweep must see %s; choose a shared folder",
-                          folder.text);
-    return leads || study_open(&s->study, s->plan, folder.text, 1, error);
-}
 
 static bool conclude(Wave *w, int32_t entrant, Error *error) {
     Study *study = &w->sweep->study;
@@ -131,11 +90,27 @@ static bool choose_points(Wave *w, int32_t end, Error *error) {
         seen[i] = i >= w->first              ? (Observation){point_of(w, i), PROGRESS_PENDING, 0}
                   : t->state == TRIAL_FAILED ? (Observation){t->point, PROGRESS_FAILED, 0}
                                              : (Observation){t->point, t->stages, t->score};
-        ok = i < w->first ||
-             sampler_draw(&plan->space, seen, plan->options.sampler == SAMPLER_TPE ? i : 0,
-                          (uint64_t)plan->seed, i, point_of(w, i), error);
+        if (i < w->first) continue;
+        if (t->point) memcpy(point_of(w, i), t->point, sizeof(double) * (size_t)plan->space.count);
+        else
+            ok = sampler_draw_new(&w->sweep->taken, seen,
+                                  plan->options.sampler == SAMPLER_TPE ? i : 0,
+                                  (uint64_t)plan->seed, i, point_of(w, i), error);
     }
     free(seen);
+    return ok;
+}
+
+// A run goes on only under its own settings, and the path of its initial policy is one of them.
+// That path changes when the sweep is moved.
+static bool update_init(const Job *job, Error *error) {
+    json_t *init = json_object_get(job->config, "init");
+    Path path = path_join(job->folder.text, FILE_CONFIG);
+    json_t *saved = json_is_string(init) ? config_read(path.text, &(Error){0}) : NULL;
+    bool stale = saved && !json_equal(init, json_object_get(saved, "init"));
+    if (stale) json_object_set(saved, "init", init);
+    bool ok = !stale || file_replace_json(path.text, saved, false, error);
+    json_decref(saved);
     return ok;
 }
 
@@ -149,7 +124,9 @@ static bool enter(Wave *w, int32_t number, Error *error) {
     for (int32_t i = 0; i < w->seeds; i++) {
         Job *job = &w->jobs[entrant * w->seeds + i];
         if (!(job->config = trial_config(study, number, i, error))) return false;
+        inputs_redirect(study->plan->inputs, job->config, study->folder.text);
         job->folder = study_run_folder(study, number, fleet_first_seed(job->config));
+        if (!update_init(job, error)) return false;
         const double *scores = study->trials[number].scores + i;
         while (job->scored < study_stages(study) && !isnan(scores[job->scored * w->seeds]))
             job->scored++;
@@ -193,13 +170,27 @@ static bool meet(Sweep *s, bool *stopping, Error *error) {
                        error);
 }
 
+// Takes the journal's points, and drops the trials for which none will be left.
+static bool fit_to_space(Sweep *s, Error *error) {
+    Study *study = &s->study;
+    if (!points_open(&s->taken, &s->plan->space, error)) return false;
+    for (int32_t i = 0; i < study->count; i++)
+        if (study->trials[i].point) points_add(&s->taken, study->trials[i].point);
+    int32_t waiting = study_count(study, TRIAL_WAITING),
+            left = points_count_left(&s->taken, waiting + 1);
+    s->exhausted = left <= waiting;
+    for (; waiting > left && !study->trials[study->count - 1].point; waiting--) study->count--;
+    return true;
+}
+
 bool sweep_run(Sweep *s, Error *error) {
     Study *study = &s->study;
     Fleet fleet = {s->device,      RUN_CONTINUE,
                    true,           s->plan->options.stages,
                    s->interrupted, clock_seconds() + s->plan->max_seconds,
                    note_score,     .ended = note_end};
-    bool leads = ranks_lead(s->ranks), stopping = false, ok = meet(s, &stopping, error);
+    bool leads = ranks_lead(s->ranks), stopping = false;
+    bool ok = meet(s, &stopping, error) && fit_to_space(s, error);
     file_defer_synchronising();
     for (int32_t first = 0, end; ok && !stopping && first < study->count; first = end) {
         end = (int32_t)MIN((int64_t)first + study->parallel, study->count);
@@ -217,6 +208,7 @@ bool sweep_run(Sweep *s, Error *error) {
 }
 
 void sweep_close(Sweep *s) {
+    points_release(&s->taken);
     study_close(&s->study);
     if (s->lock) close(s->lock - 1);
 }

@@ -4,6 +4,7 @@
 #define TRAIN_SWEEP_SWEEP_H
 
 #include "train/fleet.h"
+#include "train/sweep/points.h"
 #include "train/sweep/study.h"
 
 // The caller sets the fields above `study`. It can be closed at any stage.
@@ -15,6 +16,8 @@ typedef struct {
     void (*announce)(const Study *study, int32_t trial); // one that has ended; may be NULL
 
     Study study;
+    PointSet taken;
+    bool exhausted;               // once its trials have ended, the space has no point left
     int lock;                     // its descriptor + 1
     int interruption;             // the signal that some rank had
     const char *path, *precision; // of the latest run that trained
