@@ -91,7 +91,13 @@ static float half_value(uint64_t bits) {
     return bits >> 15 ? -size : size;
 }
 
-static float value_of(const Layout *layout, const uint8_t *bytes) {
+bool fp32_rounds_whole(long double number) {
+    return (float)number != number && fabsl(number) > 0x1p24L && fabsl(number) < 0x1p64L &&
+           number == floorl(number);
+}
+
+// A long double holds any 64-bit integer and any double.
+static long double value_of(const Layout *layout, const uint8_t *bytes) {
     union {
         uint64_t bits;
         double wide;
@@ -100,9 +106,9 @@ static float value_of(const Layout *layout, const uint8_t *bytes) {
     for (int i = 0; i < layout->size; i++)
         number.bits |= (uint64_t)bytes[layout->swapped ? layout->size - 1 - i : i] << 8 * i;
     int spare = 64 - 8 * layout->size;
-    if (layout->kind == 'i') return (float)((int64_t)(number.bits << spare) >> spare);
-    if (layout->kind != 'f') return (float)number.bits;
-    return layout->size == 8   ? (float)number.wide
+    if (layout->kind == 'i') return (int64_t)(number.bits << spare) >> spare;
+    if (layout->kind != 'f') return number.bits;
+    return layout->size == 8   ? number.wide
            : layout->size == 4 ? number.narrow
                                : half_value(number.bits);
 }
@@ -124,7 +130,16 @@ static bool read_values(FILE *file, const Layout *layout, float *values, int64_t
             return FAIL_INPUT(error, "it is cut short");
         for (size_t i = 0; i < count; i++, done++) {
             int64_t place = place_of(layout, done);
-            values[place] = value_of(layout, piece + i * (size_t)layout->size);
+            long double value = value_of(layout, piece + i * (size_t)layout->size);
+            values[place] = (float)value;
+            if (fp32_rounds_whole(value))
+                return FAIL_INPUT(
+                    error,
+                    "row %lld, column %lld is %.0Lf, which a table's fp32 would round "
+                    "to %.0f; subtract the column's first value or use a larger unit, "
+                    "or accept the rounding by saving it with astype('float32')",
+                    (long long)(place / columns), (long long)(place % columns), value,
+                    values[place]);
             if (!isfinite(values[place]))
                 return FAIL_INPUT(error,
                                   "row %lld, column %lld is NaN, infinite or too large for fp32; "

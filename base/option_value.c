@@ -200,11 +200,32 @@ static json_t *read_table_file(const HlOption *row, HlTable *field, const json_t
     return ok ? json_deep_copy(path) : NULL;
 }
 
+// Runs save a list as reals with the fewest digits that give each float back, so 1700000128 is
+// saved as 1700000100.0. Such a real stands for its float, and loses nothing.
+static bool check_whole_numbers(const HlOption *row, const json_t *list, const char *prefix,
+                                Error *error) {
+    size_t index;
+    json_t *item;
+    json_array_foreach (list, index, item) {
+        long double number = number_of(item);
+        if (!fp32_rounds_whole(number) ||
+            (json_is_real(item) && strtod(text_float((float)number).text, NULL) == number))
+            continue;
+        return FAIL_INPUT(error,
+                          "%s%s[%zu] is %.0Lf, which a table's fp32 would round to %.0f; subtract "
+                          "the first value or use a larger unit, or write the rounded number",
+                          prefix, row->name, index, number, (float)number);
+    }
+    return true;
+}
+
 json_t *option_resolve(const HlOption *row, void *fields, const json_t *given, const char *prefix,
                        Error *error) {
     json_t *fallback = config_parse(row->fallback, strlen(row->fallback), row->name, error);
     if (!fallback) return NULL;
     const json_t *value = given ? given : fallback;
+    if (row->type == HL_OPTION_TABLE && !check_whole_numbers(row, value, prefix, error))
+        return json_decref(fallback), NULL;
     bool filed = row->type == HL_OPTION_TABLE && json_is_string(value) &&
                  path_ends_with(json_string_value(value), ".npy");
     json_t *canonical = filed ? read_table_file(row, (HlTable *)((char *)fields + row->offset),

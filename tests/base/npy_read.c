@@ -62,6 +62,32 @@ TEST(fortrans_order_gives_the_same_rows) {
     CHECK(table.count == 1 && table.values[0] == 7);
 }
 
+TEST(whole_numbers_that_fp32_would_round_are_refused) {
+    const int32_t ids[] = {16777216, -16777217};
+    const int64_t seconds[] = {7, 1600000000, 8, 1600000030};
+    const uint64_t largest = UINT64_MAX;
+    const double milliseconds = 1600000030000;
+    HlTable table;
+    CHECK_REFUSED(read_made(t, 1, "'<i4'", "False", "(2,)", ids, 8, &table),
+                  "row 1, column 0 is -16777217, which a table's fp32 would round to -16777216");
+    CHECK_REFUSED(read_made(t, 1, "'<i8'", "False", "(2, 2)", seconds, 32, &table),
+                  "row 1, column 1 is 1600000030");
+    CHECK_REFUSED(read_made(t, 1, "'<u8'", "False", "(1,)", &largest, 8, &table),
+                  "18446744073709551615");
+    CHECK_REFUSED(read_made(t, 1, "'<f8'", "False", "(1,)", &milliseconds, 8, &table),
+                  "astype('float32')");
+}
+
+TEST(other_numbers_are_rounded_and_fp32_is_kept) {
+    const double wide[] = {0.1, 20000000.5, 1e30, 0x1p40, 16777218};
+    const float narrow = 1600000128.0f;
+    HlTable table;
+    CHECK_OK(read_made(t, 1, "'<f8'", "False", "(5,)", wide, sizeof wide, &table));
+    for (int i = 0; i < COUNT_OF(wide); i++) CHECK(table.values[i] == (float)wide[i]);
+    CHECK_OK(read_made(t, 1, "'<f4'", "False", "(1,)", &narrow, 4, &table));
+    CHECK(table.values[0] == narrow);
+}
+
 TEST(a_short_file_is_refused_by_its_size_before_memory_is_taken) {
     HlTable table;
     CHECK_REFUSED(read_made(t, 1, "'<f8'", "False", "(268435456,)", "abc", 3, &table),

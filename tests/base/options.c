@@ -187,6 +187,23 @@ TEST(a_table_is_owned_until_released) {
     CHECK_REFUSED(resolve_group(t, group, "5", "env."), "env must be a mapping");
 }
 
+TEST(a_list_keeps_its_whole_numbers_or_is_refused) {
+    World world = {0};
+    OptionGroup group = {world_rows, &world};
+    CHECK_REFUSED(resolve_group(t, group, "state: [1600000000, 1600000100]", "env."),
+                  "env.state[1] is 1600000100, which a table's fp32 would round to 1600000128");
+    CHECK_REFUSED(resolve_group(t, group, "state: [-16777217.0, 0]", "env."), "-16777217");
+    CHECK_REFUSED(resolve_group(t, group, "state: [0, '16777217']", "env."), "16777217");
+    // What a run saves is read back as the same floats.
+    const char *spellings[] = {"state: [1600000128, 1e30]", "{\"state\": [1600000100.0, 1e30]}"};
+    for (int i = 0; i < COUNT_OF(spellings); i++) {
+        CHECK_OK(is_json(t, resolve_group(t, group, spellings[i], "env."),
+                         "{'state': [1600000100.0, 1e30], 'level': 0}"));
+        CHECK(world.state.values[0] == 1600000128.0f);
+    }
+    options_release(group);
+}
+
 TEST(groups_share_one_mapping_in_table_order) {
     Settings s = {0};
     World world = {0};
