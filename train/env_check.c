@@ -238,7 +238,8 @@ static const char *find_library_function(const Source *source) {
                                             "cos",   "tan",   "exp",    "log",   "pow",   "tanh",
                                             "atan",  "atan2", "asin",   "acos"};
     for (int i = 0; i < COUNT_OF(functions); i++)
-        if (json_object_get(source->names.words, functions[i]) &&
+        if (json_object_get(source->names.called, functions[i]) &&
+            !json_object_get(source->names.macros, functions[i]) &&
             !json_object_get(source->names.declared, functions[i]))
             return functions[i];
     return NULL;

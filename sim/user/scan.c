@@ -62,11 +62,20 @@ static void add(json_t *set, Token token) {
         json_object_setn(set, token.text, (size_t)token.length, json_null());
 }
 
+static void note_call(Names *names, Token before, Token name, Token next) {
+    bool member = token_is(before, ".") || (token_is(before, ">") && before.text[-1] == '-');
+    if (token_is(next, "(") && !member) add(names->called, name);
+}
+
 static void read_directive(Scanner *scanner, Names *names) {
     bool defines = token_is(scan_token(scanner), "define");
+    Token last = {0}, before_last = {0};
     for (Token token; (token = scan_token(scanner)).kind != TOKEN_LINE_END; defines = false) {
         add(names->words, token);
         if (defines) add(names->macros, token);
+        note_call(names, before_last, last, token);
+        before_last = last;
+        last = token;
     }
 }
 
@@ -109,6 +118,7 @@ void names_add(Names *names, const char *text) {
             continue;
         }
         add(names->words, token);
+        note_call(names, position.before_last, position.last, token);
         position.after_enum |= token_is(token, "enum");
         if (token.kind == TOKEN_MARK) note_mark(&position, &scanner, token.text[0], names);
         position.before_last = position.last;
@@ -116,10 +126,16 @@ void names_add(Names *names, const char *text) {
     }
 }
 
-Names names_create(void) { return (Names){json_object(), json_object(), json_object()}; }
+Names names_create(void) {
+    return (Names){.words = json_object(),
+                   .called = json_object(),
+                   .macros = json_object(),
+                   .declared = json_object()};
+}
 
 void names_release(Names *names) {
     json_decref(names->words);
+    json_decref(names->called);
     json_decref(names->macros);
     json_decref(names->declared);
 }

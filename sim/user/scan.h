@@ -32,6 +32,7 @@ bool token_is(Token token, const char *text);
 // Sets of names, as the keys of objects.
 typedef struct {
     json_t *words;    // all of them
+    json_t *called;   // that come before a parenthesis, and are no member of a struct
     json_t *macros;   // that are defined
     json_t *declared; // at file scope: types, tags, enumerators, functions and variables
 } Names;
