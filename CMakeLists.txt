@@ -109,6 +109,7 @@ macro(embed table)
 endmacro()
 embed(samples samples/*.yml)
 embed(sample_environments samples/*.c)
+embed(checked_sources sim/user/checked/*)
 embed(report_styles train/report/report.css)
 # What a user's environment is compiled with. The last four make the cache's key follow them.
 embed(environment_headers base/common.h base/error.h include/hotloop/*.h kernels/*/*.h kernels/*/*.cuh

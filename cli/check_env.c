@@ -60,7 +60,9 @@ static bool examine(const Arguments *a, Examination *x, Error *error) {
         Error note = {0};
         running = check->name;
         limit_work(check->compiles ? 0 : (time_t)(2 * x->seconds) + 1);
-        CheckResult verdict = check->run(x, &note);
+        CheckResult verdict = x->unsafe && !check->only_reads
+                                  ? NOTE(&note, CHECK_SKIPPED, "mend the fault above first")
+                                  : check->run(x, &note);
         limit_work(0);
         json_array_append_new(json_object_get(result, "checks"),
                               report_check(check->name, verdict, &note, json));
@@ -80,7 +82,13 @@ static int run_command(const Arguments *a, Error *error) {
     Task task = {0};
     Device cpu = {0}, device = {0};
     json_t *options = cli_environment_options(a, error);
-    Examination x = {a->operands[0], options, &task, &cpu, NULL, 2000, 10, NAN};
+    Examination x = {.id = a->operands[0],
+                     .options = options,
+                     .task = &task,
+                     .cpu = &cpu,
+                     .steps = 2000,
+                     .seconds = 10,
+                     .steps_per_second = NAN};
     running = "describe";
     catch_crashes();
     bool ok = options && flag_integer(a, "--steps", 1, 1e9, &x.steps, error) &&
@@ -90,6 +98,7 @@ static int run_command(const Arguments *a, Error *error) {
     cli_warn(&task.warning);
     if (device.is_gpu) x.gpu = &device;
     ok = ok && examine(a, &x, error);
+    checked_close(&x.program);
     task_close(&task);
     device_close(&device);
     device_close(&cpu);

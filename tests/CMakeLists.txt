@@ -32,12 +32,15 @@ endif()
 # Files that only hotloop compiles, as it runs. This tells clang-tidy how to read them.
 add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c ../samples/gomoku.c
     ../samples/recall.c
+    ../sim/user/checked/main.c
     environments/files/arithmetic.c
     environments/files/deep.c
     environments/files/faulty.c
     environments/files/lives.c
-    environments/files/ordinary.c)
+    environments/files/ordinary.c
+    environments/files/subtle.c)
 target_link_libraries(users_files PRIVATE hotloop_settings)
+set_source_files_properties(../sim/user/checked/main.c PROPERTIES COMPILE_DEFINITIONS HL_SANITIZED)
 target_compile_options(users_files PRIVATE -w)
 
 # Atari cartridges of our own: sim/cartridges/NAME.asm becomes cartridges/NAME.bin.

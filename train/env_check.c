@@ -324,7 +324,11 @@ static CheckResult check_speed(Examination *x, Error *note) {
                 roams ? "" : " from the host");
 }
 
-const EnvCheck env_checks[] = {{"observations", check_observations, .compiles = false},
+const EnvCheck env_checks[] = {{"sanitizers", check_sanitizers, .compiles = true},
+                               {"warnings", check_warnings, .only_reads = true},
+                               {"options", check_options, .only_reads = true},
+                               {"draws", check_draws, .only_reads = true},
+                               {"observations", check_observations, .compiles = false},
                                {"episodes", check_episodes, .compiles = false},
                                {"repeats", check_repeats, .compiles = false},
                                {"reset", check_reset, .compiles = false},

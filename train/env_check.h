@@ -2,6 +2,7 @@
 #ifndef TRAIN_ENV_CHECK_H
 #define TRAIN_ENV_CHECK_H
 
+#include "sim/user/checked.h"
 #include "sim/walk.h"
 #include "train/self_check.h"
 
@@ -13,14 +14,18 @@ typedef struct {
     int64_t steps;     // of each environment, in a check that does not run out of time
     double seconds;    // after which a check settles for what it has seen
     double steps_per_second;
+    CheckedProgram program; // the first check opens it, and the caller closes it
+    bool compiled;          // that program
+    bool unsafe; // a fault was found that would crash or mislead a check that runs the environment
 } Examination;
 
 typedef struct {
     const char *name;
     // Leaves what it found in `note`.
     CheckResult (*run)(Examination *, Error *note);
-    bool compiles;  // which may take long
-    bool for_games; // and left out for the rest
+    bool compiles;   // which may take long
+    bool for_games;  // and left out for the rest
+    bool only_reads; // the source, and does not run it
 } EnvCheck;
 
 // Ends with zeros.
@@ -35,5 +40,11 @@ CheckResult check_reset(Examination *, Error *note);
 CheckResult check_repeats(Examination *, Error *note);
 CheckResult check_gpu_results(Examination *, Error *note);
 CheckResult check_game(Examination *, Error *note); // in env_check_game.c
+// In env_check_source.c.
+CheckResult check_sanitizers(Examination *, Error *note);
+CheckResult check_warnings(Examination *, Error *note);
+CheckResult check_draws(Examination *, Error *note);
+CheckResult check_options(Examination *, Error *note);
+const char *examination_field_name(const CheckedField *field); // as the user spells it
 
 #endif

@@ -116,6 +116,43 @@ static size_t find_unset(const Environment *e, const uint8_t *clean, const uint8
     return byte;
 }
 
+// Whether this field alone, with its value from `slots`, changes an episode within so many steps.
+static bool field_shows(const Examination *x, const CheckedField *field, const uint8_t *slots,
+                        int64_t steps) {
+    size_t stride = x->task->environment->slot_size;
+    uint8_t *alone = calloc(EXAMINED_ENVS, stride);
+    for (size_t at = field->offset; alone && at < EXAMINED_ENVS * stride; at += stride)
+        memcpy(alone + at, slots + at, field->size);
+    Examination brief = {.steps = steps, .seconds = x->seconds};
+    Walk a = {0}, b = {0};
+    Error ignored;
+    bool shows = alone && walk_open(&a, x->task, x->cpu, EXAMINED_ENVS, &ignored) &&
+                 walk_open(&b, x->task, x->cpu, EXAMINED_ENVS, &ignored) &&
+                 walk_reset_from(&b, alone, &ignored) &&
+                 compare_walks(&brief, &a, &b, &ignored) != TWINS_ALIKE;
+    free(alone);
+    walk_close(&a);
+    walk_close(&b);
+    return shows;
+}
+
+// Of the fields that differ after a reset, the first that matters by itself, or NULL.
+static const CheckedField *find_unset_field(const Examination *x, const uint8_t *slots,
+                                            const uint8_t *clean, const uint8_t *other,
+                                            int64_t steps) {
+    size_t stride = x->task->environment->slot_size;
+    double end = clock_seconds() + x->seconds / 3;
+    for (int i = 0; i < x->program.field_count && clock_seconds() < end; i++) {
+        const CheckedField *field = &x->program.fields[i];
+        bool differs = false;
+        for (size_t at = field->offset; field->in_state && at < EXAMINED_ENVS * stride;
+             at += stride)
+            differs |= memcmp(clean + at, other + at, field->size) != 0;
+        if (differs && field_shows(x, field, slots, steps)) return field;
+    }
+    return NULL;
+}
+
 static CheckResult compare_resets(Examination *x, uint8_t *slots, const char *before, Error *note) {
     Walk a = {0}, b = {0};
     bool ok = walk_open(&a, x->task, x->cpu, EXAMINED_ENVS, note) &&
@@ -130,6 +167,10 @@ static CheckResult compare_resets(Examination *x, uint8_t *slots, const char *be
         char cause[200];
         snprintf(cause, sizeof cause, "reset leaves State unset near byte %zu of %zu, and %s shows",
                  byte, e->state_size, before);
+        const CheckedField *field = find_unset_field(x, slots, clean, other, a.steps);
+        if (field)
+            snprintf(cause, sizeof cause, "reset leaves State.%s unset, and %s shows",
+                     examination_field_name(field), before);
         if (byte == e->state_size) snprintf(cause, sizeof cause, "two equal states part ways");
         conclude(note, CHECK_FAILED, cause,
                  "set every field in reset, or define HL_KEEPS_STATE if episodes are meant to "

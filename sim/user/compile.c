@@ -13,14 +13,17 @@
 enum { MAX_WORDS = 64, MAX_LOG_BYTES = 64 << 20, MAX_CODE_BYTES = 1 << 28 };
 
 // The build's own flags, with its width of vector even where this CPU has a greater one.
-static const char flags[] = HOTLOOP_CODE_FLAGS
+static const char code_flags[] = HOTLOOP_CODE_FLAGS
 #if defined(__x86_64__) && !defined(__AVX512F__)
     " -mno-avx512f"
 #endif
 #if defined(__x86_64__) && !defined(__FMA__)
     " -mno-fma"
 #endif
-    " -std=c11 -O3 -fPIC -shared -fvisibility=hidden -Wl,-z,defs -Werror=return-type"
+    " -std=c11";
+
+static const char library_flags[] =
+    "-O3 -fPIC -shared -fvisibility=hidden -Wl,-z,defs -Werror=return-type"
     " -Werror=implicit-function-declaration -Werror=incompatible-pointer-types"
     " -Werror=int-conversion -Werror=absolute-value";
 
@@ -46,25 +49,30 @@ static Blob make_key(const Source *source, Target target) {
     } else {
         char features[4096];
         device_cpu_features(features, sizeof features);
-        fprintf(out, "%s %s\n%s\n", compiler(), flags, features);
+        fprintf(out, "%s %s %s\n%s\n", compiler(), code_flags, library_flags, features);
     }
     fputs(source->text, out);
     fclose(out);
     return key;
 }
 
-static bool write_below(const char *folder, const char *name, const char *text, Error *error) {
+bool compile_write_file(const char *folder, const char *name, const char *text, Error *error) {
     Path path = path_join(folder, name);
     return folder_create(path_folder(path.text).text, error) &&
            file_replace(path.text, text, strlen(text), false, error);
 }
 
-static bool unpack_headers(const char *folder, Error *error) {
+bool compile_make_folder(Path *made, Error *error) {
+    const char *temporary = getenv("TMPDIR");
+    *made = path_join(temporary && temporary[0] == '/' ? temporary : "/tmp", "hotloop-XXXXXX");
+    const char *folder = made->text;
+    if (!mkdtemp(made->text)) return file_fail_writing(folder, errno, error);
     bool ok = true;
     for (const Embedded *header = environment_headers; ok && header->path; header++)
-        ok = write_below(folder, header->path, header->text, error);
+        ok = compile_write_file(folder, header->path, header->text, error);
     for (int i = 0; ok && i < COUNT_OF(c_headers); i++)
-        ok = write_below(path_join(folder, "libc").text, c_headers[i], "\n", error);
+        ok = compile_write_file(path_join(folder, "libc").text, c_headers[i], "\n", error);
+    if (!ok) folder_remove(folder);
     return ok;
 }
 
@@ -122,39 +130,54 @@ static bool check_headers(const char *folder, const char *list, Error *error) {
 }
 
 // $CC may have arguments, as in "ccache gcc". It is split at spaces, and no shell reads it.
-static bool run_cc(const char *unit, const char *folder, Blob *code, Blob *log, Error *error) {
-    Path public = path_join(folder, "include"), input = path_join(folder, "unit.c");
-    Path output = path_join(folder, "unit.so"), messages = path_join(folder, "log");
-    Path headers = path_join(folder, "headers");
-    const char *ending[] = {"-I",        folder, "-I",   public.text, input.text,  "-o",
-                            output.text, "-lm",  "-MMD", "-MF",       headers.text};
-    char command[PATH_MAX + sizeof flags], *rest = command;
-    snprintf(command, sizeof command, "%.*s %s", PATH_MAX - 1, compiler(), flags);
-    const char *words[MAX_WORDS + COUNT_OF(ending) + 1] = {0};
+int compile_run_cc(const char *folder, const char *flags, const char *const *ending,
+                   const char *log, Error *error) {
+    Path public = path_join(folder, "include");
+    char command[2 * PATH_MAX], *rest = command;
+    snprintf(command, sizeof command, "%.*s %s %s", PATH_MAX - 1, compiler(), code_flags, flags);
+    const char *includes[] = {"-I", folder, "-I", public.text}, *words[2 * MAX_WORDS] = {0};
     int count = 0;
     for (char *word; count < MAX_WORDS && (word = strsep(&rest, " "));)
         if (word[0]) words[count++] = word;
-    memcpy(words + count, ending, sizeof ending);
-
-    if (!write_below(folder, "unit.c", unit, error)) return false;
-    int status = process_run(words, messages.text);
+    for (int i = 0; i < COUNT_OF(includes); i++) words[count++] = includes[i];
+    while (*ending && count < COUNT_OF(words) - 1) words[count++] = *ending++;
+    int status = process_run(words, log);
     if (status < 0)
-        return FAIL_INPUT(
-            error, "cannot run the C compiler '%s': %s; install gcc or clang, or name one in CC",
-            words[0], strerror(errno));
+        error_set(error, ERROR_INPUT,
+                  "cannot run the C compiler '%s': %s; install gcc or clang, or name one in CC",
+                  words[0], strerror(errno));
+    if (status > 0) error_set(error, ERROR_INPUT, "%s ended with status %d", words[0], status);
+    return status;
+}
+
+static bool run_cc(const char *unit, const char *folder, Blob *code, Blob *log, Error *error) {
+    Path input = path_join(folder, "unit.c"), output = path_join(folder, "unit.so");
+    Path messages = path_join(folder, "log"), headers = path_join(folder, "headers");
+    const char *ending[] = {input.text, "-o",  output.text,  "-lm",
+                            "-MMD",     "-MF", headers.text, NULL};
+    if (!compile_write_file(folder, "unit.c", unit, error)) return false;
+    int status = compile_run_cc(folder, library_flags, ending, messages.text, error);
+    if (status < 0) return false;
     // A program that ignores SIGCHLD is told no status.
-    if (!status && !file_exists(output.text)) status = 1;
+    if (!status && !file_exists(output.text)) {
+        error_set(error, ERROR_INPUT, "%s wrote no library", compiler());
+        status = 1;
+    }
     if (!status && !check_headers(folder, headers.text, error)) return false;
     Blob *wanted = status ? log : code;
     wanted->data = file_read((status ? messages : output).text,
                              status ? MAX_LOG_BYTES : MAX_CODE_BYTES, &wanted->size, error);
-    return wanted->data &&
-           (!status || FAIL_INPUT(error, "%s ended with status %d", words[0], status));
+    return wanted->data && !status;
 }
 
 static void erase_all(char *text, const char *unwanted) {
     for (size_t length = strlen(unwanted); (text = strstr(text, unwanted));)
         memmove(text, text + length, strlen(text + length) + 1);
+}
+
+void compile_tidy_message(char *message, const char *folder) {
+    erase_all(message, UNIT_PREFIX);
+    erase_all(message, path_join(folder, "").text);
 }
 
 // The start of the first line that reports an error, or else of the log.
@@ -175,8 +198,7 @@ static void explain(const Source *source, Target target, const char *folder, cha
         return;
     char *unlinked = strstr(start, "undefined reference");
     if (unlinked) *strchrnul(start = unlinked, '\n') = '\0';
-    erase_all(start, UNIT_PREFIX);
-    erase_all(start, path_join(folder, "").text);
+    compile_tidy_message(start, folder);
     error_set(error, ERROR_INPUT, "%s does not compile%s%s:\n%s", source->path,
               target.gpu_part ? " for the GPU, whose compiler takes what C and C++ share" : "",
               is_ours ? "; hold its functions against those of `hotloop new-env`" : "", start);
@@ -185,14 +207,11 @@ static void explain(const Source *source, Target target, const char *folder, cha
 }
 
 static bool compile_anew(const Source *source, Target target, Blob *code, Error *error) {
-    const char *temporary = getenv("TMPDIR");
-    Path folder =
-        path_join(temporary && temporary[0] == '/' ? temporary : "/tmp", "hotloop-XXXXXX");
-    if (!mkdtemp(folder.text)) return file_fail_writing(folder.text, errno, error);
+    Path folder;
+    if (!compile_make_folder(&folder, error)) return false;
     char *unit = unit_write(source, target.gpu_part);
     Blob log = {0};
     bool ok = (unit || FAIL_RUNTIME(error, "out of memory")) &&
-              unpack_headers(folder.text, error) &&
               (target.gpu_part ? run_nvrtc(unit, folder.text, target.capability, code, &log, error)
                                : run_cc(unit, folder.text, code, &log, error));
     if (log.data && log.data[0]) explain(source, target, folder.text, log.data, error);

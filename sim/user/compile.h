@@ -2,6 +2,7 @@
 #ifndef SIM_USER_COMPILE_H
 #define SIM_USER_COMPILE_H
 
+#include "base/file.h"
 #include "kernels/device/module.h"
 #include "sim/user/unit.h"
 
@@ -18,5 +19,16 @@ bool compile_source(const Source *source, Target target, bool afresh, Blob *code
 
 // Of such an image, with each recursive function counted once.
 ThreadStack compiled_stack(Blob image);
+
+// The steps of a compilation, for checked.c.
+// A temporary folder with hotloop's headers, which the caller removes.
+bool compile_make_folder(Path *made, Error *error);
+bool compile_write_file(const char *folder, const char *name, const char *text, Error *error);
+// Runs the C compiler with the build's own flags, `flags` split at spaces, and then the words of
+// `ending` up to a NULL. Gives what process_run does, and fills the error unless that is 0.
+int compile_run_cc(const char *folder, const char *flags, const char *const *ending,
+                   const char *log, Error *error);
+// Takes that folder, and the prefix of renamed names, out of a compiler's words.
+void compile_tidy_message(char *message, const char *folder);
 
 #endif

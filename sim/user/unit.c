@@ -119,13 +119,10 @@ static void write_source(FILE *out, const Source *source) {
     fputs("\n\n#line 1 \"hotloop\"\n", out);
 }
 
-char *unit_write(const Source *source, const char *gpu_part) {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out) return NULL;
+// The source, between what prepares for it and what takes its macros away again.
+static void write_wrapped(FILE *out, const Source *source, bool for_gpu) {
     const Names *names = &source->names;
-    json_t *renamed = choose_renamed(source, gpu_part), *value;
+    json_t *renamed = choose_renamed(source, for_gpu), *value;
     const char *name;
     fputs("#include \"sim/user/before.h\"\n", out);
     json_object_foreach (renamed, name, value)
@@ -142,6 +139,27 @@ char *unit_write(const Source *source, const char *gpu_part) {
     json_object_foreach (renamed, name, value) {
         if (!is_shared(name)) fprintf(out, "#undef %s\n", name);
     }
+    json_decref(renamed);
+}
+
+char *unit_write_checked(const Source *source) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) return NULL;
+    fputs("#include \"sim/user/checked/interface.h\"\n", out);
+    write_wrapped(out, source, false);
+    fputs("#include \"sim/user/checked/adapter.h\"\n", out);
+    fclose(out);
+    return text;
+}
+
+char *unit_write(const Source *source, const char *gpu_part) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) return NULL;
+    write_wrapped(out, source, gpu_part);
     fprintf(out, "#define ENV_NAME hl_own\n%s#include \"sim/instance.h\"\n",
             gpu_part ? gpu_part : "");
     if (!gpu_part)
@@ -150,7 +168,6 @@ char *unit_write(const Source *source, const char *gpu_part) {
             "__attribute__((visibility(\"default\")))\n"
             "const Environment *const hl_environment = &hl_own_environment;\n",
             out);
-    json_decref(renamed);
     fclose(out);
     if (text && gpu_part) rewrite_literals(text);
     return text;

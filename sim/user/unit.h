@@ -16,6 +16,8 @@ typedef struct {
 // `gpu_part` holds the #defines that choose some GPU kernels, or is NULL for all of the CPU's.
 // The caller frees the text, which is NULL if there is no memory.
 char *unit_write(const Source *source, const char *gpu_part);
+// The same for the checked program (checked.h), which has no kernels.
+char *unit_write_checked(const Source *source);
 
 // False if the source seems to lack something that the contract asks for.
 bool unit_check_contract(const Source *source, Error *error);

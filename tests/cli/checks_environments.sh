@@ -28,8 +28,8 @@ fi
 finds nan observations failed 'after 10 steps: observation[0] is NaN'
 finds unwritten observations failed 'after 3 steps: observe leaves observation[2] unwritten'
 finds added_to observations failed 'observe leaves observation[2] unwritten'
-finds overrun observations failed 'observe writes observation[3], out of bounds'
-finds underrun observations failed 'observe writes observation[-1], out of bounds'
+finds overrun sanitizers failed 'observe writes observation[3], out of bounds'
+finds underrun sanitizers failed 'observe writes observation[-1], out of bounds'
 finds beyond observations failed 'observation[1] is 6, out of the bounds 0 to 5'
 finds large observations warning 'they reach 50000'
 finds half_mask observations failed 'mask leaves legal[2] unwritten'
@@ -37,26 +37,33 @@ finds stuck episodes failed 'no legal action in instance 0, after 6 steps'
 finds endless episodes failed '64 of 64 episodes never ended'
 finds unlimited episodes warning 'set time_limit'
 finds bad_reward episodes failed 'the reward is NaN or infinite in instance 0, at step 7'
-finds past_state episodes failed 'past the end of State'
+finds past_state sanitizers failed "step writes State's bytes[28]"
 finds counter repeats failed 'a second run gives different results'
 finds shared repeats failed 'a second run gives different results'
-finds never_set reset failed 'reset leaves State unset near byte 8 of 24'
+finds never_set reset failed 'reset leaves State.drift unset'
 finds pointer source failed 'State has a pointer at byte 16'
 finds scratch source failed 'changes a global or static variable'
 finds no_picture pictures failed 'picture_width'
 
 shows 'a field that carries over from the last episode'
 exits 1 hotloop check-env "$faulty" fault=left_over --steps 8 --json
-holds '.checks[] | select(.name == "reset").note | contains("near byte 4 of 24, and the last episode")'
+holds '.checks[] | select(.name == "reset").note | contains("State.age unset, and the last episode")'
 
 shows 'a describe that cannot work is bad input'
 refused 'mixes choices and values' check-env "$faulty" fault=mixed
 refused 'changes a global or static variable' train "$faulty" env_kwargs.fault=lookup
 refused 'describe must add 1 to 64' check-env "$faulty" fault=no_action
 
+# Without sanitizers, these come to the checks that play.
+CC=$here/plain-cc finds overrun observations failed 'observe writes observation[3], out of bounds'
+CC=$here/plain-cc finds underrun observations failed 'observe writes observation[-1], out of bounds'
+CC=$here/plain-cc finds past_state episodes failed 'past the end of State'
+
 shows 'a crash and a hang'
 exits 1 hotloop check-env "$faulty" fault=crash
-has "$err" "crashed in the check 'observations'"
+has "$err" "faulty.c:$(grep -n 'fault == CRASH' "$faulty" | cut -d : -f 1): index"
+CC=$here/plain-cc exits 1 hotloop check-env "$faulty" fault=crash
+has "$err" 'the environment crashed'
 exits 1 hotloop check-env "$faulty" fault=hang --seconds 0.1
 has "$err" 'does not return'
 

@@ -16,6 +16,7 @@ typedef struct {
 void describe(const Options *o, HlSpec *spec) {
     (void)o;
     spec->observation_shape[0] = 1;
+    spec->time_limit = 1000;
     hl_add_choice(spec, 2);
 }
 
