@@ -86,7 +86,10 @@ add_library(hotloop STATIC
     sim/market/prices_columns.c
     sim/market/prices_guesses.c
     sim/market/prices_number.c
+    sim/market/prices_order.c
     sim/market/prices_spelling.c
+    sim/market/prices_splits.c
+    sim/market/prices_symbols.c
     sim/market/prices_table.c
     sim/market/prices_time.c
     sim/market/prices_words.c

@@ -92,6 +92,7 @@ _hotloop() {
         env | game) _hotloop_kind ENV ;;
         algo) _hotloop_offer < <(_hotloop_section algorithms) ;;
         *date_format) _hotloop_offer < <(printf '%s\n' dmy mdy ymd serial s ms us ns) ;;
+        *splits) _hotloop_offer < <(printf '%s\n' adjust marked raw) ;;
         *decimal) _hotloop_offer < <(printf '%s\n' point comma) ;;
         *) _hotloop_paths -f ;;
         esac

@@ -11,8 +11,9 @@ enum { BARS_AT_EACH_END = 3 };
 
 // The values are text, and are taken as they are typed.
 static bool read_format(const Arguments *a, PriceFormat *format, Error *error) {
-    const char *const keys[] = {"columns", "date_format", "decimal"};
-    const char **values[] = {&format->columns, &format->date_format, &format->decimal};
+    const char *const keys[] = {"columns", "date_format", "decimal", "splits", "symbol"};
+    const char **values[] = {&format->columns, &format->date_format, &format->decimal,
+                             &format->splits, &format->symbol};
     for (int i = 0; i < a->assignments.count; i++) {
         const char *item = a->assignments.items[i];
         if (strncmp(item, "env_kwargs.", 11) == 0) item += 11;
@@ -24,8 +25,9 @@ static bool read_format(const Arguments *a, PriceFormat *format, Error *error) {
             suggestion_offer(&suggestion, keys[k]);
         if (k == COUNT_OF(keys))
             return FAIL_INPUT(error, "unknown option '%s'%s", key,
-                              suggestion.best ? suggestion_text(&suggestion).text
-                                              : "; there are columns, date_format and decimal");
+                              suggestion.best
+                                  ? suggestion_text(&suggestion).text
+                                  : "; there are columns, date_format, decimal, splits and symbol");
         *values[k] = item + strlen(key) + 1;
     }
     return true;
@@ -232,7 +234,7 @@ static int run_command(const Arguments *a, Error *error) {
 
 const Command data_command = {
     "data",
-    "FILE [columns=NAMES] [date_format=ORDER] [decimal=MARK]",
+    "FILE [columns=NAMES] [date_format=ORDER] [decimal=MARK] [splits=RULE] [symbol=NAME]",
     "Print a file of prices as it was understood, as CSV",
     {{"--summary", NULL, "Print only how it was read, and its first and last bars"}},
     1,

@@ -67,8 +67,9 @@ static bool ask(Human *h, int32_t *move, Error *error) {
         fputs("\n> ", stderr);
         const ReadResult result = table_read_line(&h->lines, error);
         if (result == READ_FAILED) return false;
-        char *word[TABLE_MAX_CELLS];
-        table_split(h->lines.text, '\n', word);
+        TableRow row;
+        table_split(&row, h->lines.text, 0);
+        char *const *word = row.cells;
         if (result == READ_END)
             return FAIL_INPUT(error, "standard input ended before the game was over");
         if (strcasecmp(*word, "quit") == 0) return FAIL_RUNTIME(error, "the match was given up");

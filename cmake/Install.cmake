@@ -7,6 +7,8 @@ set(summary "Reinforcement learning and evolution that stay on the GPU")
 # Libraries from outside the system's folders, such as those of scripts/setup, must still be found.
 if(NOT HOTLOOP_PORTABLE)
     get_filename_component(outside ${jansson_shared} DIRECTORY)
+    get_filename_component(csv_folder ${csv_shared} DIRECTORY)
+    list(APPEND outside ${csv_folder})
     list(REMOVE_ITEM outside ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
     set_property(TARGET hotloop_cli hotloop_shared APPEND PROPERTY INSTALL_RPATH ${outside})
     set_property(TARGET hotloop_cli PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)

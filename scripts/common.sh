@@ -12,9 +12,10 @@ stamp=$build/configured-with # the options of the last configuration, if it succ
 narrow=$build/only-for-tests
 deps=$root/.deps
 conda_prefix=$deps/conda
+unpacked_prefix=$deps/unpacked
 
 export PATH=$conda_prefix/bin:$PATH
-export CMAKE_PREFIX_PATH=$conda_prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+export CMAKE_PREFIX_PATH=$conda_prefix:$unpacked_prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 
 say() { printf 'hotloop: %s\n' "$*" >&2; }
 

@@ -6,7 +6,9 @@
 
 #include "base/common.h"
 
-#define SPACING " \t;|[]()\"'"
+#define SPACING " \t\n;|[]()\"'"
+
+enum { MOST_TITLES = 100 };
 
 // Returns the count of numbers, or -1 with *bad at a word that is none.
 static int parse_numbers(char *text, const char *separators, double *numbers, const char **bad) {
@@ -28,6 +30,17 @@ static int parse_numbers(char *text, const char *separators, double *numbers, co
     return count;
 }
 
+// Accountants write -0.5 as (0.5). `inside` is what a single number may be made of.
+static bool check_brackets(const char *line, const char *inside, Error *error) {
+    for (const char *at = line; (at = strchr(at, '(')); at++) {
+        int length = (int)strspn(at + 1, inside);
+        if (length > 0 && at[1 + length] == ')' && at[length] != ',')
+            return FAIL_INPUT(error, "'%.*s' may be negative or not; write it without brackets",
+                              MIN(length + 2, 60), at);
+    }
+    return true;
+}
+
 static bool parse_action(const HlActionSpace *space, const char *line, HlAction *action,
                          Error *error) {
     char text[TABLE_LINE_BYTES];
@@ -46,6 +59,9 @@ static bool parse_action(const HlActionSpace *space, const char *line, HlAction 
                           "it has %d numbers, and an action has %d; write one action on each line, "
                           "or head its columns 'action'",
                           count, space->count);
+    if (space->kind == HL_CONTINUOUS &&
+        !check_brackets(line, count == space->count ? "0123456789." : "0123456789.,", error))
+        return false;
     for (int j = 0; j < space->count; j++) {
         if (space->kind == HL_CONTINUOUS) action[j].value = (float)numbers[j];
         else if (numbers[j] == floor(numbers[j]) && numbers[j] >= 0 &&
@@ -58,48 +74,33 @@ static bool parse_action(const HlActionSpace *space, const char *line, HlAction 
     return true;
 }
 
-static void read_heading(ActionReader *reader) {
-    char *cells[TABLE_MAX_CELLS];
-    reader->separator = table_separator(reader->lines.text);
-    reader->columns = table_split(reader->lines.text, reader->separator, cells);
-    for (int i = 0; i < MIN(reader->columns, TABLE_MAX_CELLS); i++)
-        reader->holds_action[i] = strcasestr(cells[i], "action") != NULL;
-}
-
-// A row that is not shaped like the heading stays whole: the heading was a title.
-static void keep_action_cells(ActionReader *reader) {
-    char row[TABLE_LINE_BYTES], *cells[TABLE_MAX_CELLS], *kept = reader->lines.text;
-    memcpy(row, kept, sizeof row);
-    if (reader->columns < 2 || table_split(row, reader->separator, cells) != reader->columns)
-        return;
-    *kept = '\0';
-    for (int i = 0; i < MIN(reader->columns, TABLE_MAX_CELLS); i++)
-        if (reader->holds_action[i]) kept = stpcpy(stpcpy(kept, i ? " " : ""), cells[i]);
-}
-
-// A spreadsheet's #N/A or #DIV/0! stands where an action was meant.
-static void drop_comment(char *text) {
-    char *hash = strchr(text, '#');
-    if (!hash) return;
-    size_t length = strspn(hash + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-    if (strncmp(hash, "#N/A", 4) != 0 && !(length > 0 && hash[1 + length] == '!')) *hash = '\0';
+static bool read_row(ActionReader *reader, HlAction *action, Error *error) {
+    int empty;
+    return columns_select(&reader->columns, reader->lines.text, &empty, error) &&
+           (empty == 0 || FAIL_INPUT(error, "a cell of the action is empty; fill it in")) &&
+           parse_action(reader->space, reader->lines.text, action, error);
 }
 
 ReadResult action_read(ActionReader *reader, HlAction *action, Error *error) {
-    char *text = reader->lines.text;
+    static const char *const headings[] = {"^actions?[^a-z]*$", "(^|[^a-z])action", "action", NULL};
+    LineReader *lines = &reader->lines;
+    Error title = {0}; // the fault of the first line of words, which holds unless a heading follows
     ReadResult result;
-    while ((result = table_read_line(&reader->lines, error)) == READ_ONE) {
-        drop_comment(text);
-        if (!text[strspn(text, SPACING ",")]) continue;
-        if (reader->actions == 0 && strcasestr(text, "action")) {
-            read_heading(reader);
+    while ((result = table_read_row(lines, error)) == READ_ONE) {
+        ReadResult heading = reader->actions > 0
+                                 ? READ_END
+                                 : columns_read_heading(&reader->columns, lines, headings, error);
+        if (heading == READ_FAILED) return table_fail_at(lines, error), READ_FAILED;
+        if (heading == READ_ONE) title.kind = ERROR_NONE;
+        if (heading == READ_ONE || columns_row_is_blank(&reader->columns, lines->text, SPACING ","))
             continue;
-        }
-        keep_action_cells(reader);
-        reader->actions++;
-        if (parse_action(reader->space, text, action, error)) return READ_ONE;
-        table_fail_at(&reader->lines, error);
-        return READ_FAILED;
+        if (read_row(reader, action, error)) break;
+        table_fail_at(lines, error);
+        if (title.kind == ERROR_NONE) title = *error;
+        if (reader->actions > 0 || lines->line > MOST_TITLES) break;
     }
-    return result;
+    reader->actions++;
+    if (title.kind == ERROR_NONE) return result;
+    *error = title;
+    return READ_FAILED;
 }

@@ -2,7 +2,7 @@
 #ifndef SIM_ACTION_TEXT_H
 #define SIM_ACTION_TEXT_H
 
-#include "base/table.h"
+#include "base/columns.h"
 #include "hotloop/env.h"
 
 // All but lines.file, lines.name and space start as zeros.
@@ -10,15 +10,12 @@ typedef struct {
     LineReader lines;
     const HlActionSpace *space;
     int64_t actions; // read so far
-    // What a heading said.
-    char separator;
-    int columns;
-    bool holds_action[TABLE_MAX_CELLS];
+    Columns columns;
 } ActionReader;
 
 // Components may be parted by spaces, commas, semicolons or tabs, and stand in brackets or quotes.
 // Empty lines and comments after '#' are passed over. Under a heading, only the columns with
-// "action" in their names are read.
+// "action" in their names are read, in the order of their numbers. Titles may stand above it.
 ReadResult action_read(ActionReader *reader, HlAction *action, Error *error);
 
 #endif

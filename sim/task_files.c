@@ -46,6 +46,8 @@ void task_identify(const Task *task, json_t *config) {
                                          checksum(text, strlen(text))));
     }
     const TaskFile *file = &task->file;
+    // The checksum of a market's bars covers how they were adjusted.
+    if (file->identity.text[0]) json_object_del(json_object_get(config, "env_kwargs"), "splits");
     if (file->key)
         json_object_set_new(json_object_get(config, "env_kwargs"), file->key,
                             file->identity.text[0]

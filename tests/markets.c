@@ -32,7 +32,7 @@ TestSim *test_market_on(Test *t, Queue *queue, const Bar *bars, int32_t count,
                 b->high, b->low, b->close, b->volume);
     fclose(file);
     char all[PATH_MAX + 512];
-    snprintf(all, sizeof all, "csv: '%s', split: all, %.400s", path.text, options);
+    snprintf(all, sizeof all, "csv: '%s', splits: raw, split: all, %.400s", path.text, options);
     return test_market(t, queue, all);
 }
 

@@ -19,8 +19,9 @@ typedef struct {
     const LogVisitor *visitor;
     LineReader lines;
     char separator;
+    TableRow cells; // of the latest row
     int columns, named;
-    char *names[TABLE_MAX_CELLS]; // inside the heading's line
+    char *names[TABLE_MAX_CELLS]; // inside `cells`, until the first row is read
     int places[TABLE_MAX_CELLS];  // of each column's value in a row
     bool has_numbers[TABLE_MAX_CELLS], has_words[TABLE_MAX_CELLS];
 } Table;
@@ -28,9 +29,10 @@ typedef struct {
 // A column without a name is the index that pandas adds, or follows a trailing separator. When
 // pandas reads that index back, it calls it "Unnamed: 0".
 static bool read_heading(Table *table, Error *error) {
-    char *cells[TABLE_MAX_CELLS];
+    char *const *cells = table->cells.cells;
     table->separator = table_separator(table->lines.text);
-    table->columns = table_split(table->lines.text, table->separator, cells);
+    table_split(&table->cells, table->lines.text, table->separator);
+    table->columns = table->cells.count;
     if (table->columns > TABLE_MAX_CELLS) return FAIL_INPUT(error, "it has too many columns");
     bool seen[ROW_VALUES] = {false};
     table->named = 0;
@@ -53,7 +55,7 @@ static bool find_heading(Table *table, Error *error) {
     table_fail_at(&table->lines, error);
     Error later;
     for (int i = 0; table->visitor->skips_notes && i < MAX_TITLES; i++)
-        if (table_read_line(&table->lines, &later) == READ_ONE && read_heading(table, &later))
+        if (table_read_row(&table->lines, &later) == READ_ONE && read_heading(table, &later))
             return true;
     return false;
 }
@@ -85,8 +87,9 @@ static bool read_cell(Table *table, int column, char *cell, double *value, Error
 }
 
 static bool read_row(Table *table, double *row, Error *error) {
-    char *cells[TABLE_MAX_CELLS];
-    int count = table_split(table->lines.text, table->separator, cells);
+    table_split(&table->cells, table->lines.text, table->separator);
+    char *const *cells = table->cells.cells;
+    int count = table->cells.count;
     if (count != table->columns)
         return FAIL_INPUT(error, "it has %d cells, and the heading has %d", count, table->columns);
     row[STEPS] = row[SECONDS] = NAN;
@@ -102,7 +105,7 @@ static bool read_row(Table *table, double *row, Error *error) {
 static bool read_table(Table *table, Error *error) {
     const LogVisitor *visitor = table->visitor;
     LineReader *lines = &table->lines;
-    ReadResult result = table_read_line(lines, error);
+    ReadResult result = table_read_row(lines, error);
     if (result != READ_ONE) return result == READ_END;
     if (!find_heading(table, error)) return false;
     if (!visitor->heading(visitor->context, table->names, table->named, error))
@@ -111,7 +114,7 @@ static bool read_table(Table *table, Error *error) {
     // A crash may cut the last line short, and a power cut may leave zero bytes in its place. Both
     // befall only rows that came after the last checkpoint.
     double row[ROW_VALUES], previous = 0;
-    while ((result = table_read_line(lines, error)) == READ_ONE) {
+    while ((result = table_read_row(lines, error)) == READ_ONE) {
         if (!read_row(table, row, error)) return !lines->ended || table_fail_at(lines, error);
         if (row[STEPS] <= previous) {
             error_set(error, ERROR_INPUT, "its steps are not above those of the row before");
@@ -120,8 +123,7 @@ static bool read_table(Table *table, Error *error) {
         previous = row[STEPS];
         visitor->row(visitor->context, row[STEPS], row[SECONDS], row + FIRST_NAMED);
     }
-    return result == READ_END ||
-           (!ferror(lines->file) && strlen(lines->text) + 1 < TABLE_LINE_BYTES);
+    return result == READ_END || lines->zero_byte;
 }
 
 bool log_scan(const char *folder, const LogVisitor *visitor, Error *error) {

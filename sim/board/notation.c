@@ -5,9 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/columns.h"
+#include "base/common.h"
 #include "sim/board/game.h"
 
-#define BETWEEN_MOVES " \t,;\"'[]()"
+#define BETWEEN_MOVES " \t\n,;\"'[]()"
 
 bool moves_are_cells(const Task *task) {
     const Extent board = game_board(task);
@@ -34,42 +36,57 @@ typedef struct {
     LineReader *lines;
     FILE *positions, *moves;
     int64_t move_count;
-    char separator; // of columns; 0 where the whole line is read
-    int column, columns;
+    Columns columns;
+    // Of the last title, which may be a heading that names no moves.
+    char title_separator;
+    int title_cells;
 } Reading;
 
-// Its first word starts with two letters, and is no move.
-static bool is_title(const Task *task, const char *text) {
-    char word[8];
+static bool starts_with_move(const Task *task, const char *text) {
+    char word[16];
     text += strspn(text, BETWEEN_MOVES);
     snprintf(word, sizeof word, "%.*s", (int)strcspn(text, BETWEEN_MOVES), text);
-    return isalpha((unsigned char)word[0]) && isalpha((unsigned char)word[1]) &&
-           move_parse(task, word) < 0;
+    return move_parse(task, word) >= 0 || strcmp(word, "-") == 0;
 }
 
-static bool read_title(Reading *r, Error *error) {
-    char *cells[TABLE_MAX_CELLS], separator = table_separator(r->lines->text);
-    r->separator = 0;
-    if (!separator) return true;
-    r->columns = table_split(r->lines->text, separator, cells);
-    for (int i = MIN(r->columns, TABLE_MAX_CELLS) - 1; i >= 0; i--)
-        if (strcasestr(cells[i], "moves") || (!r->separator && strcasestr(cells[i], "position")))
-            r->separator = separator, r->column = i;
-    // A spreadsheet pads a title with empty cells.
-    for (int i = 1; i < MIN(r->columns, TABLE_MAX_CELLS) && cells[0][0] && !cells[i][0]; i++)
-        if (i == r->columns - 1) r->separator = 0;
-    return r->separator || cells[0][0] ||
-           FAIL_INPUT(error, "its first column has no name, and may hold row numbers; remove that, "
-                             "or call the column of the moves `moves`");
+// A title starts with a word, and none of its cells with a move.
+static bool read_title(Reading *r) {
+    const char *text = r->lines->text, *first = text + strspn(text, BETWEEN_MOVES);
+    char separator = table_separator(text);
+    if (r->columns.count > 0 && strchr(text, r->columns.separator))
+        separator = r->columns.separator;
+    TableRow row;
+    table_split(&row, text, separator);
+    if (!(first[0] & 0x80) &&
+        !(isalpha((unsigned char)first[0]) && isalpha((unsigned char)first[1])))
+        return false;
+    for (int i = 0; i < MIN(row.count, TABLE_MAX_CELLS); i++)
+        if (starts_with_move(r->task, row.cells[i])) return false;
+    if (r->columns.count > 0 && separator == r->columns.separator &&
+        row.count == r->columns.width && row.filled > 1)
+        return false;
+    r->title_separator = separator;
+    r->title_cells = row.filled > 1 ? row.count : 0;
+    return true;
+}
+
+// Read whole, a row would give its number or its score as moves.
+static bool check_heading(const Reading *r, Error *error) {
+    if (r->columns.count > 1 && !r->columns.numbered)
+        return FAIL_INPUT(
+            error, "both column %d and column %d could hold the moves; call just one `moves`",
+            r->columns.indices[0] + 1, r->columns.indices[1] + 1);
+    TableRow row;
+    table_split(&row, r->lines->text, r->title_separator);
+    return r->columns.count > 0 || row.count != r->title_cells ||
+           FAIL_INPUT(error, "the line above it has as many cells, and names no moves; call their "
+                             "column `moves`, or put '#' before a title");
 }
 
 static bool read_position(Reading *r, struct Listed *position, Error *error) {
-    char *text = r->lines->text, *cells[TABLE_MAX_CELLS], *rest;
-    if (r->separator) {
-        if (table_split(text, r->separator, cells) != r->columns)
-            return FAIL_INPUT(error, "it does not have the %d columns of the heading", r->columns);
-        text = cells[r->column];
-    }
+    char *text = r->lines->text, *rest;
+    int empty;
+    if (!columns_select(&r->columns, text, &empty, error)) return false;
     const bool is_empty_list = strstr(text, "[]") != NULL;
     const char *word = strtok_r(text, BETWEEN_MOVES, &rest);
     if (!word && !is_empty_list) return FAIL_INPUT(error, "it has no moves; write the start as -");
@@ -87,11 +104,16 @@ static bool read_position(Reading *r, struct Listed *position, Error *error) {
 }
 
 static bool read_line(Reading *r, PositionList *list, Error *error) {
-    char *text = r->lines->text;
-    text[strcspn(text, "#")] = '\0';
-    if (!text[strspn(text, " \t,;\"")]) return true;
-    if (!list->count && is_title(r->task, text))
-        return list->title_line = r->lines->line, read_title(r, error);
+    static const char *const headings[] = {
+        "^moves$", "^(move|ply)[^a-z]*[0-9][^a-z]*$", "^position$", "moves", "position", NULL};
+    const ReadResult heading =
+        list->count ? READ_END : columns_read_heading(&r->columns, r->lines, headings, error);
+    if (heading == READ_ONE) r->title_cells = 0;
+    if (heading == READ_ONE && r->columns.count == 0) list->title_line = r->lines->line;
+    if (heading != READ_END) return heading == READ_ONE;
+    if (columns_row_is_blank(&r->columns, r->lines->text, " \t,;\"")) return true;
+    if (!list->count && read_title(r)) return list->title_line = r->lines->line, true;
+    if (!list->count && !check_heading(r, error)) return false;
     struct Listed position = {r->lines->line, r->move_count, 0};
     if (!read_position(r, &position, error)) return false;
     fwrite(&position, sizeof position, 1, r->positions);
@@ -106,7 +128,7 @@ bool positions_read(PositionList *list, const Task *task, LineReader *lines, Err
                  open_memstream((char **)&list->moves, &sizes[1])};
     ReadResult result = READ_FAILED;
     bool ok = r.positions && r.moves, kept = ok;
-    while (ok && (result = table_read_line(lines, error)) == READ_ONE)
+    while (ok && (result = table_read_row(lines, error)) == READ_ONE)
         ok = read_line(&r, list, error) || table_fail_at(lines, error);
     if (r.positions) kept &= !ferror(r.positions), kept &= fclose(r.positions) == 0;
     if (r.moves) kept &= !ferror(r.moves), kept &= fclose(r.moves) == 0;

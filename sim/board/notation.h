@@ -26,8 +26,8 @@ typedef struct {
 
 // A line holds the moves from the start, apart by spaces, commas, semicolons or tabs, or `-` for
 // none. Empty lines and comments after '#' are passed over, and so are lines of words at the top.
-// If the last of those heads several columns, and one has "moves" or "position" in its name, only
-// that is read.
+// Under a heading, only the column with "moves" or "position" in its name is read, or those such
+// as move_1 and move_2 in the order of their numbers.
 bool positions_read(PositionList *list, const Task *task, LineReader *lines, Error *error);
 void positions_close(PositionList *list);
 

@@ -57,7 +57,8 @@ static void join_columns(Task *task) {
 }
 
 static bool check_source(const Task *task, const char *prefix, Error *error) {
-    static const char *const filed[] = {"csv", "columns", "date_format", "decimal"};
+    static const char *const filed[] = {"csv",     "columns", "date_format",
+                                        "decimal", "splits",  "symbol"};
     static const char *const invented[] = {"series", "bars", "series_seed"};
     bool has_file = setting(task, "csv") != NULL;
     for (int i = 0; i < COUNT_OF(filed); i++) {
@@ -84,9 +85,12 @@ static History *load_history(Task *task, const char *prefix, Error *error) {
     if (!path)
         return history_invent(o->series == SERIES_WALK ? SERIES_WALK : SERIES_PATTERN,
                               o->bars ? o->bars : SYNTHETIC_BARS, (uint64_t)o->series_seed, error);
-    PriceFormat format = {json_string_value(setting(task, "columns")),
-                          json_string_value(setting(task, "date_format")), prefix,
-                          json_string_value(setting(task, "decimal"))};
+    PriceFormat format = {.columns = json_string_value(setting(task, "columns")),
+                          .date_format = json_string_value(setting(task, "date_format")),
+                          .decimal = json_string_value(setting(task, "decimal")),
+                          .splits = json_string_value(setting(task, "splits")),
+                          .symbol = json_string_value(setting(task, "symbol")),
+                          .prefix = prefix};
     History *history = history_read(path, format, &task->warning, error);
     if (!history) return NULL;
     task->file = (TaskFile){"csv", .size = history_bytes(history->count), .copy = HISTORY_FILE};

@@ -26,6 +26,10 @@ HL_OPTIONS(
     OPTION_TREE("columns", "null", "The names of the file's columns, where it leaves them open"),
     OPTION_TREE("date_format", "null", "How the file writes dates, where it leaves that open"),
     OPTION_TREE("decimal", "null", "point or comma, where the file's numbers could have either"),
+    OPTION_TREE("splits", "null",
+                "Where the price jumps by a stock split's ratio: adjust takes that for a split, "
+                "marked for a real move, and raw also ignores adjusted closes and split columns"),
+    OPTION_TREE("symbol", "null", "The asset to trade, where the file holds several"),
     HL_CHOICE(Options, split, "train", "train|validation|test|all",
               "The first 64% of the bars, the next 16%, the last 20%, or all. Evaluations play "
               "validation, unless `eval` or `play` is given another"),

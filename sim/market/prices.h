@@ -13,7 +13,7 @@ typedef struct {
     double quote_volume; // in currency; volume x close where the file has none
 } Bar;
 
-// The date's column may hold the time of day too. In the order of Bar's fields from ROLE_OPEN on.
+// The date's column may hold the time of day too. ROLE_OPEN to ROLE_QUOTE_VOLUME are Bar's fields.
 typedef enum {
     ROLE_DATE,
     ROLE_TIME,
@@ -23,6 +23,9 @@ typedef enum {
     ROLE_CLOSE,
     ROLE_VOLUME,
     ROLE_QUOTE_VOLUME,
+    ROLE_ADJUSTED_CLOSE,
+    ROLE_SPLIT,
+    ROLE_SYMBOL,
     ROLE_COUNT
 } PriceRole;
 
@@ -59,6 +62,8 @@ typedef struct {
     const char *date_format; // such as "dmy" or "%d/%m/%Y %H:%M"
     const char *prefix;      // that messages put before those options' names, such as "env_kwargs."
     const char *decimal;     // "point" or "comma"
+    const char *splits;      // "adjust", "marked" or "raw"
+    const char *symbol;      // of the rows to read, with * and ? as in a shell
 } PriceFormat;
 
 // A failure names the file, and where it applies the line and the column.

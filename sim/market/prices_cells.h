@@ -8,6 +8,8 @@
 
 #define DIGITS "0123456789"
 #define NO_BREAK_SPACES "\xc2\xa0|\xe2\x80\xaf|\xa0" // two in UTF-8, and that of Windows
+#define WEEKDAYS                                                                                   \
+    "mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -17,18 +19,19 @@ typedef struct {
     char text[64];
 } CellText;
 
-// Its ASCII letters alone, in lower case, so that neither accents nor their encoding matter.
+// Its ASCII letters in lower case, and its Cyrillic, Chinese, Japanese and Korean ones. Accented
+// letters are left out, so that their encoding does not matter.
 CellText cell_letters(const char *text, size_t length);
 // Cut short, and without control characters.
 CellText cell_shown(const char *cell);
 
 // A list is words with '|' between them.
-typedef enum { MATCH_WHOLE, MATCH_EDGE, MATCH_PART } WordMatch; // an edge is the start or the end
+typedef enum { MATCH_WHOLE, MATCH_END, MATCH_EDGE, MATCH_PART } WordMatch; // an edge: start or end
 bool cell_matches(const CellText *letters, const char *list, WordMatch match);
 // Moves *at past the first word of the list that stands there, byte for byte.
 bool cell_skip(const char **at, const char *list);
 
-bool cell_is_missing(const char *cell); // empty, a dash, null, NaN or N/A
+bool cell_is_missing(const char *cell); // empty, or a mark such as a dash, null, N/A or -1
 
 // prices_number.c
 
@@ -59,9 +62,12 @@ typedef struct {
     bool has_clock;        // a time of day is written, and is not midnight
     bool needs_order;      // another order of day, month and year would be read differently
     bool short_year;
+    int year; // of a calendar date
 } Moment;
 
-bool cell_moment(const char *cell, DateSpelling spelling, Moment *moment);
+// A year of two digits is the one from 50 before `near_year` to 49 after it.
+enum { NEAR_YEAR = 2000, LAST_SHORT_YEAR = NEAR_YEAR + 49 };
+bool cell_moment(const char *cell, DateSpelling spelling, int near_year, Moment *moment);
 // The first spelling that reads it, or DATES_COUNT. Numbers of six digits or fewer have none.
 DateSpelling cell_date_spelling(const char *cell);
 

@@ -6,12 +6,23 @@
 #include "sim/market/prices.h"
 #include "sim/market/prices_cells.h"
 
+// Far past any market, and within what a float holds.
+#define SMALLEST_PRICE 1e-30
+#define LARGEST_NUMBER 1e30
+
+typedef enum { SPLITS_ADJUST, SPLITS_MARKED, SPLITS_RAW, SPLITS_NOT_GIVEN } SplitRule;
+
 typedef struct {
-    char text[TABLE_LINE_BYTES];
-    char *cells[TABLE_MAX_CELLS];
-    int count;  // of cells, which may be more than are stored
-    int filled; // the same without the empty ones at the end
-} PriceRow;
+    int64_t time;
+    double close; // adjusted; 0 where the row has none
+    double split; // as it is marked; 1 where none is
+} Adjustment;
+
+typedef struct {
+    CellText names[9]; // the first that the file has
+    int count;
+    bool is_other; // the latest row is not of the asset that is read
+} Symbols;
 
 typedef struct {
     PriceFormat format; // its prefix is never NULL
@@ -21,25 +32,39 @@ typedef struct {
     LineReader lines;
     size_t preamble_bytes;               // before the first row of values
     int64_t first_line;                  // of that row
-    PriceRow header, first, second, row; // any that the file lacks has no cells
+    TableRow header, first, second, row; // any that the file lacks has no cells
 
     bool prices_guessed;  // by their places
     bool volumes_guessed; // which of two is in the asset
     bool volumes_tied;    // their names favour neither
 
     DateSpelling dates;
-    int clock_width; // for cell_clock
+    int clock_width;      // for cell_clock
+    int first_year, year; // for cell_moment: at the first row, and that of the latest bar
+    bool short_years;
+
+    SplitRule splits;
+    Adjustment *adjustments; // one for each bar, or NULL without a column for either
+    Symbols symbols;
 } PriceFile;
 
 // prices_table.c finds the separator, the header and the first row of values.
 bool price_file_open(PriceFile *file, const char *path, Error *error);
 void price_file_close(PriceFile *file);
-void price_file_rewind(PriceFile *file);
 ReadResult price_file_next(PriceFile *file, Error *error); // into `row`
 // Whether the latest row has neither a number nor a time, and whether it stands in the preamble
 // too.
 bool price_row_is_text(const PriceFile *file);
 bool price_row_repeats_preamble(const PriceFile *file);
+
+// Only empty cells at the end may be added or lost.
+static inline bool price_row_fits(const TableRow *row, const TableRow *model) {
+    return row->filled <= model->count && row->count >= model->filled;
+}
+
+static inline bool price_has(const PriceFile *file, PriceRole role) {
+    return file->layout->columns[role].number > 0;
+}
 
 // The latest row's cell, or "" where it has none.
 static inline const char *price_cell(const PriceFile *file, PriceRole role) {
@@ -62,6 +87,14 @@ bool price_spelling_find(PriceFile *file, Error *error);
 
 // prices_guesses.c holds the columns that were guessed against the sorted bars, and mends both.
 bool price_guesses_check(PriceFile *file, Prices *prices, Error *error);
+
+// prices_symbols.c notes the latest row's symbol, and in the end refuses a mixture.
+bool price_symbol_is_other(PriceFile *file);
+bool price_symbols_check(const PriceFile *file, int64_t bars, Error *error);
+
+bool price_order_sort(PriceFile *file, Prices *prices, Error *error);         // prices_order.c
+bool price_splits_apply(const PriceFile *file, Prices *prices, Error *error); // prices_splits.c
+void price_warn(Prices *prices, const char *format, ...) PRINTF_LIKE(2);      // prices.c
 
 static inline double *bar_value(Bar *bar, PriceRole role) {
     double *values[] = {&bar->open,  &bar->high,   &bar->low,

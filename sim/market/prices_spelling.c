@@ -38,7 +38,7 @@ typedef struct {
 } NumberVotes;
 
 static void vote_on_numbers(NumberVotes *votes, const PriceFile *file) {
-    for (PriceRole role = ROLE_OPEN; role < ROLE_COUNT; role++) {
+    for (PriceRole role = ROLE_OPEN; role <= ROLE_ADJUSTED_CLOSE; role++) {
         const char *cell = price_cell(file, role);
         size_t digits = strspn(cell, DIGITS);
         if (!cell[digits]) {
@@ -83,7 +83,8 @@ static void vote_on_dates(DateVotes *votes, const PriceFile *file) {
     Moment moments[DATES_DETECTED];
     bool read[DATES_DETECTED];
     for (DateSpelling s = 0; s < DATES_DETECTED; s++) {
-        if (!(read[s] = cell_moment(price_cell(file, ROLE_DATE), s, &moments[s]))) continue;
+        if (!(read[s] = cell_moment(price_cell(file, ROLE_DATE), s, NEAR_YEAR, &moments[s])))
+            continue;
         if (votes->read[s]++) votes->travel[s] += fabs((double)(moments[s].time - votes->last[s]));
         votes->last[s] = moments[s].time;
         votes->needs_order |= moments[s].needs_order;
@@ -174,7 +175,8 @@ static void survey_clock(PriceFile *file) {
         file->clock_width = MAX(file->clock_width, ROUND_UP(digits, 2));
     DateSpelling spelling = cell_date_spelling(date);
     Moment moment;
-    if (spelling != DATES_COUNT && cell_moment(date, spelling, &moment) && moment.has_clock)
+    if (spelling != DATES_COUNT && cell_moment(date, spelling, NEAR_YEAR, &moment) &&
+        moment.has_clock)
         file->layout->columns[ROLE_TIME] = (PriceColumn){0};
 }
 
@@ -185,7 +187,7 @@ bool price_spelling_find(PriceFile *file, Error *error) {
         return false;
     NumberVotes numbers = {0};
     DateVotes dates = {0};
-    price_file_rewind(file);
+    table_rewind(&file->lines);
     for (int64_t row = 0;; row++) {
         bool sampling = row < SAMPLE_ROWS;
         bool on_numbers = !format->decimal && (sampling || numbers.points + numbers.commas == 0);
@@ -196,7 +198,7 @@ bool price_spelling_find(PriceFile *file, Error *error) {
         if (result == READ_END) break;
         if (on_numbers) vote_on_numbers(&numbers, file);
         if (on_dates) vote_on_dates(&dates, file);
-        if (sampling && file->layout->columns[ROLE_TIME].number) survey_clock(file);
+        if (sampling && price_has(file, ROLE_TIME)) survey_clock(file);
     }
     return (format->date_format || elect_dates(&dates, file, error)) &&
            (format->decimal || elect_decimal(&numbers, file, error));

@@ -11,40 +11,28 @@
 
 enum { LONGEST_PREAMBLE = 100, VALUES_OF_A_BAR = 4 };
 
-// Between cells that spaces part, any number of them count as one.
-static void squeeze_spaces(char *text) {
-    char *out = text;
-    for (const char *at = text + strspn(text, " "); *at; at++)
-        if (*at != ' ' || (at[1] && at[1] != ' ')) *out++ = *at;
-    *out = '\0';
-}
-
-static void split(PriceRow *row, const char *line, char separator) {
-    size_t length = strlen(line);
-    memcpy(row->text, line, length + 1);
-    // A spreadsheet that expected another separator saves each row as one quoted cell.
-    if (line[0] == '"' && strchr(line + 1, '"') == line + length - 1)
-        row->text[0] = row->text[length - 1] = ' ';
-    if (separator == ' ') squeeze_spaces(row->text);
-    row->filled = row->count = table_split(row->text, separator, row->cells);
-    while (row->filled > 0 && row->filled <= TABLE_MAX_CELLS && !row->cells[row->filled - 1][0])
-        row->filled--;
-}
-
 static bool is_date(const char *cell) { return cell_date_spelling(cell) != DATES_COUNT; }
 
-static int count_values(const PriceRow *row) {
+static int count_values(const TableRow *row) {
     int values = 0;
     for (int i = 0; i < MIN(row->count, TABLE_MAX_CELLS); i++)
         values += cell_is_number(row->cells[i]) || is_date(row->cells[i]);
     return values;
 }
 
-static int count_names(const PriceRow *row) {
+static int count_names(const TableRow *row) {
     int names = 0;
     for (int i = 0; i < MIN(row->count, TABLE_MAX_CELLS); i++)
         names += price_name_is_known(row->cells[i]);
     return names;
+}
+
+// pandas heads columns that have no names 0, 1, 2, perhaps after that of its index.
+static bool numbers_columns(const TableRow *row) {
+    int start = strcmp(row->cells[0], "0") != 0, i = start;
+    for (double number; i < MIN(row->filled, TABLE_MAX_CELLS); i++)
+        if (!cell_number(row->cells[i], '.', false, &number) || number != i - start) return false;
+    return i - start > 1 && !is_date(row->cells[0]);
 }
 
 // What a line looks like under the separator that makes most of it.
@@ -59,10 +47,11 @@ typedef struct {
 static Look look_at(PriceFile *file) {
     Look best = {0};
     for (const char *separator = SEPARATORS; *separator; separator++) {
-        split(&file->row, file->lines.text, *separator);
+        table_split(&file->row, file->lines.text, *separator);
         Look look = {file->lines.line,           (size_t)ftell(file->lines.file), *separator,
                      count_values(&file->row),   count_names(&file->row),         file->row.filled,
                      is_date(file->row.cells[0])};
+        if (numbers_columns(&file->row)) return (Look){.line = look.line, .end = look.end};
         // Spaces part the words of any title or date, so they are the last resort.
         if (*separator == ' ' && best.filled > 1) break;
         int gain = look.values + look.names - best.values - best.names;
@@ -113,11 +102,10 @@ static int find_first_row(const Look *looks, int count, int header) {
     return -1;
 }
 
-static bool load_line(PriceFile *file, int64_t line, PriceRow *row, Error *error) {
-    rewind(file->lines.file);
-    for (file->lines.line = 0; file->lines.line < line;)
-        if (table_read_line(&file->lines, error) != READ_ONE) return false;
-    split(row, file->lines.text, file->layout->separator);
+static bool load_line(PriceFile *file, int64_t line, TableRow *row, Error *error) {
+    for (table_rewind(&file->lines); file->lines.line < line;)
+        if (table_read_row(&file->lines, error) != READ_ONE) return false;
+    table_split(row, file->lines.text, file->layout->separator);
     if (row->count <= TABLE_MAX_CELLS) return true;
     error_set(error, ERROR_INPUT, "it has more than %d columns", TABLE_MAX_CELLS);
     return table_fail_at(&file->lines, error);
@@ -127,7 +115,7 @@ static bool find_table(PriceFile *file, Error *error) {
     Look looks[LONGEST_PREAMBLE + 1];
     int count = 0;
     while (count < COUNT_OF(looks) && !has_reached_bars(looks, count)) {
-        ReadResult result = table_read_line(&file->lines, error);
+        ReadResult result = table_read_row(&file->lines, error);
         if (result == READ_FAILED) return false;
         if (result == READ_END) break;
         looks[count++] = look_at(file);
@@ -157,8 +145,8 @@ static bool find_table(PriceFile *file, Error *error) {
     if ((header >= 0 && !load_line(file, looks[header].line, &file->header, error)) ||
         !load_line(file, file->first_line, &file->first, error))
         return false;
-    ReadResult result = table_read_line(&file->lines, error);
-    if (result == READ_ONE) split(&file->second, file->lines.text, file->layout->separator);
+    ReadResult result = table_read_row(&file->lines, error);
+    if (result == READ_ONE) table_split(&file->second, file->lines.text, file->layout->separator);
     return result != READ_FAILED;
 }
 
@@ -179,18 +167,14 @@ bool price_file_open(PriceFile *file, const char *path, Error *error) {
 void price_file_close(PriceFile *file) {
     if (file->lines.file) fclose(file->lines.file);
     free(file->text);
-}
-
-void price_file_rewind(PriceFile *file) {
-    rewind(file->lines.file);
-    file->lines.line = 0;
+    free(file->adjustments);
 }
 
 ReadResult price_file_next(PriceFile *file, Error *error) {
     ReadResult result;
-    do result = table_read_line(&file->lines, error);
+    do result = table_read_row(&file->lines, error);
     while (result == READ_ONE && file->lines.line < file->first_line);
-    if (result == READ_ONE) split(&file->row, file->lines.text, file->layout->separator);
+    if (result == READ_ONE) table_split(&file->row, file->lines.text, file->layout->separator);
     return result;
 }
 
@@ -202,10 +186,8 @@ bool price_row_repeats_preamble(const PriceFile *file) {
     size_t length = strlen(file->lines.text);
     const char *start = file->text, *end = start + file->preamble_bytes;
     cell_skip(&start, "\xef\xbb\xbf");
-    for (size_t span; start < end; start += span + 1) {
-        span = strcspn(start, "\r\n");
-        if (span == length && memcmp(start, file->lines.text, length) == 0) return true;
-    }
+    for (; start + length < end; start += strcspn(start, "\r\n") + 1)
+        if (!memcmp(start, file->lines.text, length) && strchr("\r\n", start[length])) return true;
     return false;
 }
 

@@ -25,15 +25,13 @@ static const char *const months[] = {
     "nov|november|novembre|noviembre|novembro",
     "dec|december|dez|dezember|déc|décembre|dic|diciembre|dicembre|dezembro"};
 
-#define FILLERS                                                                                    \
-    "t|st|nd|rd|th|at|de|mon|tue|wed|thu|fri|sat|sun|monday|tuesday|wednesday|thursday|friday|"    \
-    "saturday|sunday"
+#define FILLERS "t|st|nd|rd|th|at|de|年|月|日|년|월|일|" WEEKDAYS
 
 // Only names that mean one offset: CST, IST and BST do not.
 static const struct {
     const char *names;
     int hours;
-} zones[] = {{"Z|z|UTC|utc|GMT|gmt", 0},
+} zones[] = {{"Z|z|UTC|utc|GMT|gmt|Etc/UTC", 0},
              {"CET|cet", 1},
              {"CEST|cest|EET|eet", 2},
              {"EEST|eest", 3},
@@ -84,6 +82,8 @@ static bool take_zone(const char **at, int64_t *time) {
     if (digits < 4 && **at == ':' && count_digits(*at + 1) == 2) ++*at;
     int minutes = take_digits(at, count_digits(*at));
     *time -= (int64_t)sign * (hours * HOUR + minutes * MINUTE);
+    // Java and JavaScript add the zone's name in brackets.
+    if (cell_skip(at, "[| (")) *at += strlen(*at);
     return hours <= 14 && minutes < 60;
 }
 
@@ -199,7 +199,7 @@ static bool read_fields(const char *at, Fields *fields) {
     return fields->count == 3;
 }
 
-static bool read_calendar(const char *cell, DateSpelling order, Moment *moment) {
+static bool read_calendar(const char *cell, DateSpelling order, int near_year, Moment *moment) {
     Fields fields = {.clock.midnight = true};
     if (!read_fields(cell, &fields)) return false;
     const int *digits = fields.digits, *values = fields.values;
@@ -211,7 +211,9 @@ static bool read_calendar(const char *cell, DateSpelling order, Moment *moment) 
     moment->short_year = digits[y] == 2;
     moment->needs_order = digits[0] % 4 != 0 && (digits[1] != 0 || moment->short_year);
     moment->has_clock = !fields.clock.midnight;
-    int year = values[y] + (digits[y] != 2 ? 0 : values[y] < 69 ? 2000 : 1900); // as in POSIX
+    int year = values[y], earliest = near_year - 50;
+    if (moment->short_year) year = earliest + (year + 100 - earliest % 100) % 100;
+    moment->year = year;
     if (year < FIRST_YEAR || year > LAST_YEAR || digits[d] == 0 || values[m] < 1 || values[m] > 12)
         return false;
     struct tm date = {.tm_year = year - 1900, .tm_mon = values[m] - 1, .tm_mday = values[d]};
@@ -244,9 +246,9 @@ static bool read_count(const char *cell, DateSpelling spelling, Moment *moment) 
     return true;
 }
 
-bool cell_moment(const char *cell, DateSpelling spelling, Moment *moment) {
+bool cell_moment(const char *cell, DateSpelling spelling, int near_year, Moment *moment) {
     *moment = (Moment){.spelling = spelling};
-    return spelling <= DATES_MDY ? read_calendar(cell, spelling, moment)
+    return spelling <= DATES_MDY ? read_calendar(cell, spelling, near_year, moment)
                                  : read_count(cell, spelling, moment);
 }
 
@@ -254,7 +256,7 @@ DateSpelling cell_date_spelling(const char *cell) {
     if (count_digits(cell) <= 6 && cell_is_number(cell)) return DATES_COUNT;
     Moment moment;
     for (DateSpelling spelling = DATES_YMD; spelling <= DATES_EPOCH; spelling++)
-        if (cell_moment(cell, spelling, &moment)) return spelling;
+        if (cell_moment(cell, spelling, NEAR_YEAR, &moment)) return spelling;
     return DATES_COUNT;
 }
 

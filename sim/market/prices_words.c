@@ -5,9 +5,14 @@
 
 CellText cell_letters(const char *text, size_t length) {
     CellText letters = {""};
-    for (size_t i = 0, used = 0; i < length && used + 1 < sizeof letters.text; i++) {
-        char lower = (char)(text[i] | ('a' - 'A'));
-        if (lower >= 'a' && lower <= 'z') letters.text[used++] = lower;
+    const unsigned char *at = (const unsigned char *)text, *end = at + length;
+    for (char *out = letters.text; at < end && out + 3 < letters.text + sizeof letters.text; at++) {
+        int lower = *at | ('a' - 'A'), size = *at >= 0xe3 && *at <= 0xed   ? 3
+                                              : *at == 0xd0 || *at == 0xd1 ? 2
+                                                                           : 0;
+        if (lower >= 'a' && lower <= 'z') *out++ = (char)lower;
+        else if (size && end - at >= size && at[1] >> 6 == 2 && at[size - 1] >> 6 == 2)
+            out = mempcpy(out, at, (size_t)size);
     }
     return letters;
 }
@@ -30,7 +35,8 @@ bool cell_matches(const CellText *letters, const char *list, WordMatch match) {
         CellText word = cell_letters(list, span);
         size_t size = strlen(word.text);
         if (size > length || (match == MATCH_WHOLE && size < length)) continue;
-        if (!memcmp(text, word.text, size) || !strcmp(text + length - size, word.text) ||
+        if ((match != MATCH_END && !memcmp(text, word.text, size)) ||
+            !strcmp(text + length - size, word.text) ||
             (match == MATCH_PART && strstr(text, word.text)))
             return true;
     }
@@ -49,7 +55,14 @@ bool cell_skip(const char **at, const char *list) {
 
 bool cell_is_missing(const char *cell) {
     if (is_digit(*cell)) return false;
-    static const char *const words[] = {"", "-", "--", "null", "none", "nan", "na", "n/a"};
+    if (cell_skip(&(const char *){cell}, "-1|-99")) { // also -1.0, -999 and -9999
+        const char *rest = cell + 2 + strspn(cell + 2, cell[1] == '9' ? "9" : "");
+        return !*rest || (strchr(".,", *rest) && !rest[1 + strspn(rest + 1, "0")]);
+    }
+    static const char *const words[] = {
+        "",     "-",   "--",  "---", "–",    "—",       ".",      "?",        "null",
+        "none", "nil", "nan", "na",  "n/a",  "n.a.",    "#n/a",   "#n/a n/a", "#nv",
+        "<na>", "\\n", "nd",  "n/d", "k.a.", "missing", "halted", "suspended"};
     for (int i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(cell, words[i]) == 0) return true;
     return false;

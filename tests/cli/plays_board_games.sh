@@ -67,7 +67,10 @@ holds '.[2] | (.visits | add) == 80 and (.policy | add - 1 | fabs) < 1e-5 and .p
 echo 'as people write positions'
 printf '\xef\xbb\xbfMy positions\r\n-\r\n\r\n0,3,1,4,,,\r\n0;4;1 # block\r\n,,,\r\na1 A2 b1 b2 c1\r\n[4, 0, 8, 2, 1, 7, 3, 5, 6]' >typed
 printf '%s\n' 'Moves, to be studied' '' ,note,Moves 0,a,- '1,"b, c",0 3 1 4' 2,d,'0 4 1.0' '3,e,"0,3,1,4,2"' 4,f,'4 0 8 2 1 7 3 5 6' >pandas.csv
-for file in typed pandas.csv; do
+printf '%s\n' name,Moves,id $'empty\tposition,-,1' '"a ""win""",0 3 1 4,2' 'game #3,0 4 1,3' $'"two\nlines",0 3 1 4 2,4' \
+    '7,4 0 8 2 1 7 3 5 6,5' >names.csv
+printf '%s\n' move_2,id,move_1 ,1,- '1 4,2,0 3' '1,3,0 4' '4 2,4,0 3 1' '7 3 5 6,5,4 0 8 2 1' >numbered.csv
+for file in typed pandas.csv names.csv numbered.csv; do
     analyse $file
     jq -c 'del(.line)' "$out" | cmp - expected
 done
@@ -78,6 +81,15 @@ for line in '0 0' '0 9' '0 10' '0 -1' '0 x' '0 3 1 4 2 5' '- 0' 1.5; do
     refused 'bad: line 3' analyse "$noughts" --positions bad
     [[ ! -s $out ]]
 done
+while IFS='|' read -r positions text; do
+    printf '%b' "$positions" >bad
+    refused "bad: $text" analyse "$noughts" --positions bad
+done <<'CASES'
+fork,4 0 8\n7,0 4\n|line 1: 'fork' is illegal
+name,moves\nbest moves,x\nb,4\n|line 2: 'x' is illegal
+id,line\n1,4 0\n|line 2: the line above it has as many cells
+x_moves,o_moves\n4,0\n|line 2: both column 1 and column 2
+CASES
 : >empty
 refused 'no position' analyse "$noughts" --positions empty
 refused 'cannot read' analyse "$noughts" --positions missing

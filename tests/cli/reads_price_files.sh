@@ -55,6 +55,13 @@ has "$out" 2024-01-03T00:00:00Z,1125,1125,1125,1125,0
 has "$err" 'warning: odd.csv: it has only closes'
 refused "did you mean 'date_format'?" data odd.csv dateformat=dmy
 
+shows 'symbol and splits'
+printf '%s\n' Date,Code,Close 2024-01-0{1,2,3},007,90 2024-01-04,007,30 2024-01-04,008,5 >two.csv
+refused 'column 2 (Code) holds 007, 008' data two.csv
+refused 'at 2024-01-04T00:00:00Z the price jumps from 90 to 30' data two.csv symbol=007
+exits 0 hotloop data two.csv symbol=007 splits=adjust --json
+holds '.bars == 4 and .head[0].close == 30 and .columns.symbol.column == 2'
+
 shows 'a refusal prints no bars'
 printf '%s\n' Date,Open,High,Low,Close 2024-01-02,1,2,1,2 2024-01-03,1,2,0,2 >zero.csv
 refused "zero.csv: line 3, column 4 (Low): '0' is a price at or below zero" data zero.csv

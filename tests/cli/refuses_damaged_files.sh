@@ -45,6 +45,7 @@ echo 'progress.csv'
 table=good/progress.csv
 { head -n 1 $table && tail -n +2 $table | tac; } | not_resumed progress.csv 'progress.csv: line 3'
 sed '1s/$/,notes/; 2,$s/$/,fine/' $table | not_resumed progress.csv "'notes' is not one of"
+sed '3s/,/,"/' $table | not_resumed progress.csv 'line 3: a quoted cell starts here'
 sed '3s/,[^,]*/,soon/' $table | not_resumed progress.csv "line 3: 'soon' is not a number"
 while read -r edit; do
     sed -E "$edit" $table | with progress.csv

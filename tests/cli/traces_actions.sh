@@ -55,12 +55,16 @@ done <<'FORMS'
 Action\n"0.5"\n"-1.25"\n"2"\n
 ,action\n0,0.5\n1,-1.25\n2,2\n
 step;action;note\n0;0,5;a\n1;-1,25;"b; c"\n;;\n2;2;\n
+Trial 3\nnote,action\nfirst action,0.5\n# 2 is next,9\n"a ""b""\nc",-1.25 # a, b\n"#3",2\n
+#,action\n0,0.5\n1,-1.25\n2,2\n
+transaction,action_prob,action\n7,1,0.5\n7,1,-1.25\n7,1,2\n
 FORMS
 pairs=(probe actions=multi_discrete components=2)
 trace '0 3\n2 0\n' "${pairs[@]}"
 expected=$(<"$out")
 for actions in '0,3\n2,0\n' '(0, 3)\n(2.0, 0.0)\n' 't,action_0,action_1\n7,0,3\n8,2,0\n' \
-    'step\taction\n0\t[0 3]\n1\t[2 0]\n'; do
+    'step\taction\n0\t[0 3]\n1\t[2 0]\n' 'action_10,t,action_9\n3,7,0\n0,8,2\n' \
+    'Action[2] Action[1]\n3 0\n0 2\n' '# action_1,action_0\n3,0\n0,2\n' 't,action\n0,"[0\n 3]"\n1,2 0\n'; do
     trace "$actions" "${pairs[@]}"
     equal "$(<"$out")" "$expected"
 done
@@ -74,9 +78,18 @@ done <<'CASES'
 0.5\n|line 1: action 0.5 is not a whole number
 0\nleft\n|line 2: 'left' is not a finite number
 0\n#N/A\n|line 2: '#N/A' is not a finite number
+left\n0\n|line 1: 'left' is not a finite number
+0,first action\n1\n|line 1: 'first' is not a finite number
+name,action\n#1,0\n|line 2: its '#' may start a comment or a cell
+t,action\n0,1\nTotal,1\n|line 3: it is a row of totals
+t,action\n0,1\n1\n|line 3: it has 1 cells, and the heading on line 1 has 2
+action_0,action_1\n1,\n|line 2: a cell of the action is empty
+action_0,action_2\n0,1\n|line 1: the heading of column 1 has the number 0
 0 1 0\n|line 1: it has 3 numbers
 \xff\xfe0\0\n\0|line 1: it holds zero bytes
 CASES
+echo '(0.5)' >actions
+refused "'(0.5)' may be negative" trace Pendulum-v1 --actions actions
 printf '%9000s' 1 >long
 refused 'longer than 8191 bytes' trace CartPole-v1 --actions long
 refused 'cannot read nothing' trace CartPole-v1 --actions nothing

@@ -40,6 +40,10 @@ equal "$(jq -r '.info.time | fromdate' "$out")" "$(seq $((1577836800 + 52 * 3600
 refused 'twice.csv' trace market csv=twice.csv --actions holds
 head -n 85 prices.csv >short.csv
 refused 'short.csv has 84 bars, and the market needs at least 85' train market env_kwargs.csv=short.csv
+{ prices | sed '1s/$/,Ticker/; 2,$s/$/,A/' && echo '2020-01-02 09-AM,1,1,1,1,1,B'; } >two.csv
+refused 'as in env_kwargs.symbol=A' train market env_kwargs.csv=two.csv
+train "${ppo[@]}" env_kwargs.csv=two.csv env_kwargs.symbol=A --out one
+has "$err" 'warning: two.csv: its rows were sorted'
 refused 'env_kwargs.bars describes a synthetic series' train "${ppo[@]}" env_kwargs.bars=500
 refused 'name one with env_kwargs.csv' train market env_kwargs.date_format=dmy
 

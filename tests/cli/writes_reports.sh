@@ -126,6 +126,7 @@ s/[^,]+/"&"/g
 s/^([^,]*),(.*),([^,]*)$/\3,\2,\1/
 1s/^/My best run; do not delete\n\n/
 1s/$/,notes/; 2,$s/$/,tried 2 GPUs/
+1s/$/,notes/; 2,$s/$/,"a ""fast"" one,\nthen 2"/
 $s/$/\n4100,8/; $s/$/\x00\x00/
 EDITS
 while IFS='|' read -r edit message; do

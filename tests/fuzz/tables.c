@@ -9,7 +9,8 @@
 #include "sim/market/prices.h"
 #include "tests/fuzz/targets.h"
 
-// The setting is the option `columns`.
+// The setting is the option `columns`, or with an = before it the option `symbol`, with
+// splits=adjust.
 static const TextExample price_files[] = {
     {NULL, "Timestamps are UTC\r\nDate,Symbol,Open,High,Low,Close,Volume BTC,Volume USD\r\n"
            "2019-05-17 01-PM,BTCUSD,101,103,100,102,2,204\r\n"
@@ -33,10 +34,19 @@ static const TextExample price_files[] = {
            "20240131\t170000\t1.2\t1.4\t1.1\t1.3e0\t60\t0\n"},
     {NULL, "time|close\n2024-01-31T16:00:00.250+01:00|5\n2024-01-31 4:30 PM EST|6\n"
            "2024-02-01 00:00 GMT+0100|7\n2024-02-02T00:00Z|8\n"},
+    {NULL, "Date,Open,High,Low,Close,\"Adj\nClose\",Volume,Splits,Note\n"
+           "12/30/68,40,42,39,41,10.2,5,0,\"a \"\"b\"\"\"\n12/31/68,0,0,0,41,,-1,0,\n"
+           "1/13/69,10,11,9,10,10,20,4:1,\n"},
+    {"=a*",
+     "日期,代码,收盘(元),Split\n2024年1月2日,A,80,1\n2024年1月2日,B,5,1\n2024年1月3日,A,81,1\n"
+     "2024年1月4日,A,40,2\n2024年1月5日,A,4,1\n"},
+    {NULL, "Date,X(Close),Qty\n2024-01-02,09:30,5,1\n2024-01-02,09:31 +01:00[CET],5,1\n"},
+    {NULL, ",0,1,2,3,4\n0,1700000000,2,3,1,2\n1,1700000060,2,3,1,2\n"},
     {"-,date,close,open,high,low", "a  45322.5  2  1  3  1\nb  45323.25  3  2  4  2\n"}};
 
 bool prices_examples(Corpus *corpus, Device *cpu, Error *error) {
-    static const char *const words[] = {"sep=;\n", "Adj Close", "unix", "AM", "CEST", "24:00", "e"};
+    static const char *const words[] = {"sep=;\n", "Adj Close",   "unix",  "AM",   "CEST", "24:00",
+                                        "e",       " US/Eastern", "1e-30", "\"\"", "-999"};
     (void)cpu;
     corpus_add_words(corpus, words, COUNT_OF(words));
     return corpus_add_texts(corpus, price_files, COUNT_OF(price_files), error);
@@ -46,8 +56,10 @@ static bool within(double x, double least) { return x >= least && isfinite(x); }
 
 bool prices_try(const Case *c, Error *error) {
     Prices prices = {0};
-    if (!prices_read(&prices, c->path, (PriceFormat){.columns = c->setting, .prefix = ""}, error))
-        return false;
+    PriceFormat format = {.columns = c->setting};
+    if (c->setting && c->setting[0] == '=')
+        format = (PriceFormat){.symbol = c->setting + 1, .splits = "adjust"};
+    if (!prices_read(&prices, c->path, format, error)) return false;
     bool sound = prices.count > 0;
     for (const Bar *b = prices.bars; sound && b < prices.bars + prices.count; b++)
         sound = within(b->open, DBL_TRUE_MIN) && within(b->high, DBL_TRUE_MIN) &&
@@ -62,6 +74,7 @@ bool prices_try(const Case *c, Error *error) {
 static const TextExample action_files[] = {
     {"choices", "0 3\n1,2\r\n\n[2, 0] # a comment\n(1.0; 4.0)\ntrue|false\n"},
     {"choices", "\xef\xbb\xbf# a title\nstep;action_0;note;action_1\n0;1;\"a;b\";2\n1;2;;0\n"},
+    {"choices", "Trial\nnote,action[1],action[0]\n\"a \"\"b\"\"\nc\",4,2\ntry #2,0,1\n"},
     {"values", "t\taction\tAction 2\n0\t0,5\t-1,25\n1\t1e-3\t2\n"}};
 
 bool actions_examples(Corpus *corpus, Device *cpu, Error *error) {
@@ -88,6 +101,7 @@ bool actions_try(const Case *c, Error *error) {
 
 static const TextExample position_files[] = {
     {"othello", "-\n19 18 17 # a comment\r\nd3, C3, pass\n[19, 18]\n"},
+    {"connect4", "move_2;note;move_1\n3;\"a\nb\";4\n;c #1;2\n"},
     {"connect4", ",name,moves\n0,\"a,b\",3 3 4.0\n1,c,-\n"}};
 
 bool positions_examples(Corpus *corpus, Device *cpu, Error *error) {

@@ -9,7 +9,7 @@ source "$(dirname -- "$0")/../cli/lib.sh"
 shows 'the .deb names what it needs'
 deb=$(echo "$packages"/hotloop_*.deb)
 exits 0 dpkg-deb --field "$deb" Depends
-for name in libc6 libjansson libyaml zlib; do has "$out" $name; done
+for name in libc6 libjansson libyaml libcsv zlib; do has "$out" $name; done
 exits 0 dpkg-deb --field "$deb" Recommends
 has "$out" c-compiler
 dpkg-deb --extract "$deb" deb

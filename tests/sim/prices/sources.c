@@ -72,8 +72,8 @@ static const struct {
      "2024-01-17  14:00   1241  1260.75     1230  1235.5    2500\n"},
     {"Yahoo's page", false,
      "Date\tOpen\tHigh\tLow\tClose*\tAdj Close**\tVolume\n"
-     "Jan 17, 2024\t1,241.00\t1,260.75\t1,230.00\t1,235.50\t1,100.00\t2,500\n"
-     "Jan 16, 2024\t1,200.50\t1,250.00\t1,190.25\t1,240.00\t1,104.00\t1,500\n"},
+     "Jan 17, 2024\t1,241.00\t1,260.75\t1,230.00\t1,235.50\t1,235.50\t2,500\n"
+     "Jan 16, 2024\t1,200.50\t1,250.00\t1,190.25\t1,240.00\t1,240.00\t1,500\n"},
     {"yfinance", false,
      "Price,Close,High,Low,Open,Volume\nTicker,X,X,X,X,X\nDate,,,,,\n"
      "2024-01-16,1240,1250,1190.25,1200.5,1500\n2024-01-17,1235.5,1260.75,1230,1241,2500\n"},
@@ -81,10 +81,10 @@ static const struct {
      ",open,high,low,close,volume\n2024-01-16," FIRST ",1500.0\n2024-01-17," SECOND ",2500.0\n"},
     {"quantmod", false,
      "\"Index\",\"X.Open\",\"X.High\",\"X.Low\",\"X.Close\",\"X.Volume\",\"X.Adjusted\"\n"
-     "2024-01-16," FIRST ",1500,1\n2024-01-17," SECOND ",2500,1\n"},
+     "2024-01-16," FIRST ",1500,1240\n2024-01-17," SECOND ",2500,1235.5\n"},
     {"Alpha Vantage", false,
      "date,1. open,2. high,3. low,4. close,5. adjusted close,6. volume\n"
-     "2024-01-17," SECOND ",1,2500\n2024-01-16," FIRST ",1,1500\n"},
+     "2024-01-17," SECOND ",1235.5,2500\n2024-01-16," FIRST ",1240,1500\n"},
     {"investing.com", false,
      "\xef\xbb\xbf\"Date\",\"Price\",\"Open\",\"High\",\"Low\",\"Vol.\",\"Change %\"\n"
      "\"01/17/2024\",\"1,235.5\",\"1,241.0\",\"1,260.75\",\"1,230.0\",\"2.50K\",\"-0.36%\"\n"
@@ -110,6 +110,35 @@ static const struct {
     {"a spreadsheet that took each row for one cell", false,
      "\"Date,Open,High,Low,Close,Volume\"\n\"2024-01-16," FIRST ",1500\"\n\"2024-01-17," SECOND
      ",2500\"\n"},
+    {"pandas, with numbered columns", true,
+     ",0,1,2,3,4,5\n0,1705410000000," FIRST ",1500\n1,1705500000000," SECOND ",2500\n"},
+    {"the same without its index", true,
+     "0,1,2,3,4,5\n1705410000000," FIRST ",1500\n1705500000000," SECOND ",2500\n"},
+    {"no heading for the time", true,
+     "Date,Open,High,Low,Close,Volume,OI\n2024-01-16,13:00," FIRST
+     ",1500,\n2024-01-17,14:00," SECOND ",2500,\n"},
+    {"R, with no heading for its row numbers", false,
+     "Date,Open,High,Low,Close,Volume\n\"1\",2024-01-16," FIRST ",1500\n\"2\",2024-01-17," SECOND
+     ",2500\n"},
+    {"R, with dates for row names", false,
+     "Open,High,Low,Close,Volume\n2024-01-16," FIRST ",1500\n2024-01-17," SECOND ",2500\n"},
+    {"Chinese, with units", false,
+     "日期,前收盘,开盘价（元）,最高价(元),最低价(元),收盘价(元),成交量(股),成交额\n2024-01-16,"
+     "9," FIRST ",1500,1830000\n2024-01-17,9," SECOND ",2500,3100000\n"},
+    {"Japanese", false,
+     "日付,始値,高値,安値,終値,出来高\n2024年1月16日," FIRST ",1500\n2024年1月17日," SECOND
+     ",2500\n"},
+    {"Korean", false,
+     "날짜,시가,고가,저가,종가,거래량,시가총액\n2024-01-16," FIRST ",1500,7\n2024-01-17," SECOND
+     ",2500,7\n"},
+    {"Russian", false,
+     "Дата,Откр.,Макс.,Мин.,Цена,Объём\n16.01.2024," FIRST ",1500\n17.01.2024," SECOND ",2500\n"},
+    {"names in brackets", false,
+     "Date,\"XAU(Open, Ask)\",\"XAU(High, Ask)\",XAU [low],XAU (close),Qty "
+     "(lots)\n2024-01-16," FIRST ",1500\n2024-01-17," SECOND ",2500\n"},
+    {"a wrapped heading, and notes with quotes and line breaks", false,
+     "Date,Note,Open,High,Low,\"Close\r\nprice\",Shares\r\n2024-01-16,\"a "
+     "\"\"dip\"\",\r\n\r\n2024-01-18,1\"," FIRST ",1500\r\n2024-01-17,5\" up," SECOND ",2500\r\n"},
     {"two files, joined", false,
      "X, daily\nDate,Open,High,Low,Close,Volume\n2024-01-16," FIRST ",1500\n"
      "X, daily\nDate,Open,High,Low,Close,Volume\n2024-01-16," FIRST ",1500\n2024-01-17," SECOND
@@ -173,7 +202,9 @@ TEST(rare_times_are_read) {
         {"05/05/2024", NULL, "2024-05-05T00:00:00Z"},
         {"01/02/03", "ymd", "2001-02-03T00:00:00Z"},
         {"01/02/69", "MDY", "1969-01-02T00:00:00Z"},
-        {"010268", "%d%m%y", "2068-02-01T00:00:00Z"},
+        {"010268", "%d%m%y", "1968-02-01T00:00:00Z"},
+        {"2024-03-13T16:30+01:00[Europe/Paris]", NULL, "2024-03-13T15:30:00Z"},
+        {"Wed Mar 13 2024 16:30:00 GMT-0400 (Eastern Daylight Time)", NULL, "2024-03-13T20:30:00Z"},
         {"16:30 01.02.2024", "HH:mm DD.MM.YYYY", "2024-02-01T16:30:00Z"},
         {"1/2/2024 4:30", "%-m/%-d/%Y %H:%M", "2024-01-02T04:30:00Z"},
         {"60", "s", "1970-01-01T00:01:00Z"},
@@ -219,6 +250,42 @@ TEST(what_is_let_pass_is_warned_of) {
     for (int i = 0; i < COUNT_OF(parts); i++)
         CHECK_THAT(prices->warning.kind && strstr(prices->warning.message, parts[i]), "%s",
                    prices->warning.message);
+}
+
+TEST(every_mark_for_no_value) {
+    static const char *const marks[] = {"#N/A", ".",     "—",     "\\N", "<NA>",
+                                        "-1",   "-1.00", "-9999", "0.00"};
+    for (int i = 0; i < COUNT_OF(marks); i++) {
+        const char *m = marks[i];
+        char text[256];
+        snprintf(text, sizeof text,
+                 "Date,Open,High,Low,Close,Volume\n2024-01-01,2,3,1,2,%s\n"
+                 "2024-01-02,%s,%s,%s,2,0\n2024-01-03,%s,%s,%s,%s,0\n",
+                 m, m, m, m, m, m, m, m);
+        const Prices *prices = read_prices(t, text, NO_OPTIONS);
+        CHECK_OK(prices);
+        CHECK(prices->count == 1 && prices->bars->volume == 0 && prices->layout.empty_rows == 2);
+    }
+}
+
+TEST(columns_overrides_a_header_of_any_width) {
+    static const char *const headers[] = {"Date,Close", "Date,Open,High,Low,Close,Volume,Trades"};
+    for (int i = 0; i < COUNT_OF(headers); i++) {
+        char text[128];
+        snprintf(text, sizeof text, "%s\n2024-01-01,7,5,30\n2024-01-02,7,6,40\n", headers[i]);
+        CHECK_REFUSED(read_prices(t, text, NO_OPTIONS), "the count of cells is 4");
+        const Prices *prices =
+            read_prices(t, text, (PriceFormat){.columns = "date,-,close,volume"});
+        CHECK(prices && prices->count == 2 && prices->bars->close == 5 &&
+              prices->bars->volume == 30);
+    }
+}
+
+TEST(a_volume_under_an_unknown_heading_is_warned_of) {
+    const Prices *prices =
+        read_prices(t, "Date,Open,High,Low,Close,Dealt\n2024-01-02,2,3,1,2,70\n", NO_OPTIONS);
+    CHECK_OK(prices);
+    CHECK(strstr(prices->warning.message, "no column is known to be the volume"));
 }
 
 TEST(one_volume_gives_the_other) {

@@ -147,7 +147,8 @@ static size_t write_file(HlRng *rng, Truth *bars, char *text) {
 }
 
 static bool is_truth(const Prices *prices, const Truth *bars) {
-    bool same = prices->count == BARS && prices->warning.kind == ERROR_NONE;
+    bool same = prices->count == BARS && (prices->warning.kind != ERROR_NONE) ==
+                                             (strcmp(prices->layout.order, "out of order") == 0);
     for (int i = 0; same && i < BARS; i++) {
         const Bar *bar = &prices->bars[i];
         const double values[] = {bar->open, bar->high, bar->low, bar->close, bar->volume};
