@@ -22,19 +22,20 @@ static bool check_width(const PriceFile *file, Error *error) {
         longer ? "a cell that holds the separator needs quotes" : "complete it or remove it");
 }
 
-// True, with the error, if the cell would be read without its last word.
+// True, with the error, if the cell would be read without its last words.
 static bool blames_zone(const PriceFile *file, PriceRole role, Error *error) {
     CellText cell = cell_shown(price_cell(file, role));
-    char *zone = strrchr(cell.text, ' ');
-    if (!zone || !cell_letters(zone + 1, 2).text[0] || !strchr(cell.text, ':')) return false;
-    *zone++ = '\0';
+    char *space;
     int64_t time;
-    if (cell_date_spelling(cell.text) == DATES_COUNT && !cell_clock(cell.text, 0, &time))
-        return false;
+    do {
+        space = strrchr(cell.text, ' ');
+        if (!space || !cell_letters(space + 1, 2).text[0] || !strchr(cell.text, ':')) return false;
+        *space = '\0';
+    } while (cell_date_spelling(cell.text) == DATES_COUNT && !cell_clock(cell.text, 0, &time));
     error_set(error, ERROR_INPUT,
               "the time zone '%s' has no single offset that hotloop knows; export the times in UTC "
               "or with an offset such as -05:00, or remove the name to keep local times",
-              zone);
+              cell_shown(price_cell(file, role) + (space + 1 - cell.text)).text);
     return !price_fail_at(file, role, error);
 }
 
@@ -193,7 +194,7 @@ static void start_over(PriceFile *file, Leniency *lenient) {
     table_rewind(&file->lines);
     *lenient = (Leniency){0};
     file->year = file->first_year;
-    file->symbols.is_other = false;
+    file->symbols = (Symbols){.guessed = file->symbols.guessed};
     file->layout->date_format = NULL;
 }
 

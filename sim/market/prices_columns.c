@@ -46,18 +46,22 @@ static const Name names[] = {
     {ROLE_CLOSE, RANK_STAND_IN, MATCH_WHOLE,
      "price|last|last price|latest|zuletzt|kurs|dernier|último|ultimo|Цена"},
     {ROLE_SYMBOL, RANK_PLAIN, MATCH_WHOLE,
-     "symbol|ticker|tic|sym|trading symbol|code|ts code|stock code|pair|instrument|isin|wkn|ric|"
-     "permno|símbolo|symbole|代码|股票代码|证券代码|コード|銘柄コード|종목코드|Тикер"},
+     "symbol|ticker|tic|sym|code|ts code|sc code|stock code|pair|instrument|isin|wkn|ric|cusip|"
+     "permno|secid|security id|securities code|asset id|stock id|instrument id|símbolo|symbole|"
+     "代码|股票代码|证券代码|コード|銘柄コード|종목코드|Тикер"},
     {ROLE_SYMBOL, RANK_STAND_IN, MATCH_WHOLE,
-     "name|asset|security|stock|company|market|coin|product|contract|名称"},
+     "name|asset|security|stock|company|market|coin|product|contract|stock name|company name|"
+     "currency pair|crypto|scrip|名称"},
     {ROLE_SPLIT, RANK_PLAIN, MATCH_WHOLE,
-     "split|splits|stock splits|split coefficient|split factor|split ratio|adjustment factor"},
+     "split|splits|stock split|stock splits|split coefficient|split coef|split factor|split ratio|"
+     "split multiplier|adjustment factor"},
     {ROLE_COUNT, RANK_NONE, MATCH_PART, "unadj"},
     {ROLE_OPEN, RANK_STAND_IN, MATCH_END, "adj open|adjusted open"},
     {ROLE_HIGH, RANK_STAND_IN, MATCH_END, "adj high|adjusted high"},
     {ROLE_LOW, RANK_STAND_IN, MATCH_END, "adj low|adjusted low"},
     {ROLE_ADJUSTED_CLOSE, RANK_PLAIN, MATCH_PART,
      "adj clos|adjusted clos|adjustment close|close adj|adj price|adjusted price|cierre ajustado|"
+     "fechamento ajustado|clôture ajustée|bereinigter schluss|schluss bereinigt|复权收盘|"
      "調整後終値|수정종가"},
     {ROLE_COUNT, RANK_NONE, MATCH_PART, "open adj|high adj|low adj|volume adj"},
     {ROLE_ADJUSTED_CLOSE, RANK_QUALIFIED, MATCH_END, "adjusted"},
@@ -74,11 +78,12 @@ static const Name names[] = {
     {ROLE_VOLUME, RANK_QUALIFIED, MATCH_EDGE, "volume|vol|quantity|shares traded"},
     {ROLE_VOLUME, RANK_QUALIFIED, MATCH_WHOLE,
      "qty|traded qty|total traded qty|shares|no of shares|size|amount|contracts|lots|units|menge|"
-     "quantité|cantidad|quantidade"},
+     "tottrdqty|ttl trd qnty|base qty|stückzahl|titres|quantité|cantidad|quantidade"},
     {ROLE_OPEN, RANK_QUALIFIED, MATCH_EDGE, "open|eröffn"},
     {ROLE_HIGH, RANK_QUALIFIED, MATCH_EDGE, "high|hoch|höchst"},
     {ROLE_LOW, RANK_QUALIFIED, MATCH_EDGE, "low|tief"},
     {ROLE_CLOSE, RANK_QUALIFIED, MATCH_EDGE, "close|closing|schluss"},
+    {ROLE_SYMBOL, RANK_QUALIFIED, MATCH_EDGE, "symbol|ticker"},
 };
 
 static Name name_of_part(const char *text, size_t length) {
@@ -287,6 +292,20 @@ static bool holds_words(const PriceFile *file, int index) {
     return is_word(cell_at(&file->first, index)) && is_word(cell_at(&file->second, index));
 }
 
+static bool is_free(const PriceFile *file, int index) {
+    for (PriceRole role = 0; role < ROLE_COUNT; role++)
+        if (index == index_of(file, role)) return false;
+    return true;
+}
+
+static bool may_hold_symbols(const PriceFile *file, int index) {
+    const char *cell = cell_at(&file->first, index);
+    CellText letters = cell_letters(cell, strlen(cell));
+    return is_free(file, index) && holds_words(file, index) && letters.text[0] &&
+           cell_date_spelling(cell) == DATES_COUNT &&
+           !cell_matches(&letters, WEEKDAYS, MATCH_WHOLE);
+}
+
 // Only an index or a symbol stands before the date. A later one is a volume that looks like it.
 static int date_by_place(const TableRow *row) {
     for (int i = 0; i + 4 < row->filled && i < 4; i++)
@@ -307,13 +326,8 @@ static bool find_by_place(PriceFile *file, Error *error) {
         (clock && joined && strlen(after) == 6 && row->filled - next > 5))
         assign(file, ROLE_TIME, next++);
     while (row->filled - next > 4 && holds_words(file, next)) next++;
-    for (int i = next - 1; i >= 0; i--) {
-        CellText letters = cell_letters(cell_at(row, i), strlen(cell_at(row, i)));
-        if (i != date && i != index_of(file, ROLE_TIME) && holds_words(file, i) &&
-            cell_date_spelling(cell_at(row, i)) == DATES_COUNT &&
-            !cell_matches(&letters, WEEKDAYS, MATCH_WHOLE))
-            assign(file, ROLE_SYMBOL, i);
-    }
+    for (int i = next - 1; i >= 0; i--)
+        if (may_hold_symbols(file, i)) assign(file, ROLE_SYMBOL, i);
     int numbers = row->filled - next;
     if (numbers == 1) {
         assign(file, ROLE_CLOSE, next);
@@ -370,13 +384,19 @@ static void fit_header(PriceFile *file) {
 }
 
 // A column of symbols counts even where `columns` leaves it out, or assets would be mixed.
-static void find_symbol_by_name(PriceFile *file, const Name *found) {
+// Under an unknown heading, it is one that starts with the same word in capitals twice.
+static void find_symbol(PriceFile *file, const Name *found) {
     int rival, best = best_named(file, found, ROLE_SYMBOL, -1, &rival);
-    for (PriceRole role = 0; role < ROLE_COUNT; role++)
-        if (best == index_of(file, role)) return;
-    if (best >= 0 && !price_has(file, ROLE_SYMBOL) &&
-        (found[best].rank == RANK_PLAIN || is_word(cell_at(&file->first, best))))
+    if (best >= 0 && is_free(file, best) && !price_has(file, ROLE_SYMBOL) &&
+        (found[best].rank > RANK_STAND_IN || is_word(cell_at(&file->first, best))))
         assign(file, ROLE_SYMBOL, best);
+    for (int i = 0; i < file->first.count && !price_has(file, ROLE_SYMBOL); i++) {
+        const char *cell = file->first.cells[i];
+        file->symbols.guessed = may_hold_symbols(file, i) &&
+                                !strpbrk(cell, "abcdefghijklmnopqrstuvwxyz") &&
+                                strcmp(cell, cell_at(&file->second, i)) == 0;
+        if (file->symbols.guessed) assign(file, ROLE_SYMBOL, i);
+    }
 }
 
 bool price_columns_find(PriceFile *file, Error *error) {
@@ -386,6 +406,6 @@ bool price_columns_find(PriceFile *file, Error *error) {
     bool ok = file->format.columns ? find_by_option(file, error)
               : file->header.count ? find_by_name(file, found, error)
                                    : find_by_place(file, error);
-    find_symbol_by_name(file, found);
+    find_symbol(file, found);
     return ok && check_half_day(file, error);
 }

@@ -20,7 +20,9 @@ typedef struct {
 
 typedef struct {
     CellText names[9]; // the first that the file has
-    int count;
+    int count, latest;
+    bool guessed;  // no heading says that the column holds symbols
+    bool recurs;   // a name has come back after another, as a signal such as BUY does
     bool is_other; // the latest row is not of the asset that is read
 } Symbols;
 
@@ -90,7 +92,7 @@ bool price_guesses_check(PriceFile *file, Prices *prices, Error *error);
 
 // prices_symbols.c notes the latest row's symbol, and in the end refuses a mixture.
 bool price_symbol_is_other(PriceFile *file);
-bool price_symbols_check(const PriceFile *file, int64_t bars, Error *error);
+bool price_symbols_check(PriceFile *file, int64_t bars, Error *error);
 
 bool price_order_sort(PriceFile *file, Prices *prices, Error *error);         // prices_order.c
 bool price_splits_apply(const PriceFile *file, Prices *prices, Error *error); // prices_splits.c

@@ -8,8 +8,8 @@
 // The usual ratio of new shares to old that a jump of close / next open stands for, or else 1.
 // The tolerance grows with the ratio: 4% at 3 for 2, 7% at 2 for 1 and 17% at 5 for 1.
 static double usual_ratio(double jump) {
-    static const double ratios[] = {1.5, 2,  2.5, 3,  4,  5,  6,   7,   8,   10,  12,
-                                    15,  20, 25,  30, 40, 50, 100, 200, 500, 1000};
+    static const double ratios[] = {1.5, 2,  2.5, 3,  4,  5,  6,  7,   8,   10,  12,  15,  20,
+                                    25,  30, 35,  40, 50, 60, 75, 100, 150, 200, 250, 500, 1000};
     double size = fabs(log(jump)), best = ratios[0];
     for (int i = 1; i < COUNT_OF(ratios) && size > log(best * ratios[i]) / 2; i++) best = ratios[i];
     return fabs(size - log(best)) > 0.1 * log(best) ? 1 : jump > 1 ? best : 1 / best;

@@ -60,9 +60,9 @@ bool cell_is_missing(const char *cell) {
         return !*rest || (strchr(".,", *rest) && !rest[1 + strspn(rest + 1, "0")]);
     }
     static const char *const words[] = {
-        "",     "-",   "--",  "---", "–",    "—",       ".",      "?",        "null",
-        "none", "nil", "nan", "na",  "n/a",  "n.a.",    "#n/a",   "#n/a n/a", "#nv",
-        "<na>", "\\n", "nd",  "n/d", "k.a.", "missing", "halted", "suspended"};
+        "",    "-",   "--",   "---", "–",     "—",    ".",        "?",       "null",   "none",
+        "nil", "nan", "na",   "n/a", "n.a.",  "#n/a", "#n/a n/a", "#nv",     "<na>",   "\\n",
+        "nd",  "n/d", "k.a.", "n.a", "n. a.", "nat",  "#null!",   "missing", "halted", "suspended"};
     for (int i = 0; i < COUNT_OF(words); i++)
         if (strcasecmp(cell, words[i]) == 0) return true;
     return false;

@@ -66,6 +66,9 @@ TEST(several_assets_need_a_symbol) {
         {"Symbol,Date,Close\nOAK,2024-01-01,5\n,2024-01-02,7\nELM,2024-01-03,6\n", NULL},
         {"d,Symbol,c\n2024-01-01,OAK,5\n2024-01-02,OAK,7\n2024-01-03,ELM,6\n", "date,-,close"},
         {"d,x,c\n2024-01-01,OAK,5\n2024-01-02,OAK,7\n2024-01-03,ELM,6\n", "date,symbol,close"},
+        {"date,Stock Symbol,close\n2024-01-01,OAK,5\n2024-01-01,ELM,6\n2024-01-02,OAK,7\n", NULL},
+        {"date,close,Papier\n2024-01-01,5,OAK\n2024-01-02,7,OAK\n2024-01-03,6,ELM\n", NULL},
+        {"2024-01-01,5,5,5,5,OAK\n2024-01-02,7,7,7,7,OAK\n2024-01-03,6,6,6,6,ELM\n", NULL},
         {"OAK,2024-01-01,5,5,5,5\nOAK,2024-01-02,7,7,7,7\nELM,2024-01-03,6,6,6,6\n", NULL},
     };
     for (int i = 0; i < COUNT_OF(files); i++) {
@@ -85,4 +88,17 @@ TEST(several_assets_need_a_symbol) {
     CHECK_OK(read_prices(t, "2024-01-01,Mon,5,5,5,5\n2024-01-02,Tue,5,5,5,5\n", NO_OPTIONS));
     CHECK_REFUSED(read_prices(t, "date,close\n2024-01-01,5\n", (PriceFormat){.symbol = "OAK"}),
                   "no column holds symbols");
+}
+
+TEST(signals_and_notes_are_not_symbols) {
+    static const char *const columns[][4] = {
+        {"BUY", "BUY", "SELL", "BUY"}, {"calm", "calm", "busy", "busy"}, {"UP", "DOWN", "", ""}};
+    for (int i = 0; i < COUNT_OF(columns); i++) {
+        char text[128], *end = stpcpy(text, "date,close,view\n");
+        for (int day = 0; day < 4; day++)
+            end += sprintf(end, "2024-01-0%d,5,%s\n", day + 1, columns[i][day]);
+        const Prices *prices = read_prices(t, text, NO_OPTIONS);
+        CHECK_OK(prices);
+        CHECK(prices->count == 4 && prices->layout.columns[ROLE_SYMBOL].number == 0);
+    }
 }

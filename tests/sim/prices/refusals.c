@@ -66,6 +66,8 @@ TEST(a_bad_time) {
         ROW(GOOD "2024-01-03 10:00 CST,2,3,1,2,10\n", "the time zone 'CST' has no single offset",
             0),
         ROW(GOOD "20240103 10:00:00 Asia/Tokyo,2,3,1,2,10\n", "the time zone 'Asia/Tokyo'", 0),
+        ROW(GOOD "2024-01-03 10:00 Eastern Standard Time,2,3,1,2,10\n",
+            "the time zone 'Eastern Standard Time'", 0),
         ROW("date,time,close\n2024-01-03,4:00 PM ET,2\n", "(time): the time zone 'ET'", 0),
         ROW(GOOD "2024-13-03 10:00 UTC,2,3,1,2,10\n", "is not a date", 0),
         ROW(GOOD ",2,3,1,2,10\n", "column 1 (Date): the date is missing", 0),

@@ -253,8 +253,8 @@ TEST(what_is_let_pass_is_warned_of) {
 }
 
 TEST(every_mark_for_no_value) {
-    static const char *const marks[] = {"#N/A", ".",     "—",     "\\N", "<NA>",
-                                        "-1",   "-1.00", "-9999", "0.00"};
+    static const char *const marks[] = {"#N/A",  ".",     "—",    "\\N", "<NA>",  "-1",
+                                        "-1.00", "-9999", "0.00", "N.A", "#NULL!"};
     for (int i = 0; i < COUNT_OF(marks); i++) {
         const char *m = marks[i];
         char text[256];

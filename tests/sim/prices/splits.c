@@ -20,7 +20,7 @@ typedef struct {
 } Stock;
 
 static Stock *write_stock(Test *t, int seed, Vendor vendor) {
-    static const int ratios[][2] = {{2, 1}, {3, 2}, {4, 1}, {20, 1}, {1, 2}, {1, 10}};
+    static const int ratios[][2] = {{2, 1}, {3, 2}, {4, 1}, {20, 1}, {1, 2}, {1, 10}, {1, 75}};
     static const char *const headings[] = {
         "Note", "Adj Close", "split_coefficient", "AdjustmentFactor", "Split", "Stock Splits"};
     Stock *s = test_allocate(t, sizeof *s);
@@ -103,6 +103,8 @@ TEST(the_first_close_by_file_and_option) {
         {"date,close,adj close\n2024-01-01,80,80\n2024-01-02,80,80\n2024-01-03,40,40\n", NULL, 80},
         {"date,adjOpen,adjHigh,adjLow,adjClose\n2024-01-01,7,9,6,8\n", NULL, 8},
         {"date,close,closeadj,closeunadj\n2024-01-01,80,76,160\n", NULL, 76},
+        {"Datum,Schluss,Bereinigter Schluss\n2024-01-01,80,76\n", NULL, 76},
+        {"date,close,Stock Split\n2024-01-01,80,\n2024-01-02,64,5:4\n", NULL, 64},
         // A split, and then a crash.
         {"date,close,split\n2024-01-01,80,\n2024-01-02,20,4-for-1\n2024-01-03,10,\n", "marked", 20},
     };
