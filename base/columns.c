@@ -143,7 +143,7 @@ bool columns_select(Columns *columns, char *text, int *empty, Error *error) {
         char *cell = row.cells[columns->indices[i]];
         cell[length_before_comment(cell)] = '\0';
         *empty += !cell[0];
-        text = stpcpy(stpcpy(text, i ? " " : ""), cell);
+        text = stpcpy(stpcpy(text, i ? "\t" : ""), cell);
     }
     return true;
 }

@@ -23,7 +23,7 @@ typedef struct {
 ReadResult columns_read_heading(Columns *columns, const LineReader *lines,
                                 const char *const *patterns, Error *error);
 
-// Replaces the row by its selected cells, with spaces between them and without comments. Counts
+// Replaces the row by its selected cells, with tabs between them and without comments. Counts
 // the empty ones among them in *empty. Fails if the row has another width than the heading.
 bool columns_select(Columns *columns, char *text, int *empty, Error *error);
 

@@ -40,6 +40,7 @@ typedef struct {
     // Of the last title, which may be a heading that names no moves.
     char title_separator;
     int title_cells;
+    int indent; // the count of empty cells before the first position's moves
 } Reading;
 
 static bool starts_with_move(const Task *task, const char *text) {
@@ -83,10 +84,26 @@ static bool check_heading(const Reading *r, Error *error) {
                              "column `moves`, or put '#' before a title");
 }
 
-static bool read_position(Reading *r, struct Listed *position, Error *error) {
+// A missing move would give every later one to the other player.
+static bool check_gaps(Reading *r, const char *text, bool is_first, Error *error) {
+    TableRow row;
+    table_split(&row, text, r->columns.count > 1 ? '\t' : table_separator(text));
+    const int cells = MIN(row.filled, TABLE_MAX_CELLS);
+    if (is_first && r->columns.count == 0)
+        while (r->indent < cells && !row.cells[r->indent][0]) r->indent++;
+    for (int i = 0; i < cells; i++)
+        if (!row.cells[i][0] != (i < r->indent))
+            return FAIL_INPUT(error, "%s; fill in the missing move, or remove the empty cell",
+                              i < r->indent ? "the first position starts in a later cell"
+                                            : "a move follows an empty cell");
+    return true;
+}
+
+static bool read_position(Reading *r, struct Listed *position, bool is_first, Error *error) {
     char *text = r->lines->text, *rest;
     int empty;
-    if (!columns_select(&r->columns, text, &empty, error)) return false;
+    if (!columns_select(&r->columns, text, &empty, error) || !check_gaps(r, text, is_first, error))
+        return false;
     const bool is_empty_list = strstr(text, "[]") != NULL;
     const char *word = strtok_r(text, BETWEEN_MOVES, &rest);
     if (!word && !is_empty_list) return FAIL_INPUT(error, "it has no moves; write the start as -");
@@ -115,7 +132,7 @@ static bool read_line(Reading *r, PositionList *list, Error *error) {
     if (!list->count && read_title(r)) return list->title_line = r->lines->line, true;
     if (!list->count && !check_heading(r, error)) return false;
     struct Listed position = {r->lines->line, r->move_count, 0};
-    if (!read_position(r, &position, error)) return false;
+    if (!read_position(r, &position, !list->count, error)) return false;
     fwrite(&position, sizeof position, 1, r->positions);
     return (++list->count <= MOST_POSITIONS && r->move_count <= MOST_LISTED_MOVES) ||
            FAIL_INPUT(error, "a file holds up to %d positions and %d moves; split it",

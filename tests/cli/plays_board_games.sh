@@ -70,7 +70,8 @@ printf '%s\n' 'Moves, to be studied' '' ,note,Moves 0,a,- '1,"b, c",0 3 1 4' 2,d
 printf '%s\n' name,Moves,id $'empty\tposition,-,1' '"a ""win""",0 3 1 4,2' 'game #3,0 4 1,3' $'"two\nlines",0 3 1 4 2,4' \
     '7,4 0 8 2 1 7 3 5 6,5' >names.csv
 printf '%s\n' move_2,id,move_1 ,1,- '1 4,2,0 3' '1,3,0 4' '4 2,4,0 3 1' '7 3 5 6,5,4 0 8 2 1' >numbered.csv
-for file in typed pandas.csv names.csv numbered.csv; do
+sed 's/^/,/; s/ /,/g' clean >indented.csv
+for file in typed pandas.csv names.csv numbered.csv indented.csv; do
     analyse $file
     jq -c 'del(.line)' "$out" | cmp - expected
 done
@@ -88,6 +89,9 @@ done <<'CASES'
 fork,4 0 8\n7,0 4\n|line 1: 'fork' is illegal
 name,moves\nbest moves,x\nb,4\n|line 2: 'x' is illegal
 id,line\n1,4 0\n|line 2: the line above it has as many cells
+4,,8\n|line 1: a move follows an empty cell
+move_2,move_1\n4,\n|line 2: a move follows an empty cell
+,0,8\n4,0,8\n|line 2: the first position starts in a later cell
 x_moves,o_moves\n4,0\n|line 2: both column 1 and column 2
 CASES
 : >empty
