@@ -56,7 +56,7 @@ bool price_splits_apply(const PriceFile *file, Prices *prices, Error *error) {
     // Vendors mark 4 for 1 as 4 or as 0.25, and some mark it beside prices that are adjusted.
     int power = 0;
     double total = total_jump(file, prices, 0);
-    for (int sign = 1; sign >= -1 && price_has(file, ROLE_SPLIT); sign -= 2) {
+    for (int sign = 1; sign >= -1 && file->adjustments && price_has(file, ROLE_SPLIT); sign -= 2) {
         double other = total_jump(file, prices, sign);
         if (other < total) total = other, power = sign;
     }
