@@ -101,6 +101,8 @@ add_library(hotloop STATIC
     sim/sim.c
     sim/task.c
     sim/task_files.c
+    sim/task_names.c
+    sim/task_originals.c
     sim/task_spaces.c
     sim/walk.c
     ${train_sources}
@@ -166,6 +168,7 @@ hotloop_add_kernels(hotloop
     kernels/rl/collect.c
     kernels/rl/collect_pictures.c
     kernels/rl/episodes.c
+    sim/preprocess/stacking.c
     kernels/rl/feed.c
     kernels/rl/gae.c
     kernels/rl/impala_control.c

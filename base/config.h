@@ -15,6 +15,15 @@ json_t *config_parse(const char *text, size_t size, const char *source, Error *e
 // A YAML or JSON file whose top level is a mapping.
 json_t *config_read(const char *path, Error *error);
 
+// The same, but a duplicate key or an unknown tag spoils only the top-level entry that has it.
+// `faults` gets the message under that entry's key.
+json_t *config_read_entries(const char *path, json_t *faults, Error *error);
+
+// Makes the dotted keys of a file reach inside mappings, as they do in config_assign.
+bool config_follow_dots(json_t *config, Error *error);
+// Puts the home folder into every string that starts with ~/, as config_assign does.
+void config_expand_home(json_t *tree);
+
 // Python's literals, as RL Zoo writes them inside strings: dict(a=1), {'a': 1}, lists, tuples,
 // numbers, strings, True, False and None. A dotted name such as nn.ReLU becomes a string.
 json_t *config_parse_python(const char *text, Error *error);
@@ -25,5 +34,7 @@ bool config_expand(json_t *config, const char *key, Error *error);
 // Applies "KEY=VALUE", where VALUE is YAML and a dotted KEY reaches inside mappings. On the way it
 // expands Python dicts, and replaces null, booleans and missing keys by mappings.
 bool config_assign(json_t *config, const char *assignment, Error *error);
+// The same, but a mapping adds to one that is there, if that is less than `depth` levels down.
+bool config_merge(json_t *config, const char *assignment, int depth, Error *error);
 
 #endif

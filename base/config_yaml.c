@@ -8,18 +8,23 @@
 
 #include "base/common.h"
 #include "base/scalar.h"
+#include "base/text.h"
 
 enum { MOST_TAG_DIRECTIVES = 16 };
+
+#define ORDERED_DICT "tag:yaml.org,2002:python/object/apply:collections.OrderedDict"
+#define TUPLE "tag:yaml.org,2002:python/tuple"
 
 typedef struct {
     const ConfigSource *source;
     size_t consumed;
     yaml_parser_t parser;
-    json_t *anchors;   // name -> [node, bytes, levels], or null until its node ends
+    json_t *anchors;   // name -> [node, bytes, levels, fault], or null until its node ends
     size_t added;      // bytes that the aliases so far stand for
     size_t surplus;    // bytes that the scalars so far have beyond their characters
     size_t start, end; // in bytes, of the last event that took up any text
     int deepest;       // level reached inside the current node
+    const char *entry; // the top-level key that is being read, or NULL
     size_t last_scalar_line, failed_line;
     Error *error;
 } Reader;
@@ -37,6 +42,14 @@ PRINTF_LIKE(3) static void complain(Reader *reader, size_t line, const char *for
 }
 
 #define REFUSE(reader, event, ...) (complain(reader, line_of(event), __VA_ARGS__), error_false())
+
+// After a refusal of something that leaves the rest readable. False unless that is put off.
+static bool put_off(Reader *reader, const char *message) {
+    json_t *faults = reader->source->faults;
+    return faults && reader->entry &&
+           (json_object_get(faults, reader->entry) ||
+            json_object_set_new(faults, reader->entry, text_json_string(message)) == 0);
+}
 
 // libyaml compares each %TAG directive with all before it, so their number must be bounded.
 static bool has_too_many_directives(const yaml_parser_t *parser) {
@@ -87,7 +100,8 @@ static bool refuse_tag(Reader *reader, const yaml_event_t *event, const char *ta
     bool standard = strncmp(tag, prefix, strlen(prefix)) == 0;
     return REFUSE(reader, event,
                   "the tag %s%.100s is not supported here; write the value without it",
-                  standard ? "!!" : "", standard ? tag + strlen(prefix) : tag);
+                  standard ? "!!" : "", standard ? tag + strlen(prefix) : tag) ||
+           put_off(reader, reader->error->message);
 }
 
 static bool read_scalar(Reader *reader, const yaml_event_t *event, json_t **node) {
@@ -109,6 +123,7 @@ static bool read_scalar(Reader *reader, const yaml_event_t *event, json_t **node
         *node = json_real(json_number_value(number));
         json_decref(number);
     } else {
+        *node = json_null();
         return refuse_tag(reader, event, tag);
     }
     return *node || REFUSE(reader, event, "this text is not valid Unicode");
@@ -125,6 +140,7 @@ static bool read_alias(Reader *reader, const yaml_event_t *event, int level, jso
         return REFUSE(reader, event, "its aliases make it larger than the limit of %d MiB",
                       CONFIG_MAX_BYTES >> 20);
     *node = json_incref(json_array_get(anchor, 0));
+    if (json_array_get(anchor, 3)) put_off(reader, json_string_value(json_array_get(anchor, 3)));
     return reach(reader, event, level + (int)json_integer_value(json_array_get(anchor, 2)));
 }
 
@@ -163,9 +179,13 @@ static bool read_entry(Reader *reader, const yaml_event_t *key, int level, Entri
     const char *name = (const char *)key->data.scalar.value;
     bool plain = key->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     bool merges = plain && strcmp(name, "<<") == 0;
-    if (merges ? entries->merged : json_object_get(entries->mapping, name))
-        return REFUSE(reader, key, "duplicate key '%.100s'; %s", name,
-                      merges ? "write <<: [*first, *second]" : "keep only one of the two");
+    if (level == 1) reader->entry = name;
+    if (merges && entries->merged)
+        return REFUSE(reader, key, "duplicate key '<<'; write <<: [*first, *second]");
+    if (json_object_get(entries->mapping, name) &&
+        !REFUSE(reader, key, "duplicate key '%.100s'; keep only one of the two", name) &&
+        !put_off(reader, reader->error->message))
+        return false;
     json_t *value = NULL, *unused = NULL;
     yaml_event_t event = {0};
     bool marked = key->data.scalar.anchor || key->data.scalar.tag;
@@ -181,6 +201,7 @@ static bool read_entry(Reader *reader, const yaml_event_t *key, int level, Entri
             "',%.100s' looks like part of a number; write it with no comma, as 0.99 or 1000", name);
     yaml_event_delete(&event);
     json_decref(unused);
+    if (level == 1) reader->entry = NULL;
     if (merges) {
         entries->merged = value;
         entries->merge_line = line_of(key);
@@ -204,12 +225,33 @@ static bool read_entries(Reader *reader, int level, Entries entries) {
     return ok;
 }
 
+// PyYAML writes an OrderedDict as a list that holds a list of pairs.
+static bool read_ordered(Reader *reader, const yaml_event_t *event, int level, json_t **node) {
+    json_t *list = json_array(), *pair, *value;
+    size_t index;
+    const char *key;
+    bool ok = read_items(reader, level + 1, list), sound = json_array_size(list) == 1;
+    *node = json_object();
+    sound &= json_is_array(json_array_get(list, 0));
+    json_array_foreach (json_array_get(list, 0), index, pair)
+        sound = sound && json_unpack(pair, "[so!]", &key, &value) == 0 &&
+                !json_object_get(*node, key) && json_object_set(*node, key, value) == 0;
+    json_decref(list);
+    return ok && (sound || REFUSE(reader, event,
+                                  "an OrderedDict needs a list of [key, value], "
+                                  "with each key once"));
+}
+
 static bool read_collection(Reader *reader, const yaml_event_t *event, int level, json_t **node) {
     bool is_list = event->type == YAML_SEQUENCE_START_EVENT;
     const char *tag =
         (const char *)(is_list ? event->data.sequence_start.tag : event->data.mapping_start.tag);
-    if (tag) return refuse_tag(reader, event, tag);
     if (!reach(reader, event, level + 1)) return false;
+    if (tag && is_list && strcmp(tag, ORDERED_DICT) == 0)
+        return read_ordered(reader, event, level, node);
+    // Python's tuple is a list too.
+    if (tag && !(is_list && strcmp(tag, TUPLE) == 0) && !refuse_tag(reader, event, tag))
+        return false;
     *node = is_list ? json_array() : json_object();
     if (is_list) return read_items(reader, level + 1, *node);
     bool in_braces = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
@@ -234,9 +276,10 @@ static bool read_node(Reader *reader, const yaml_event_t *event, int level, json
                                                : read_collection(reader, event, level, node);
     if (ok && anchor)
         json_object_set_new(reader->anchors, anchor,
-                            json_pack("[OIi]", *node,
+                            json_pack("[OIiO*]", *node,
                                       (json_int_t)(reader->end + reader->added - start),
-                                      reader->deepest - level));
+                                      reader->deepest - level,
+                                      json_object_get(reader->source->faults, reader->entry)));
     reader->deepest = MAX(reader->deepest, deepest_outside);
     return ok;
 }

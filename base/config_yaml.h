@@ -12,6 +12,7 @@ typedef struct {
     const char *text;
     size_t size;
     const char *name;
+    json_t *faults; // as in config_read_entries, or NULL
 } ConfigSource;
 
 // On failure *line is the line at fault, from 1.

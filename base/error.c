@@ -3,13 +3,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/printable.h"
+
 void error_set(Error *error, ErrorKind kind, const char *format, ...) {
+    char message[sizeof error->message];
     va_list arguments;
     va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     error->kind = kind;
     error->diverged = false;
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
+    printable_copy(error->message, sizeof error->message, message);
 }
 
 void error_prefix(Error *error, const char *format, ...) {

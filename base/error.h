@@ -9,8 +9,8 @@ typedef enum { ERROR_NONE = 0, ERROR_RUNTIME = 1, ERROR_INPUT = 2 } ErrorKind;
 
 typedef struct {
     ErrorKind kind;
-    char message[1024]; // the cause, the place and the remedy
-    bool diverged;      // the run's own numbers are at fault, and not the machine
+    char message[1024]; // the cause, the place and the remedy; safe for a terminal
+    bool diverged;      // the run's own numbers or code are at fault, and not the machine
 } Error;
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))

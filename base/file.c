@@ -47,6 +47,11 @@ bool path_ends_with(const char *path, const char *extension) {
 
 bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 
+bool file_is_regular(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool folder_exists(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -68,6 +73,50 @@ bool folder_create(const char *path, Error *error) {
         part.text[end] = next;
     }
     return true;
+}
+
+bool folder_find_private(Path *folder, const char *variable, const char *in_home) {
+    const char *base = getenv(variable), *home = getenv("HOME");
+    bool is_set = base && base[0] == '/';
+    if (!is_set && !(home && home[0])) return false;
+    Path parent = is_set ? path_join("", base) : path_join(home, in_home);
+    *folder = path_join(parent.text, "hotloop");
+    struct stat status;
+    folder_create(parent.text, &(Error){0});
+    mkdir(folder->text, 0700);
+    return stat(folder->text, &status) == 0 && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+#define DESCRIPTORS "/proc/self/fd/"
+
+Path path_of_descriptor(int descriptor) {
+    Path path;
+    snprintf(path.text, sizeof path.text, DESCRIPTORS "%d", descriptor);
+    return path;
+}
+
+// What follows the descriptor in a path that starts with one, or NULL.
+static const char *after_descriptor(const char *path) {
+    size_t length = strlen(DESCRIPTORS);
+    return strncmp(path, DESCRIPTORS, length) == 0 ? strchrnul(path + length, '/') : NULL;
+}
+
+Path path_shown(const char *path) {
+    Path link = path_of(path, "", ""), name = {""};
+    const char *rest = after_descriptor(path);
+    if (!rest) return link;
+    link.text[rest - path] = '\0';
+    if (readlink(link.text, name.text, sizeof name.text - 1) <= 0) return path_of(path, "", "");
+    size_t here = getcwd(link.text, sizeof link.text) ? strlen(link.text) : 0;
+    bool is_below = here && strncmp(name.text, link.text, here) == 0 && name.text[here] == '/';
+    return path_of(name.text + (is_below ? here + 1 : 0), "", rest);
+}
+
+bool file_is_same(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 // Reads to the end, or until *size is past the limit. The caller frees *data either way.
@@ -114,7 +163,7 @@ char *file_read(const char *path, size_t limit, size_t *size, Error *error) {
 
 bool file_fail_writing(const char *path, int cause, Error *error) {
     bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
-    return FAIL_RUNTIME(error, "cannot write %s: %s%s", path, strerror(cause),
+    return FAIL_RUNTIME(error, "cannot write %s: %s%s", path_shown(path).text, strerror(cause),
                         full ? "; make room, then try again" : "");
 }
 
@@ -131,7 +180,8 @@ bool replacement_open(Replacement *file, const char *path, Error *error) {
     if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && !names_a_descriptor(path) &&
         realpath(path, resolved.text))
         file->target = resolved;
-    bool exists = lstat(file->target.text, &status) == 0;
+    bool is_inside = after_descriptor(path) && *after_descriptor(path);
+    bool exists = lstat(file->target.text, &status) == 0 && !(is_inside && S_ISLNK(status.st_mode));
     if (!*path || (exists && !S_ISREG(status.st_mode))) {
         file->stream = fopen(path, "abe");
     } else {

@@ -23,9 +23,20 @@ const char *path_name(const char *path);                      // its last part
 bool path_ends_with(const char *path, const char *extension); // in any letter case
 
 bool file_exists(const char *path); // of any type
+bool file_is_regular(const char *path);
 bool folder_exists(const char *path);
 bool folder_create(const char *path, Error *error); // with its parents; it may exist
 void folder_remove(const char *path);               // with all that it holds; follows no link
+// The folder `hotloop` in the one that an XDG variable names, or else in that of the home folder.
+// It is created. False if someone else can write to it.
+bool folder_find_private(Path *folder, const char *variable, const char *in_home);
+
+// A path that leads to an open file or folder, wherever that is moved.
+Path path_of_descriptor(int descriptor);
+// The same place under its present name, from the working folder if it lies in there.
+Path path_shown(const char *path);
+// Whether both exist and are one file.
+bool file_is_same(const char *a, const char *b);
 
 // The contents, followed by a zero byte; the caller frees them. Pipes work too. A file of more
 // than `limit` bytes is refused without being read to its end.
@@ -42,8 +53,8 @@ void file_synchronise_all(int descriptor);
 bool file_fail_writing(const char *path, int cause, Error *error);
 
 // After any crash or failure, `path` holds either what it held before or all of the new contents.
-// With `durable` that holds across a power cut too. A link is followed; a device or a pipe is
-// written to as it is. A path takes one writer at a time.
+// With `durable` that holds across a power cut too. A device or a pipe is written to as it is. A
+// link is followed, unless its folder is a path_of_descriptor. A path takes one writer at a time.
 bool file_replace(const char *path, const void *data, size_t size, bool durable, Error *error);
 bool file_replace_json(const char *path, const json_t *tree, bool durable, Error *error);
 

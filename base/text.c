@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <float.h>
 #include <math.h>
+#include <regex.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,4 +138,20 @@ json_t *text_json_string(const char *text) {
     result = json_string(copy);
     free(copy);
     return result;
+}
+
+bool text_matches(const char *name, const char *format, ...) {
+    char pattern[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(pattern, sizeof pattern, format, arguments);
+    va_end(arguments);
+    regex_t compiled;
+    regmatch_t match;
+    size_t length = strlen(name);
+    if (length > 255 || regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE) != 0) return false;
+    bool matches = regexec(&compiled, name, 1, &match, 0) == 0 && match.rm_so == 0 &&
+                   (size_t)match.rm_eo == length;
+    regfree(&compiled);
+    return matches;
 }

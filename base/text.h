@@ -37,4 +37,8 @@ json_t *text_json_float(float value);
 // Reals are written with the 15 digits that hold any decimal a user types.
 #define JSON_FORMAT JSON_REAL_PRECISION(15)
 
+// Whether a name, of up to 255 bytes, is wholly matched by the extended regular expression that the
+// format gives. Letter case does not count.
+bool text_matches(const char *name, const char *format, ...) PRINTF_LIKE(2);
+
 #endif

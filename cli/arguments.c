@@ -13,14 +13,17 @@ static const Flag shared_flags[] = {
     {"--json", NULL, "Print the result as JSON"},
     {"--help", NULL, "Show this"},
     {"--device", "DEVICE", "auto (the default), cpu, cuda or cuda:N"},
-    {"--threads", "N", "CPU threads (default: every core); no result depends on it"}};
+    {"--threads", "N", "CPU threads (default: every core); no result depends on it"},
+    {"--trust", NULL, "Run the C code in a folder from elsewhere, and remember it"}};
 
 // The command's flags in order, then NULL.
 static const Flag *flag_at(const Command *command, int index) {
     int own = 0;
     while (command->flags[own].name) own++;
     if (index < own) return &command->flags[index];
-    return index - own < (command->computes ? 4 : 2) ? &shared_flags[index - own] : NULL;
+    return index - own < (command->computes ? COUNT_OF(shared_flags) : 2)
+               ? &shared_flags[index - own]
+               : NULL;
 }
 
 static const Flag *find_flag(const Command *command, const char *word, Error *error) {

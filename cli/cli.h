@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "multi_gpu/collectives.h"
+#include "sim/task.h"
 #include "train/settings.h"
 
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct Arguments Arguments;
 
 typedef struct {
     const char *name, *usage, *summary;
-    Flag flags[MAX_FLAGS]; // besides --help and --json, and if it computes --device and --threads
+    Flag flags[MAX_FLAGS]; // besides --help and --json, and if it computes --device, --threads and
+                           // --trust
     int min_operands, max_operands;
     bool computes, takes_assignments;
     // Returns the exit status. With a failure, that is the error's kind.
@@ -64,6 +66,10 @@ bool cli_open_rank_device(Device *device, const Arguments *arguments, const Rank
 
 // On standard error, unless its kind is ERROR_NONE.
 void cli_warn(const Error *warning);
+// For many runs, of which the first speaks for all.
+void cli_warn_once(const Error *warning);
+// Its own warning, and one of an original that differs from its copy.
+void cli_warn_of_task(const Task *task);
 
 // Reports a failure, also one to write the output, and gives the exit status. It leaves the
 // message empty, and an empty one is not printed.

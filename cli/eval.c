@@ -1,4 +1,6 @@
 #include "cli/backtest.h"
+#include "cli/output.h"
+#include "train/folder.h"
 
 static void print_score(const Saved *saved) {
     const Purpose *purpose = &saved->trainer.purpose;
@@ -19,31 +21,80 @@ static bool trade(Saved *saved, Saved *again, const Arguments *a, Backtest *back
            (!path || backtest_write_trades(backtest, path, error));
 }
 
-static int run_command(const Arguments *a, Error *error) {
+// Prints the score unless --json is given. NULL after a failure.
+static json_t *score_run(const char *folder, const char *label, const Arguments *a, Error *error) {
     Saved saved = {0}, again = {0};
     Backtest backtest = {0};
-    bool ok = saved_open(&saved, a, 0, false, error) && saved_play(&saved, NULL, error);
+    bool ok = saved_open(&saved, folder, a, 0, false, error) && saved_play(&saved, NULL, error);
     bool trades = ok && task_backtests(&saved.trainer.task);
     ok = ok && (!trades || trade(&saved, &again, a, &backtest, error));
-    if (ok && flag_text(a, "--json")) {
-        json_t *result = saved_describe(&saved);
-        if (trades)
-            json_object_set_new(result, "backtest", cli_backtest_describe(&backtest, &saved));
-        print_json(result);
-    } else if (ok) {
+    json_t *result = ok ? saved_describe(&saved) : NULL;
+    if (ok && trades)
+        json_object_set_new(result, "backtest", cli_backtest_describe(&backtest, &saved));
+    if (ok && !flag_text(a, "--json")) {
+        fputs(label, stdout);
         print_score(&saved);
         if (trades) cli_backtest_print(&backtest, &saved);
     }
     backtest_close(&backtest);
     saved_close(&again);
     saved_close(&saved);
-    return ok ? 0 : (int)error->kind;
+    return result;
+}
+
+// The deviation is that of the runs' means.
+static json_t *summarise_runs(json_t *runs, const Arguments *a) {
+    double mean = 0, squares = 0;
+    size_t i;
+    json_t *run;
+    json_array_foreach (runs, i, run) {
+        const json_t *value = json_object_get(run, "mean_return");
+        double score = json_is_number(value) ? json_number_value(value) : NAN, before = mean;
+        mean += (score - before) / (double)(i + 1);
+        squares += (score - before) * (score - mean);
+    }
+    double deviation = sqrt(squares / (double)json_array_size(runs));
+    if (!flag_text(a, "--json"))
+        printf("%zu seeds: mean return %.5g with a standard deviation of %.3g\n",
+               json_array_size(runs), mean, deviation);
+    return json_pack("{s:o, s:o, s:O}", "mean_return", text_json_number(mean), "std_return",
+                     text_json_number(deviation), "runs", runs);
+}
+
+static json_t *score_seeds(const char *folder, const Arguments *a, Error *error) {
+    json_t *seeds = folder_list_seeds(folder), *runs = json_array(), *seed;
+    bool ok = !flag_text(a, "--trades") ||
+              FAIL_INPUT(error, "--trades is for one run; name one of %s's seeds", folder);
+    for (size_t i = 0; ok && (seed = json_array_get(seeds, i)); i++) {
+        char label[32];
+        snprintf(label, sizeof label, "seed %lld, ", (long long)json_integer_value(seed));
+        json_t *run =
+            score_run(folder_of_seed(folder, json_integer_value(seed)).text, label, a, error);
+        json_object_set(run, "seed", seed);
+        ok = json_array_append_new(runs, run) == 0;
+    }
+    json_t *result = ok ? summarise_runs(runs, a) : NULL;
+    json_decref(seeds);
+    json_decref(runs);
+    return result;
+}
+
+static int run_command(const Arguments *a, Error *error) {
+    const char *folder = a->operands[0], *trades = flag_text(a, "--trades");
+    if (trades && !output_check("--trades", trades, BACKTEST_TRADES_HEADING, error))
+        return (int)error->kind;
+    json_t *result = folder_holds_seeds(folder) ? score_seeds(folder, a, error)
+                                                : score_run(folder, "", a, error);
+    if (!result) return (int)error->kind;
+    if (flag_text(a, "--json")) print_json(result);
+    else json_decref(result);
+    return 0;
 }
 
 const Command eval_command = {
     "eval",
     "DIR [KEY=VALUE ...]",
-    "Score a run's saved policy, also while it trains",
+    "Score the saved policy of a run, or of each seed, also while it trains",
     {{"--episodes", "N", "How many (default: the run's n_eval_episodes, or 1 for a market)"},
      {"--trades", "FILE", "For a market: writes the backtest's trades as CSV"},
      SAVED_FLAGS},

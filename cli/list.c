@@ -37,10 +37,12 @@ static json_t *describe_environment(const char *id, Error *error) {
     json_t *entry = NULL;
     if (task_open(&task, id, NULL, "", error)) {
         json_t *options = options_describe(task.environment->options);
-        const HlOption *pixel = task_pixel_options(task.environment);
+        const HlOption *preprocess = task_preprocess_option(task.environment);
         append_options(options, task_common_options, NULL, NULL);
-        append_options(options, pixel, NULL, NULL);
-        if (pixel->name) append_options(options, preprocess_options, pixel->name, NULL);
+        append_options(options, preprocess, NULL, NULL);
+        if (preprocess->name)
+            append_options(options, task_preprocess_steps(task.environment), preprocess->name,
+                           NULL);
         entry = json_pack(
             "{s:o, s:s, s:o, s:o, s:i, s:i, s:o}", "name", text_json_string(task.registration->id),
             "summary", task.registration->summary, "observation_space",

@@ -6,10 +6,12 @@
 
 #include "base/clock.h"
 #include "base/common.h"
+#include "base/crash.h"
 #include "base/printable.h"
 #include "base/processor.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "sim/user/trust.h"
 
 static const Command *const commands[] = {
     &train_command,   &sweep_command,  &eval_command,    &play_command,     &match_command,
@@ -27,6 +29,19 @@ void print_json(json_t *tree) { print_json_as(tree, JSON_FORMAT); }
 
 void cli_warn(const Error *warning) {
     if (warning->kind != ERROR_NONE) fprintf(stderr, "hotloop: warning: %s\n", warning->message);
+}
+
+void cli_warn_once(const Error *warning) {
+    static bool warned;
+    if (!warned) cli_warn(warning);
+    warned = true;
+}
+
+void cli_warn_of_task(const Task *task) {
+    Error notice = {0};
+    task_compare_originals(task, &notice);
+    cli_warn(&notice);
+    cli_warn(&task->warning);
 }
 
 int finish_output(int status, Error *error) {
@@ -77,6 +92,9 @@ static int dispatch(int count, char **words, Error *error) {
     arguments.command = find_command(words[help], error);
     if (!arguments.command || (!help && !arguments_parse(&arguments, words + 1, count - 1, error)))
         return (int)error->kind;
+    if (flag_text(&arguments, "--trust")) trust_grant();
+    // check-env watches its own children crash.
+    if (arguments.command != &check_env_command) crash_catch();
     if (!help && !flag_text(&arguments, "--help")) return arguments.command->run(&arguments, error);
     arguments_print_help(arguments.command);
     return 0;

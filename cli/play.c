@@ -1,5 +1,6 @@
 #include "base/gif.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "cli/saved.h"
 
 typedef struct {
@@ -28,7 +29,9 @@ static int run_command(const Arguments *a, Error *error) {
     Saved saved = {0};
     Film film = {0};
     bool ok = (path || FAIL_INPUT(error, "say where the recording goes: --gif FILE")) &&
-              saved_open(&saved, a, 1, true, error) && record(&saved, path, &film, error);
+              output_check("--gif", path, "GIF8", error) &&
+              saved_open(&saved, a->operands[0], a, 1, true, error) &&
+              record(&saved, path, &film, error);
     if (ok && flag_text(a, "--json")) {
         json_t *result = saved_describe(&saved);
         json_object_set_new(result, "gif", text_json_string(path));

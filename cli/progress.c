@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/cli.h"
 
 Progress progress_from(Status first, double share, FILE *table) {
     return (Progress){.terminal = isatty(STDERR_FILENO),
@@ -85,6 +86,13 @@ void progress_row(void *context, const Run *run) {
     }
     fflush(progress->table);
     if (progress->terminal) progress_show(progress, run);
+}
+
+void progress_notify(void *context, const Error *notice) {
+    Progress *progress = context;
+    if (progress->drawn) fputs("\r\033[K", stderr);
+    progress->drawn = false;
+    cli_warn(notice);
 }
 
 void progress_end(Progress *progress, const Run *run) {

@@ -21,6 +21,7 @@ Progress progress_begin(const Run *run, FILE *table);
 void progress_show(void *context, const Run *run);
 void progress_row(void *context, const Run *run);
 // Shows the final state and ends the bar's line.
+void progress_notify(void *context, const Error *notice);
 void progress_end(Progress *progress, const Run *run);
 
 #endif

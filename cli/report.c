@@ -4,17 +4,9 @@
 #include "base/printable.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "sim/task.h"
-#include "train/folder.h"
+#include "cli/output.h"
 #include "train/report/page.h"
 
-static bool belongs_to_run(const char *folder) {
-    return folder_run_file(folder) || file_exists(path_join(folder, FILE_JOURNAL).text) ||
-           (strcmp(path_name(folder), TASK_FOLDER) == 0 &&
-            folder_run_file(path_folder(folder).text));
-}
-
-// No file of a run or a sweep ends in .html, so that is the one name which is safe among them.
 static bool check_output(const char *path, Error *error) {
     if (!path) return FAIL_INPUT(error, "name the page to write, as in --html report.html");
     if (folder_exists(path))
@@ -25,12 +17,7 @@ static bool check_output(const char *path, Error *error) {
     if (!realpath(path_folder(target.text).text, folder.text) || !folder_exists(folder.text))
         return FAIL_INPUT(error, "cannot write %s: there is no folder %s; create it first", path,
                           path_folder(path).text);
-    return path_ends_with(target.text, ".html") || path_ends_with(target.text, ".htm") ||
-           !belongs_to_run(folder.text) ||
-           FAIL_INPUT(error,
-                      "--html %s could overwrite a run's own file in %s; choose a name that ends "
-                      "in .html",
-                      path, folder.text);
+    return output_check("--html", path, "<!DOCTYPE html>", error);
 }
 
 static bool save_page(const Survey *survey, const char *path, size_t *size, Error *error) {

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/config.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "train/folder.h"
 
@@ -13,7 +15,7 @@ static bool is_market(const json_t *config) {
 }
 
 // The bars that a market trained on, and the length of those episodes, do not carry over.
-static bool assign(json_t *config, const Arguments *a, Error *error) {
+static bool choose_split(json_t *config, const Arguments *a, Error *error) {
     static const char *const market_flags[] = {"--split", "--trades"};
     const char *split = flag_text(a, "--split");
     bool market = is_market(config);
@@ -32,7 +34,34 @@ static bool assign(json_t *config, const Arguments *a, Error *error) {
     }
     json_object_set_new(options, "split", text_json_string(split ? split : "validation"));
     json_object_del(options, "max_episode_steps");
-    return settings_assign(config, a->assignments, error);
+    return true;
+}
+
+// Of the settings that both have.
+static void tell_differences(json_t *saved, json_t *now, const char *path) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (now, key, value) {
+        json_t *before = json_object_get(saved, key);
+        char inner[256];
+        snprintf(inner, sizeof inner, "%s%s%s", path, path[0] ? "." : "", key);
+        if (!before || json_equal(before, value)) continue;
+        if (json_is_object(before) && json_is_object(value)) {
+            tell_differences(before, value, inner);
+            continue;
+        }
+        printable_print(stderr, "%s is %s, and was %s in the run\n", inner, text_value(value).text,
+                        text_value(before).text);
+    }
+}
+
+static bool assign(json_t *config, const Arguments *a, Error *error) {
+    json_t *saved = json_deep_copy(config);
+    bool ok = settings_assign(config, a->assignments, error) &&
+              config_expand(config, "env_kwargs", error);
+    if (ok) tell_differences(saved, config, "");
+    json_decref(saved);
+    return ok;
 }
 
 bool saved_configure(Trainer *trainer, Path *policy, const char *folder, const Arguments *a,
@@ -46,7 +75,8 @@ bool saved_configure(Trainer *trainer, Path *policy, const char *folder, const A
     json_object_del(config, "path");
     json_object_set_new(config, "seed", json_integer(0));
     bool ok = algorithm && folder_find_policy(policy, folder, choice ? choice : "last", error) &&
-              algorithm->adopt_policy(config, policy->text, error) && assign(config, a, error) &&
+              algorithm->adopt_policy(config, policy->text, error) &&
+              choose_split(config, a, error) && assign(config, a, error) &&
               trainer_configure(trainer, config, error);
     json_decref(config);
     return ok;
@@ -67,13 +97,14 @@ static bool start(Saved *saved, Device *device, Purpose purpose, Error *error) {
            trainer->algorithm->load_policy(trainer, saved->policy.text, error);
 }
 
-bool saved_open(Saved *saved, const Arguments *a, int64_t episodes, bool draws, Error *error) {
+bool saved_open(Saved *saved, const char *folder, const Arguments *a, int64_t episodes, bool draws,
+                Error *error) {
     Trainer *trainer = &saved->trainer;
     Purpose purpose = {.stochastic = flag_text(a, "--stochastic") != NULL, .draws = draws};
     if (purpose.stochastic && flag_text(a, "--deterministic"))
         return FAIL_INPUT(error, "give only one of --deterministic and --stochastic");
-    if (!saved_configure(trainer, &saved->policy, a->operands[0], a, error)) return false;
-    cli_warn(&trainer->task.warning);
+    if (!saved_configure(trainer, &saved->policy, folder, a, error)) return false;
+    cli_warn_of_task(&trainer->task);
     if (!flag_text(a, "--deterministic")) purpose.stochastic |= trainer_scores_sampled(trainer);
     saved->seed = trainer->options.seed;
     if (!episodes) episodes = task_backtests(&trainer->task) ? 1 : trainer->options.n_eval_episodes;
@@ -94,9 +125,17 @@ bool saved_open_first(Saved *first, Saved *all, Error *error) {
            start(first, &all->device, purpose, error);
 }
 
+static int64_t count_cuts(const Saved *saved) {
+    return trainer_count_cuts(&saved->trainer, saved->episodes, saved->trainer.purpose.episodes);
+}
+
 bool saved_play(Saved *saved, const Watcher *watcher, Error *error) {
-    return saved->trainer.algorithm->evaluate(&saved->trainer, (uint64_t)saved->seed,
-                                              saved->episodes, watcher, error);
+    if (!saved->trainer.algorithm->evaluate(&saved->trainer, (uint64_t)saved->seed, saved->episodes,
+                                            watcher, error))
+        return false;
+    const Error notice = trainer_describe_cuts(count_cuts(saved));
+    if (count_cuts(saved)) cli_warn(&notice);
+    return true;
 }
 
 void saved_close(Saved *saved) {
@@ -114,9 +153,10 @@ json_t *saved_describe(const Saved *saved) {
     }
     Score score = score_episodes(saved->episodes, purpose->episodes);
     return json_pack(
-        "{s:s, s:s, s:b, s:I, s:o, s:o, s:f, s:o, s:o}", "env",
+        "{s:s, s:s, s:b, s:I, s:o, s:o, s:f, s:I, s:o, s:o}", "env",
         saved->trainer.task.registration->id, "device", saved->device.id, "deterministic",
         !purpose->stochastic, "episodes", (json_int_t)purpose->episodes, "mean_return",
         text_json_number(score.mean_return), "std_return", text_json_number(score.std_return),
-        "mean_length", score.mean_length, "returns", returns, "lengths", lengths);
+        "mean_length", score.mean_length, "cut_episodes", (json_int_t)count_cuts(saved), "returns",
+        returns, "lengths", lengths);
 }

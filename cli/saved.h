@@ -32,8 +32,8 @@ typedef struct {
 } Saved;
 
 // `episodes` is the default of --episodes; 0 stands for the run's n_eval_episodes.
-bool saved_open(Saved *saved, const Arguments *arguments, int64_t episodes, bool draws,
-                Error *error);
+bool saved_open(Saved *saved, const char *folder, const Arguments *arguments, int64_t episodes,
+                bool draws, Error *error);
 // Ready to play only the first of another's episodes, on that one's device. Close it first.
 bool saved_open_first(Saved *first, Saved *all, Error *error);
 bool saved_play(Saved *saved, const Watcher *watcher, Error *error);

@@ -5,25 +5,29 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/progress.h"
+#include "cli/signals.h"
 #include "cli/spread.h"
 #include "train/fleet.h"
 
 enum { MAX_SEEDS = 10000 };
 
 typedef struct {
-    const json_t *given;
-    Trainer model; // configured, and no more
-    int64_t first, count;
+    json_t *configs; // of each seed
+    RunMode mode;
+    Trainer model; // the first, configured and no more
+    int64_t count;
     Path folder;
     Job *jobs;         // rank 0's have room for every rank's
     int32_t own, each; // jobs of this rank, and places for each rank
     Progress progress;
 } Seeds;
 
+static int64_t seed_of(const Seeds *s, int64_t index) {
+    return fleet_first_seed(json_array_get(s->configs, (size_t)index));
+}
+
 static Path folder_of(const Seeds *s, int64_t index) {
-    char name[32];
-    snprintf(name, sizeof name, "seed-%lld", (long long)s->first + index);
-    return path_join(s->folder.text, name);
+    return folder_of_seed(s->folder.text, seed_of(s, index));
 }
 
 typedef struct {
@@ -62,15 +66,18 @@ static void show(void *context) {
 static void print_runs(const Seeds *s, const Totals *t, double seconds) {
     for (int64_t i = 0; i < s->count; i++) {
         const Status *status = &s->jobs[i].status;
-        printf("seed %lld %s: %lld steps, mean return %.5g\n", (long long)s->first + i,
-               run_state_name(status->state), (long long)status->steps, status->mean_return);
+        printf("seed %lld %s: %lld steps, mean return %.5g%s\n", (long long)seed_of(s, i),
+               run_state_name(status->state), (long long)status->steps, status->mean_return,
+               status->evaluated ? " in an evaluation" : "");
     }
     printf("%s: %lld steps in %.2f s (%s steps/s), mean return %.5g with a standard deviation of "
            "%.3g\n",
            run_state_name(t->status.state), (long long)t->status.steps, seconds,
            text_count((double)t->status.steps / seconds).text, t->status.mean_return,
            t->std_return);
-    if (t->status.state == RUN_STOPPED)
+    if (t->status.state == RUN_STOPPED && s->mode == RUN_RESUME)
+        printf("to go on, resume the folder again\n");
+    else if (t->status.state == RUN_STOPPED)
         printf("to go on, repeat the command with --continue and this folder as --out\n");
     printf("saved in %s\n", s->folder.text);
 }
@@ -87,7 +94,7 @@ static void report(const Arguments *a, const Seeds *s, const Device *device, int
     json_t *runs = json_array();
     for (const Job *job = s->jobs; job < s->jobs + s->count; job++)
         json_array_append_new(runs, json_pack("{s:I, s:s, s:I, s:o, s:i, s:o}", "seed",
-                                              (json_int_t)s->first + (job - s->jobs), "state",
+                                              (json_int_t)seed_of(s, job - s->jobs), "state",
                                               run_state_name(job->status.state), "steps",
                                               (json_int_t)job->status.steps, "mean_return",
                                               text_json_number(job->status.mean_return),
@@ -104,22 +111,22 @@ static void report(const Arguments *a, const Seeds *s, const Device *device, int
 }
 
 // So that no run starts if another's folder would be refused.
-static bool check_folders(const Arguments *a, Seeds *s, RunMode mode, Error *error) {
-    if (!flag_text(a, "--out"))
-        return folder_create_fresh(&s->folder, s->model.task.registration->id, error);
-    s->folder = path_join("", flag_text(a, "--out"));
-    if (folder_run_file(s->folder.text))
-        return FAIL_INPUT(error, "%s holds a single run; choose another --out", s->folder.text);
-    json_t *config = json_deep_copy(s->given);
+static bool check_folders(const Arguments *a, Seeds *s, Error *error) {
+    const char *folder = flag_text(a, s->mode == RUN_RESUME ? "--resume" : "--out");
+    if (!folder) return folder_create_fresh(&s->folder, s->model.task.registration->id, error);
+    s->folder = path_join("", folder);
+    bool is_sweep = file_exists(path_join(folder, FILE_JOURNAL).text);
+    if (folder_run_file(folder) || (is_sweep && !folder_holds_seeds(folder)))
+        return FAIL_INPUT(error, "%s holds a %s; choose another --out", folder,
+                          is_sweep ? "sweep" : "single run");
     bool ok = true;
     for (int64_t i = 0; ok && i < s->count; i++) {
         Run run = {0};
-        json_object_set_new(config, "seed", json_integer(s->first + i));
         ok = !folder_exists(folder_of(s, i).text) ||
-             run_configure(&run, config, folder_of(s, i).text, mode, error);
+             run_configure(&run, json_array_get(s->configs, (size_t)i), folder_of(s, i).text,
+                           s->mode, error);
         run_close(&run);
     }
-    json_decref(config);
     return ok;
 }
 
@@ -130,15 +137,12 @@ static bool train_share(Seeds *s, const Fleet *fleet, Ranks *ranks, Error *error
     int64_t from = (int64_t)rank.index * s->each;
     s->jobs = calloc((size_t)s->each * (size_t)rank_count(rank), sizeof *s->jobs);
     if (!s->jobs) return FAIL_RUNTIME(error, "out of memory");
-    for (; s->own < s->each && from + s->own < s->count; s->own++) {
-        Job *job = &s->jobs[s->own];
-        *job = (Job){json_deep_copy(s->given), .folder = folder_of(s, from + s->own)};
-        json_object_set_new(job->config, "seed", json_integer(s->first + from + s->own));
-    }
+    for (; s->own < s->each && from + s->own < s->count; s->own++)
+        s->jobs[s->own] = (Job){json_array_get(s->configs, (size_t)(from + s->own)),
+                                .folder = folder_of(s, from + s->own)};
     ranks_set_timeout(ranks, NO_TIMEOUT);
     bool ok = fleet_train(fleet, s->jobs, s->own, error);
     if (s->progress.drawn) fputc('\n', stderr);
-    for (int32_t i = 0; i < s->own; i++) json_decref(s->jobs[i].config);
     return ok && ranks_collect(ranks, s->jobs, sizeof(Job) * (size_t)s->each, "the end of the runs",
                                error);
 }
@@ -148,15 +152,18 @@ static int seeds_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
     const Trainer *model = &s->model;
     bool leads = ranks_lead(ranks);
     Device device = {0};
-    Fleet fleet = {&device, flag_text(a, "--continue") ? RUN_CONTINUE : RUN_NEW,
+    Fleet fleet = {&device,
+                   s->mode,
                    .interrupted = &interruption,
-                   .show = leads && model->options.verbose ? show : NULL, .context = s};
-    catch_signals();
-    if (leads) cli_warn(&model->task.warning);
+                   .show = leads && model->options.verbose ? show : NULL,
+                   .context = s,
+                   .notify = cli_warn_once};
+    catch_signals(a, ranks, "each run's iteration");
+    if (leads) cli_warn_of_task(&model->task);
     bool ok =
         cli_open_rank_device(&device, a, ranks,
                              json_string_value(json_object_get(model->config, "device")), error) &&
-        (!leads || check_folders(a, s, fleet.mode, error)) &&
+        (!leads || check_folders(a, s, error)) &&
         ranks_share(ranks, &s->folder, sizeof s->folder, "the choice of the folder", error);
     double began = clock_seconds();
     fleet.deadline = began + model->options.max_seconds;
@@ -168,7 +175,7 @@ static int seeds_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
             status = 128 + interruption;
         if (job->status.state != RUN_FAILED) continue;
         *error = job->failure;
-        error_prefix(error, "seed %lld", (long long)s->first + i);
+        error_prefix(error, "seed %lld", (long long)seed_of(s, i));
         status = (int)error->kind;
     }
     if (ok && leads && status != ERROR_INPUT)
@@ -178,21 +185,55 @@ static int seeds_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
     return status;
 }
 
-int train_seeds(const Arguments *a, const json_t *given, Error *error) {
-    static const char *const others[] = {"--resume", "--dry-run", "--profile"};
+// It releases the configurations, which are NULL after a failure.
+static int train_all(const Arguments *a, json_t *configs, RunMode mode, Error *error) {
+    static const char *const others[] = {"--dry-run", "--profile"};
     static Seeds s;
-    s = (Seeds){given, .first = fleet_first_seed(given)};
-    bool ok = flag_integer(a, "--seeds", 1, MAX_SEEDS, &s.count, error);
+    s = (Seeds){configs, mode, .count = (int64_t)json_array_size(configs)};
+    bool ok = configs != NULL;
     for (int i = 0; ok && i < COUNT_OF(others); i++)
         if (flag_text(a, others[i]))
-            ok = FAIL_INPUT(error, "--seeds cannot be combined with %s, which is for one run%s",
-                            others[i],
-                            i ? "" : "; use --out DIR --continue, or resume one DIR/seed-N");
-    ok = ok &&
-         (s.first <= INT64_MAX - s.count || FAIL_INPUT(error, "the seeds must stay below 2^63")) &&
-         trainer_configure(&s.model, given, error);
-    int status = ok ? spread_run(a, (Spread){seeds_as_rank, &s, trainer_timeout(given), 0}, error)
-                    : (int)error->kind;
+            ok = FAIL_INPUT(error, "--seeds cannot be combined with %s, which is for one run",
+                            others[i]);
+    const json_t *first = json_array_get(configs, 0);
+    int status = ok && trainer_configure(&s.model, first, error)
+                     ? spread_run(a, (Spread){seeds_as_rank, &s, trainer_timeout(first), 0}, error)
+                     : (int)error->kind;
     trainer_close(&s.model);
+    json_decref(configs);
     return status;
+}
+
+int train_seeds(const Arguments *a, const json_t *given, Error *error) {
+    int64_t first = fleet_first_seed(given), count = 0;
+    bool ok = flag_integer(a, "--seeds", 1, MAX_SEEDS, &count, error) &&
+              (!flag_text(a, "--resume") ||
+               FAIL_INPUT(error, "--seeds cannot be combined with --resume of one run")) &&
+              (first <= INT64_MAX - count || FAIL_INPUT(error, "the seeds must stay below 2^63"));
+    json_t *configs = ok ? json_array() : NULL;
+    for (int64_t i = 0; ok && i < count; i++) {
+        json_t *config = json_copy((json_t *)given);
+        json_object_set_new(config, "seed", json_integer(first + i));
+        json_array_append_new(configs, config);
+    }
+    return train_all(a, configs, flag_text(a, "--continue") ? RUN_CONTINUE : RUN_NEW, error);
+}
+
+int resume_seeds(const Arguments *a, const char *folder, Error *error) {
+    json_t *seeds = folder_list_seeds(folder), *configs = json_array(), *seed;
+    int64_t count = (int64_t)json_array_size(seeds);
+    bool ok = (!flag_text(a, "--seed") ||
+               FAIL_INPUT(error, "each run keeps its seed; leave out --seed")) &&
+              flag_integer(a, "--seeds", (double)count, (double)count, &count, error);
+    for (size_t i = 0; ok && (seed = json_array_get(seeds, i)); i++) {
+        Path run = folder_of_seed(folder, json_integer_value(seed));
+        json_t *config = folder_read_config(run.text, error);
+        json_array_append_new(configs, config);
+        ok = config && settings_assign(config, a->assignments, error) &&
+             (json_equal(seed, json_object_get(config, "seed")) ||
+              FAIL_INPUT(error, "%s would have another seed than its name says", run.text));
+    }
+    json_decref(seeds);
+    if (!ok) json_decref(configs);
+    return train_all(a, ok ? configs : NULL, RUN_RESUME, error);
 }

@@ -4,7 +4,8 @@
 
 #include "cli/cli.h"
 
-// Gives the exit status.
+// Both give the exit status.
 int train_seeds(const Arguments *arguments, const json_t *given, Error *error);
+int resume_seeds(const Arguments *arguments, const char *folder, Error *error);
 
 #endif

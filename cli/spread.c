@@ -5,23 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-// A signal handler can reach nothing but a global.
-volatile sig_atomic_t interruption;
-
-static void note_signal(int number) { interruption = number; }
-
-void catch_signals(void) {
-    // A signal that is handled on the thread's own stack corrupts a matrix product of oneDNN 2.6.
-    // Linux gives a process's signal to the main thread if it can, so that gets a stack for them.
-    static char stack[1 << 16];
-    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART | SA_ONSTACK};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
-    // A closed pipe, as after `| head`, must not cost a run its checkpoint.
-    signal(SIGPIPE, SIG_IGN);
-}
+#include "cli/signals.h"
 
 // These take no lock on a stream, which the blocked thread may hold.
 static void say_failure(const Ranks *ranks, const Error *error) {

@@ -31,8 +31,4 @@ bool spread_is_launched(const Arguments *arguments);
 // The processes that would use every GPU that the device's name allows, or else `on_cpu`.
 int spread_devices(const Arguments *arguments, const char *fallback, int on_cpu);
 
-// The signal that has asked this process to stop, once they are caught; otherwise 0.
-extern volatile sig_atomic_t interruption;
-void catch_signals(void);
-
 #endif

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "cli/signals.h"
 #include "cli/spread.h"
 
 static void print_values(FILE *stream, const Study *study, int32_t number) {
@@ -55,9 +56,13 @@ static int sweep_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
     const SweepPlan *plan = context;
     const char *fallback = json_string_value(json_object_get(plan->base, "device"));
     Device device = {0};
-    Sweep sweep = {plan, &device, ranks, &interruption,
-                   .announce = plan->verbose ? announce : NULL};
-    catch_signals();
+    Sweep sweep = {plan,
+                   &device,
+                   ranks,
+                   &interruption,
+                   .announce = plan->verbose ? announce : NULL,
+                   .notify = cli_warn_once};
+    catch_signals(a, ranks, "each trial's iteration");
     bool ok = cli_open_rank_device(&device, a, ranks, fallback ? fallback : "auto", error) &&
               sweep_open(&sweep, flag_text(a, "--out"), flag_text(a, "--continue") != NULL, error);
     double began = clock_seconds();

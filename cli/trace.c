@@ -3,6 +3,7 @@
 #include "base/npy.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/output.h"
 #include "sim/action_text.h"
 #include "sim/sim.h"
 
@@ -35,6 +36,10 @@ static bool trace_open(Trace *t, const Arguments *a, Error *error) {
     const char *path = flag_text(a, "--actions");
     int64_t seed = 0;
     if (!open_task(t, a, error) || !flag_integer(a, "--seed", 0, 0x1p63, &seed, error))
+        return false;
+    const char *frames = flag_text(a, "--frames");
+    if (frames && !(output_check("--frames", frames, "\x93NUMPY", error) &&
+                    output_check_task("--frames", frames, &t->task, error)))
         return false;
     if (!path)
         return FAIL_INPUT(error, "give the actions: --actions FILE, or - for standard input");

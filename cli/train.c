@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cli/seeds.h"
+#include "cli/signals.h"
 #include "cli/spread.h"
 #include "train/consensus.h"
 
@@ -70,7 +71,7 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
 }
 
 static void report_dry_run(const Arguments *a, const Trainer *trainer) {
-    cli_warn(&trainer->task.warning);
+    cli_warn_of_task(&trainer->task);
     double needed = memory_total(&trainer->memory);
     int64_t available = device_free_bytes(trainer->queue.device);
     int64_t each = trainer->iteration_steps, iterations = DIVIDE_UP(trainer->budget, MAX(each, 1));
@@ -132,9 +133,11 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
                                          rate, "mean_return", text_json_number(status->mean_return),
                                          "out", text_json_string(run->folder.text)));
         json_object_update_new(
-            result, json_pack("{s:I, s:f, s:o*}", "frames", (json_int_t)status->steps * frames,
-                              "frames_per_second", rate * frames, "profile",
-                              profiled ? profile_describe(&run->profile, &run->trainer) : NULL));
+            result,
+            json_pack("{s:b, s:I, s:I, s:f, s:o*}", "evaluated", status->evaluated, "cut_episodes",
+                      (json_int_t)run_cut_episodes(run), "frames",
+                      (json_int_t)status->steps * frames, "frames_per_second", rate * frames,
+                      "profile", profiled ? profile_describe(&run->profile, &run->trainer) : NULL));
         print_json(result);
         return;
     }
@@ -145,8 +148,12 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
     if (frames > 1) printf(", %s frames/s", text_count(rate * frames).text);
     printf("), ");
     if (isnan(status->mean_return))
-        puts(task_is_game(&run->trainer.task) ? "not rated yet" : "no episode has ended");
+        puts(task_is_game(&run->trainer.task) ? "not rated yet"
+                                              : "too few episodes have ended for a mean return");
     else printf("mean return %.5g\n", status->mean_return);
+    if (status->evaluated)
+        printf("that is from an evaluation of %d episodes, as too few had ended in training\n",
+               run->trainer.options.n_eval_episodes);
     if (status->state == RUN_FINISHED && trainer_spent(&run->trainer, &run->report) < 1)
         printf("target_return is met; to train on, resume with a higher one or with null\n");
     if (status->state == RUN_STOPPED)
@@ -155,10 +162,11 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
 }
 
 static bool train(const Arguments *a, Run *run, Error *error) {
-    catch_signals();
+    catch_signals(a, run->ranks,
+                  run->trainer.iteration_steps ? "this iteration" : "this generation");
     if (!run_start(run, error)) return false;
     bool leads = ranks_lead(run->ranks);
-    if (leads) cli_warn(&run->trainer.task.warning);
+    if (leads) cli_warn_of_task(&run->trainer.task);
     bool verbose = leads && run->trainer.options.verbose > 0 && !run->untouched;
     if (verbose) print_plan(stderr, &run->trainer);
     if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_carrier(run->ranks));
@@ -172,7 +180,8 @@ static bool train(const Arguments *a, Run *run, Error *error) {
     Progress progress = progress_begin(run, flag_text(a, "--json") ? stderr : stdout);
     bool ok = run_train(run,
                         &(RunHooks){&interruption, verbose ? progress_show : NULL,
-                                    verbose ? progress_row : NULL, .context = &progress},
+                                    verbose ? progress_row : NULL, .context = &progress,
+                                    .notify = progress_notify},
                         error);
     if (verbose) progress_end(&progress, run);
     if (ok && leads) report_run(a, run, startup_seconds);
@@ -239,6 +248,9 @@ static json_t *take_logdir(Arguments *a, json_t *given) {
 }
 
 static int run_command(const Arguments *typed, Error *error) {
+    const char *resumed = flag_text(typed, "--resume");
+    if (resumed && folder_holds_seeds(resumed))
+        return check_flags(typed, error) ? resume_seeds(typed, resumed, error) : (int)error->kind;
     Request request;
     request.given = gather_settings(typed, &request.failure);
     Arguments amended = *typed, *a = &amended;

@@ -49,6 +49,9 @@ static bool open_actor(HlPolicy *policy, const Safetensors *file, const char *pa
     a->genome = genome_read(file, a->blueprint.brain.genes, path, error);
     if (!a->genome) return false;
     plan(a, s);
+    if (genome_scales_actions(file))
+        a->lockstep.trials.action_gain =
+            brain_action_gain(&a->options, &s->spaces.task.spec.actions);
     MEMORY_ADD(&s->memory, policy->batch.origins, s->count);
     if (!station_commit(s, error)) return false;
     a->lockstep.trials.batch = policy->batch;

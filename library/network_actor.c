@@ -24,13 +24,14 @@ static bool configure_ppo(NetworkActor *a, const Task *task, json_t *config, con
     static const HlOption kind = {"policy", HL_OPTION_CHOICE, 0, "MlpPolicy", 0,
                                   0,        POLICY_KINDS,     ""};
     if (!ppo_adopt(config, path, error)) return false;
-    PpoOptions options = {.use_sde = json_is_true(json_object_get(config, "use_sde"))};
+    PpoOptions options = {.use_sde = json_is_true(json_object_get(config, "use_sde")),
+                          .scale_bytes = json_is_true(json_object_get(config, "scale_bytes"))};
     if (!json_object_get(config, "use_sde") || !json_object_get(config, "normalize") ||
         (options.use_sde && task->spec.actions.kind != HL_CONTINUOUS))
         return FAIL_INPUT(error, "%s is damaged: its network or preprocessing makes no sense",
                           path);
     bool ok = option_read(&kind, &options.policy, json_object_get(config, kind.name), "", error) &&
-              ppo_resolve_network(&options, config, error);
+              ppo_resolve_network(&options, task, config, error);
     a->design = options.design;
     return ok || FAIL_WITHIN(error, "%s", path);
 }

@@ -23,7 +23,7 @@ double hl_progress_value(const HlProgress *progress, const char *name) {
     if (strcmp(name, "steps") == 0) return (double)run->status.steps;
     if (strcmp(name, "seconds") == 0) return run->status.seconds;
     if (strcmp(name, "mean_return") == 0) return run->status.mean_return;
-    if (strcmp(name, "eval/mean_reward") == 0) return run->evaluations.latest_return;
+    if (strcmp(name, "eval/mean_reward") == 0) return run->loop.latest_return;
     // A finished run that has lost its checkpoint has only its status.
     bool reported = run->report.steps == run->status.steps;
     if (strcmp(name, "fraction") == 0)

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/stop_signals.h"
 #include "multi_gpu/local.h"
 
 // Once a rank is lost, the others have this long to say where they were.
@@ -78,11 +78,9 @@ static void note_end(Family *family, int rank, int status, Error *error) {
                   WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
-// Ctrl-C again, a second or more after the first, stops waiting for a save.
 static void forward(Family *family, int number) {
-    double now = clock_seconds();
-    if (family->forwarded != number) family->first_asked = now;
-    if (number == SIGINT && now > family->first_asked + 1)
+    if (!family->forwarded) family->first_asked = clock_seconds();
+    else if (signal_insists(number, family->first_asked))
         signal_all(family, SIGKILL), family->insisted = true;
     signal_all(family, family->forwarded = number);
 }
@@ -131,9 +129,8 @@ Ranks *ranks_fork(int count, const RankSettings *settings, int *status, Error *e
     if (!family.commons) return NULL;
 
     sigset_t before;
-    sigemptyset(&family.signals);
-    const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGUSR1};
-    for (int i = 0; i < COUNT_OF(numbers); i++) sigaddset(&family.signals, numbers[i]);
+    signals_that_stop(&family.signals);
+    sigaddset(&family.signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &family.signals, &before);
     // Were it ignored, as a parent can arrange, the children would leave no status.
     signal(SIGCHLD, SIG_DFL);

@@ -18,6 +18,8 @@ const Environment OWN(environment) = {
     .options_size = sizeof(Options),
     .state_size = sizeof(State),
     .slot_size = sizeof(Slot),
+    .slot_alignment = _Alignof(Slot),
+    .rounding_offset = offsetof(Slot, rounding),
     .describe = describe_any,
 #ifdef SIM_OBSERVERS // the lanes of a light environment's own kernel for a batch's observations
     .kernels.lanes = SIM_OBSERVERS,
@@ -46,6 +48,7 @@ const Environment OWN(environment) = {
     .wrapped.play = &OWN(play_kernel),
     .wrapped.look = &OWN(look_kernel),
     .wrapped.size = sizeof(Wrapped),
+    .wrapped.own_size = offsetof(Wrapped, pooled) + sizeof(int32_t) - sizeof(Slot),
 #endif
 #ifdef HL_INFO
     .info = info_any,

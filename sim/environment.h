@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     const HlOption *options;
     size_t options_size, state_size, slot_size; // a slot starts with its state
+    size_t slot_alignment, rounding_offset;     // of a Slot
     void (*describe)(const void *options, HlSpec *spec);
     void (*info)(const void *options, const void *slot, const HlInfo *out); // may be NULL
     const char *const *statistics;                                          // their names
@@ -40,6 +41,7 @@ typedef struct {
     struct {
         const Kernel *play, *look;
         size_t size;      // of a slot with the wrappers' state
+        size_t own_size;  // of that state alone, which follows the Slot
         int32_t camera;   // SIM_CAMERA. If there is one, `kernels` has none.
         bool fixed_start; // SIM_FIXED_START: every reset gives the same state
     } wrapped;

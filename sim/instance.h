@@ -163,7 +163,8 @@ CROWDED_TEAM_KERNEL(OWN(episode), ResidentEpisodes, LIGHT ? LIGHT_EPISODE_LANES 
 HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
     const Batch *batch = &a->batch;
     Slot copy, *slot = SLOT_IS_SMALL ? &copy : slot_of(batch, env);
-    if (SLOT_IS_SMALL) copy = *slot_of(batch, env);
+    // Nobody looks at these episodes' totals, so their rounding is neither loaded nor stored.
+    if (SLOT_IS_SMALL) copy = *slot_of(batch, env), copy.rounding = 0.0f;
     HlAction *action = batch->actions + env * batch->components;
     HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, slot->ticks);
     for (int64_t i = env; i < a->steps * batch->count; i += batch->count) {
@@ -174,7 +175,9 @@ HL_FN void OWN(roam)(const RoamArgs *a, int64_t env) {
         a->rewards[i] = outcome.reward;
         a->ends[i] = (uint8_t)outcome.end;
     }
-    if (SLOT_IS_SMALL) *slot_of(batch, env) = copy;
+    if (!SLOT_IS_SMALL) return;
+    Slot *home = slot_of(batch, env);
+    home->state = copy.state, home->episode = copy.episode, home->ticks = copy.ticks;
 }
 ITEM_KERNEL(OWN(roam), RoamArgs)
 #endif

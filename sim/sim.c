@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/user/user.h"
+
 // The n'th table among the options at `fields`, or NULL.
 static HlTable *find_table(const Task *task, void *fields, int n) {
     for (const HlOption *row = task->environment->options; row->name; row++)
@@ -22,7 +24,12 @@ Buffer *sim_plan(Sim *sim, const Task *task, int64_t count, Memory *memory) {
     const HlTable *table;
     for (int n = 0; n < SIM_MAX_TABLES && (table = find_table(task, task->options, n)); n++)
         MEMORY_ADD(memory, sim->tables[n], table->count)->initial = table->values;
-    MEMORY_ADD(memory, batch->views, count * view_stride(&task->view))->zeroed = true;
+    Buffer *views = MEMORY_ADD(memory, batch->views, count * view_stride(&task->view));
+    views->zeroed = true;
+    if (task->stack.depth) {
+        sim->stacks = views;
+        MEMORY_ADD(memory, sim->frames, count * view_stride(&task->stack.frame))->zeroed = true;
+    }
     MEMORY_ADD(memory, batch->actions, count * batch->components);
     MEMORY_ADD(memory, batch->outcomes, count);
     if (task->preprocessing) wrappers_plan(&sim->wrappers, task->preprocessing, count, memory);
@@ -57,6 +64,7 @@ static bool call_wrappers(const Sim *sim, Queue *queue, WrappingCall call) {
 // The device's copy of the options points at the device's tables.
 bool sim_open(Sim *sim, Queue *queue, Error *error) {
     const Task *task = sim->task;
+    if (task->user) queue->user_file = user_source(task->user)->path;
     if (find_table(task, task->options, SIM_MAX_TABLES))
         return FAIL_INPUT(error, "%s has more than %d tables", task->registration->id,
                           SIM_MAX_TABLES);
@@ -81,20 +89,33 @@ bool sim_open(Sim *sim, Queue *queue, Error *error) {
     return ok;
 }
 
-static void launch(const Sim *sim, Queue *queue, const Kernel *kernel, const Batch *batch) {
+static void launch(const Sim *sim, Queue *queue, const Kernel *kernel, int32_t phase) {
     const BatchKernels *kernels = &sim->task->environment->kernels;
-    int64_t cost = 10 + batch->view.words;
-    bool draws = kernel == kernels->observe && batch->view.bytes;
+    Batch batch = sim->batch;
+    batch.phase = phase;
+    if (sim->frames) batch.view = sim->task->stack.frame, batch.views = sim->frames;
+    int64_t cost = 10 + batch.view.words;
+    bool draws = kernel == kernels->observe && batch.view.bytes;
     queue_phase(queue, draws ? PHASE_DRAWING : PHASE_SIMULATION);
     queue_launch(queue, kernel,
-                 kernel->teams ? grid_teams(batch->count, kernels->lanes, kernels->scratch, cost)
-                               : grid_items(batch->count, cost),
-                 batch);
+                 kernel->teams ? grid_teams(batch.count, kernels->lanes, kernels->scratch, cost)
+                               : grid_items(batch.count, cost),
+                 &batch);
+}
+
+// With a kernel that leaves the environment's views.
+static void show(const Sim *sim, Queue *queue, const Kernel *kernel, WrappingCall call) {
+    const StackShape *stack = &sim->task->stack;
+    launch(sim, queue, kernel, 0);
+    if (!sim->frames) return;
+    queue_phase(queue, PHASE_PREPROCESSING);
+    stack_push_launch(queue, grid_items(sim->batch.count * stack->frame.words, stack->depth),
+                      &(StackArgs){sim->batch, *stack, sim->frames, call});
 }
 
 void sim_start_seats(const Sim *sim, Queue *queue) {
     if (!call_wrappers(sim, queue, CALL_START))
-        launch(sim, queue, sim->task->environment->kernels.start, &sim->batch);
+        show(sim, queue, sim->task->environment->kernels.start, CALL_START);
 }
 
 void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first) {
@@ -105,23 +126,21 @@ void sim_start(Sim *sim, Queue *queue, uint64_t seed, int64_t first) {
 
 void sim_observe(const Sim *sim, Queue *queue) {
     if (!call_wrappers(sim, queue, CALL_OBSERVE))
-        launch(sim, queue, sim->task->environment->kernels.observe, &sim->batch);
+        show(sim, queue, sim->task->environment->kernels.observe, CALL_OBSERVE);
 }
 
 void sim_step(const Sim *sim, Queue *queue) {
     if (call_wrappers(sim, queue, CALL_STEP)) return;
     const BatchKernels *kernels = &sim->task->environment->kernels;
-    Batch batch = sim->batch;
-    const Kernel *alone = batch.origins ? kernels->seated_step : kernels->step;
-    for (batch.phase = 0; batch.phase < kernels->phases; batch.phase++)
-        launch(sim, queue, kernels->team_phases >> batch.phase & 1 ? kernels->team_step : alone,
-               &batch);
-    sim_observe(sim, queue);
+    const Kernel *alone = sim->batch.origins ? kernels->seated_step : kernels->step;
+    for (int32_t phase = 0; phase < kernels->phases; phase++)
+        launch(sim, queue, kernels->team_phases >> phase & 1 ? kernels->team_step : alone, phase);
+    show(sim, queue, kernels->observe, CALL_STEP);
 }
 
 void sim_restart(const Sim *sim, Queue *queue) {
     if (!call_wrappers(sim, queue, CALL_RESTART))
-        launch(sim, queue, sim->task->environment->kernels.restart, &sim->batch);
+        show(sim, queue, sim->task->environment->kernels.restart, CALL_RESTART);
 }
 
 void sim_draw(const Sim *sim, Queue *queue) {

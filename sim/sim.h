@@ -21,6 +21,8 @@ typedef struct Sim {
     float *tables[SIM_MAX_TABLES];
     Depot own_depot, *depot;
     Wrappers wrappers;
+    float *frames;    // under a stack of floats, the environment's own views
+    Buffer *stacks;   // then that of the batch's views, which is state too; or NULL
     uint8_t *picture; // [height][width][3], if it was planned
 } Sim;
 

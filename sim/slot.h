@@ -30,6 +30,7 @@ typedef struct {
 #ifdef HL_PHASES
     HlStep result;
 #endif
+    float rounding; // what episode.total has lost to it, which Kahan's summation puts back
 } Slot;
 
 // A kernel that takes many steps works on its own copy of a small slot, which can stay in
@@ -47,7 +48,7 @@ HL_FN void slot_reset(const Batch *batch, Slot *slot, int64_t env, HlTeam team) 
     HlRng rng = hl_rng(batch->seed, RANDOM_RESET, batch->first + env, slot->ticks);
     reset((const Options *)batch->options, &slot->state, &rng WITH_TEAM(team));
     if (team.lane == 0) {
-        slot->episode.total = 0.0f;
+        slot->episode.total = slot->rounding = 0.0f;
         slot->episode.length = 0;
     }
     hl_sync(team);
@@ -82,14 +83,18 @@ HL_FN void slot_add_statistics(const Batch *batch, const Slot *slot, int64_t env
     for (int32_t i = 0; i < STATISTIC_COUNT; i++) values[i] = hl_bits_float(0x7fc00000u);
     statistics((const Options *)batch->options, &slot->state, values);
     uint64_t stripe = (uint64_t)(batch->first + env) % STATISTIC_STRIPES;
-    for (int32_t i = 0; i < STATISTIC_COUNT; i++)
-        statistic_add(&batch->statistics[stripe * STATISTIC_COUNT + i], values[i]);
+    const int32_t cohort = batch->cohorts ? batch->cohorts[env] : (int32_t)COHORT_CLOSED;
+    if (batch->cohorts) batch->cohorts[env] = COHORT_OPEN;
+    StatisticSum *sums = batch->statistics + stripe * STATISTIC_COUNT;
+    for (int32_t i = 0; i < STATISTIC_COUNT; i++) statistic_add(sums[i].words[cohort], values[i]);
 }
 #endif
 
 HL_FN Outcome slot_conclude(const Batch *batch, Slot *slot, int64_t env, HlStep result) {
     slot->ticks++;
-    slot->episode.total += result.reward;
+    const float term = result.reward + slot->rounding, before = slot->episode.total;
+    slot->episode.total = before + term;
+    slot->rounding = term - (slot->episode.total - before);
     slot->episode.length++;
     bool cut = result.truncated || slot->episode.length == batch->time_limit;
     Outcome outcome = {result.reward,

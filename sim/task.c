@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/config.h"
+#include "base/crash.h"
 #include "base/file.h"
 #include "sim/board/game.h"
 #include "sim/user/stack.h"
@@ -20,13 +21,20 @@ const HlOption task_common_options[] = {
     {0}};
 
 // A user's own option of that name keeps its meaning.
-const HlOption *task_pixel_options(const Environment *environment) {
+const HlOption *task_preprocess_option(const Environment *environment) {
     static const HlOption rows[] = {
         OPTION_TREE("preprocess", "null",
                     "A mapping of steps, or false. For `atari`, null and true are the usual steps, "
                     "which a mapping amends"),
         {0}};
-    return rows + (!environment->wrapped.play || options_have(environment->options, rows->name));
+    return rows + (environment->game.obey || options_have(environment->options, rows->name));
+}
+
+const HlOption *task_preprocess_steps(const Environment *environment) {
+    static const HlOption for_floats[] = {{"frame_stack", HL_OPTION_INT, 0, "1", 1, 64, NULL,
+                                           "The latest observations, side by side"},
+                                          {0}};
+    return environment->wrapped.play ? preprocess_options : for_floats;
 }
 
 // Fills the task's alias, if the id is one.
@@ -50,30 +58,7 @@ const Registration *task_find(const char *id) {
     return entry;
 }
 
-json_t *task_suggest(Suggestion *suggestion) {
-    json_t *ids = json_array(), *id;
-    for (const Registration *entry = sim_registry; entry->id; entry++) {
-        json_t *more = entry->family && entry->family->ids ? entry->family->ids() : NULL;
-        json_array_append_new(ids, json_string(entry->id));
-        json_array_extend(ids, more);
-        json_decref(more);
-    }
-    size_t index;
-    json_array_foreach (ids, index, id) suggestion_offer(suggestion, json_string_value(id));
-    return ids;
-}
-
 bool task_is_known(const char *id) { return task_find(id) || path_ends_with(id, ".c"); }
-
-static bool refuse_id(const char *id, Error *error) {
-    Suggestion suggestion = {.typed = id};
-    json_t *ids = task_suggest(&suggestion);
-    error_set(error, ERROR_INPUT, "unknown environment '%.100s'%s", id,
-              suggestion.best ? suggestion_text(&suggestion).text
-                              : "; `hotloop list` shows those there are");
-    json_decref(ids);
-    return false;
-}
 
 static bool lay_out_view(Task *task, Error *error) {
     const HlSpec *spec = &task->spec;
@@ -138,7 +123,7 @@ static bool check_statistics(const Environment *e, const char *id, Error *error)
 }
 
 bool task_load(Task *task, const char *id, Error *error) {
-    if (!task_is_known(id)) return refuse_id(id, error);
+    if (!task_is_known(id)) return task_refuse_name(id, error);
     const Registration *entry = find(task, id);
     if (!entry && !(task->user = user_open(id, error))) return false;
     task->registration = task->user      ? user_registration(task->user)
@@ -181,7 +166,7 @@ static json_t *add_defaults(const Task *task, const char *id, const json_t *give
 // Leaves `preprocess` as false or as a mapping.
 static bool settle_preprocess(Task *task, const char *prefix, Error *error) {
     static const HlOption flag = {"preprocess", HL_OPTION_BOOL, 0, "null", 0, 0, NULL, ""};
-    if (!task_pixel_options(task->environment)->name) return true;
+    if (!task_preprocess_option(task->environment)->name) return true;
     if (!config_expand(task->resolved, flag.name, error)) return false;
     const json_t *given = json_object_get(task->resolved, flag.name);
     const Family *family = task->registration->family;
@@ -197,11 +182,50 @@ static bool settle_preprocess(Task *task, const char *prefix, Error *error) {
     return true;
 }
 
+static void stack_bounds(HlSpec *spec, const StackShape *s) {
+    const HlSpec frame = *spec;
+    for (int32_t i = 0; i < MIN((int64_t)s->frame.inputs * s->depth, HL_MAX_BOUNDS); i++) {
+        const int32_t from = i / (s->columns * s->depth) * s->columns + i % s->columns;
+        hl_bound(spec, i, frame.observation_low[from], frame.observation_high[from]);
+    }
+}
+
+// The one step that floats can take. Kernels that step and observe by themselves know no stack.
+static bool open_stack(Task *task, json_t *given, const char *prefix, Error *error) {
+    const OptionGroup group = {task_preprocess_steps(task->environment), &task->stack.depth};
+    const char *key;
+    json_t *value;
+    json_object_foreach (given, key, value)
+        if (options_have(preprocess_options, key) && !options_have(group.rows, key))
+            return FAIL_INPUT(
+                error, "%spreprocess.%s needs pictures or other bytes, and %s observes floats",
+                prefix, key, task->registration->id);
+    char inner[128];
+    snprintf(inner, sizeof inner, "%spreprocess.", prefix);
+    json_t *resolved = options_resolve(&group, 1, given, inner, error);
+    if (json_object_set_new(task->resolved, "preprocess", resolved) != 0) return false;
+    if (task->stack.depth == 1) {
+        task->stack.depth = 0;
+        return json_object_del(task->resolved, "preprocess") == 0;
+    }
+    int32_t *last = task->spec.observation_shape;
+    for (int i = 1; i < HL_MAX_DIMENSIONS && last[1]; i++) last++;
+    task->stack.frame = task->view, task->stack.columns = *last;
+    *last *= task->stack.depth;
+    stack_bounds(&task->spec, &task->stack);
+    Environment *e = &task->stacked;
+    *e = *task->environment;
+    e->roam = e->kernels.episode = e->kernels.shared_network = NULL, e->kernels.rollouts = NULL;
+    task->environment = e;
+    return true;
+}
+
 // Where there is none to do, the key is left out, as in runs that are older than it.
 static bool open_preprocessing(Task *task, const json_t *given, const char *prefix, Error *error) {
-    if (!task_pixel_options(task->environment)->name) return true;
+    if (!task_preprocess_option(task->environment)->name) return true;
     if (!given && !task->environment->wrapped.camera)
         return json_object_del(task->resolved, "preprocess") == 0;
+    if (!task->environment->wrapped.play) return open_stack(task, (json_t *)given, prefix, error);
     Preprocess steps;
     json_t *resolved =
         preprocess_resolve(&steps, given, given ? task->usual_steps : NULL, prefix, error);
@@ -216,6 +240,19 @@ static bool open_preprocessing(Task *task, const json_t *given, const char *pref
     return true;
 }
 
+// An id may imply a frame skip. Preprocessing's takes its place, unless the user gave both.
+static void skip_frames_once(const Task *task, const json_t *given, const json_t *steps) {
+    const json_t *skip = json_object_get(steps, "frame_skip");
+    if (steps && json_object_get(task->implied, "frameskip") &&
+        !json_object_get(given, "frameskip") && (!skip || json_number_value(skip) != 1))
+        json_object_set_new(task->resolved, "frameskip", json_integer(1));
+}
+
+static void call_describe(void *context) {
+    Task *task = context;
+    task->environment->describe(task->options, &task->spec);
+}
+
 bool task_open(Task *task, const char *id, const json_t *given, const char *prefix, Error *error) {
     if (!task_load(task, id, error)) return false;
     const Environment *environment = task->environment;
@@ -225,21 +262,18 @@ bool task_open(Task *task, const char *id, const json_t *given, const char *pref
     CommonOptions common = {0};
     OptionGroup groups[] = {{environment->options, task->options},
                             {task_common_options, &common},
-                            {task_pixel_options(environment), NULL}};
-    if (json_object_get(given, "preprocess") && !environment->wrapped.play &&
-        !options_have(environment->options, "preprocess"))
-        return FAIL_INPUT(error,
-                          "%spreprocess needs pictures or other bytes, and %s observes floats",
-                          prefix, task->registration->id);
+                            {task_preprocess_option(environment), NULL}};
     json_t *all = add_defaults(task, id, given);
     task->resolved = options_resolve(groups, COUNT_OF(groups), all, prefix, error);
     json_decref(all);
     if (!task->resolved || !settle_preprocess(task, prefix, error)) return false;
     const json_t *steps = json_object_get(task->resolved, "preprocess");
     if (!json_is_object(steps)) steps = NULL;
+    skip_frames_once(task, given, steps);
     const Family *family = task->registration->family;
     if (family && !family->open(task, prefix, steps != NULL, error)) return false;
-    environment->describe(task->options, &task->spec);
+    int crash = crash_guard(call_describe, task);
+    if (crash) return crash_fail(crash, task->user ? id : NULL, error);
     if (task->user && !user_check_globals(task->user, error)) return false;
     if (task->registration->time_limit) task->spec.time_limit = task->registration->time_limit;
     if (common.max_episode_steps) task->spec.time_limit = common.max_episode_steps;

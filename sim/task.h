@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "kernels/device/memory.h"
 #include "sim/preprocess/preprocess.h"
+#include "sim/preprocess/stacking.h"
+#include "sim/user/trust.h"
 
 // A file that an option names, as it was read.
 typedef struct {
@@ -24,7 +26,9 @@ typedef struct {
     json_t *resolved;
     HlSpec spec;
     ViewLayout view;
-    Preprocessing *preprocessing; // NULL if there is none
+    Preprocessing *preprocessing; // of bytes; NULL if there is none
+    StackShape stack;             // of floats
+    Environment stacked;          // which `environment` is, where there is such a stack
     bool outline;                 // set by a caller that wants only the spaces, and no file read
     bool examined; // set before planning by a caller that only looks at the episodes that it asked
                    // for
@@ -54,6 +58,7 @@ typedef struct Family {
     bool (*open)(Task *task, const char *prefix, bool preprocesses, Error *error);
     bool preprocesses;   // it has usual steps, and takes them unless it is told otherwise
     bool scores_sampled; // its policies are by custom scored with drawn actions
+    bool clips_rewards;  // by custom, for IMPALA
     bool backtests; // it is a market, whose policies are never scored with drawn actions unasked
     // For one that keeps data on the device; both may be NULL. The first declares its buffers. Once
     // they are there, the second fills them, and amends the batch and the device's copy of the
@@ -72,12 +77,17 @@ static inline bool task_is_game(const Task *task) { return task->environment->ga
 const Registration *task_find(const char *id);
 // The ids that are spelt like this one are offered to it. Release the result after the suggestion.
 json_t *task_suggest(Suggestion *suggestion);
+// For a name that is not known. The first fails if it is one of another program, and says so. The
+// second always fails.
+bool task_check_name(const char *id, Error *error);
+bool task_refuse_name(const char *id, Error *error);
 // Whether the id is a registered one, or else the path of a C file.
 bool task_is_known(const char *id);
 // The options that every environment takes besides its own.
 extern const HlOption task_common_options[];
 // Those that it takes for having pictures, or other bytes. There may be none.
-const HlOption *task_pixel_options(const Environment *environment);
+const HlOption *task_preprocess_option(const Environment *environment);
+const HlOption *task_preprocess_steps(const Environment *environment); // inside that one
 
 // Finds the environment, and resolves nothing. A C file is compiled.
 bool task_load(Task *task, const char *id, Error *error);
@@ -99,9 +109,15 @@ void task_anchor(json_t *config, const char *folder);
 void task_identify(const Task *task, json_t *config);
 bool task_same_code(const Task *a, const Task *b);
 // Files are replaced by their copies in a run's folder, which are made if `copies`.
-#define TASK_FOLDER "environment"
 bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *config,
                      Error *error);
+// For a configuration from a saved folder, once it is anchored: see trust.h.
+bool task_check_trust(const json_t *config, Error *error);
+
+// Where this user's copies came from is remembered outside the folder, so that it names no path.
+void task_remember_originals(const Task *task);
+// Fills `notice` if the task has a copy whose original has changed since it was made.
+void task_compare_originals(const Task *task, Error *notice);
 
 static inline int32_t task_frame_stack(const Task *task) {
     return task->preprocessing ? task->preprocessing->wrapping.preprocess.frame_stack : 1;

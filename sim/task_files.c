@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/npy.h"
 #include "sim/task.h"
+#include "sim/user/source.h"
 #include "sim/user/user.h"
 
 static void anchor(json_t *value, const char *extension, const char *folder) {
@@ -107,6 +108,8 @@ bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *
                      Error *error) {
     Path path;
     const char *text = task->user ? user_source(task->user)->text : NULL;
+    if (text) trust_remember(text);
+    if (copies) task_remember_originals(task);
     if (text && (!place(config, "env", folder, task->registration->id, &path, error) ||
                  (copies && !keep_bytes(text, strlen(text), path.text, error))))
         return false;
@@ -128,4 +131,15 @@ bool task_keep_files(const Task *task, const char *folder, bool copies, json_t *
             return false;
     }
     return true;
+}
+
+// A copy is checked as it is opened.
+bool task_check_trust(const json_t *config, Error *error) {
+    const char *path = json_string_value(json_object_get(config, "env"));
+    if (!path || !path_ends_with(path, ".c") || !file_exists(path) || trust_is_copy(path))
+        return true;
+    char *text = source_read(path, error);
+    bool ok = text && trust_check(path, text, error);
+    free(text);
+    return ok;
 }

@@ -24,16 +24,26 @@ Origin evolution_origin(Test *t, Trainer *trainer, int64_t trial) {
 const Episode *evolution_play(Test *t, Trainer *trainer) {
     Player *player = &es_of(trainer)->player;
     es_begin(es_of(trainer), &trainer->queue);
-    player_finish(player, &trainer->queue);
+    player_finish(player, trainer);
     return trainer_fetch(t, trainer, player->trials.episodes,
                          sizeof(Episode) * (size_t)player->trials.count);
 }
 
-static void choose(const HlActionSpace *space, const double *outputs, const uint8_t *legal,
+double evolution_value(const Trainer *trainer, double output, double low, double high) {
+    const BrainOptions *brain = &es_of(trainer)->options.brain;
+    const BrainPart *last = brain->back.kind ? &brain->back : &brain->core;
+    bool rectified = last->kind == BRAIN_FEED_FORWARD && last->activation == NEURON_RELU;
+    double share = rectified ? output : (output + 1) / 2;
+    return low + fmin(fmax(share, 0), 1) * (high - low);
+}
+
+static void choose(const Trainer *trainer, const double *outputs, const uint8_t *legal,
                    HlAction *action) {
+    const HlActionSpace *space = &trainer->task.spec.actions;
     for (int j = 0, first = 0; j < space->count; first += space->choices[j++]) {
         if (space->kind == HL_CONTINUOUS) {
-            action[j].value = (float)fmin(fmax(outputs[j], space->low[j]), space->high[j]);
+            action[j].value =
+                (float)evolution_value(trainer, outputs[j], space->low[j], space->high[j]);
             continue;
         }
         double most = -INFINITY;
@@ -44,11 +54,12 @@ static void choose(const HlActionSpace *space, const double *outputs, const uint
 }
 
 // The environment is on the CPU, where the host can reach its batch.
-static Episode replay(TestSim *s, ReferenceBrain brain, const RunnerOptions *runner) {
+static Episode replay(TestSim *s, ReferenceBrain brain, const Trainer *trainer) {
+    const RunnerOptions *runner = &es_of(trainer)->options.episode_runner;
     const Batch *batch = &s->sim.batch;
     sim_start(&s->sim, s->queue, brain.origin.seed, brain.origin.index);
     for (Episode episode = {0};;) {
-        choose(&s->task.spec.actions, reference_think(&brain, batch->views),
+        choose(trainer, reference_think(&brain, batch->views),
                view_mask(&batch->view, batch->views), batch->actions);
         sim_step(&s->sim, s->queue);
         bool cut = runner->max_steps_per_run > 0 && episode.length == runner->max_steps_per_run;
@@ -71,8 +82,8 @@ const Episode *evolution_replay(Test *t, Trainer *trainer) {
     for (int64_t i = 0; i < count; i++) {
         const float *genome =
             members + i / runner->number_fitness_runs * es->search.population.length;
-        episodes[i] =
-            replay(s, reference_brain(t, trainer, genome, evolution_origin(t, trainer, i)), runner);
+        episodes[i] = replay(
+            s, reference_brain(t, trainer, genome, evolution_origin(t, trainer, i)), trainer);
     }
     return episodes;
 }

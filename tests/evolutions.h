@@ -26,6 +26,9 @@ const Episode *evolution_play(Test *t, Trainer *trainer);
 // The same episodes, as the brains of brain_reference.h play them on the host.
 const Episode *evolution_replay(Test *t, Trainer *trainer);
 
+// The continuous action that an output stands for.
+double evolution_value(const Trainer *trainer, double output, double low, double high);
+
 // Whether both play the same episodes, to the bit. If not, t->error names one.
 bool evolutions_agree(Test *t, Trainer *first, Trainer *second);
 

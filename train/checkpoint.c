@@ -7,25 +7,39 @@
 #include "base/text.h"
 #include "train/format.h"
 #include "train/identity.h"
+#include "train/upgrade.h"
 
 // No counter gets this far: at a billion a second it takes 36 years.
 #define MOST_COUNT ((int64_t)1 << 60)
 
+#define POSTPONED "postponed_metrics"
+
 // The tensors of a checkpoint on the host. On a CPU most are the buffers themselves. Of a split
 // buffer, rank 0 has every rank's part.
 typedef struct {
-    Tensor tensors[MEMORY_MAX_BUFFERS + 1];
+    Tensor tensors[MEMORY_MAX_BUFFERS + 3];
     const Buffer *buffers[MEMORY_MAX_BUFFERS];
-    int count; // of buffers; one more tensor holds the evaluations
+    int count, all; // buffers, and tensors: the loop's follow those of the buffers
+    LoopState *loop;
 } Image;
 
 static bool is_staged(const Image *image, int i) {
     return image->tensors[i].data != image->buffers[i]->data;
 }
 
-static bool image_open(Image *image, const Trainer *trainer, Evaluations *evaluations,
-                       Error *error) {
-    image->count = 0;
+static void add_reals(Image *image, const char *name, int64_t count, void *data) {
+    Tensor *tensor = &image->tensors[image->all++];
+    *tensor = (Tensor){"", TENSOR_F64, 1, {count}, data};
+    snprintf(tensor->name, sizeof tensor->name, "%s", name);
+}
+
+static void add_postponed(Image *image) {
+    if (image->loop->postponed)
+        add_reals(image, POSTPONED, ALGORITHM_METRICS, image->loop->metrics);
+}
+
+static bool image_open(Image *image, const Trainer *trainer, LoopState *loop, Error *error) {
+    image->count = 0, image->loop = loop;
     for (int i = 0; i < trainer->memory.count; i++) {
         const Buffer *buffer = &trainer->memory.buffers[i];
         if (!buffer->saved_as) continue;
@@ -42,7 +56,10 @@ static bool image_open(Image *image, const Trainer *trainer, Evaluations *evalua
         snprintf(tensor->name, sizeof tensor->name, "%s", buffer->saved_as);
         if (!tensor->data) return FAIL_RUNTIME(error, "out of memory for a checkpoint");
     }
-    image->tensors[image->count] = (Tensor){"evaluations", TENSOR_F64, 1, {2}, evaluations};
+    image->all = image->count;
+    add_reals(image, "evaluations", 2, loop);
+    if (trainer->statistics.count)
+        add_reals(image, "statistics.unlogged", 2 * trainer->statistics.count, loop->unlogged);
     return true;
 }
 
@@ -82,8 +99,7 @@ static bool image_fetch(Image *image, Trainer *trainer, Error *error) {
 static bool image_apply(Image *image, Trainer *trainer, Error *error) {
     static const char what[] = "the spreading of a checkpoint";
     Ranks *ranks = trainer->purpose.ranks;
-    bool ok =
-        ranks_share(ranks, image->tensors[image->count].data, sizeof(Evaluations), what, error);
+    bool ok = ranks_share(ranks, image->loop, sizeof *image->loop, what, error);
     for (int i = 0; ok && i < image->count; i++) {
         const Buffer *buffer = image->buffers[i];
         void *data = image->tensors[i].data;
@@ -95,20 +111,19 @@ static bool image_apply(Image *image, Trainer *trainer, Error *error) {
     return ok;
 }
 
-static bool image_write(const Image *image, const Trainer *trainer, const char *path,
-                        Error *error) {
+static bool image_write(Image *image, const Trainer *trainer, const char *path, Error *error) {
     json_t *metadata = format_metadata(FORMAT_CHECKPOINT, trainer->config);
     format_put_tree(metadata, "config", identity_of(trainer, IDENTITY_CHECKPOINT),
                     JSON_FORMAT | JSON_COMPACT);
-    bool ok = safetensors_write(path, image->tensors, image->count + 1, metadata, error);
+    add_postponed(image);
+    bool ok = safetensors_write(path, image->tensors, image->all, metadata, error);
     json_decref(metadata);
     return ok;
 }
 
-bool checkpoint_save(Trainer *trainer, const Evaluations *evaluations, const char *path,
-                     Error *error) {
+bool checkpoint_save(Trainer *trainer, const LoopState *loop, const char *path, Error *error) {
     Image image;
-    Evaluations copy = *evaluations;
+    LoopState copy = *loop;
     bool ok = image_open(&image, trainer, &copy, error) && image_fetch(&image, trainer, error) &&
               (trainer->rank.index > 0 || image_write(&image, trainer, path, error));
     image_close(&image);
@@ -135,7 +150,7 @@ static bool check_owner(const Trainer *trainer, const Safetensors *file, const c
 }
 
 static bool check_counts(const Tensor *tensor, const char *path, Error *error) {
-    static const char *const names[] = {"counters", "clock", "adam.count", "episodes.count",
+    static const char *const names[] = {"counters", "clock", "adam.count", "episodes.counts",
                                         "search.generation"};
     const int64_t *counts = tensor->data;
     for (int i = 0; i < COUNT_OF(names); i++) {
@@ -160,16 +175,20 @@ static bool image_read(Image *image, const Trainer *trainer, const char *path, E
     Safetensors *file = format_open(FORMAT_CHECKPOINT, path, trainer->config, error);
     if (!file) return false;
     bool ok = check_owner(trainer, file, path, error);
-    for (int i = 0; ok && i <= image->count; i++)
-        ok = safetensors_read(file, &image->tensors[i], error) &&
-             check_counts(&image->tensors[i], path, error);
+    image->loop->postponed = safetensors_has(file, POSTPONED);
+    add_postponed(image);
+    for (const Tensor *tensor = image->tensors; ok && tensor < image->tensors + image->all;
+         tensor++)
+        ok = (format_is_first(file) ? upgrade_read_tensor(file, tensor, &trainer->task, error)
+                                    : safetensors_read(file, tensor, error)) &&
+             check_counts(tensor, path, error);
     safetensors_close(file);
     return ok;
 }
 
-bool checkpoint_load(Trainer *trainer, Evaluations *evaluations, const char *path, Error *error) {
+bool checkpoint_load(Trainer *trainer, LoopState *loop, const char *path, Error *error) {
     Image image;
-    bool ok = image_open(&image, trainer, evaluations, error) &&
+    bool ok = image_open(&image, trainer, loop, error) &&
               (trainer->rank.index > 0 || image_read(&image, trainer, path, error)) &&
               image_apply(&image, trainer, error) && check_state(trainer, path, error);
     image_close(&image);

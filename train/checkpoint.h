@@ -5,13 +5,17 @@
 
 #include "train/trainer.h"
 
-// What the run loop knows and the device does not. Both are NaN before the first evaluation.
+// What the run loop knows and the device does not.
 typedef struct {
-    double best_return, latest_return;
-} Evaluations;
+    double best_return, latest_return;          // of evaluations; NaN before the first
+    StatisticTotal unlogged[HL_MAX_STATISTICS]; // since the log's last row
+    // The latest iteration's evaluation was abandoned, and its row, with these metrics, is not
+    // written.
+    bool postponed;
+    double metrics[ALGORITHM_METRICS];
+} LoopState;
 
-bool checkpoint_save(Trainer *trainer, const Evaluations *evaluations, const char *path,
-                     Error *error);
-bool checkpoint_load(Trainer *trainer, Evaluations *evaluations, const char *path, Error *error);
+bool checkpoint_save(Trainer *trainer, const LoopState *loop, const char *path, Error *error);
+bool checkpoint_load(Trainer *trainer, LoopState *loop, const char *path, Error *error);
 
 #endif

@@ -85,5 +85,6 @@ bool crew_has_landed(Crew *crew) { return queue_is_done(queue_of(crew)); }
 
 bool crew_land(Crew *crew, Error *error) {
     crew->flying = false;
-    return queue_wait(queue_of(crew), error);
+    // A run's own failure is left in its queue.
+    return queue_wait(queue_of(crew), error) || error->diverged;
 }

@@ -44,6 +44,11 @@ static bool pass_score(void *context, int32_t stage, double score, Error *error)
     return m->fleet->scored(m->fleet->context, m->job, stage, score, error);
 }
 
+static void pass_notice(void *context, const Error *notice) {
+    const Fleet *fleet = ((Member *)context)->fleet;
+    if (fleet->notify) fleet->notify(notice);
+}
+
 static void discard(Member *m) {
     run_close(&m->run);
     free(m);
@@ -87,15 +92,19 @@ static bool board(Voyage *v, Job *job, bool may_restart, bool *fits, Error *erro
     *fits = !ok || !v->aboard || bytes <= v->room;
     if (!*fits) return discard(m), true;
 
-    RunHooks hooks = {.context = m, .scored = pass_score, .last_stage = &job->last_stage};
-    ok = ok && run_start(run, &failure) && run_begin(run, &hooks, &failure);
+    RunHooks hooks = {fleet->interrupted,           .context = m,
+                      .scored = pass_score,         .last_stage = &job->last_stage,
+                      .deadline = &fleet->deadline, .notify = pass_notice};
+    ok = ok && run_start(run, &failure);
     bool useless = ok ? run_stages_done(run) > job->scored : failure.kind == ERROR_INPUT;
     if (useless && run->resumes && may_restart) {
         discard(m);
         folder_remove(job->folder.text);
         return board(v, job, false, fits, error);
     }
-    if (!ok && failure.kind == ERROR_INPUT) return dismiss(m, &failure, error);
+    ok = ok && run_begin(run, &hooks, &failure);
+    if (!ok && (failure.kind == ERROR_INPUT || failure.diverged))
+        return dismiss(m, &failure, error);
     if (!ok) return *error = failure, discard(m), false;
     job->path = trainer_path(&run->trainer), job->precision = trainer_precision(&run->trainer);
     job->parameters = run->trainer.parameters;

@@ -34,6 +34,7 @@ typedef struct {
     bool (*ended)(void *context, Job *job, Error *error);
     void (*show)(void *context); // a few times a second
     void *context;
+    void (*notify)(const Error *notice);
 } Fleet;
 
 // False if the machine or a hook failed. A job that was never started is left as stopped.

@@ -1,7 +1,9 @@
 #include "train/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -10,7 +12,7 @@
 #include "base/common.h"
 #include "base/config.h"
 #include "base/text.h"
-#include "sim/sim.h"
+#include "train/upgrade.h"
 
 const char *folder_run_file(const char *folder) {
     static const char *const files[] = {FILE_CONFIG,   FILE_CHECKPOINT, FILE_POLICY, FILE_BEST,
@@ -18,6 +20,34 @@ const char *folder_run_file(const char *folder) {
     for (int i = 0; i < COUNT_OF(files); i++)
         if (file_exists(path_join(folder, files[i]).text)) return files[i];
     return NULL;
+}
+
+Path folder_of_seed(const char *folder, int64_t seed) {
+    char name[32];
+    snprintf(name, sizeof name, "seed-%lld", (long long)seed);
+    return path_join(folder, name);
+}
+
+json_t *folder_list_seeds(const char *folder) {
+    json_t *seeds = json_array();
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, versionsort);
+    for (int i = 0; i < count; free(entries[i++])) {
+        if (strncmp(entries[i]->d_name, "seed-", 5) != 0) continue;
+        int64_t seed = strtoll(entries[i]->d_name + 5, NULL, 10);
+        Path run = folder_of_seed(folder, seed);
+        if (strcmp(path_name(run.text), entries[i]->d_name) == 0 && folder_run_file(run.text))
+            json_array_append_new(seeds, json_integer(seed));
+    }
+    free((void *)entries);
+    return seeds;
+}
+
+bool folder_holds_seeds(const char *folder) {
+    json_t *seeds = folder_list_seeds(folder);
+    bool any = json_array_size(seeds) > 0;
+    json_decref(seeds);
+    return any && !folder_run_file(folder);
 }
 
 bool folder_create_fresh(Path *folder, const char *env, Error *error) {
@@ -42,12 +72,17 @@ json_t *folder_read_config(const char *folder, Error *error) {
     if (file_exists(path.text)) {
         json_t *config = config_read(path.text, error);
         task_anchor(config, folder);
-        return config;
+        upgrade_settings(config);
+        if (config && task_check_trust(config, error)) return config;
+        return json_decref(config), NULL;
     }
-    error_set(error, ERROR_INPUT, "%s is not a run folder: %s", folder,
-              folder_exists(folder) ? "it has no " FILE_CONFIG
-              : file_exists(folder) ? "it is a file; name the folder that `train` saved the run in"
-                                    : "there is no such folder");
+    error_set(
+        error, ERROR_INPUT, "%s is not a run folder: %s", folder,
+        file_exists(path_join(folder, FILE_JOURNAL).text)
+            ? "it holds a sweep; name one of its trials, or go on by `hotloop sweep --continue`"
+        : folder_exists(folder) ? "it has no " FILE_CONFIG
+        : file_exists(folder)   ? "it is a file; name the folder that `train` saved the run in"
+                                : "there is no such folder");
     return NULL;
 }
 
@@ -69,11 +104,11 @@ const char *run_state_name(RunState state) { return state_names[state]; }
 
 bool folder_write_status(const char *folder, const Status *status, const char *failure,
                          Error *error) {
-    json_t *tree =
-        json_pack("{s:s, s:I, s:o, s:o, s:s, s:o}", "state", run_state_name(status->state), "steps",
-                  (json_int_t)status->steps, "seconds", text_json_number(status->seconds),
-                  "mean_return", text_json_number(status->mean_return), "version", HOTLOOP_VERSION,
-                  "error", failure ? text_json_string(failure) : json_null());
+    json_t *tree = json_pack(
+        "{s:s, s:I, s:o, s:o, s:b, s:s, s:o}", "state", run_state_name(status->state), "steps",
+        (json_int_t)status->steps, "seconds", text_json_number(status->seconds), "mean_return",
+        text_json_number(status->mean_return), "evaluated", status->evaluated, "version",
+        HOTLOOP_VERSION, "error", failure ? text_json_string(failure) : json_null());
     bool ok = file_replace_json(path_join(folder, FILE_STATUS).text, tree, false, error);
     json_decref(tree);
     return ok;
@@ -84,7 +119,8 @@ Status folder_read_status(const char *folder) {
     json_t *tree = config_read(path_join(folder, FILE_STATUS).text, &ignored);
     const json_t *mean_return = json_object_get(tree, "mean_return");
     Status status = {RUN_RUNNING, -1, 0,
-                     json_is_number(mean_return) ? json_number_value(mean_return) : NAN};
+                     json_is_number(mean_return) ? json_number_value(mean_return) : NAN,
+                     json_is_true(json_object_get(tree, "evaluated"))};
     const char *state;
     json_int_t steps;
     if (json_unpack(tree, "{s:s, s:I, s:F}", "state", &state, "steps", &steps, "seconds",

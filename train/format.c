@@ -6,11 +6,16 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "train/foreign.h"
 
 // Raise a version only together with code that still reads the earlier ones.
 static const struct {
     const char *kind, *version;
-} formats[] = {{"hotloop policy", "1"}, {"hotloop checkpoint", "1"}, {"hotloop hall of fame", "1"}};
+} formats[] = {{"hotloop policy", "1"}, {"hotloop checkpoint", "2"}, {"hotloop hall of fame", "1"}};
+
+bool format_is_first(const Safetensors *file) {
+    return strcmp(safetensors_metadata(file, "format_version"), "1") == 0;
+}
 
 json_t *format_metadata(Format format, const json_t *config) {
     const char *env = json_string_value(json_object_get(config, "env"));
@@ -117,7 +122,7 @@ static bool check(Format format, const Safetensors *file, const char *path, cons
     if (!kind || strcmp(kind, formats[format].kind) != 0)
         return FAIL_INPUT(error, "%s is not a %s%s%.40s", path, formats[format].kind,
                           kind ? " but a " : "", kind ? kind : "");
-    if (strcmp(version, formats[format].version) != 0)
+    if (strcmp(version, formats[format].version) != 0 && !format_is_first(file))
         return FAIL_INPUT(error, "%s has format version %.20s; open it with a later hotloop", path,
                           version);
     if (format == FORMAT_CHECKPOINT && !safetensors_metadata(file, "checksum"))
@@ -128,6 +133,7 @@ static bool check(Format format, const Safetensors *file, const char *path, cons
 
 Safetensors *format_open(Format format, const char *path, const json_t *config, Error *error) {
     Safetensors *file = safetensors_open(path, error);
+    if (!file && file_is_regular(path)) foreign_check_policy(path, error);
     if (!file || check(format, file, path, config, error)) return file;
     safetensors_close(file);
     return NULL;

@@ -34,5 +34,7 @@ bool format_check_spaces(const Safetensors *file, const Task *task, const char *
 // Refuses a file of another kind, of another algorithm or of a later version. A policy may lack
 // all of that, as a state_dict saved by another program does.
 Safetensors *format_open(Format format, const char *path, const json_t *config, Error *error);
+// Whether a file that has a version is of version 1.
+bool format_is_first(const Safetensors *file);
 
 #endif

@@ -37,7 +37,8 @@ bool log_read(const Log *log, const char *folder, int64_t steps, Log *copy, doub
 bool log_open(Log *log, const char *folder, int64_t steps, double seconds, Error *error);
 // NaN leaves a cell empty.
 void log_write(Log *log, int64_t steps, double seconds, const double *values);
-// With `durable`, the table's rows survive a power cut.
+// With `durable`, the table's rows survive a power cut. A file that has been removed or replaced
+// meanwhile is put back.
 bool log_flush(Log *log, bool durable, Error *error);
 void log_close(Log *log);
 

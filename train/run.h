@@ -27,6 +27,8 @@ typedef struct {
     // For a run with stages, before it saves.
     bool (*scored)(void *context, int32_t stage, double score, Error *error);
     const int32_t *last_stage; // unless NULL or 0, it pauses once it has done so many stages
+    const double *deadline;    // on the clock, in place of max_seconds from now; may be NULL
+    void (*notify)(void *context, const Error *notice); // on rank 0; may be NULL
 } RunHooks;
 
 // It starts as zeros, and can be closed at any stage.
@@ -39,15 +41,18 @@ struct Run {
 
     Trainer trainer;
     Path folder;
-    int lock; // its descriptor + 1
+    int lock;  // its descriptor + 1
+    Path home; // leads to the folder through that, wherever it is moved. All writing goes there.
     RunMode mode;
     bool resumes;             // the folder held a run
     int64_t saved_stop_after; // in that run's configuration
     Log log;
     Mailbox mailboxes[2];
     Report report; // the latest that the host has read
-    Evaluations evaluations;
-    Episode *episodes; // of an evaluation
+    LoopState loop;
+    Episode *episodes;       // of an evaluation
+    int64_t evaluation_cuts; // of this command: see trainer_count_cuts
+    bool told_of_cuts;
     Status status;
     Profile profile;  // on rank 0 once it has trained; zeros if it has none
     int interruption; // the signal that some rank had
@@ -55,8 +60,8 @@ struct Run {
 
     RunHooks hooks;
     int64_t posted, read; // iterations of this command
-    double began, origin; // the clock at this command's first step, and at the run's
-    double saved, shown;
+    double origin;        // the clock at the run's first step, had it never paused
+    double saved, shown, deadline;
 };
 
 // Configures the trainer and checks that the folder may be used. `folder` is NULL for a new one.
@@ -72,9 +77,16 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error);
 bool run_begin(Run *run, const RunHooks *hooks, Error *error);
 bool run_receive(Run *run, const Report *report, bool pausing, Error *error);
 int32_t run_stages_done(const Run *run);
+// The scored episodes of this command that were cut for having no limit.
+static inline int64_t run_cut_episodes(const Run *run) {
+    return run->evaluation_cuts + (int64_t)run->report.cut_episodes;
+}
 void run_close(Run *run);
 
-// What the two halves of the run share.
+// What the parts of the run share. The first two leave LoopState.postponed set if they gave up.
+bool run_evaluate(Run *run, Score *score, Error *error);
+bool run_ensure_return(Run *run, Error *error);
+void run_take_statistics(Run *run, bool adds);
 bool run_is_complete(const Run *run);
 bool run_logs_at(const Run *run, const Report *report);
 void run_name_columns(Run *run);

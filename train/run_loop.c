@@ -3,6 +3,8 @@
 // run dry only to evaluate, to save or to stop.
 //
 // All ranks have the same reports. What rests on a clock or a signal is put to their vote.
+#include <string.h>
+
 #include "base/clock.h"
 #include "train/run.h"
 
@@ -54,7 +56,10 @@ static int32_t stages_done(const Run *run, const Report *report) {
     return meets_target(run, report) ? run->stages : stages_at(run, report->iterations);
 }
 
-int32_t run_stages_done(const Run *run) { return stages_done(run, &run->report); }
+int32_t run_stages_done(const Run *run) {
+    return run->loop.postponed ? stages_at(run, run->report.iterations - 1)
+                               : stages_done(run, &run->report);
+}
 
 static bool is_cut_short(const Run *run) {
     const int32_t *last = run->hooks.last_stage;
@@ -80,15 +85,15 @@ bool run_logs_at(const Run *run, const Report *report) {
 
 bool run_is_complete(const Run *run) {
     double target = run->trainer.options.target_return;
-    return trainer_spent(&run->trainer, &run->report) == 1 ||
-           run->evaluations.latest_return >= target || meets_target(run, &run->report);
+    return trainer_spent(&run->trainer, &run->report) == 1 || run->loop.latest_return >= target ||
+           meets_target(run, &run->report);
 }
 
 static bool save_results(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
-    const char *folder = run->folder.text;
+    const char *folder = run->home.text;
     // An evaluation is the better judge, since one lucky episode can top a hall of fame.
-    bool unevaluated = !trainer->options.eval_freq && isnan(run->evaluations.best_return);
+    bool unevaluated = !trainer->options.eval_freq && isnan(run->loop.best_return);
     return log_flush(&run->log, true, error) &&
            trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
            (!trainer->algorithm->save_records ||
@@ -99,54 +104,77 @@ static bool save_results(Run *run, Error *error) {
 // the run is over must not stand beside an older policy.
 static bool save(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
-    const char *folder = run->folder.text;
+    const char *folder = run->home.text;
     bool leads = ranks_lead(run->ranks);
     return (!leads || save_results(run, error)) &&
-           checkpoint_save(trainer, &run->evaluations, path_join(folder, FILE_CHECKPOINT).text,
-                           error) &&
+           checkpoint_save(trainer, &run->loop, path_join(folder, FILE_CHECKPOINT).text, error) &&
            (!leads || folder_write_status(folder, &run->status, NULL, error));
 }
 
-// Every rank plays it, so that none waits long, and rank 0's score counts.
-static bool evaluate(Run *run, Score *score, Error *error) {
-    Trainer *trainer = &run->trainer;
-    if (!trainer->algorithm->evaluate(trainer, (uint64_t)trainer->options.seed, run->episodes, NULL,
-                                      error))
-        return false;
-    queue_phase(&trainer->queue, PHASE_IDLE);
-    *score = score_episodes(run->episodes, trainer->purpose.episodes);
-    if (!ranks_share(run->ranks, score, sizeof *score, "the broadcast of an evaluation", error))
-        return false;
-    run->evaluations.latest_return = score->mean_return;
-    // Of equal scores, the later policy has trained for longer.
-    if (score->mean_return < run->evaluations.best_return || isnan(score->mean_return)) return true;
-    run->evaluations.best_return = score->mean_return;
-    return !ranks_lead(run->ranks) ||
-           trainer->algorithm->save_policy(trainer, path_join(run->folder.text, FILE_BEST).text,
-                                           error);
+// The report's metrics get the means since the last row. `adds` takes in those that it brings.
+void run_take_statistics(Run *run, bool adds) {
+    for (int i = 0; i < run->trainer.statistics.count; i++) {
+        StatisticTotal *total = &run->loop.unlogged[i];
+        if (adds) total->sum += run->report.statistics[i].sum;
+        if (adds) total->count += run->report.statistics[i].count;
+        run->report.metrics[ALGORITHM_METRICS + i] =
+            total->count > 0 ? total->sum / total->count : NAN;
+    }
+}
+
+static void notify(const Run *run, Error notice) {
+    if (run->hooks.notify && ranks_lead(run->ranks)) run->hooks.notify(run->hooks.context, &notice);
+}
+
+static void tell_of_cuts(Run *run) {
+    if (run->told_of_cuts || !run_cut_episodes(run)) return;
+    run->told_of_cuts = true;
+    notify(run, trainer_describe_cuts(run_cut_episodes(run)));
+}
+
+// The iteration is concluded when the run goes on.
+static bool postpone(Run *run) {
+    memcpy(run->loop.metrics, run->report.metrics, sizeof run->loop.metrics);
+    run->status.state = RUN_STOPPED;
+    notify(run,
+           (Error){ERROR_INPUT, .message = "an evaluation was abandoned; a resume plays it again"});
+    return true;
 }
 
 // `pausing` means that no iteration follows this one.
-static bool take_report(Run *run, const Report *report, bool pausing, Error *error) {
-    Trainer *trainer = &run->trainer;
-    if (report->fault) return trainer->algorithm->explain(trainer, report, error);
-    run->report = *report;
+static bool conclude_iteration(Run *run, bool pausing, Error *error) {
+    const Report *report = &run->report;
     Score score = {NAN, NAN, NAN};
-    if (evaluates_at(run, report) && !evaluate(run, &score, error)) return false;
-    int32_t stage = run_is_complete(run) ? run->stages : stages_done(run, report);
+    run->loop.postponed = false;
+    if (evaluates_at(run, report) && !run_evaluate(run, &score, error)) return false;
+    run->status = (Status){RUN_RUNNING, report->steps, clock_seconds() - run->origin,
+                           .mean_return = report->mean_return};
+    bool complete = !run->loop.postponed && run_is_complete(run);
+    if (complete && !run_ensure_return(run, error)) return false;
+    tell_of_cuts(run);
+    if (run->loop.postponed) return postpone(run);
+    int32_t stage = complete ? run->stages : stages_done(run, report);
     if (stage > stages_at(run, report->iterations - 1) &&
         !run->hooks.scored(run->hooks.context, stage, score.mean_return, error))
         return false;
 
-    int64_t stop_after = trainer->options.stop_after;
+    int64_t stop_after = run->trainer.options.stop_after;
     pausing |= (stop_after && report->steps >= stop_after) || is_cut_short(run);
-    RunState state = run_is_complete(run) ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
-    run->status =
-        (Status){state, report->steps, clock_seconds() - run->origin, report->mean_return};
-    if (!ranks_lead(run->ranks) || (state == RUN_RUNNING && !run_logs_at(run, report))) return true;
+    run->status.state = complete ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
+    // A resume drops the row of a pause, so that one leaves the statistics to add up.
+    bool logs = run_logs_at(run, report);
+    if (logs) memset(run->loop.unlogged, 0, sizeof run->loop.unlogged);
+    if (!ranks_lead(run->ranks) || (run->status.state == RUN_RUNNING && !logs)) return true;
     write_row(run, score);
     if (run->hooks.row) run->hooks.row(run->hooks.context, run);
     return true;
+}
+
+static bool take_report(Run *run, const Report *report, bool pausing, Error *error) {
+    if (report->fault) return run->trainer.algorithm->explain(&run->trainer, report, error);
+    run->report = *report;
+    run_take_statistics(run, true);
+    return conclude_iteration(run, pausing, error);
 }
 
 static bool read_report(Run *run, bool pausing, Error *error) {
@@ -171,7 +199,7 @@ static bool decide(Run *run, double now, bool *pausing, bool *saving, Error *err
     const RunOptions *options = &run->trainer.options;
     const int64_t pause = 1, interval = run->trainer.checkpoint_interval;
     int signal = run->hooks.interrupted ? *run->hooks.interrupted : 0;
-    int64_t votes[RANK_VOTES] = {signal ? pause + signal : now - run->began >= options->max_seconds,
+    int64_t votes[RANK_VOTES] = {signal ? pause + signal : now >= run->deadline,
                                  now - run->saved >= options->checkpoint_seconds ||
                                      (interval && run->report.iterations % interval == 0)};
     if (!ranks_vote(run->ranks, votes, "the vote on saving and stopping", error)) return false;
@@ -212,28 +240,49 @@ static bool advance(Run *run, Error *error) {
 static bool record_failure(Run *run, Error *error) {
     run->status.state = RUN_FAILED;
     error->kind = ERROR_RUNTIME;
+    const Queue *queue = &run->trainer.queue;
+    if (queue->user_file && queue->device->is_gpu && queue->error.kind)
+        error_prefix(error, "the GPU failed, perhaps in %s, which `hotloop check-env` examines",
+                     queue->user_file);
     Error ignored;
     if (ranks_lead(run->ranks))
-        folder_write_status(run->folder.text, &run->status, error->message, &ignored);
+        folder_write_status(run->home.text, &run->status, error->message, &ignored);
     return false;
+}
+
+// What a run that was loaded has still to do before its next iteration, or in place of one.
+static bool catch_up(Run *run, Error *error) {
+    if (run->loop.postponed) {
+        memcpy(run->report.metrics, run->loop.metrics, sizeof run->loop.metrics);
+        return conclude_iteration(run, false, error);
+    }
+    bool complete = run_is_complete(run);
+    if (complete && !run_ensure_return(run, error)) return false;
+    if (run->loop.postponed) return postpone(run);
+    run->status.state = complete ? RUN_FINISHED : is_cut_short(run) ? RUN_STOPPED : RUN_RUNNING;
+    return true;
 }
 
 bool run_begin(Run *run, const RunHooks *hooks, Error *error) {
     if (run->untouched) return true;
     run->hooks = *hooks;
-    if (run_is_complete(run)) run->status.state = RUN_FINISHED;
-    else if (is_cut_short(run)) run->status.state = RUN_STOPPED;
-    bool ok = (run->is_trial && run->status.state == RUN_RUNNING) || save(run, error);
+    run->origin = clock_seconds() - run->status.seconds;
+    run->deadline =
+        hooks->deadline ? *hooks->deadline : clock_seconds() + run->trainer.options.max_seconds;
+    bool ok = catch_up(run, error);
+    double before_saving = clock_seconds();
+    ok = ok && ((run->is_trial && run->status.state == RUN_RUNNING) || save(run, error));
     profile_begin(&run->trainer);
-    run->began = run->saved = run->shown = clock_seconds();
-    run->origin = run->began - run->status.seconds;
+    run->saved = run->shown = clock_seconds();
+    run->origin = run->saved - run->status.seconds;
+    if (!hooks->deadline) run->deadline += run->saved - before_saving;
     return ranks_agree(run->ranks, ok, "the first save", error) || record_failure(run, error);
 }
 
 bool run_receive(Run *run, const Report *report, bool pausing, Error *error) {
     double now = clock_seconds();
     bool late, saving;
-    return (decide(run, now, &late, &saving, error) &&
+    return (queue_wait(&run->trainer.queue, error) && decide(run, now, &late, &saving, error) &&
             take_report(run, report, pausing || late, error) &&
             save_and_show(run, now, saving, error)) ||
            record_failure(run, error);
@@ -245,6 +294,7 @@ bool run_train(Run *run, const RunHooks *hooks, Error *error) {
     while (run->status.state == RUN_RUNNING)
         if (!ranks_agree(run->ranks, advance(run, error), "the end of an iteration", error))
             return record_failure(run, error);
-    return !run->profiles || !ranks_lead(run->ranks) ||
-           profile_save(&run->profile, &run->trainer, run->folder.text, error);
+    if (!ranks_lead(run->ranks)) return true;
+    if (!file_is_same(run->folder.text, run->home.text)) run->folder = path_shown(run->home.text);
+    return !run->profiles || profile_save(&run->profile, &run->trainer, run->home.text, error);
 }

@@ -4,9 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/config.h"
 #include "train/consensus.h"
 #include "train/identity.h"
 #include "train/run.h"
+#include "train/upgrade.h"
 
 static bool compare_with(const Run *run, const Trainer *saved, Error *error) {
     bool resuming = run->mode == RUN_RESUME;
@@ -54,6 +56,7 @@ static bool check_same_run(Run *run, Error *error) {
 static bool claim(Run *run, RunMode mode, Error *error) {
     run->lock = folder_lock(run->folder.text, error) + 1;
     if (!run->lock) return false;
+    run->home = path_of_descriptor(run->lock - 1);
     const char *file = folder_run_file(run->folder.text);
     run->resumes = file != NULL;
     if (file && mode == RUN_NEW)
@@ -65,17 +68,68 @@ static bool claim(Run *run, RunMode mode, Error *error) {
     return !file || check_same_run(run, error);
 }
 
+// A run among a sweep's files, or above seeds, would hide them from `report`.
+static bool check_kind(const char *folder, Error *error) {
+    if (folder_run_file(folder)) return true;
+    if (file_exists(path_join(folder, FILE_JOURNAL).text))
+        return FAIL_INPUT(error, "%s holds a sweep; choose another --out", folder);
+    return !folder_holds_seeds(folder) ||
+           FAIL_INPUT(error,
+                      "%s holds the runs of several seeds; go on with them by --resume, "
+                      "or choose another --out",
+                      folder);
+}
+
 static bool choose_folder(Run *run, const char *folder, Error *error) {
     if (!folder[0] || snprintf(run->folder.text, sizeof run->folder.text, "%s", folder) >= PATH_MAX)
         return FAIL_INPUT(error, "the folder's name is empty or too long");
-    return !folder_exists(folder) || claim(run, run->mode, error);
+    return !folder_exists(folder) || (check_kind(folder, error) && claim(run, run->mode, error));
+}
+
+static Path initial_policy(const char *source) {
+    return folder_exists(source) ? path_join(source, FILE_POLICY) : path_join("", source);
+}
+
+// The settings that an earlier run or its policy decides. Their faults are reported later.
+static json_t *find_earlier_choices(const json_t *given, const char *folder, RunMode mode) {
+    json_t *kept = json_object();
+    const char *init = json_string_value(json_object_get(given, "init"));
+    const Algorithm *algorithm = init ? algorithm_of(given, &(Error){0}) : NULL;
+    json_t *saved = algorithm ? json_pack("{s:s}", "algo", algorithm->name) : NULL;
+    if (saved && file_is_regular(initial_policy(init).text) &&
+        algorithm->adopt_policy(saved, initial_policy(init).text, &(Error){0}))
+        upgrade_keep_choices(kept, given, saved);
+    json_decref(saved);
+    saved = folder && mode == RUN_CONTINUE
+                ? config_read(path_join(folder, FILE_CONFIG).text, &(Error){0})
+                : NULL;
+    upgrade_settings(saved);
+    algorithm = saved ? algorithm_of(given, &(Error){0}) : NULL;
+    if (algorithm && algorithm == algorithm_of(saved, &(Error){0}))
+        upgrade_keep_choices(kept, given, saved);
+    json_decref(saved);
+    return kept;
+}
+
+static bool configure_trainer(Run *run, const json_t *given, const char *folder, Error *error) {
+    json_t *own = ranks_lead(run->ranks) ? find_earlier_choices(given, folder, run->mode) : NULL;
+    json_t *kept = run->ranks
+                       ? consensus_share(run->ranks, own, "the broadcast of the settings", error)
+                       : json_incref(own);
+    json_t *all = json_deep_copy(given);
+    json_object_update(all, kept);
+    bool ok = kept && trainer_configure(&run->trainer, all, error);
+    json_decref(own);
+    json_decref(kept);
+    json_decref(all);
+    return ok;
 }
 
 bool run_configure(Run *run, const json_t *given, const char *folder, RunMode mode, Error *error) {
     run->mode = mode;
     Trainer *trainer = &run->trainer;
     bool leads = ranks_lead(run->ranks);
-    if (!trainer_configure(trainer, given, error) ||
+    if (!configure_trainer(run, given, folder, error) ||
         (folder && leads && !choose_folder(run, folder, error)))
         return false;
     int64_t seed = trainer->options.seed;
@@ -97,8 +151,7 @@ bool run_plan(Run *run, Device *device, Error *error) {
 }
 
 static bool load_initial_policy(Trainer *trainer, const char *source, Error *error) {
-    Path path = folder_exists(source) ? path_join(source, FILE_POLICY) : path_join("", source);
-    return trainer->algorithm->load_policy(trainer, path.text, error) ||
+    return trainer->algorithm->load_policy(trainer, initial_policy(source).text, error) ||
            FAIL_WITHIN(error, "--init");
 }
 
@@ -109,26 +162,31 @@ static bool holds(const Run *run, const char *file) {
 static bool restore(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
     const char *init = json_string_value(json_object_get(trainer->config, "init"));
-    run->evaluations = (Evaluations){NAN, NAN};
+    run->loop = (LoopState){.best_return = NAN, .latest_return = NAN};
     bool saved = holds(run, FILE_CHECKPOINT);
     if (!ranks_share(run->ranks, &saved, sizeof saved, "the search for a checkpoint", error))
         return false;
     if (saved) {
         Path checkpoint = path_join(run->folder.text, FILE_CHECKPOINT);
-        if (!checkpoint_load(trainer, &run->evaluations, checkpoint.text, error)) return false;
-    } else if (init && !load_initial_policy(trainer, init, error)) {
+        if (!checkpoint_load(trainer, &run->loop, checkpoint.text, error)) return false;
+    } else if (!ranks_agree(run->ranks, !init || load_initial_policy(trainer, init, error),
+                            "the loading of the first weights", error) ||
+               (trainer->algorithm->begin &&
+                !trainer->algorithm->begin(trainer, init != NULL, error))) {
         return false;
     }
     trainer->algorithm->refresh(trainer);
     if (!trainer_read_report(trainer, &run->report, error)) return false;
-    run->status = (Status){RUN_RUNNING, run->report.steps, 0, run->report.mean_return};
+    run->status =
+        (Status){RUN_RUNNING, run->report.steps, 0, .mean_return = run->report.mean_return};
+    run_take_statistics(run, false);
     run_name_columns(run);
     return true;
 }
 
 static bool prepare_host(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
-    run->episodes = calloc((size_t)trainer->purpose.episodes + 1, sizeof *run->episodes);
+    run->episodes = calloc((size_t)trainer->options.n_eval_episodes, sizeof *run->episodes);
     if (!run->episodes) return FAIL_RUNTIME(error, "out of memory");
     return mailbox_open(&run->mailboxes[0], &trainer->queue, sizeof(Report), error) &&
            mailbox_open(&run->mailboxes[1], &trainer->queue, sizeof(Report), error);
@@ -171,7 +229,7 @@ static bool write_config(const Run *run, Error *error) {
     const char *folder = run->folder.text;
     json_t *config = json_deep_copy(run->trainer.config);
     bool ok = task_keep_files(&run->trainer.task, folder, !run->resumes, config, error) &&
-              file_replace_json(path_join(folder, FILE_CONFIG).text, config, true, error);
+              file_replace_json(path_join(run->home.text, FILE_CONFIG).text, config, true, error);
     json_decref(config);
     return ok;
 }
@@ -188,9 +246,25 @@ static bool open_files(Run *run, const Status *saved, Error *error) {
     if (!log_read(&run->log, folder, steps, NULL, &run->status.seconds, error)) return false;
     if (saved->steps == steps) run->status.seconds = saved->seconds;
     // A pause writes a row that an unbroken run may not have.
-    int64_t kept = run_is_complete(run) || run_logs_at(run, &run->report) ? steps : steps - 1;
+    bool keeps_last =
+        !run->loop.postponed && (run_is_complete(run) || run_logs_at(run, &run->report));
     return write_config(run, error) &&
-           log_open(&run->log, folder, kept, run->status.seconds, error);
+           log_open(&run->log, run->home.text, keeps_last ? steps : steps - 1, run->status.seconds,
+                    error);
+}
+
+// Starting again is safe only where nothing was trained, or no policy of it is left.
+static bool check_checkpoint(const Run *run, const Status *saved, Error *error) {
+    const char *folder = run->folder.text;
+    double seconds = 0;
+    if (holds(run, FILE_CHECKPOINT) || !(holds(run, FILE_POLICY) || holds(run, FILE_BEST)))
+        return true;
+    if (!log_read(&run->log, folder, INT64_MAX, NULL, &seconds, error)) return false;
+    return (saved->steps <= 0 && seconds == 0) ||
+           FAIL_INPUT(error,
+                      "%s has no " FILE_CHECKPOINT ", so it cannot go on, and starting again would "
+                      "replace its policy; start a new run from that with --init and another --out",
+                      folder);
 }
 
 static bool open_folder(Run *run, Error *error) {
@@ -198,7 +272,8 @@ static bool open_folder(Run *run, Error *error) {
     Status saved = folder_read_status(run->folder.text);
     run->untouched = is_finished(run, &saved);
     if (run->untouched) run->status = saved;
-    return run->untouched || (check_pause(run, &saved, error) && open_files(run, &saved, error));
+    return run->untouched || (check_checkpoint(run, &saved, error) &&
+                              check_pause(run, &saved, error) && open_files(run, &saved, error));
 }
 
 // What rank 0 has learnt from the folder.

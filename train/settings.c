@@ -7,8 +7,12 @@
 #include "base/file.h"
 #include "base/options.h"
 #include "base/text.h"
+#include "sim/user/trust.h"
+#include "train/folder.h"
+#include "train/foreign.h"
 #include "train/samples.h"
-#include "train/trainer.h"
+#include "train/upgrade.h"
+#include "train/zoo.h"
 
 bool settings_assign(json_t *config, Assignments assignments, Error *error) {
     Error ignored;
@@ -20,68 +24,59 @@ bool settings_assign(json_t *config, Assignments assignments, Error *error) {
                  assignments.items[i]);
         algorithm->make_way(config, key);
     }
-    for (int i = 0; i < assignments.count; i++)
-        if (!config_assign(config, assignments.items[i], error)) return false;
-    return true;
-}
-
-// In RL Zoo's files each key is an environment and each value its settings.
-static bool is_zoo(json_t *file) {
-    const char *key;
-    json_t *value;
-    json_object_foreach (file, key, value) {
-        if (!json_is_object(value) && !json_is_null(value)) return false;
-        if (options_have(run_options, key)) return false;
-        for (int i = 0; algorithms[i]; i++)
-            if (options_have(algorithms[i]->options, key)) return false;
+    json_t *env = json_incref(json_object_get(config, "env"));
+    bool ok = true;
+    for (int i = 0; ok && i < assignments.count; i++) {
+        const char *item = assignments.items[i];
+        // Each range of a search is a whole, and another environment has other options.
+        bool moved = env && !json_equal(env, json_object_get(config, "env"));
+        int depth = strncmp(item, "search", 6) == 0                  ? 1
+                    : moved && strncmp(item, "env_kwargs=", 11) == 0 ? 0
+                                                                     : CONFIG_MAX_DEPTH;
+        ok = config_merge(config, item, depth, error);
+        if (strncmp(item, "env_kwargs", 10) != 0) continue;
+        json_decref(env);
+        env = json_incref(json_object_get(config, "env"));
     }
-    return json_object_size(file) > 0;
+    json_decref(env);
+    return ok;
 }
 
-static json_t *find_entry(json_t *file, const char *env) {
-    const char *key;
-    json_t *entry;
-    json_object_foreach (file, key, entry) {
-        if (strcasecmp(key, env) == 0) return entry;
-    }
-    const Registration *family = task_find(env);
-    entry = family ? json_object_get(file, family->id) : NULL;
-    return entry ? entry : json_object_get(file, "default");
-}
-
-static json_t *zoo_entry(json_t *file, const char *path, Assignments assignments, Error *error) {
+// The whole of any other file counts.
+static json_t *choose_settings(json_t *file, json_t *faults, const char *path,
+                               Assignments assignments, Error *error) {
+    const char *fault = json_string_value(json_object_iter_value(json_object_iter(faults)));
     json_t *typed = json_object(), *config = NULL;
-    if (settings_assign(typed, assignments, error)) {
-        const char *env = json_string_value(json_object_get(typed, "env"));
-        const char *first = json_object_iter_key(json_object_iter(file));
-        if (!env && json_object_size(file) == 1 && task_find(first)) env = first;
-        json_t *entry = env ? find_entry(file, env) : NULL;
-        // An environment that we lack is refused later, as that.
-        if (entry || (env && !task_is_known(env))) {
-            config = json_is_object(entry) ? json_incref(entry) : json_object();
-            json_object_set_new(config, "env", json_string(env));
-        } else if (env) {
-            error_set(error, ERROR_INPUT, "%s has no entry for '%.100s', and no 'default'", path,
-                      env);
-        } else {
-            error_set(
-                error, ERROR_INPUT,
-                "%s has an entry for each environment ('%.100s' is the first); choose one, as "
-                "in env=CartPole-v1",
-                path, first);
-        }
+    if (zoo_has_entries(file)) {
+        if (settings_assign(typed, assignments, error))
+            config = zoo_choose_entry(file, faults, typed, path, error);
+    } else if (fault) {
+        error_set(error, ERROR_INPUT, "%s", fault);
+    } else {
+        settings_assign(typed, assignments, &(Error){0});
+        if (zoo_complete_saved(file, typed, path, error)) config = json_incref(file);
     }
     json_decref(typed);
     return config;
 }
 
 static json_t *load_file(const char *path, Assignments assignments, Error *error) {
-    json_t *file = config_read(path, error);
-    task_anchor(file, path_folder(path).text);
-    if (!file || !is_zoo(file)) return file;
-    json_t *config = zoo_entry(file, path, assignments, error);
+    json_t *faults = json_object(), *file = config_read_entries(path, faults, error);
+    json_t *config = file ? choose_settings(file, faults, path, assignments, error) : NULL;
+    // A name's ending only explains a failure.
+    if (!file && file_is_regular(path)) foreign_check_settings(path, error);
+    json_decref(faults);
     json_decref(file);
-    return config;
+    bool ok = config && (config_follow_dots(config, error) || FAIL_WITHIN(error, "%s", path));
+    config_expand_home(config);
+    task_anchor(config, path_folder(path).text);
+    if (ok && trust_is_saved(path_from(".", path_folder(path).text).text)) {
+        // The user's own files may lie there too.
+        if (!strcmp(path_name(path), FILE_CONFIG) || !strcmp(path_name(path), FILE_BEST_CONFIG))
+            upgrade_settings(config);
+        ok = task_check_trust(config, error);
+    }
+    return ok ? config : (json_decref(config), NULL);
 }
 
 static const Embedded *find_sample(const char *name) {
@@ -100,9 +95,11 @@ json_t *settings_sample(const char *name, Error *error) {
 static json_t *load_source(const char *source, Assignments assignments, Error *error) {
     if (!source) return json_object();
     if (path_ends_with(source, ".c")) return json_pack("{s:o}", "env", text_json_string(source));
+    if (path_ends_with(source, ".py") && !foreign_check_settings(source, error)) return NULL;
     if (file_exists(source) && !folder_exists(source)) return load_file(source, assignments, error);
     if (find_sample(source)) return settings_sample(source, error);
     if (task_find(source)) return json_pack("{s:s}", "env", source);
+    if (!folder_exists(source) && !task_check_name(source, error)) return NULL;
 
     Suggestion suggestion = {.typed = source};
     json_t *names = json_array();
@@ -138,12 +135,12 @@ static bool check_place(const char *key, const char *parent, const HlOption *row
 
 static bool check_depth(const char *key, const Algorithm *algorithm, const Registration *entry,
                         Error *error) {
-    bool ok =
-        check_place(key, "env_kwargs", task_common_options, error) &&
-        (!entry || (check_place(key, "env_kwargs", entry->environment->options, error) &&
-                    check_place(key, "env_kwargs", task_pixel_options(entry->environment), error) &&
-                    (!entry->environment->wrapped.play ||
-                     check_place(key, "env_kwargs.preprocess", preprocess_options, error))));
+    bool ok = check_place(key, "env_kwargs", task_common_options, error) &&
+              (!entry ||
+               (check_place(key, "env_kwargs", entry->environment->options, error) &&
+                check_place(key, "env_kwargs", task_preprocess_option(entry->environment), error) &&
+                check_place(key, "env_kwargs.preprocess", task_preprocess_steps(entry->environment),
+                            error)));
     for (const struct NestedOptions *nested = algorithm->nested; ok && nested->key; nested++)
         ok = check_place(key, nested->key, nested->options, error);
     return ok;
@@ -169,7 +166,8 @@ static bool check_keys(const json_t *config, const Algorithm *algorithm, const R
     json_object_foreach ((json_t *)config, key, value) {
         if (options_have(run_options, key) || options_have(algorithm->options, key)) continue;
         if (!check_depth(key, algorithm, entry, placed ? error : &later)) placed = false;
-        else if (!check_owner(key, algorithm, error)) return false;
+        else if (!check_owner(key, algorithm, error) || !foreign_check_key(key, error))
+            return false;
     }
     return placed;
 }

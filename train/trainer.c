@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/config.h"
 #include "base/text.h"
 #include "train/alphazero/alphazero.h"
@@ -137,6 +138,31 @@ bool trainer_scores_sampled(const Trainer *trainer) {
     return family && family->scores_sampled;
 }
 
+bool trainer_abandons(Trainer *trainer) {
+    EvaluationLimit *limit = &trainer->limit;
+    double now = limit->earliest > 0 ? clock_seconds() : -1;
+    return limit->reached |=
+           now >= limit->earliest &&
+           (now >= limit->deadline || (limit->interrupted && *limit->interrupted));
+}
+
+int64_t trainer_count_cuts(const Trainer *trainer, const Episode *episodes, int64_t count) {
+    int64_t cuts = 0;
+    for (int64_t i = 0; trainer->cut_length && i < count; i++)
+        cuts += episodes[i].length >= trainer->cut_length;
+    return cuts;
+}
+
+Error trainer_describe_cuts(int64_t count) {
+    Error notice;
+    error_set(
+        &notice, ERROR_INPUT,
+        "%lld scored episode%s cut at %d steps, as the environment has no time limit; set one "
+        "with env_kwargs.max_episode_steps",
+        (long long)count, count == 1 ? " was" : "s were", LONGEST_SCORED_EPISODE);
+    return notice;
+}
+
 bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *error) {
     return total % ranks == 0 ||
            FAIL_INPUT(error,
@@ -162,39 +188,16 @@ bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error) {
     return true;
 }
 
-static void plan_statistics(Trainer *trainer) {
-    const Environment *environment = trainer->task.environment;
-    Statistics *s = &trainer->statistics;
-    *s = (Statistics){.count = environment->statistic_count, .rank = trainer->rank};
-    MEMORY_ADD(&trainer->memory, s->sums, rank_count(s->rank) * statistics_per_rank(s))->zeroed =
-        true;
-    for (int i = 0; i < s->count; i++) {
-        char *name = trainer->statistic_names[i];
-        snprintf(name, sizeof trainer->statistic_names[i], "env/%s", environment->statistics[i]);
-        trainer->metrics[ALGORITHM_METRICS + i] = name;
-    }
-}
-
-StatisticSum *trainer_own_statistics(const Trainer *trainer) {
-    const Statistics *s = &trainer->statistics;
-    return s->count ? s->sums + s->rank.index * statistics_per_rank(s) : NULL;
-}
-
-Gathered statistics_gathered(const Statistics *s) {
-    return (Gathered){s->sums, sizeof *s->sums * (size_t)statistics_per_rank(s)};
-}
-
-void statistics_report(const Statistics *s, Queue *queue) {
-    statistics_conclude_launch(queue, grid_items(s->count, 100), s);
-}
-
 bool trainer_plan(Trainer *trainer, Device *device, Purpose purpose, Error *error) {
     trainer->purpose = purpose;
     trainer->rank = ranks_place(purpose.ranks);
+    const Task *task = &trainer->task;
+    bool ends = task->spec.time_limit || task_backtests(task) || task_is_game(task);
+    trainer->cut_length = ends ? 0 : LONGEST_SCORED_EPISODE;
     if (!queue_open(&trainer->queue, device, error)) return false;
     trainer->queue.use_graphs = trainer->options.graphs;
     MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
-    if (purpose.trains) plan_statistics(trainer);
+    if (purpose.trains) trainer_plan_statistics(trainer);
     if (purpose.profiles)
         MEMORY_ADD(&trainer->memory, trainer->queue.track, QUEUE_TRACKS)->zeroed = true;
     if (purpose.draws && !trainer->task.environment->draw)
@@ -223,7 +226,7 @@ bool trainer_start(Trainer *trainer, Error *error) {
     bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
               (!trainer->multiplies ||
                trainer_open_blas(trainer, &trainer->blas, &trainer->queue, error));
-    if (ok) trainer->statistics.means = trainer->report->metrics + ALGORITHM_METRICS;
+    if (ok) trainer->statistics.report = trainer->report;
     return ranks_agree(trainer->purpose.ranks, ok, "the allocation of memory", error) &&
            trainer->algorithm->start(trainer, error) && queue_wait(&trainer->queue, error);
 }

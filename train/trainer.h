@@ -6,6 +6,8 @@
 #ifndef TRAIN_TRAINER_H
 #define TRAIN_TRAINER_H
 
+#include <signal.h>
+
 #include "kernels/device/blas.h"
 #include "kernels/rl/report.h"
 #include "multi_gpu/collectives.h"
@@ -49,6 +51,16 @@ bool watcher_show(const Watcher *watcher, const Sim *sim, Queue *queue, Error *e
 
 typedef struct Trainer Trainer;
 
+// Where episodes have no limit, one that is scored is cut at this length.
+enum { LONGEST_SCORED_EPISODE = 1000000 };
+
+// When an evaluation gives up. With zeros it never does.
+typedef struct {
+    const volatile sig_atomic_t *interrupted; // may be NULL
+    double earliest, deadline;                // on the clock
+    bool reached;                             // so its episodes are not valid
+} EvaluationLimit;
+
 typedef struct {
     const char *name, *summary;
     size_t state_size; // Trainer.state starts as this many zeros
@@ -81,6 +93,8 @@ typedef struct {
     bool (*start)(Trainer *, Error *);
     void (*close)(Trainer *);
 
+    // Before a run's first step, with whether its weights came from a file. May be NULL.
+    bool (*begin)(Trainer *, bool loaded, Error *);
     // Each queues its work and leaves Trainer.report up to date.
     void (*iterate)(Trainer *);
     void (*refresh)(Trainer *); // after the start, or after loading a checkpoint
@@ -90,6 +104,9 @@ typedef struct {
     bool (*explain)(const Trainer *, const Report *, Error *);
 
     bool (*evaluate)(Trainer *, uint64_t seed, Episode *episodes, const Watcher *, Error *);
+    // The same with drawn actions, in memory of its own, for a run whose episodes have left it no
+    // mean return. May be NULL.
+    bool (*evaluate_once)(Trainer *, uint64_t seed, Episode *episodes, int64_t count, Error *);
     bool (*save_policy)(Trainer *, const char *path, Error *);
     // Files of its own, and the best policy if `chooses_best`. May be NULL.
     bool (*save_records)(Trainer *, const char *folder, bool chooses_best, Error *);
@@ -131,6 +148,8 @@ struct Trainer {
     const char *convolutions; // what runs those of training, once started; NULL if there are none
     const Kernel *episode_kernel; // the environment's that plays whole episodes, or NULL
     int64_t parameters;
+    int32_t cut_length; // LONGEST_SCORED_EPISODE where that applies, or 0
+    EvaluationLimit limit;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
     Statistics statistics;               // the environment's
     char statistic_names[HL_MAX_STATISTICS][sizeof "env/" + STATISTIC_NAME_BYTES];
@@ -143,6 +162,13 @@ void trainer_close(Trainer *trainer);
 
 // Waits for the queue. A fault is a failure.
 bool trainer_read_report(Trainer *trainer, Report *report, Error *error);
+
+// An evaluation asks this between its steps, and returns at once if it is true.
+bool trainer_abandons(Trainer *trainer);
+
+// How many of these episodes were cut for having no limit.
+int64_t trainer_count_cuts(const Trainer *trainer, const Episode *episodes, int64_t count);
+Error trainer_describe_cuts(int64_t count);
 
 // Whether evaluations draw their actions, unless they are told otherwise.
 bool trainer_scores_sampled(const Trainer *trainer);
@@ -164,11 +190,17 @@ bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *e
 bool trainer_open_blas(const Trainer *trainer, Blas *blas, Queue *queue, Error *error);
 bool trainer_choose_path(Trainer *trainer, const char *obstacle, Error *error);
 
-// The environments that train add to the first. An iteration ends by gathering the second, and
-// after its report by queueing the third.
-StatisticSum *trainer_own_statistics(const Trainer *trainer);
+// trainer_plan calls it.
+void trainer_plan_statistics(Trainer *trainer);
+// For so many environments of this rank, whose episodes outlast iterations.
+void trainer_plan_cohorts(Trainer *trainer, int64_t envs);
+// Makes a batch add to the run's statistics. An iteration ends by gathering the second, and by
+// queueing the third.
+void trainer_collect_statistics(const Trainer *trainer, Batch *batch);
 Gathered statistics_gathered(const Statistics *statistics);
 void statistics_report(const Statistics *statistics, Queue *queue);
+// Calls `play`, whose episodes then count for nothing. It waits for the queue.
+bool trainer_play_uncounted(Trainer *trainer, void (*play)(Trainer *), Error *error);
 
 typedef struct {
     double mean_return, std_return, mean_length;

@@ -148,6 +148,9 @@ HL_FN float brain_scale(const Brain *brain, int32_t input, float value) {
     return fmaf(value, brain->scaling[input], brain->scaling[brain->inputs + input]);
 }
 
+// A neuron would saturate on infinity and hide it. NaN reaches the outputs.
+HL_FN float infinity_to_nan(float x) { return fmaf(x, 0.0f, x); }
+
 // Whether this kernel has convolutions at all, and whether `work` lasts from step to step.
 typedef enum { SIGHT_NONE, SIGHT_FRESH, SIGHT_REMEMBERED } Sight;
 
@@ -166,7 +169,7 @@ HL_FN const float *brain_think(const Brain *brain, const ViewLayout *layout, con
         HL_EACH (team, i, brain->inputs) scaled[i] = brain_scale(brain, i, ((const uint8_t *)x)[i]);
     } else {
         HL_EACH (team, i, brain->inputs)
-            scaled[i] = brain->scales ? brain_scale(brain, i, x[i]) : x[i];
+            scaled[i] = infinity_to_nan(brain->scales ? brain_scale(brain, i, x[i]) : x[i]);
     }
     hl_sync(team);
     x = scaled;

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/common.h"
+#include "base/crash.h"
 #include "kernels/device/backend.h"
+#include "kernels/device/workers.h"
 
 static void launch_shared(void *context, Queue *queue) {
     const struct Leg *leg = context;
@@ -51,19 +53,25 @@ bool convoy_open(Convoy *c, Device *device, bool graphs, const Tape *const *tape
     return queue_check(&c->queue, error);
 }
 
-// Through the queue, or without one on this thread alone.
-static void play(const Tape *tape, Queue *queue, void *scratch) {
+// Through its queue, or with scratch memory on this thread alone.
+static void play(const Tape *tape, void *scratch) {
+    Queue *queue = tape->queue;
     for (int passage = 0; passage < tape->passage_count; passage++)
         for (int64_t round = 0; round < tape->passages[passage].repeats; round++)
             for (int i = passage_start(tape, passage); i < tape->passages[passage].end; i++) {
                 const TapedLaunch *l = &tape->launches[i];
-                if (queue) queue_launch(queue, l->kernel, l->grid, tape->args + l->args);
-                else l->kernel->cpu(tape->args + l->args, 0, l->grid.count, scratch);
+                const void *args = tape->args + l->args;
+                if (!scratch) queue_launch(queue, l->kernel, l->grid, args);
+                int crash =
+                    scratch ? workers_call(l->kernel->cpu, args, 0, l->grid.count, scratch) : 0;
+                if (!crash) continue;
+                crash_fail(crash, queue->user_file, &queue->error);
+                return;
             }
 }
 
 static void play_tapes(const void *tapes, int64_t begin, int64_t end, void *scratch) {
-    for (int64_t i = begin; i < end; i++) play(((const Tape *const *)tapes)[i], NULL, scratch);
+    for (int64_t i = begin; i < end; i++) play(((const Tape *const *)tapes)[i], scratch);
 }
 
 void convoy_run(Convoy *c) {
@@ -75,7 +83,7 @@ void convoy_run(Convoy *c) {
     else if (c->count >= device->processors)
         queue_launch(&c->queue, &player, grid_teams(c->count, 1, 0, INT32_MAX), c->tapes);
     else
-        for (int32_t i = 0; i < c->count; i++) play(c->tapes[i], &c->queue, NULL);
+        for (int32_t i = 0; i < c->count; i++) play(c->tapes[i], NULL);
 }
 
 void convoy_close(Convoy *c) {

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "base/common.h"
+#include "base/crash.h"
 #include "kernels/device/backend.h"
 #include "kernels/device/workers.h"
 
@@ -60,7 +61,8 @@ static void cpu_release(void *memory, bool for_host) {
 }
 
 static void cpu_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
-    workers_run(queue->device->workers, kernel->cpu, args, grid.count, grid.cost);
+    int crash = workers_run(queue->device->workers, kernel->cpu, args, grid.count, grid.cost);
+    if (crash) crash_fail(crash, queue->user_file, &queue->error);
 }
 
 static void cpu_zero(Queue *queue, void *memory, size_t bytes) {

@@ -109,11 +109,12 @@ enum { QUEUE_TRACKS = 2 };
 typedef struct {
     Device *device;
     void *stream;
-    void *milestone; // the event that another queue follows
-    Tape *tape;      // takes the launches in place of the device, or NULL
-    Track *track;    // NULL unless its phases are timed
-    Phase phase;     // of the work that it was last given
-    uint64_t range;  // that names the phase to a GPU's profiler, or 0
+    void *milestone;       // the event that another queue follows
+    Tape *tape;            // takes the launches in place of the device, or NULL
+    Track *track;          // NULL unless its phases are timed
+    Phase phase;           // of the work that it was last given
+    uint64_t range;        // that names the phase to a GPU's profiler, or 0
+    const char *user_file; // whose code it runs, for a crash's message; or NULL
     bool urgent;
     bool use_graphs;         // on unless the caller clears it
     bool recording;          // work is going into a graph

@@ -223,4 +223,12 @@ HL_FN uint64_t atomic_add(uint64_t *target, uint64_t value) {
 #endif
 }
 
+// Hides a 64-bit number from the optimiser. What follows from it is then worked out where it is
+// needed, and not kept in registers from before a loop.
+#ifdef __CUDA_ARCH__
+#define RECOMPUTE_FROM(number) asm volatile("" : "+l"(number))
+#else
+#define RECOMPUTE_FROM(number) (void)(number)
+#endif
+
 #endif

@@ -15,6 +15,7 @@ void tape_add(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
     tape->launches[tape->launch_count++] = (TapedLaunch){kernel, grid, tape->bytes};
     memcpy(tape->args + tape->bytes, args, kernel->args_size);
     tape->bytes = end;
+    tape->queue = queue;
 }
 
 // Passages that run once are joined, so that they make one graph.

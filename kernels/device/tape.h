@@ -20,6 +20,7 @@ typedef struct {
 
 // It starts as zeros. A queue writes to it for as long as Queue.tape is set.
 struct Tape {
+    Queue *queue; // that wrote it. On a CPU, a crash is that one's failure.
     TapedLaunch launches[TAPE_LAUNCHES];
     Passage passages[TAPE_PASSAGES];
     int launch_count, passage_count;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/common.h"
+#include "base/crash.h"
 
 enum {
     PIECE_NANOSECONDS = 8000, // less work than this is not worth handing to another core
@@ -16,7 +17,7 @@ enum {
 typedef struct {
     Workers *workers;
     pthread_t thread;
-    void *scratch;
+    void *scratch; // followed by a stack for signals
 } Worker;
 
 struct Workers {
@@ -26,7 +27,7 @@ struct Workers {
     int64_t count, piece;
 
     atomic_llong unclaimed, unfinished;
-    atomic_int arrived, sleepers;
+    atomic_int arrived, sleepers, crash;
     atomic_bool stopping;
     pthread_mutex_t mutex;
     pthread_cond_t wake;
@@ -34,13 +35,31 @@ struct Workers {
     Worker each[]; // the caller is the first
 };
 
+typedef struct {
+    WorkerTask *task;
+    const void *args;
+    int64_t begin, end;
+    void *scratch;
+} Piece;
+
+static void call_task(void *context) {
+    const Piece *piece = context;
+    piece->task(piece->args, piece->begin, piece->end, piece->scratch);
+}
+
+int workers_call(WorkerTask *task, const void *args, int64_t begin, int64_t end, void *scratch) {
+    return crash_guard(call_task, &(Piece){task, args, begin, end, scratch});
+}
+
 static bool run_piece(Workers *workers, void *scratch) {
     long long left = workers->unclaimed;
     do {
         if (left == 0) return false;
     } while (!atomic_compare_exchange_weak(&workers->unclaimed, &left, left - 1));
     int64_t begin = (DIVIDE_UP(workers->count, workers->piece) - left) * workers->piece;
-    workers->task(workers->args, begin, MIN(begin + workers->piece, workers->count), scratch);
+    int crash = workers_call(workers->task, workers->args, begin,
+                             MIN(begin + workers->piece, workers->count), scratch);
+    if (crash) workers->crash = crash;
     workers->unfinished--;
     return true;
 }
@@ -63,6 +82,7 @@ static void wake_sleepers(Workers *workers) {
 
 static void *worker_main(void *argument) {
     Worker *worker = argument;
+    stack_t before = crash_use_stack((char *)worker->scratch + WORKER_SCRATCH_BYTES);
     worker->workers->arrived++;
     for (int idle = 0; !worker->workers->stopping;) {
         if (run_piece(worker->workers, worker->scratch)) {
@@ -74,6 +94,7 @@ static void *worker_main(void *argument) {
             idle = 0;
         }
     }
+    sigaltstack(&before, NULL);
     return NULL;
 }
 
@@ -84,7 +105,9 @@ Workers *workers_start(int threads) {
     pthread_cond_init(&workers->wake, NULL);
     for (int i = 0; i < threads; i++) {
         Worker *worker = &workers->each[i];
-        *worker = (Worker){.workers = workers, .scratch = aligned_alloc(64, WORKER_SCRATCH_BYTES)};
+        *worker = (Worker){
+            .workers = workers,
+            .scratch = aligned_alloc(64, WORKER_SCRATCH_BYTES + (i > 0 ? CRASH_STACK_BYTES : 0))};
         if (!worker->scratch ||
             (i > 0 && pthread_create(&worker->thread, NULL, worker_main, worker) != 0)) {
             free(worker->scratch);
@@ -112,15 +135,12 @@ void workers_stop(Workers *workers) {
     free(workers);
 }
 
-void workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t count,
-                 int64_t cost) {
+int workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t count, int64_t cost) {
     void *scratch = workers->each[0].scratch;
     int64_t piece = MAX(DIVIDE_UP(PIECE_NANOSECONDS, MAX(cost, 1)),
                         count / ((int64_t)workers->threads * PIECES_PER_THREAD));
-    if (workers->threads == 1 || count < 2 * piece) {
-        task(args, 0, count, scratch);
-        return;
-    }
+    if (workers->threads == 1 || count < 2 * piece)
+        return workers_call(task, args, 0, count, scratch);
     workers->task = task;
     workers->args = args;
     workers->count = count;
@@ -130,4 +150,5 @@ void workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t c
     wake_sleepers(workers);
     while (run_piece(workers, scratch)) continue;
     while (workers->unfinished > 0) sched_yield();
+    return workers->crash ? atomic_exchange(&workers->crash, 0) : 0;
 }

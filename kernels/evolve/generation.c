@@ -6,6 +6,7 @@ HL_FN void generation_score(const Generation *g, int64_t index) {
     for (int64_t i = member * g->runs; i < (member + 1) * g->runs; i++) {
         total += g->episodes[i].total;
         steps += g->episodes[i].length;
+        if (g->episodes[i].length == g->cut_length) atomic_add(&g->report->cut_episodes, 1);
     }
     g->ranking.fitness[member] = total - total == 0 ? total / g->runs : (double)NAN;
     g->ranking.steps[member] = steps;

@@ -36,7 +36,8 @@ typedef struct {
     const double *sigma;     // may be NULL
     Summary *summary;
     Report *report;
-    int64_t first; // of the members that this rank plays
+    int64_t first;      // of the members that this rank plays
+    int32_t cut_length; // of episodes that count as cut in the report, or 0
 } Generation;
 
 // An item for each of those.

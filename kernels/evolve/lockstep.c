@@ -34,7 +34,7 @@ HL_FN void think_in(const Lockstep *a, int64_t env, float *work, HlTeam team) {
         brain_think(&t->brain, &batch->view, view, mind, &origin, seat.step, SIGHT_FRESH, team);
     if (team.lane != 0) return;
 
-    bool acts = trial_choose(&t->space, outputs, view_mask(&batch->view, view),
+    bool acts = trial_choose(t, outputs, view_mask(&batch->view, view),
                              batch->actions + env * batch->components);
     batch->origins[env].status = acts ? SEAT_PLAYING : SEAT_FREE;
     a->seats[env].step++;

@@ -38,7 +38,7 @@ HL_FN void episode_play(const ResidentEpisodes *a, int64_t index, bool sees, boo
         const float *outputs =
             brain_think(&t->brain, &batch.view, view, mind, &origin, step, sight, team);
         if (team.lane == 0) {
-            bool acts = trial_choose(&t->space, outputs, view_mask(&batch.view, view), action);
+            bool acts = trial_choose(t, outputs, view_mask(&batch.view, view), action);
             if (!acts) trial_fails(t, trial, step);
             *over = !acts || trial_ends(t, trial, slot_step(&batch, slot, 0, action));
         }

@@ -169,8 +169,8 @@ HL_FN void tile_forward(const SharedNetwork *a, TilePass pass, float *rows, int3
         for (int32_t i = 0; i < 4; i++) {
             int32_t column = k + sum_column(i / 2, 0);
             const float *pair = rows + sum_row(i % 2 * 2) * pitch + column;
-            x[i] =
-                pack_bf16(column < inputs ? pair[0] : 0.0f, column + 1 < inputs ? pair[1] : 0.0f);
+            x[i] = pack_bf16(column < inputs ? infinity_to_nan(pair[0]) : 0.0f,
+                             column + 1 < inputs ? infinity_to_nan(pair[1]) : 0.0f);
         }
         tile_add<NOISY>(pass, first, x);
     }
@@ -196,7 +196,7 @@ HL_FN bool shared_act(const SharedNetwork *a, const Batch *batch, Slot *slot, in
     NO_UNROLL
     for (int32_t i = 0; i < count; i++)
         outputs[i] = neuron_fire(t->brain.layers[0].activation, outputs[i]);
-    if (trial_choose(&t->space, outputs, view_mask(&batch->view, view), action))
+    if (trial_choose(t, outputs, view_mask(&batch->view, view), action))
         return !trial_ends(t, trial, slot_step(batch, slot, 0, action));
     trial_fails(t, trial, slot->episode.length + 1);
     return false;
@@ -243,6 +243,7 @@ HL_FN void shared_play(const SharedNetwork *a, TilePass pass, uint2 *slices, uin
             else tile_forward<false, false>(a, pass, own, pitch);
         }
         __syncwarp();
+        RECOMPUTE_FROM(batch.seed);
         live = live && shared_act(a, &batch, &slot, trial, view);
     }
 }

@@ -70,7 +70,7 @@ void shared_tile_act(SharedTile *tile, const SharedNetwork *a, int32_t seats) {
         for (int32_t seat = 0; seat < width; seat++) {
             float input = tile->views[MIN(seat, seats - 1) * stride + i];
             tile->x[0][i * width + seat] =
-                t->brain.scales ? brain_scale(&t->brain, i, input) : input;
+                infinity_to_nan(t->brain.scales ? brain_scale(&t->brain, i, input) : input);
         }
     for (int32_t i = 0; i < SHARED_LAYERS; i++) {
         const GenomeLayer *l = &a->layers[i];
@@ -85,8 +85,7 @@ void shared_tile_act(SharedTile *tile, const SharedNetwork *a, int32_t seats) {
         float outputs[SHARED_OUTPUTS] = {0};
         for (int32_t i = 0; i < a->layers[SHARED_LAYERS - 1].outputs; i++)
             outputs[i] = tile->x[SHARED_LAYERS % 2][i * width + seat];
-        tile->acts[seat] =
-            trial_choose(&t->space, outputs, view_mask(layout, tile->views + seat * stride),
-                         tile->actions + seat * t->space.count);
+        tile->acts[seat] = trial_choose(t, outputs, view_mask(layout, tile->views + seat * stride),
+                                        tile->actions + seat * t->space.count);
     }
 }

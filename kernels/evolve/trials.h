@@ -15,6 +15,7 @@ typedef struct {
     int32_t runs;
     int32_t last_step; // at which an episode is cut short; 0 for none
     float penalty;     // for reaching it
+    float action_gain; // see trial_value
     bool trains;       // the population is a generation, and not a policy under evaluation
     bool shares_seed;  // every member meets the same episodes
     bool skips_repeated_frames;
@@ -42,16 +43,26 @@ HL_FN Origin trial_origin(const Trials *t, int64_t member, int32_t run) {
 
 HL_FN float not_a_number(void) { return hl_bits_float(0x7fc00000u); }
 
-// The first legal arg-max of each component's outputs, or the outputs within their bounds.
-// False if an output is NaN or nothing is legal.
-HL_FN bool trial_choose(const HlActionSpace *space, const float *outputs, const uint8_t *mask,
+// An output of 1 is the high bound. The low one is -1 with a gain of a half, and 0 with a gain
+// of 1. With a gain of 0, or without both bounds, outputs are only clipped.
+HL_FN float trial_value(const Trials *t, int32_t component, float output) {
+    const float low = t->space.low[component], high = t->space.high[component];
+    const float gain = t->action_gain * (high - low);
+    const bool scales = t->action_gain != 0.0f && hl_is_finite(gain);
+    return hl_clamp(scales ? fmaf(output, gain, high - gain) : output, low, high);
+}
+
+// The first legal arg-max of each component's outputs, or the outputs as values within their
+// bounds. False if an output is NaN or nothing is legal.
+HL_FN bool trial_choose(const Trials *t, const float *outputs, const uint8_t *mask,
                         HlAction *action) {
+    const HlActionSpace *space = &t->space;
     bool sound = true;
     NO_UNROLL
     for (int32_t j = 0, first = 0; j < space->count; j++) {
         if (space->kind == HL_CONTINUOUS) {
             sound &= outputs[j] == outputs[j];
-            action[j].value = hl_clamp(outputs[j], space->low[j], space->high[j]);
+            action[j].value = trial_value(t, j, outputs[j]);
             continue;
         }
         int32_t best = -1;

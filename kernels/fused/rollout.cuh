@@ -113,7 +113,11 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
         }
         if (end != END_NONE && !batch->lingers) slot_reset(batch, &slot, env, hl_alone());
     }
-    if (SLOT_IS_SMALL && live) ((Slot *)batch->slots)[env] = slot;
+    if (!SLOT_IS_SMALL || !live) return;
+    // As a whole, its padding would take a register all along.
+    Slot *home = (Slot *)batch->slots + env;
+    home->state = slot.state, home->episode = slot.episode, home->ticks = slot.ticks;
+    home->rounding = slot.rounding;
 }
 
 template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {

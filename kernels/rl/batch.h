@@ -57,6 +57,7 @@ typedef struct {
     // only those that are playing step.
     Origin *origins;
     StatisticSum *statistics; // this rank's, or NULL for none
+    uint8_t *cohorts;         // [count], or NULL: see Statistics.members
     int32_t cut_at;           // a length at which the caller ends episodes itself, or 0
 } Batch;
 

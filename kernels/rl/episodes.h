@@ -1,50 +1,60 @@
-// Picks finished episodes out of a rollout, in the order of (step, environment).
+// Picks finished episodes out of a rollout.
 #ifndef KERNELS_RL_EPISODES_H
 #define KERNELS_RL_EPISODES_H
 
 #include "kernels/device/rank.h"
 #include "kernels/rl/batch.h"
 
+// The episodes behind a run's mean return. The latest of all environments would be no fair sample:
+// in a wide run, those that end early fill it long before any other has ended. So the first
+// `sources` environments of the run each keep a fixed share of the places, and the mean is over
+// equally many of each one's latest episodes.
 typedef struct {
-    Episode episode;
-    int32_t step; // of the rollout
-} Ending;
-
-typedef struct {
-    int64_t earlier, count; // episodes of the run before this rollout, and of one rank in it
-} Tail;
-
-// The latest episodes of a run, over all its ranks.
-typedef struct {
-    const uint8_t *ends;     // [samples]
-    const Episode *episodes; // [samples]
-    int64_t samples;
-    int32_t size;
-    int64_t envs; // with `samples`, of one rank
+    const uint8_t *ends;     // [steps][envs]
+    const Episode *episodes; // [steps][envs]
+    int32_t steps, size, sources;
+    int64_t envs; // of one rank
     Rank rank;
-    Episode *ring;     // [size]: episode n is at n % size
-    int64_t *finished; // episodes of the whole run
-    int32_t *counts;   // for each stretch of samples
-    Tail *tails;       // [ranks]
-    Ending *endings;   // [ranks][window_kept]: the last of each rank's episodes, latest first
+    Episode *ring;   // [size]: source s has its n-th episode at s + n % quota * sources
+    int64_t *counts; // [sources]: episodes of the whole run
+    // [ranks] of each of those, with several ranks. Only a rank's own sources count in its copy.
+    Episode *sent_rings;
+    int64_t *sent_counts;
 } EpisodeWindow;
 
-HL_FN int32_t window_kept(const EpisodeWindow *w) { return (int32_t)MIN(w->size, w->samples); }
+HL_FN int32_t window_quota(const EpisodeWindow *w, int32_t source) {
+    return DIVIDE_UP(w->size - source, w->sources);
+}
 
-DECLARE_KERNEL(window_count, EpisodeWindow)
+// An item for each source.
 DECLARE_KERNEL(window_fill, EpisodeWindow)
 DECLARE_KERNEL(window_merge, EpisodeWindow)
 
-// The means over the window, or NaN while it is empty. The whole team calls it.
-HL_FN void window_means(const EpisodeWindow *w, HlTeam team, double *total, double *length) {
-    int32_t count = (int32_t)MIN(*w->finished, w->size);
+typedef struct {
+    double total, length; // NaN until every source has ended an episode
+    bool full;
+} WindowMeans;
+
+// The whole team calls it.
+HL_FN WindowMeans window_means(const EpisodeWindow *w, HlTeam team) {
+    int32_t lacking = 0;
+    HL_EACH (team, s, w->sources) lacking += w->counts[s] < window_quota(w, s);
+    const bool full = team_sum(team, lacking) == 0;
+    int64_t depth = w->size;
+    for (int32_t s = 0; !full && s < w->sources && depth > 0; s++) depth = MIN(depth, w->counts[s]);
+
     double totals = 0, lengths = 0;
-    HL_EACH (team, i, count) {
+    HL_EACH (team, i, w->size) {
+        const int32_t source = i % w->sources;
+        const int64_t later = w->counts[source] - 1 - i / w->sources;
+        if (!full && (later < 0 || later % window_quota(w, source) >= depth)) continue;
         totals += w->ring[i].total;
         lengths += w->ring[i].length;
     }
-    *total = team_sum(team, totals) / count;
-    *length = team_sum(team, lengths) / count;
+    const double count = (double)MIN(depth * w->sources, w->size);
+    WindowMeans means = {team_sum(team, totals) / count, 0, full};
+    means.length = team_sum(team, lengths) / count;
+    return means;
 }
 
 // The first episode of each environment. An item for each environment.
@@ -61,11 +71,11 @@ DECLARE_KERNEL(episodes_keep_firsts, FirstsArgs)
 #if !HL_GPU
 #include "kernels/device/memory.h"
 
-// Declares the window's own buffers, once its sizes and its rank are set.
+// Declares the window's own buffers, once `steps`, `size`, `envs` and `rank` are set.
 void window_plan(EpisodeWindow *window, Memory *memory);
-// Fills this rank's tail and endings from the rollout.
+// Takes in this rank's episodes from the rollout.
 void window_pick(const EpisodeWindow *window, Queue *queue);
-// Once those of every rank are filled, moves the window on.
+// Takes in the other ranks', once what they sent is there.
 void window_update(const EpisodeWindow *window, Queue *queue);
 #endif
 

@@ -55,8 +55,7 @@ HL_FN void report_updates(const ImpalaControl *c, const ImpalaRound *round, doub
 
 HL_FN void impala_report(const ImpalaReportArgs *a, int64_t index, HlTeam team) {
     const ImpalaControl *c = &a->control;
-    double total, length;
-    window_means(&a->window, team, &total, &length);
+    const WindowMeans means = window_means(&a->window, team);
     if (team.lane != 0) return;
 
     Report *report = a->report + index;
@@ -73,9 +72,9 @@ HL_FN void impala_report(const ImpalaReportArgs *a, int64_t index, HlTeam team) 
     report->fault = fault_unite(a->faults, ranks, c->timetable.actors);
     if (!report->fault && round.fault)
         report->fault = fault_encode(actors, c->steps, (FaultKind)round.fault, 0);
-    report->settled = *a->window.finished >= a->window.size;
-    report->mean_return = report->metrics[IMPALA_EPISODE_RETURN] = total;
-    report->metrics[IMPALA_EPISODE_FRAMES] = length * c->frames_per_length;
+    report->settled = means.full;
+    report->mean_return = report->metrics[IMPALA_EPISODE_RETURN] = means.total;
+    report->metrics[IMPALA_EPISODE_FRAMES] = means.length * c->frames_per_length;
     report->metrics[IMPALA_UPDATES] = (double)c->counters->updates;
 }
 TEAM_KERNEL(impala_report, ImpalaReportArgs, IMPALA_CONTROL_LANES)

@@ -1,7 +1,7 @@
 #include "kernels/rl/normaliser.h"
 
 HL_FN void running_start(const RunningArgs *a, int64_t i) {
-    Running first = {0, 1, 1e-4};
+    Running first = {0, 1, RUNNING_FIRST_COUNT};
     a->running[i] = first;
 }
 ITEM_KERNEL(running_start, RunningArgs)
@@ -16,7 +16,9 @@ HL_FN Running running_merge(Running old, Moments batch, double count) {
 }
 
 HL_FN void observations_merge(const ObservationArgs *a, int64_t i) {
-    if (a->batch) a->running[i] = running_merge(a->running[i], a->batch[i], a->batch_count);
+    // A bad observation is reported by the rollout that meets it.
+    if (a->batch && a->batch[i].variance - a->batch[i].variance == 0)
+        a->running[i] = running_merge(a->running[i], a->batch[i], a->batch_count);
     a->scaler.shift[i] = (float)a->running[i].mean;
     a->scaler.scale[i] = (float)(1 / sqrt(a->running[i].variance + a->epsilon));
 }

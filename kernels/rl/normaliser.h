@@ -9,6 +9,8 @@ typedef struct {
     double mean, variance, count;
 } Running;
 
+#define RUNNING_FIRST_COUNT 1e-4
+
 typedef struct {
     Running *running;
 } RunningArgs;

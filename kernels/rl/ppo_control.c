@@ -47,8 +47,8 @@ HL_FN void report_update(const PpoReportArgs *a, double *metrics) {
 }
 
 HL_FN void ppo_report(const PpoReportArgs *a, int64_t index, HlTeam team) {
-    double total, length, spread = 0;
-    window_means(&a->window, team, &total, &length);
+    double spread = 0;
+    const WindowMeans means = window_means(&a->window, team);
     HL_EACH (team, i, a->spreads) spread += hl_exp(a->log_std[i]);
     spread = team_sum(team, spread);
     if (team.lane != 0) return;
@@ -63,9 +63,9 @@ HL_FN void ppo_report(const PpoReportArgs *a, int64_t index, HlTeam team) {
     report->steps = counters->steps;
     report->iterations = counters->rollouts;
     report->fault = fault_unite(a->faults, rank_count(a->control.deal.rank), a->control.envs);
-    report->settled = *a->window.finished >= a->window.size;
-    report->mean_return = report->metrics[PPO_EPISODE_RETURN] = total;
-    report->metrics[PPO_EPISODE_LENGTH] = length;
+    report->settled = means.full;
+    report->mean_return = report->metrics[PPO_EPISODE_RETURN] = means.total;
+    report->metrics[PPO_EPISODE_LENGTH] = means.length;
     report->metrics[PPO_UPDATES] = (double)counters->epochs;
     report->metrics[PPO_STD] = spread / a->spreads;
 }

@@ -1,17 +1,42 @@
 #include "kernels/rl/statistics.h"
 
-#include "hotloop/maths.h"
-
-HL_FN void statistics_conclude(const Statistics *s, int64_t index) {
-    const StatisticSum nothing = {0, 0, 0};
-    StatisticSum all = nothing;
-    for (int64_t i = index; i < rank_count(s->rank) * statistics_per_rank(s); i += s->count) {
-        all.whole += s->sums[i].whole;
-        all.fraction += s->sums[i].fraction;
-        all.count += s->sums[i].count;
-        s->sums[i] = nothing;
-    }
-    double total = (double)(int64_t)all.whole + (double)all.fraction / 4294967296.0;
-    s->means[index] = all.count ? total / (double)all.count : hl_bits_float(0x7fc00000u);
+HL_FN StatisticTotal total_with(StatisticTotal earlier, const uint64_t *words) {
+    double sum = 0;
+    for (int32_t bin = STATISTIC_BINS - 1; bin >= 0; bin--)
+        sum = 256 * sum + (double)(int64_t)words[bin];
+    StatisticTotal total = {earlier.sum + sum * 0x1p-150,
+                            earlier.count + (double)words[STATISTIC_NUMBERS]};
+    return total;
 }
-SHARED_ITEM_KERNEL(statistics_conclude, Statistics)
+
+HL_FN void statistics_conclude(const Statistics *s, int64_t index, HlTeam team) {
+    const int32_t words = s->count * COHORTS * STATISTIC_WORDS;
+    const int32_t copies = rank_count(s->rank) * STATISTIC_STRIPES;
+    uint64_t *all = (uint64_t *)team.scratch, *sums = (uint64_t *)s->sums;
+    HL_EACH (team, i, words) {
+        uint64_t sum = 0;
+        GPU_UNROLL(16)
+        for (int64_t copy = 0; copy < copies; copy++) sum += sums[copy * words + i];
+        for (int64_t copy = 0; copy < copies; copy++) sums[copy * words + i] = 0;
+        all[i] = sum;
+    }
+    const double ended_before = s->cohorts->ended;
+    hl_sync(team);
+
+    // Each environment had one episode under way when the cohort was closed.
+    const double ended = ended_before + (double)(all[STATISTIC_NUMBERS] + all[STATISTIC_NANS]);
+    const bool complete = ended >= (double)s->envs * rank_count(s->rank);
+    const StatisticTotal none = {0, 0};
+    HL_EACH (team, i, s->count) {
+        StatisticTotal *kept = s->cohorts->totals[i];
+        const uint64_t *own = all + i * COHORTS * STATISTIC_WORDS;
+        const StatisticTotal closed = total_with(kept[COHORT_CLOSED], own);
+        const StatisticTotal open = total_with(kept[COHORT_OPEN], own + STATISTIC_WORDS);
+        s->report[index].statistics[i] = complete ? closed : none;
+        kept[COHORT_CLOSED] = complete ? open : closed;
+        kept[COHORT_OPEN] = complete ? none : open;
+    }
+    if (team.lane == 0) s->cohorts->ended = complete ? 0 : ended;
+    HL_EACH (team, env, complete ? (int32_t)s->envs : 0) s->members[env] = COHORT_CLOSED;
+}
+SHARED_TEAM_KERNEL(statistics_conclude, Statistics, STATISTICS_LANES)

@@ -1,43 +1,63 @@
 // The numbers that an environment gives at the end of each episode, and their means.
 //
-// They are added up in fixed point, so the sums are the same in any order and on any ranks.
+// Whatever has ended by some time favours short episodes. So episodes are grouped into cohorts by
+// when they began, and a cohort is reported once all of it has ended. The open cohort takes those
+// that begin. It is closed when the one before it is reported.
 #ifndef KERNELS_RL_STATISTICS_H
 #define KERNELS_RL_STATISTICS_H
 
-#include "kernels/device/kernel.h"
+#include "hotloop/maths.h"
 #include "kernels/device/rank.h"
+#include "kernels/rl/report.h"
+
+enum { COHORT_CLOSED, COHORT_OPEN, COHORTS };
+
+// A float is added as a signed integer to the bin for its exponent, of which each takes eight. That
+// is exact, so sums are the same in any order and on any ranks. Two counts follow the bins.
+enum { STATISTIC_BINS = 32, STATISTIC_NUMBERS = STATISTIC_BINS, STATISTIC_NANS, STATISTIC_WORDS };
 
 typedef struct {
-    uint64_t whole, fraction, count; // the first is signed, and the second counts 2^-32
+    uint64_t words[COHORTS][STATISTIC_WORDS];
 } StatisticSum;
 
 // Environments spread over so many copies of the sums, which keeps their atomics apart.
 enum { STATISTIC_STRIPES = 16 };
 
-// NaN is left out.
-HL_FN void statistic_add(StatisticSum *sum, float value) {
-    if (value != value) return;
-    const float limit = 1e12f;
-    value = value < -limit ? -limit : value > limit ? limit : value;
-    float whole = floorf(value);
-    atomic_add(&sum->whole, (uint64_t)(int64_t)whole);
-    if (value != whole)
-        atomic_add(&sum->fraction, (uint64_t)(((double)value - whole) * 4294967296.0));
-    atomic_add(&sum->count, 1);
+HL_FN void statistic_add(uint64_t *words, float value) {
+    atomic_add(&words[value == value ? STATISTIC_NUMBERS : STATISTIC_NANS], 1);
+    if (value != value || value == 0.0f) return;
+    const uint32_t bits = hl_float_bits(value), stored = bits >> 23 & 0xff;
+    const uint32_t exponent = MAX(stored, 1u);
+    const int32_t size = (int32_t)(((bits & 0x7fffff) | (stored ? 0x800000 : 0)) << exponent % 8);
+    atomic_add(&words[exponent / 8], (uint64_t)(int64_t)(value < 0.0f ? -size : size));
 }
 
+// What the cohorts that are not reported yet have had in earlier iterations.
 typedef struct {
-    StatisticSum *sums; // [ranks][STATISTIC_STRIPES][count]
+    double ended; // episodes of the closed one
+    StatisticTotal totals[HL_MAX_STATISTICS][COHORTS];
+} Cohorts;
+
+typedef struct {
+    StatisticSum *sums; // [ranks][STATISTIC_STRIPES][count]: of this iteration
     int32_t count;
     Rank rank;
-    double *means; // [count]: NaN where nothing was added
+    Cohorts *cohorts;
+    // [envs]: the cohort of each episode under way on this rank. There are none where every episode
+    // ends within its iteration.
+    uint8_t *members;
+    int64_t envs;
+    Report *report;
 } Statistics;
 
 HL_FN int64_t statistics_per_rank(const Statistics *s) {
     return (int64_t)STATISTIC_STRIPES * s->count;
 }
 
-// An item for each statistic, once every rank's sums are there. It starts them anew.
+// One team, once every rank's sums are there. It starts them anew. Its scratch memory holds a
+// StatisticSum for each statistic.
 DECLARE_KERNEL(statistics_conclude, Statistics)
+
+enum { STATISTICS_LANES = 256 };
 
 #endif

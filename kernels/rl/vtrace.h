@@ -9,9 +9,10 @@
 
 #include "kernels/rl/rollout.h"
 
-typedef enum { CLIP_ABS_ONE, CLIP_SOFT_ASYMMETRIC } RewardClipping;
+typedef enum { CLIP_ABS_ONE, CLIP_SOFT_ASYMMETRIC, CLIP_NONE } RewardClipping;
 
 HL_FN float clip_reward(int32_t clipping, float reward) {
+    if (clipping == CLIP_NONE) return reward;
     if (clipping == CLIP_ABS_ONE) return hl_clamp(reward, -1.0f, 1.0f);
     return 5.0f * hl_tanh(reward / 5.0f) * (reward < 0.0f ? 0.3f : 1.0f);
 }

@@ -186,6 +186,7 @@ sanitize() {
         # These call cuBLAS or cuDNN, whose writes initcheck would miss, as they are not instrumented.
         chosen_runs+=(general atari impala market alphazero)
     fi
+    local brief='n_eval_episodes=2 env_kwargs.max_episode_steps=8' # of the closing evaluation
     local -A runs=(
         [fused]="CartPole-v1 $ppo path=fused resident=false batch_size=400"
         [resident]="Pendulum-v1 $ppo path=fused use_sde=true normalize=true batch_size=128"
@@ -193,9 +194,9 @@ sanitize() {
         [episode]="heist $es optimizer.mu=2 optimizer.lambda_=3"
         [network]="es-mlp $es optimizer.population_size=42"
         [lockstep]="cartpole-cma-es $es path=general brain.number_neurons=9"
-        [atari]="env=atari policy=CnnPolicy n_envs=3 n_steps=2 batch_size=4 n_epochs=1 n_timesteps=12"
+        [atari]="env=atari policy=CnnPolicy n_envs=3 n_steps=2 batch_size=4 n_epochs=1 n_timesteps=12 $brief"
         [seeds]="CartPole-v1 $ppo path=fused normalize=true batch_size=400 --seeds 3"
-        [impala]="impala-shallow num_actors=3 unroll_length=2 batch_size=2 width=24 height=20 core_size=9"
+        [impala]="impala-shallow num_actors=3 unroll_length=2 batch_size=2 width=24 height=20 core_size=9 $brief"
         [alphazero]="othello6 numIters=2 numEps=5 plies_per_iteration=20 mcts=puct numMCTSSims=4 num_blocks=1 num_channels=8 batch_size=7 epochs=0.01 rating_interval=0"
         [market]="market env_kwargs.bars=1400 env_kwargs.reward_func=calmar eval_freq=0 n_envs=5 n_steps=4 n_epochs=1 n_timesteps=40 path=general"
     )

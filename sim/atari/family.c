@@ -2,6 +2,7 @@
 #include "sim/atari/family.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "sim/atari/insert.h"
 #include "sim/atari/options.h"
@@ -56,6 +57,14 @@ static bool read_pace(const Opening *o) {
            FAIL_INPUT(o->error, "%sconsoles_per_warp must be 1, 2, 4, 8, 16 or 32", o->prefix);
 }
 
+// Whether ALE has a game of this name, which is none of ours.
+static bool is_lacking(const char *name) {
+    char id[64] = "ALE/", *end = id + strlen(id);
+    for (; name && *name && end + 1 < id + sizeof id; name++)
+        if (*name != '_') *end++ = *name;
+    return !task_check_name(id, &(Error){0});
+}
+
 static bool name_game(Opening *o) {
     const json_t *given = setting(o, "game"), *implied = json_object_get(o->task->implied, "game");
     const char *name = json_string_value(given);
@@ -63,7 +72,7 @@ static bool name_game(Opening *o) {
     if (!given) return true;
     if (!name || !(o->game = game_by_name(name))) {
         Suggestion suggestion = {.typed = name ? name : ""};
-        for (const Game *game = atari_games; game->name; game++)
+        for (const Game *game = atari_games; game->name && !is_lacking(name); game++)
             suggestion_offer(&suggestion, game->name);
         return FAIL_INPUT(o->error, "%sgame: %s is unknown, since it is none of the 57 games%s",
                           o->prefix, text_value(given).text,
@@ -188,5 +197,6 @@ static bool open_atari(Task *task, const char *prefix, bool preprocesses, Error 
     return true;
 }
 
-const Family atari_family = {atari_id_options, atari_ids, open_atari, .preprocesses = true,
-                             .scores_sampled = true};
+const Family atari_family = {
+    atari_id_options,     atari_ids, open_atari, .preprocesses = true, .scores_sampled = true,
+    .clips_rewards = true};

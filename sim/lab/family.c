@@ -12,4 +12,4 @@ static bool choose_level(Task *task, const char *prefix, bool preprocesses, Erro
     return true;
 }
 
-const Family lab_family = {.open = choose_level, .scores_sampled = true};
+const Family lab_family = {.open = choose_level, .scores_sampled = true, .clips_rewards = true};

@@ -65,7 +65,7 @@ bool backtest_open(Backtest *b, const Task *task, Queue *queue, int32_t steps, E
 void backtest_close(Backtest *b) { free(b->ledger); }
 
 bool backtest_write_trades(const Backtest *b, const char *path, Error *error) {
-    static const char heading[] = "time,side,units,price,fee,cash,holdings,net_worth\n";
+    static const char heading[] = BACKTEST_TRADES_HEADING "\n";
     Replacement file;
     if (!replacement_open(&file, path, error)) {
         error->kind = ERROR_INPUT;

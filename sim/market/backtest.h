@@ -28,6 +28,7 @@ bool backtest_open(Backtest *backtest, const Task *task, Queue *queue, int32_t s
 void backtest_close(Backtest *backtest);
 
 // A path that cannot be created is bad input.
+#define BACKTEST_TRADES_HEADING "time,side,units,price,fee,cash,holdings,net_worth"
 bool backtest_write_trades(const Backtest *backtest, const char *path, Error *error);
 
 #endif

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -15,25 +14,11 @@ static uint32_t checksum(uint32_t so_far, const char *data, size_t size) {
     return (uint32_t)crc32_z(so_far, (const Bytef *)data, size);
 }
 
-// Its code will be run, so a folder that someone else can write to is not used.
-static bool find_folder(Path *folder) {
-    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    bool is_set = base && base[0] == '/';
-    if (!is_set && !(home && home[0])) return false;
-    Path parent = is_set ? path_join("", base) : path_join(home, ".cache");
-    *folder = path_join(parent.text, "hotloop");
-    Error ignored;
-    struct stat status;
-    folder_create(parent.text, &ignored);
-    mkdir(folder->text, 0700);
-    return stat(folder->text, &status) == 0 && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IWGRP | S_IWOTH));
-}
-
 void cache_open(CacheEntry *entry, Blob key) {
     *entry = (CacheEntry){key, .lock = -1};
     Path folder;
-    if (!find_folder(&folder)) return;
+    // Its code will be run, so a folder that someone else can write to is not used.
+    if (!folder_find_private(&folder, "XDG_CACHE_HOME", ".cache")) return;
     char name[48];
     int length =
         snprintf(name, sizeof name, "%08x-%zx.lock", checksum(0, key.data, key.size), key.size);

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "sim/user/compile.h"
 #include "sim/user/source.h"
+#include "sim/user/trust.h"
 
 enum { MAX_KERNELS = 28, MAX_ROLLOUTS = 8 };
 
@@ -144,8 +145,18 @@ static bool compile_and_load(UserEnvironment *u, Error *error) {
     return loaded;
 }
 
+// It becomes the environment's id, which is printed as it is.
+static bool check_name(const char *path, Error *error) {
+    Error shown;
+    error_set(&shown, ERROR_INPUT, "%s", path_name(path));
+    return strcmp(shown.message, path_name(path)) == 0 ||
+           FAIL_INPUT(error, "the name of %s has a control character; rename the file", path);
+}
+
 UserEnvironment *user_open(const char *path, Error *error) {
-    char *text = source_read(path, error);
+    char *text = check_name(path, error) ? source_read(path, error) : NULL;
+    if (text && !trust_is_copy(path)) trust_note(text);
+    else if (text && !trust_check(path, text, error)) return free(text), NULL;
     UserEnvironment *u = text ? calloc(1, sizeof *u) : NULL;
     if (text && !u) error_set(error, ERROR_RUNTIME, "out of memory");
     if (!u) return free(text), NULL;

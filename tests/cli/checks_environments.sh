@@ -4,6 +4,7 @@
 source "$(dirname -- "$0")/lib.sh"
 
 faulty=$here/../environments/files/faulty.c
+export CC=$here/quick-cc
 
 # Usage: finds FAULT CHECK STATUS TEXT
 finds() {

@@ -69,7 +69,7 @@ holds '.steps == 32'
 for name in action_net.weight mlp_extractor.value_net.0.bias; do
     equal "$(tensor run/policy.safetensors $name)" "$(tensor source/policy.safetensors $name)"
 done
-near "$(tensor run/policy.safetensors obs_rms.mean | cut -d ' ' -f 1)" '100 * 320 / 352' 0.2
+near "$(tensor run/policy.safetensors obs_rms.mean | cut -d ' ' -f 1)" '100 * 352 / 384' 0.2
 equal "$(tensor run/checkpoint.safetensors adam.count)" 4
 refused 'set normalize=true' train "${tiny[@]}" --init source --out other
 refused 'its network is' train "${shifted[@]}" 'policy_kwargs.net_arch=[9]' \

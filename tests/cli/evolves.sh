@@ -55,7 +55,7 @@ split_equals_whole 'optimizer={type: OPENAI_ES, population_size: 8, rank: 1}' \
     'brain={type: FeedForward, hidden_layers: [8, 8]}'
 split_equals_whole env=heist 'env_kwargs={screen_size: 12, distribution_mode: easy}' \
     'episode_runner={max_steps_per_run: 9}' 'optimizer={type: CMA_ES, population_size: 8}' \
-    'brain={cnn_conf: {conv_size1: 3, maxp_size1: 2, maxp_stride1: 2, conv_size2: 2}}'
+    'brain={type: CNN_CTRNN, cnn_conf: {conv_size1: 3, maxp_size1: 2, maxp_stride1: 2, conv_size2: 2}}'
 
 shows 'a finished run takes a new budget, and config.json repeats it'
 train "${small[@]}" "$mu" --out whole

@@ -11,6 +11,7 @@ export XDG_CACHE_HOME=${program%/*}/cache
 # shellcheck disable=SC2034 # for the tests
 here=$(dirname -- "$(realpath -- "$0")")
 scratch=$(mktemp -d)
+export XDG_STATE_HOME=$scratch/state
 out=$scratch/stdout err=$scratch/stderr # of the latest `exits`
 pid=                                    # of the program in the background
 

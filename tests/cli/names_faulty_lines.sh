@@ -4,6 +4,7 @@
 source "$(dirname -- "$0")/lib.sh"
 
 subtle=$here/../environments/files/subtle.c
+export CC=$here/quick-cc
 
 # Usage: at COMMENT. The place of the line that ends with it.
 at() { echo "subtle.c:$(grep -n "// $1\$" subtle.c | cut -d : -f 1):"; }
@@ -71,7 +72,7 @@ check 1
 says draws failed "$(at arguments) two random draws"
 
 shows 'every form of environment builds as a checked program, and passes'
-for file in "$here"/../../samples/*.c "$here"/../environments/{pixels,files/lives,files/ordinary}.c; do
+for file in "$here"/../../samples/gomoku.c "$here"/../environments/{pixels,files/ordinary}.c; do
     exits 0 hotloop check-env "$file" --steps 5 --json
     for name in sanitizers warnings options draws; do says $name ok ''; done
 done

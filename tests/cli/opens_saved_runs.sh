@@ -9,6 +9,7 @@ source "$here/tensors.sh"
 restore() {
     rm -rf run && cp -r "$here/saved/$1" run
     [[ $1 != 1-catch ]] || install -D "$cartridges/catch.bin" run/environment/rom.bin
+    [[ ! $1 =~ chase|recall ]] || train run/config.json --dry-run --trust
 }
 
 # All were paused after they had learnt, with periodic evaluation and most with normalisation.

@@ -41,7 +41,7 @@ train "${es[@]}" path=general --profile --out run
 has_phases 'inference learning simulation'
 
 shows 'IMPALA, whose actors have a row of their own and whose frames are not its steps'
-level=(impala width=20 height=20 network=shallow core_size=4 unroll_length=2 num_actors=2 total_environment_frames=32)
+level=(impala width=20 height=20 network=shallow core_size=4 unroll_length=2 num_actors=2 stop_after=8)
 train "${level[@]}" --profile --out run
 has_phases 'drawing inference learning preprocessing simulation'
 holds '.frames == 4 * .steps and (.frames_per_second / .steps_per_second - 4 | fabs) < 1e-9'

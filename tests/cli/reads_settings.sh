@@ -70,7 +70,7 @@ while IFS='|' read -r assignment text; do
     refused "$text" train Pendulum-v1 "$assignment"
 done <<'CASES'
 gama=0.9|did you mean 'gamma'?
-total_timesteps=1000|did you mean 'n_timesteps'?
+n_timestep=1000|did you mean 'n_timesteps'?
 net_arch=[32]|policy_kwargs.net_arch=
 norm_obs=true|normalize.norm_obs=
 g=9.8|env_kwargs.g=
@@ -82,7 +82,7 @@ learning_rate=.nan|learning_rate must be
 policy_kwargs.net_arch=[64, {pi: [8], vf: [8]}]|layers that the towers share
 policy_kwargs.net_arch=[0]|each width
 policy=MultiInputPolicy|policy must be
-frame_stack=4|frame_stack is unsupported for Pendulum-v1
+frame_stack=65|frame_stack must be
 algo=dqn|algo must be
 n_minibatches=2047|choose a divisor
 CASES

@@ -59,7 +59,8 @@ shows 'what cannot be done is refused by name'
 refused 'minigrid.wrappers.FlatObsWrapper' train env=heist env_wrapper=minigrid.wrappers.FlatObsWrapper
 refused "no argument 'skipp'" train env=heist 'env_wrapper={MaxAndSkipEnv: {skipp: 2}}'
 refused 'cannot follow' train env=heist 'env_wrapper=[ClipRewardEnv, MaxAndSkipEnv]'
-refused 'observes floats' train CartPole-v1 frame_stack=4
+refused 'observes floats' train CartPole-v1 env_wrapper=AtariWrapper
+refused 'observes floats' train CartPole-v1 env_kwargs.preprocess.frame_skip=2
 refused 'use policy=MlpPolicy' train CartPole-v1 policy=CnnPolicy
 refused 'normalize.norm_obs=false' train env=heist policy=CnnPolicy normalize=true
 refused 'the convolutions on heist' train env=heist policy=CnnPolicy env_kwargs.screen_size=16

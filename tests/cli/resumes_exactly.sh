@@ -46,10 +46,10 @@ equal "$(column run steps)" "$(seq 32 32 640)"
 near "$(column run train/learning_rate | sed -n 11p)" '0.001 * (1 - 352 / 640)' 1e-10
 holds '.n_timesteps == 640' run/config.json
 
-shows 'without a checkpoint a run starts again'
+shows 'with neither a checkpoint nor a policy, a run starts again'
 train "${tiny[@]}" --out whole
 train "${tiny[@]}" stop_after=160 --out run
-rm run/checkpoint.safetensors
+rm run/{checkpoint,policy}.safetensors
 train --resume run
 same_runs whole run
 

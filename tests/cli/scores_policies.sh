@@ -66,7 +66,17 @@ for name in adam.means adam.squares normaliser.returns; do
     equal "$(tensor plain/checkpoint.safetensors $name)" \
         "$(tensor run/checkpoint.safetensors $name)"
 done
+steps=$(paste <(column run eval/mean_reward) <(column run steps) | sort -g -k 1,1 -k 2,2 | tail -n 1 | cut -f 2)
+train "${wild[@]}" stop_after="$steps" --out best
+cmp best/policy.safetensors run/best.safetensors
+
+shows 'a mapping adds to the saved one, and the differences are told'
+train "${tiny[@]}" env_kwargs.counter=true --out run
+score run 'env_kwargs={length: 3}'
+holds '.returns | all(. == 3)'
+equal "$(<"$err")" 'env_kwargs.length is 3, and was 5 in the run'
+
+shows 'the episodes that chose the best policy are not those that score it'
+train "${tiny[@]}" env_kwargs.actions=continuous n_timesteps=32 learning_rate=0 eval_freq=32 --out run
 score run --policy best
-near "$(jq .mean_return "$out")" "$(column run eval/mean_reward | jq -s max)" 1e-5
-score run --policy last
-near "$(jq .mean_return "$out")" "$(column run eval/mean_reward | tail -n 1)" 1e-5
+holds "(.mean_return - $(column run eval/mean_reward) | fabs) > 1e-3"

@@ -14,10 +14,9 @@ trials_equal_runs() {
     holds '.complete == 3 and .state == "finished"'
     local best
     best=$(jq .best.trial "$out")
-    train study/best.json --out alone
+    train study/best.json eval_freq=1e9 --out alone
     cmp alone/policy.safetensors "study/trials/$best/policy.safetensors"
-    score alone
-    near "$(jq .mean_return "$out")" "$(trials study score | sort -g | tail -n 1)" 1e-6
+    near "$(column alone eval/mean_reward | tail -n 1)" "$(trials study score | sort -g | tail -n 1)" 1e-6
     train study/trials/2/config.json --out last
     cmp last/policy.safetensors study/trials/2/policy.safetensors
     differ study/trials/{1,2}/policy.safetensors

@@ -38,10 +38,12 @@ given=("$mine/config.yml" "${rollouts[@]}")
 train "${given[@]}" --out whole
 echo 'statistics are means over the episodes that end, and leave out those that give none'
 # In eight steps, two instances end twice at age 4, and two end four times at age 2.
-near "$(column whole env/age | sort -u)" 8/3 1e-6
+# The first row has only the first episode of each.
+near "$(column whole env/age | tail -n 1)" 8/3 1e-6
+equal "$(column whole env/age | head -n 1)" 3
 equal "$(column whole env/odd_only | sort -u)" -2.25
 near "$(column whole env/third | sort -u)" 1/3 1e-6
-near "$(column whole mean_return | tail -n 1)" '(15 + 2 * 3) / 3' 1e-6
+near "$(column whole mean_return | tail -n 1)" '(15 + 3) / 2' 1e-6
 train "${given[@]}" path=general --out general
 equal "$(column general env/age)" "$(column whole env/age)"
 for setting in "$network" brain.number_neurons=3 path=general; do
@@ -79,7 +81,7 @@ same_runs whole again
 
 echo 'but not after its own copy changes'
 echo '// edited' >>again/environment/ordinary.c
-refused 'was saved with other settings: env is "ordinary.c with checksum' train --resume again n_timesteps=1000
+refused 'was saved with other settings: env is "ordinary.c with checksum' train --resume again n_timesteps=1000 --trust
 
 shows "a run never writes over a user's file"
 mkdir environment

@@ -9,10 +9,10 @@ small() { (($(wc -c <page.html) < $1)) || fail "the page has $(wc -c <page.html)
 
 # Usage: not_reported TEXT ARGUMENT... An earlier page must stay as it was.
 not_reported() {
-    echo earlier >page.html
+    echo '<!DOCTYPE html>' >page.html
     exits 2 "$program" report --html page.html "${@:2}"
     has "$err" "$1"
-    equal "$(<page.html)" earlier
+    equal "$(<page.html)" '<!DOCTYPE html>'
 }
 
 # Usage: invent FOLDER SEED RATE < PROGRESS.CSV
@@ -198,7 +198,7 @@ rm seeds/seed-1/config.json
 not_reported 'seeds/seed-1 has no config.json' seeds
 echo 'a full disk leaves the earlier page'
 exits 1 bash -c 'ulimit -f 4 && "$@"' - "$program" report alone --html page.html
-equal "$(cat page.html*)" earlier
+equal "$(cat page.html*)" '<!DOCTYPE html>'
 
 shows 'a run that is still training, and one with no rows'
 start "${tiny[@]}" n_timesteps=1e12 checkpoint_seconds=0.05 --out run

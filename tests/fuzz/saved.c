@@ -54,8 +54,10 @@ static bool write_examples(Corpus *corpus, bool checkpoints, int count, Device *
     for (int i = 0; ok && i < count; i++) {
         Trainer trainer = {0};
         ok = start_training(&trainer, runs[i], cpu, error) && train(&trainer, 2, error) &&
-             (checkpoints ? checkpoint_save(&trainer, &(Evaluations){1, 1}, path, error)
-                          : trainer.algorithm->save_policy(&trainer, path, error)) &&
+             (checkpoints
+                  ? checkpoint_save(&trainer, &(LoopState){.best_return = 1, .latest_return = 1},
+                                    path, error)
+                  : trainer.algorithm->save_policy(&trainer, path, error)) &&
              corpus_add_file(corpus, runs[i], path, error);
         trainer_close(&trainer);
     }
@@ -134,7 +136,7 @@ static bool load_but_environments(Trainer *trainer, const char *path, Error *err
             (fresh[i] = malloc((size_t)b->bytes)))
             memcpy(fresh[i], b->data, (size_t)b->bytes);
     }
-    bool ok = checkpoint_load(trainer, &(Evaluations){0}, path, error);
+    bool ok = checkpoint_load(trainer, &(LoopState){0}, path, error);
     for (int i = 0; i < count; i++) {
         const Buffer *b = &memory->buffers[i];
         if (fresh[i]) memcpy(b->data, fresh[i], (size_t)b->bytes);

@@ -152,7 +152,8 @@ bool npy_examples(Corpus *corpus, Device *cpu, Error *error) {
         size_t length = strlen(headers[i]), size = NPY_HEADER_AT + length;
         bytes[NPY_HEADER_AT - 2] = (char)length;
         snprintf(bytes + NPY_HEADER_AT, sizeof bytes - NPY_HEADER_AT, "%s", headers[i]);
-        for (char value = 0; value < 24; value++) bytes[size++] = value;
+        for (char value = 0; value < 24; value++)
+            bytes[size++] = i == 3 && value % 8 < 6 ? 0 : value;
         if (!corpus_add(corpus, NULL, bytes, size, error)) return false;
     }
     return true;

@@ -108,38 +108,56 @@ TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
     for (int i = 0; i < ENVS; i++) CHECK_NEAR(left[i], carried[i], 1e-12);
 }
 
-// Episodes are numbered as they end, so the ring must hold the last numbers, each in its place.
-static void check_window(Test *t, int32_t samples, int32_t size, float chance) {
+// The mean is worked out from a list of every source's episodes.
+static void check_window(Test *t, int32_t steps, int32_t envs, int32_t size, float chance) {
+    enum { ROLLOUTS = 4 };
+    const int32_t samples = steps * envs, sources = MIN(envs, size);
     EpisodeWindow window = {test_buffer(t, NULL, (size_t)samples),
-                            test_buffer(t, NULL, sizeof(Episode) * samples), samples, .size = size,
-                            .envs = 1};
+                            test_buffer(t, NULL, sizeof(Episode) * samples), steps, size,
+                            .envs = envs};
     Memory *memory = new_plan(t);
     window_plan(&window, memory);
     CHECK_OK(memory_commit(memory, t->queue, &t->error));
     uint8_t *ends = test_allocate(t, (size_t)samples);
     Episode *episodes = test_allocate(t, sizeof(Episode) * samples);
-    int32_t number = 0;
-    for (int rollout = 0; rollout < 3; rollout++) {
+    float *lists = test_allocate(t, sizeof(float) * ROLLOUTS * samples);
+    int64_t *counts = memset(test_allocate(t, sizeof(int64_t) * envs), 0, sizeof(int64_t) * envs);
+    for (int rollout = 0; rollout < ROLLOUTS; rollout++) {
         const float *draws = test_random(t, samples, 1, (uint64_t)rollout);
         for (int i = 0; i < samples; i++) {
             ends[i] = fabsf(draws[i]) >= chance ? END_NONE : i % 2 ? END_TERMINAL : END_TIMEOUT;
-            episodes[i].length = ends[i] == END_NONE ? -1 : number++;
+            episodes[i] = (Episode){ends[i] == END_NONE ? NAN : draws[i], 1};
+            if (ends[i] != END_NONE) lists[counts[i % envs]++ * envs + i % envs] = draws[i];
         }
         CHECK_OK(queue_upload(t->queue, (void *)window.ends, ends, (size_t)samples, &t->error) &&
                  queue_upload(t->queue, (void *)window.episodes, episodes,
                               sizeof(Episode) * samples, &t->error));
         window_pick(&window, t->queue);
-        window_update(&window, t->queue);
-        CHECK(*(int64_t *)test_fetch(t, window.finished, sizeof(int64_t)) == number);
-        const Episode *ring = test_fetch(t, window.ring, sizeof(Episode) * size);
-        for (int n = MAX(0, number - size); n < number; n++) CHECK(ring[n % size].length == n);
+        EpisodeWindow fetched = window;
+        fetched.counts = test_fetch(t, window.counts, sizeof(int64_t) * sources);
+        fetched.ring = test_fetch(t, window.ring, sizeof(Episode) * size);
+        const WindowMeans means = window_means(&fetched, hl_alone());
+
+        int64_t fewest = INT64_MAX, taken = 0;
+        bool full = true;
+        double sum = 0;
+        for (int s = 0; s < sources; s++) fewest = MIN(fewest, counts[s]);
+        for (int s = 0; s < sources; s++)
+            full &= counts[s] >= size / sources + (s < size % sources);
+        for (int place = 0; place < size; place++) {
+            const int s = place % sources, age = place / sources;
+            if (full || age < fewest) sum += lists[(counts[s] - 1 - age) * envs + s], taken++;
+        }
+        CHECK(means.full == full);
+        if (taken) CHECK_NEAR(means.total, sum / (double)taken, 1e-12);
+        CHECK(taken ? means.length == 1 : isnan(means.total) && rollout < ROLLOUTS - 1);
     }
-    CHECK(number > 0);
 }
 
-TEST(the_window_holds_the_latest_episodes) {
-    check_window(t, 50, 100, 0.5f);
-    check_window(t, 20011, 100, 0.002f);
-    check_window(t, 20011, 1, 0.3f);
-    check_window(t, 12288, 5000, 1);
+TEST(the_window_has_equally_many_of_each_source_s_latest_episodes) {
+    check_window(t, 50, 1, 100, 0.5f);
+    check_window(t, 50, 7, 100, 0.1f);
+    check_window(t, 16, 2001, 100, 0.15f);
+    check_window(t, 16, 33, 1, 0.3f);
+    check_window(t, 12, 1024, 5000, 1);
 }

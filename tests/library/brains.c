@@ -7,13 +7,14 @@
 enum { COUNT = 3, STEPS = 12, SEED = 11 };
 #define TOLERANCE 1e-4
 
-static void check_action(Test *t, const HlSpaces *spaces, const double *outputs,
-                         const uint8_t *legal, const float *action) {
+static void check_action(Test *t, const Trainer *trainer, const HlSpaces *spaces,
+                         const double *outputs, const uint8_t *legal, const float *action) {
     for (int32_t j = 0, first = 0; j < hl_action_size(spaces); j++) {
         int32_t choices = hl_action_choices(spaces, j), chosen = first + (int32_t)action[j];
         if (!choices)
             CHECK_NEAR(action[j],
-                       fmin(fmax(outputs[j], hl_action_low(spaces, j)), hl_action_high(spaces, j)),
+                       evolution_value(trainer, outputs[j], hl_action_low(spaces, j),
+                                       hl_action_high(spaces, j)),
                        TOLERANCE);
         for (int32_t end = first + choices; first < end; first++)
             CHECK(!legal[first] || outputs[chosen] >= outputs[first] - TOLERANCE);
@@ -63,7 +64,8 @@ static void play(Test *t, const char *env, const char *option, const char *yaml,
             if (step == 0 || starts[i])
                 brains[i] =
                     reference_brain(t, trainer, genome, (Origin){SEED, episodes[i]++ << 24 | i, 0});
-            check_action(t, spaces, reference_think(&brains[i], (void *)(observations + i * bytes)),
+            check_action(t, trainer, spaces,
+                         reference_think(&brains[i], (void *)(observations + i * bytes)),
                          masks + i * choices, actions + i * hl_action_size(spaces));
             CHECK_THAT(!t->failed, "at step %d of {%s} on %s", step, brain, env);
         }

@@ -19,7 +19,7 @@ agree() {
     done
 }
 
-ppo=(n_envs=3 n_steps=5 batch_size=8 n_epochs=1 n_timesteps=30 normalize=true)
+ppo=(n_envs=3 n_steps=5 batch_size=8 n_epochs=1 n_timesteps=30 normalize=true n_eval_episodes=1)
 es=(algo=es number_generations=1 optimizer.type=OPENAI_ES optimizer.population_size=2)
 ctrnn=(brain.type=CTRNN brain.number_neurons=2)
 low_rank=(optimizer.rank=1 brain.type=FeedForward 'brain.hidden_layers=[64,64]')
@@ -56,12 +56,14 @@ exits 0 hotloop match greedy random game=othello --games 2 --json
 equal "$(jq 'del(.seconds)' "$out")" "$(<expected.json)"
 
 # Statistics of over 4,096 samples are summed in parts.
-agree fused CartPole-v1 n_envs=1025 n_steps=4 batch_size=4100 n_epochs=1 n_timesteps=1 --seeds 2
+agree fused CartPole-v1 n_eval_episodes=1 n_envs=1025 n_steps=4 batch_size=4100 n_epochs=1 n_timesteps=1 --seeds 2
 agree fused CartPole-v1 "${ppo[@]}" n_envs=4 --gpus 2 --profile
 agree general CartPole-v1 "${ppo[@]}" policy_kwargs.activation_fn=LeakyReLU eval_freq=15 n_eval_episodes=2
 agree general CartPole-v1 "${ppo[@]}" path=general --seeds 2
+agree general CartPole-v1 "${ppo[@]}" frame_stack=3
 
 # NVRTC compiles these.
+ppo+=(env_kwargs.max_episode_steps=5)
 agree fused "$here/../../samples/chase.c" "${ppo[@]}"
 agree general "$here/../environments/files/arithmetic.c" "${ppo[@]}" n_envs=32 path=general
 printf '#define MUTUAL\n' | cat - "$here/../environments/files/deep.c" >"$scratch/mutual.c"

@@ -94,3 +94,23 @@ TEST(a_cartridge_that_jams_or_never_ends_a_frame_ends_its_episodes) {
         }
     }
 }
+
+TEST(preprocessing_takes_over_the_frame_skip_of_an_id) {
+    const struct {
+        const char *options;
+        int frameskip;
+    } cases[] = {{"{}", 4},
+                 {"{\"preprocess\": true}", 1},
+                 {"{\"preprocess\": {\"frame_skip\": 1, \"max_pool\": false}}", 4},
+                 {"{\"preprocess\": true, \"frameskip\": 2}", 2}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        Task task = {.outline = true};
+        json_t *options = json_loads(cases[i].options, 0, NULL);
+        bool ok = task_open(&task, "ALE/Pong-v5", options, "", &t->error);
+        double frameskip = json_number_value(json_object_get(task.resolved, "frameskip"));
+        json_decref(options);
+        task_close(&task);
+        CHECK_OK(ok);
+        CHECK_NEAR(frameskip, cases[i].frameskip, 0);
+    }
+}

@@ -293,7 +293,7 @@ TEST(cached_starts_are_drawn_evenly_and_anew) {
 
 TEST(steps_that_do_not_suit_are_refused) {
     const char *const cases[][3] = {
-        {"CartPole-v1", "{preprocess: {frame_stack: 2}}", "observes floats"},
+        {"CartPole-v1", "{preprocess: {frame_skip: 2}}", "observes floats"},
         {"heist", "{preprocess: true}", "name the steps"},
         {"heist", "{preprocess: {screen_size: 84}}", "only shrinks"},
         {"heist", "{preprocess: {terminal_on_life_loss: true}}", "HL_LIVES"},

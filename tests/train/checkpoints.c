@@ -19,7 +19,7 @@ typedef struct {
 static void check_refusals(Test *t, const char *settings, const Edit *edits, int count) {
     TRAINER(trainer, t->queue, "%s", settings);
     Path sound = path_join(t->folder.text, "sound"), edited = path_join(t->folder.text, "edited");
-    Evaluations scores = {0};
+    LoopState scores = {0};
     trainer->algorithm->refresh(trainer);
     for (int i = 0; i < 2; i++) trainer->algorithm->iterate(trainer);
     CHECK_OK(queue_wait(&trainer->queue, &t->error) &&
@@ -41,7 +41,7 @@ TEST(a_count_below_zero_or_near_overflow_is_refused) {
                         {"counters", 2, -1},
                         {"clock", 0, INT64_MAX},
                         {"adam.count", 0, -1},
-                        {"episodes.count", 0, -3}};
+                        {"episodes.counts", 0, -3}};
     const Edit es[] = {{"search.generation", 0, -1}, {"summary", 0, INT64_MAX}};
     check_refusals(t, PPO, ppo, COUNT_OF(ppo));
     check_refusals(t, ES, es, COUNT_OF(es));

@@ -128,7 +128,7 @@ TEST(lost_lives_end_no_logged_episode) {
     }
     const EpisodeWindow *window = &ppo_of(trainer)->window;
     CHECK(games > 0 && lives >= 2 * games);
-    CHECK(*(int64_t *)trainer_fetch(t, trainer, window->finished, sizeof(int64_t)) == games);
+    CHECK(*(int64_t *)trainer_fetch(t, trainer, window->counts, sizeof(int64_t)) == games);
     CHECK(((Episode *)trainer_fetch(t, trainer, window->ring, sizeof(Episode)))->length > 100);
 }
 

@@ -52,7 +52,7 @@ ON_BOTH_PATHS(a_reset_takes_no_step) {
     Rollout r = trainer_rollout(t, trainer);
     for (int i = 0; i < 9; i++) CHECK(sample_record(&r.samples, i)[0] == (float)(i % 3));
     const EpisodeWindow *window = &ppo_of(trainer)->window;
-    CHECK(*(int64_t *)trainer_fetch(t, trainer, window->finished, sizeof(int64_t)) == 3);
+    CHECK(*(int64_t *)trainer_fetch(t, trainer, window->counts, sizeof(int64_t)) == 3);
     const Episode *episodes = trainer_fetch(t, trainer, window->ring, 3 * sizeof(Episode));
     for (int i = 0; i < 3; i++) CHECK(episodes[i].length == 3 && episodes[i].total == 3);
 }

@@ -64,7 +64,8 @@ bool arena_evaluate(Arena *a, const float *parameters, uint64_t seed, Episode *e
                              a->options->opening_plies,
                              {seed, MATCH_STREAMS, 0},
                              .watch = watcher ? show : NULL,
-                             &spectator};
+                             &spectator,
+                             trainer};
     searcher_load(&a->own, parameters, &trainer->queue);
     return match_play(&a->match, &fixture, trainer->purpose.episodes, episodes, &trainer->queue,
                       error);

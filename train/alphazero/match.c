@@ -63,7 +63,7 @@ void match_queue(Match *m, const Fixture *f, int64_t first, int64_t end, Queue *
         Error error;
         if (f->watch && !f->watch(f->context, first, watched.positions, watched.views, &error))
             queue->error = error;
-        if (ply == bout.rules.longest) break;
+        if (ply == bout.rules.longest || (f->evaluated && trainer_abandons(f->evaluated))) break;
         play_ply(m, f, &bout, ply, queue);
         mailbox_post(&m->playing[ply % 2], queue, bout.playing);
         if (ply < lag) continue;

@@ -3,6 +3,7 @@
 #define TRAIN_ALPHAZERO_MATCH_H
 
 #include "train/alphazero/script.h"
+#include "train/trainer.h"
 
 // The first random stream of matches in training, and of all others. Self-play has those below.
 #define ARENA_STREAMS (1LL << 40)
@@ -26,6 +27,7 @@ typedef struct {
     bool (*watch)(void *context, int64_t game, const Position *position, const float *view,
                   Error *error);
     void *context;
+    Trainer *evaluated; // which may abandon the match, or NULL
 } Fixture;
 
 // How many pairs of so many games are best played at a time.

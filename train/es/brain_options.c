@@ -218,3 +218,12 @@ json_t *brain_resolve(BrainOptions *o, const json_t *given, bool pictures, Error
     json_decref(whole);
     return NULL;
 }
+
+float brain_action_gain(const BrainOptions *o, const HlActionSpace *space) {
+    const BrainPart *last = o->back.kind ? &o->back : &o->core;
+    const float least =
+        last->kind == BRAIN_FEED_FORWARD && last->activation == NEURON_RELU ? 0 : -1;
+    for (int32_t j = 0; space->kind == HL_CONTINUOUS && j < space->count; j++)
+        if (space->low[j] != least || space->high[j] != 1) return 1 / (1 - least);
+    return 0;
+}

@@ -3,6 +3,7 @@
 #define TRAIN_ES_BRAIN_OPTIONS_H
 
 #include "base/options.h"
+#include "hotloop/env.h"
 #include "kernels/brain/brain.h"
 
 typedef enum {
@@ -57,5 +58,8 @@ extern const HlOption brain_options[], ctrnn_options[], cnn_ctrnn_options[], cnn
 
 // Returns the mapping resolved, or NULL. `pictures` makes CNN_CTRNN the default type.
 json_t *brain_resolve(BrainOptions *options, const json_t *given, bool pictures, Error *error);
+
+// The Trials.action_gain that stretches its outputs over these bounds, or 0 if none is needed.
+float brain_action_gain(const BrainOptions *options, const HlActionSpace *space);
 
 #endif

@@ -6,7 +6,7 @@
 void es_iterate(Trainer *trainer) {
     Es *es = trainer->state;
     graph_run(&es->begin, &trainer->queue);
-    player_finish(&es->player, &trainer->queue);
+    player_finish(&es->player, trainer);
     graph_run(&es->conclude, &trainer->queue);
 }
 
@@ -69,5 +69,5 @@ void es_play_policy(Trainer *trainer, uint64_t seed) {
     Es *es = trainer->state;
     es->evaluator.trials.seed = seed;
     player_begin(&es->evaluator, &trainer->queue);
-    player_finish(&es->evaluator, &trainer->queue);
+    player_finish(&es->evaluator, trainer);
 }

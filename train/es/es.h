@@ -45,6 +45,7 @@ bool es_adopt_policy(json_t *config, const char *path, Error *error);
 // A policy's genome, which the caller frees; NULL on failure.
 float *genome_read(const Safetensors *file, int64_t genes, const char *path, Error *error);
 // The bounds of observations that a policy was saved with. False if they are damaged.
+bool genome_scales_actions(const Safetensors *file);
 bool genome_read_bounds(const Safetensors *file, HlSpec *spec);
 
 #endif

@@ -23,6 +23,8 @@ static json_t *describe(Format format, const Trainer *trainer) {
     }
     json_object_set_new(preprocessing, "bounds", bounds);
     format_put_tree(metadata, "preprocessing", preprocessing, JSON_FORMAT);
+    if (((const Es *)trainer->state)->options.action_gain > 0)
+        json_object_set_new(metadata, "scale_actions", json_string("true"));
     return metadata;
 }
 
@@ -148,6 +150,18 @@ static bool check_brain(const Trainer *trainer, const Safetensors *file, const c
     return ok;
 }
 
+bool genome_scales_actions(const Safetensors *file) {
+    return safetensors_metadata(file, "scale_actions") != NULL;
+}
+
+// A bare genome follows the settings.
+static bool check_actions(const Es *es, const Safetensors *file, const char *path, Error *error) {
+    bool scales = genome_scales_actions(file);
+    return !safetensors_metadata(file, "network") || scales == (es->options.action_gain > 0) ||
+           FAIL_INPUT(error, "%s was trained with scale_actions=%s; set that", path,
+                      scales ? "true" : "false");
+}
+
 float *genome_read(const Safetensors *file, int64_t genes, const char *path, Error *error) {
     float *genome = malloc(sizeof(float) * (size_t)genes);
     if ((genome || FAIL_RUNTIME(error, "out of memory")) &&
@@ -182,7 +196,7 @@ bool es_load_policy(Trainer *trainer, const char *path, Error *error) {
     size_t bytes = sizeof(float) * (size_t)trainer->parameters;
     float *genome = NULL;
     bool ok = format_check_spaces(file, &trainer->task, path, error) &&
-              check_brain(trainer, file, path, error) &&
+              check_brain(trainer, file, path, error) && check_actions(es, file, path, error) &&
               (genome = genome_read(file, trainer->parameters, path, error)) &&
               queue_upload(&trainer->queue, es->policy, genome, bytes, error);
     if (ok && trainer->purpose.trains) search_start(&es->search, &trainer->queue, true);
@@ -195,6 +209,8 @@ bool es_adopt_policy(json_t *config, const char *path, Error *error) {
     Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
     if (!file) return false;
     json_t *brain = format_get_tree(file, "network");
+    if (brain)
+        json_object_set_new(config, "scale_actions", json_boolean(genome_scales_actions(file)));
     safetensors_close(file);
     if (brain) json_object_set_new(config, "brain", brain);
     return true;

@@ -5,6 +5,9 @@ const HlOption es_options[] = {
     OPTION_TREE("optimizer", "{}", "The optimiser's type and options"),
     OPTION_TREE("brain", "{}", "The brain's type and options"),
     OPTION_TREE("episode_runner", "{}", "How fitness is measured"),
+    HL_OPTION(
+        EsOptions, BOOL, scale_actions, "true", 0, 0,
+        "Stretches a brain's outputs over the bounds of continuous actions; false only clips"),
     OPTION_TREE("environment", "null", "Upstream's name for env"),
     OPTION_TREE("random_seed", "null", "Upstream's name for seed; 0 or less picks one at random"),
     OPTION_TREE("novelty", "null", "Accepted only with a novelty_weight of 0"),
@@ -60,6 +63,9 @@ bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *gi
                  brain_resolve(&options->brain, json_object_get(config, "brain"),
                                trainer->task.spec.observation_shape[1] > 0, error)))
         return false;
+    float gain = brain_action_gain(&options->brain, &trainer->task.spec.actions);
+    options->action_gain = options->scale_actions ? gain : 0;
+    json_object_set_new(config, "scale_actions", json_boolean(options->action_gain == gain));
     json_object_del(config, "environment");
     json_object_del(config, "random_seed");
     json_object_del(config, "novelty");

@@ -14,6 +14,8 @@ typedef struct {
 
 typedef struct {
     int64_t number_generations;
+    bool scale_actions;
+    float action_gain; // as in Trials
     BrainOptions brain;
     RunnerOptions episode_runner;
 } EsOptions;

@@ -38,7 +38,7 @@ const char *player_obstacle(const Trainer *trainer, const Blueprint *blueprint,
     const Task *task = &trainer->task;
     const BatchKernels *kernels = &task->environment->kernels;
     ResidentEpisodes layout;
-    if (task->preprocessing) return "the environment is preprocessed";
+    if (task->preprocessing || task->stack.depth) return "the environment is preprocessed";
     if (!kernels->episode) return "the environment steps in phases";
     if (!task->spec.time_limit && !trials->last_step)
         return "episodes have no limit, such as episode_runner.max_steps_per_run";
@@ -252,10 +252,11 @@ void player_begin(const Player *p, Queue *queue) {
 }
 
 // A GPU's tally is read while the next steps are already queued. A failure sticks to the queue.
-void player_finish(Player *p, Queue *queue) {
+void player_finish(Player *p, Trainer *trainer) {
+    Queue *queue = &trainer->queue;
     int64_t lag = queue->device->is_gpu;
     queue_phase(queue, PHASE_IDLE);
-    for (int64_t look = 0; p->form == PLAY_LOCKSTEP; look++) {
+    for (int64_t look = 0; p->form == PLAY_LOCKSTEP && !trainer_abandons(trainer); look++) {
         graph_run(&p->steps, queue);
         mailbox_post(&p->tallies[look % 2], queue, p->lockstep.tally);
         if (look < lag) continue;

@@ -44,7 +44,7 @@ void player_close(Player *player, Queue *queue);
 // The first only queues work. The second finishes what needs the host's watch, which only lockstep
 // does. The results are then queued to be in trials.episodes.
 void player_begin(const Player *player, Queue *queue);
-void player_finish(Player *player, Queue *queue);
+void player_finish(Player *player, Trainer *trainer);
 
 // Plays the trials one after another, and shows every state.
 bool player_show(Player *player, Queue *queue, const Watcher *watcher, Error *error);

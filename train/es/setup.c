@@ -25,6 +25,7 @@ static Trials rules_of(const Es *es) {
     return (Trials){.runs = o->number_fitness_runs,
                     .last_step = o->max_steps_per_run ? o->max_steps_per_run + 1 : 0,
                     .penalty = o->max_steps_penalty,
+                    .action_gain = es->options.action_gain,
                     .shares_seed = es->search.options.fix_seed_for_generation,
                     .skips_repeated_frames = o->skip_repeated_frames};
 }
@@ -52,6 +53,11 @@ static bool plan_players(Es *es, Trainer *trainer, Error *error) {
     if (!trainer_choose_path(trainer, player_obstacle(trainer, &es->blueprint, &main->trials),
                              error))
         return false;
+    if (main->trials.last_step) trainer->cut_length = 0;
+    if (trainer->cut_length) {
+        es->player.trials.last_step = es->evaluator.trials.last_step = trainer->cut_length;
+        es->player.trials.penalty = es->evaluator.trials.penalty = 0;
+    }
     player_plan(main, trainer, &es->blueprint, purpose->draws);
     trainer->bf16 &= main->form == PLAY_SHARED;
     if (purpose->trains && purpose->episodes)
@@ -100,12 +106,13 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
     trials->population = search->population;
     trials->seed = (uint64_t)trainer->options.seed;
     es->statistics = &trainer->statistics;
-    es->player.sim.batch.statistics = trainer_own_statistics(trainer);
+    trainer_collect_statistics(trainer, &es->player.sim.batch);
     es->player.sim.batch.cut_at = trials->last_step;
     if (!player_open(&es->player, queue, error)) return false;
     es->generation = (Generation){trials->episodes,       trials->runs,       search->ranking,
                                   search->hall,           search->generation, search->sigma,
-                                  es->generation.summary, trainer->report,    es->generation.first};
+                                  es->generation.summary, trainer->report,    es->generation.first,
+                                  trainer->cut_length};
     for (int i = 0; i < ES_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (!search->sigma) trainer->metrics[ES_SIGMA] = NULL;
     graph_record(&es->begin, queue, 1, es_begin, es);

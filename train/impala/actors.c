@@ -2,7 +2,7 @@
 
 #include "kernels/rl/collect.h"
 
-enum { WEIGHTS, ENVIRONMENTS, STATES };
+enum { WEIGHTS, ENVIRONMENTS, STATES, STACKS };
 
 // Where a batch takes many rounds to fill, those that wait were played with at most so many
 // weights.
@@ -30,8 +30,9 @@ void actors_plan(Actors *a, Trainer *trainer, const Policy *policy, Timetable ti
     } parts[] = {{"beginnings.parameters", 1, network->size},
                  {"beginnings.environments", timetable.actors,
                   (int64_t)trainer->task.environment->slot_size / 4},
-                 {"beginnings.states", timetable.actors, network->state_floats}};
-    for (int i = 0; i < BEGINNING_PARTS; i++) {
+                 {"beginnings.states", timetable.actors, network->state_floats},
+                 {"beginnings.stacks", timetable.actors, view_stride(&trainer->task.view)}};
+    for (int i = 0; i < (a->collector.sim.stacks ? BEGINNING_PARTS : STACKS); i++) {
         a->beginnings[i].rows = parts[i].rows;
         a->beginnings[i].words = (int32_t)parts[i].words;
         a->beginnings[i].places = goes_by_updates(a, i) ? VERSIONS_KEPT : rounds;
@@ -48,7 +49,7 @@ bool actors_open(Actors *a, Trainer *trainer, const Policy *policy, Error *error
         !trainer_open_blas(trainer, &a->blas, &a->queue, error))
         return false;
     a->policy.scaler = policy->scaler;
-    c->sim.batch.statistics = trainer_own_statistics(trainer);
+    trainer_collect_statistics(trainer, &c->sim.batch);
     queue_follow(&a->queue, &trainer->queue);
     if (!collector_open(c, &a->blas, &a->queue, error)) return false;
     collector_start(c, &a->queue, (uint64_t)trainer->options.seed,
@@ -58,6 +59,7 @@ bool actors_open(Actors *a, Trainer *trainer, const Policy *policy, Error *error
     a->beginnings[WEIGHTS].live = (uint32_t *)a->policy.network.parameters;
     a->beginnings[ENVIRONMENTS].live = c->sim.batch.slots;
     a->beginnings[STATES].live = (uint32_t *)c->pass.states;
+    a->beginnings[STACKS].live = (uint32_t *)c->sim.batch.views;
     return queue_wait(&a->queue, error);
 }
 
@@ -70,7 +72,7 @@ void actors_close(Actors *a) {
 }
 
 static void copy_beginning(const Actors *a, int64_t round, bool keeps, Queue *queue) {
-    for (int i = 0; i < BEGINNING_PARTS; i++) {
+    for (int i = 0; i < BEGINNING_PARTS && a->beginnings[i].places; i++) {
         int32_t words = a->beginnings[i].words;
         int64_t places = a->beginnings[i].places,
                 index = goes_by_updates(a, i) ? updates_after(a->timetable, round - 1) : round;

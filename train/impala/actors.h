@@ -8,7 +8,7 @@
 #include "kernels/rl/unrolls.h"
 #include "train/policy/collector.h"
 
-enum { BEGINNING_PARTS = 3 };
+enum { BEGINNING_PARTS = 4 };
 
 typedef struct {
     Policy policy; // the learner's, but for its parameters

@@ -42,10 +42,9 @@ bool impala_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
 }
 
 // Plays the rounds again whose unrolls the learner still needs. Their episodes have been counted.
-void impala_refresh(Trainer *trainer) {
+static void replay_rounds(Trainer *trainer) {
     Impala *impala = trainer->state;
     Queue *queue = &trainer->queue;
-    const Statistics *statistics = impala->statistics;
     ImpalaCounters counters = {0};
     Error stuck;
     queue_download(queue, &counters, impala->learner.control.counters, sizeof counters, &stuck);
@@ -58,6 +57,10 @@ void impala_refresh(Trainer *trainer) {
         actors_await(&impala->actors, queue);
         learner_receive(&impala->learner, &impala->actors.collector.rollout, round, queue);
     }
-    queue_zero(queue, trainer_own_statistics(trainer), statistics_gathered(statistics).bytes);
-    report(impala, queue, false);
+}
+
+void impala_refresh(Trainer *trainer) {
+    Error failure;
+    if (!trainer_play_uncounted(trainer, replay_rounds, &failure)) trainer->queue.error = failure;
+    report(trainer->state, &trainer->queue, false);
 }

@@ -4,6 +4,7 @@
 
 #include "base/config.h"
 #include "base/file.h"
+#include "kernels/rl/vtrace.h"
 #include "train/format.h"
 
 #define CLUSTER "one process holds the actors and the learner; --gpus spreads both over GPUs"
@@ -30,15 +31,17 @@ const HlOption impala_options[] = {
               "The weight of the entropy bonus"),
     HL_OPTION(ImpalaOptions, FLOAT, baseline_cost, "0.5", 0, 1e30, "The weight of the value loss"),
     HL_OPTION(ImpalaOptions, FLOAT, discounting, "0.99", 0, 1, "The discount"),
-    HL_CHOICE(ImpalaOptions, reward_clipping, "abs_one", "abs_one|soft_asymmetric",
-              "To within 1, or 5 tanh(r / 5) with losses scaled by 0.3"),
+    HL_CHOICE(
+        ImpalaOptions, reward_clipping, "null", "abs_one|soft_asymmetric|none",
+        "To within 1, or 5 tanh(r / 5) with losses scaled by 0.3; null is abs_one on Atari and "
+        "the first-person levels, and none elsewhere"),
     HL_OPTION(ImpalaOptions, FLOAT, learning_rate, "0.00048", 0, 3.4e38,
               "RMSProp's first step size"),
     HL_OPTION(ImpalaOptions, FLOAT, decay, "0.99", 0, 1, "Of RMSProp's mean square"),
     HL_OPTION(ImpalaOptions, FLOAT, momentum, "0", 0, 1, "RMSProp's"),
     HL_OPTION(ImpalaOptions, FLOAT, epsilon, "0.1", 1e-30, 1e30, "Is added to that mean square"),
     HL_OPTION(ImpalaOptions, INT, stats_window_size, "100", 1, 1e7,
-              "The latest episodes that mean_return covers"),
+              "The episodes that mean_return covers: the latest of a fixed set of environments"),
     OPTION_FIXED(
         "logdir", "null",
         "it stands for `--out FOLDER --continue` of `hotloop train`; give one or the other"),
@@ -147,6 +150,13 @@ bool impala_design(ImpalaOptions *o, const Task *task, Error *error) {
 bool impala_resolve(Trainer *trainer, ImpalaOptions *o, json_t *given, Error *error) {
     if (!trainer_resolve(trainer, given, o, error)) return false;
     for (int i = 0; i < COUNT_OF(synonyms); i++) json_object_del(trainer->config, synonyms[i].key);
+    const Family *family = trainer->task.registration->family;
+    if (o->reward_clipping < 0) {
+        bool clips = family && family->clips_rewards;
+        o->reward_clipping = clips ? CLIP_ABS_ONE : CLIP_NONE;
+        json_object_set_new(trainer->config, "reward_clipping",
+                            json_string(clips ? "abs_one" : "none"));
+    }
     trainer->iteration_steps = (int64_t)o->num_actors * o->unroll_length;
     trainer->budget = DIVIDE_UP(o->total_environment_frames, task_frames_per_step(&trainer->task));
     return impala_design(o, &trainer->task, error);

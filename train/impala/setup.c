@@ -79,7 +79,7 @@ static bool plan(Trainer *trainer, Error *error) {
     actors_plan(&impala->actors, trainer, &impala->policy,
                 (Timetable){actors, o->batch_size / ranks}, o->unroll_length);
     learner_plan(&impala->learner, trainer, o, &impala->policy, &impala->actors.collector.rollout);
-    impala->window = (EpisodeWindow){.samples = (int64_t)actors * o->unroll_length,
+    impala->window = (EpisodeWindow){.steps = o->unroll_length,
                                      .size = o->stats_window_size,
                                      .envs = actors,
                                      .rank = trainer->rank};
@@ -136,6 +136,12 @@ static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const W
                          error);
 }
 
+static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
+                          Error *error) {
+    return evaluator_run_once(trainer, &((Impala *)trainer->state)->policy, seed, episodes, count,
+                              error);
+}
+
 static bool save_policy(Trainer *trainer, const char *path, Error *error) {
     return policy_save(&((Impala *)trainer->state)->policy, trainer->config, &trainer->queue, path,
                        error);
@@ -177,6 +183,7 @@ const Algorithm impala_algorithm = {
     .check_state = impala_check_state,
     .explain = explain,
     .evaluate = evaluate,
+    .evaluate_once = evaluate_once,
     .save_policy = save_policy,
     .load_policy = load_policy,
     .adopt_policy = impala_adopt};

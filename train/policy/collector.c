@@ -61,7 +61,9 @@ void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, Collec
     if (shape.role != COLLECT_SCORES) {
         c->rank = trainer->rank;
         c->shares = trainer->shares;
+        trainer_plan_cohorts(trainer, shape.envs);
         buffer_persist(slots, "environments", TENSOR_U8)->split = true;
+        if (c->sim.stacks) buffer_persist(c->sim.stacks, "stacks", TENSOR_F32)->split = true;
         buffer_persist(clock, "clock", TENSOR_I64);
     }
     double samples = (double)shape.envs * shape.steps;
@@ -226,9 +228,10 @@ void collector_tally(const Collector *c, const EpisodeWindow *window, const Stat
                      Gathered more, Ranks *ranks, Queue *queue) {
     queue_phase(queue, PHASE_LEARNING);
     window_pick(window, queue);
+    const size_t sends = window->rank.peers > 0;
     const Gathered parts[] = {more,
-                              {window->tails, sizeof(Tail)},
-                              {window->endings, sizeof(Ending) * (size_t)window_kept(window)},
+                              {window->sent_rings, sends * sizeof(Episode) * window->size},
+                              {window->sent_counts, sends * sizeof(int64_t) * window->sources},
                               {c->faults, sizeof(uint64_t)},
                               statistics_gathered(statistics)};
     ranks_gather(ranks, queue, parts, COUNT_OF(parts),

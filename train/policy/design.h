@@ -35,6 +35,7 @@ typedef struct {
     float log_std_init;
     WeightsKind weights;
     NormalizeOptions normalize;
+    bool raw_bytes; // they are not divided by 255
 
     const char *remedy_for_nan;
 

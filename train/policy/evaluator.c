@@ -16,6 +16,7 @@ void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
         (CollectorShape){envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS, COLLECT_SCORES, 0});
     e->collector.rollout.deterministic = !purpose->stochastic;
     e->collector.sim.scores = true;
+    if (trainer->cut_length) e->collector.sim.batch.time_limit = trainer->cut_length;
     e->collector.sim.batch.lingers = purpose->draws;
     if (purpose->draws) sim_plan_picture(&e->collector.sim, &trainer->memory);
     MEMORY_ADD(&trainer->memory, e->firsts, envs);
@@ -26,11 +27,12 @@ bool evaluator_open(Evaluator *e, Trainer *trainer, Error *error) {
 }
 
 // Plays until the first `count` environments have each ended an episode.
-static bool play(Evaluator *e, Queue *queue, Episode *episodes, int64_t count,
+static bool play(Evaluator *e, Trainer *trainer, Episode *episodes, int64_t count,
                  const Watcher *watcher, Error *error) {
+    Queue *queue = &trainer->queue;
     const Rollout *r = &e->collector.rollout;
     queue_zero(queue, e->firsts, sizeof(Episode) * (size_t)r->batch.count);
-    for (int64_t ended = 0; ended < count;) {
+    for (int64_t ended = 0; ended < count && !trainer_abandons(trainer);) {
         if (watcher && !watcher_show(watcher, &e->collector.sim, queue, error)) return false;
         collector_run(&e->collector, queue);
         episodes_keep_firsts_launch(
@@ -49,10 +51,30 @@ static bool play(Evaluator *e, Queue *queue, Episode *episodes, int64_t count,
 bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,
                    const Watcher *watcher, Error *error) {
     int64_t wanted = trainer->purpose.episodes, envs = e->collector.sim.batch.count;
-    for (int64_t done = 0; done < wanted; done += envs) {
+    for (int64_t done = 0; done < wanted && !trainer->limit.reached; done += envs) {
         collector_start(&e->collector, &trainer->queue, seed, FIRST_ENVIRONMENT + done);
-        if (!play(e, &trainer->queue, episodes + done, MIN(envs, wanted - done), watcher, error))
+        if (!play(e, trainer, episodes + done, MIN(envs, wanted - done), watcher, error))
             return false;
     }
     return true;
+}
+
+// The trainer's plan is committed, so a second one stands in for it meanwhile.
+bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, Episode *episodes,
+                        int64_t count, Error *error) {
+    const Memory memory = trainer->memory;
+    const Purpose purpose = trainer->purpose;
+    trainer->memory = (Memory){0};
+    trainer->purpose.episodes = count;
+    trainer->purpose.stochastic = !task_backtests(&trainer->task);
+    Evaluator e;
+    evaluator_plan(&e, trainer, policy);
+    bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
+              evaluator_open(&e, trainer, error) &&
+              evaluator_run(&e, trainer, seed, episodes, NULL, error);
+    queue_wait(&trainer->queue, &(Error){0});
+    collector_close(&e.collector, &trainer->queue);
+    memory_release(&trainer->memory);
+    trainer->memory = memory, trainer->purpose = purpose;
+    return ok;
 }

@@ -16,4 +16,8 @@ bool evaluator_open(Evaluator *evaluator, Trainer *trainer, Error *error);
 bool evaluator_run(Evaluator *evaluator, Trainer *trainer, uint64_t seed, Episode *episodes,
                    const Watcher *watcher, Error *error);
 
+// For Algorithm.evaluate_once.
+bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, Episode *episodes,
+                        int64_t count, Error *error);
+
 #endif

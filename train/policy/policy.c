@@ -36,8 +36,9 @@ static bool start_weights(const Policy *policy, Queue *queue, uint64_t seed, Err
 
 bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error) {
     const ViewLayout *view = &policy->task->view;
-    fill_launch(queue, grid_items(view->inputs, 1),
-                &(Elementwise){policy->scaler.scale, .constant = view->bytes ? 1.0f / 255 : 1.0f});
+    fill_launch(
+        queue, grid_items(view->inputs, 1),
+        &(Elementwise){policy->scaler.scale, .constant = 1.0f / (float)policy_divisor(policy)});
     running_start_launch(queue, grid_items(policy->observations ? view->inputs : 0, 1),
                          &(RunningArgs){policy->observations});
     running_start_launch(queue, grid_items(policy->returns ? 1 : 0, 1),
@@ -52,4 +53,24 @@ void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, 
                               &(ObservationArgs){policy->observations, moments, (double)count,
                                                  policy->design->normalize.epsilon,
                                                  policy->scaler});
+}
+
+// All the variance of a constant comes from the first statistics, which are {0, 1}.
+static bool forget_constants(Running *on_device, int32_t count, Queue *queue, Error *error) {
+    size_t bytes = on_device ? sizeof(Running) * (size_t)count : 0;
+    Running *all = malloc(bytes + 1);
+    bool ok = (all || FAIL_RUNTIME(error, "out of memory")) &&
+              queue_download(queue, all, on_device, bytes, error);
+    for (Running *r = all; ok && r < all + bytes / sizeof *r; r++)
+        if (r->variance * r->count <= 1.001 * RUNNING_FIRST_COUNT * (1 + r->mean * r->mean) &&
+            r->count >= 1)
+            *r = (Running){r->mean, 1, RUNNING_FIRST_COUNT};
+    ok = ok && queue_upload(queue, on_device, all, bytes, error);
+    free(all);
+    return ok;
+}
+
+bool policy_forget_constants(const Policy *policy, Queue *queue, Error *error) {
+    return forget_constants(policy->observations, policy->task->view.inputs, queue, error) &&
+           forget_constants(policy->returns, 1, queue, error);
 }

@@ -7,17 +7,17 @@ static json_t *describe(const Policy *policy, const json_t *config) {
     json_t *metadata = format_metadata(FORMAT_POLICY, config);
     format_put_tree(metadata, "network", policy->design->describe(config), JSON_FORMAT);
     json_t *steps = json_object_get(json_object_get(config, "env_kwargs"), "preprocess");
-    if (policy->task->preprocessing && json_is_object(steps))
+    if ((policy->task->preprocessing || policy->task->stack.depth) && json_is_object(steps))
         format_put_tree(metadata, "wrappers", json_incref(steps), JSON_FORMAT);
     format_put_spaces(metadata, policy->task);
     const NormalizeOptions *normalize = &policy->design->normalize;
-    format_put_tree(metadata, "preprocessing",
-                    normalize->norm_obs ? json_pack("{s:b, s:o, s:f}", "norm_obs", true, "clip_obs",
-                                                    text_json_float(normalize->clip_obs), "epsilon",
-                                                    normalize->epsilon)
-                                        : json_pack("{s:b, s:i}", "norm_obs", false, "divide_by",
-                                                    policy->task->view.bytes ? 255 : 1),
-                    JSON_FORMAT);
+    format_put_tree(
+        metadata, "preprocessing",
+        normalize->norm_obs
+            ? json_pack("{s:b, s:o, s:f}", "norm_obs", true, "clip_obs",
+                        text_json_float(normalize->clip_obs), "epsilon", normalize->epsilon)
+            : json_pack("{s:b, s:i}", "norm_obs", false, "divide_by", policy_divisor(policy)),
+        JSON_FORMAT);
     return metadata;
 }
 
@@ -31,12 +31,14 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
                            broken);
     if (ok) {
         json_t *metadata = describe(policy, config);
+        double count = 0; // less for an input whose statistics have started anew
+        for (int32_t i = 0; i < policy->task->view.inputs; i++)
+            count = fmax(count, copy.observations[i].count);
         // Only further training needs these, so they stay out of the state_dict.
         if (policy->observations || policy->returns)
             format_put_tree(metadata, "normaliser",
-                            json_pack("{s:f, s:[f, f, f]}", "obs_count", copy.observations[0].count,
-                                      "returns", copy.returns.mean, copy.returns.variance,
-                                      copy.returns.count),
+                            json_pack("{s:f, s:[f, f, f]}", "obs_count", count, "returns",
+                                      copy.returns.mean, copy.returns.variance, copy.returns.count),
                             0);
         ok = safetensors_write(path, copy.tensors, copy.count, metadata, error);
         json_decref(metadata);
@@ -55,7 +57,12 @@ static bool check_fit(const Policy *policy, const json_t *config, const Safetens
     if (ok && normalised != (policy->observations != NULL))
         return FAIL_INPUT(error, "%s was trained %s normalised observations; set normalize=%s",
                           path, normalised ? "with" : "without", normalised ? "true" : "false");
-    return ok;
+    json_t *preprocessing = format_get_tree(file, "preprocessing");
+    json_int_t divisor = json_integer_value(json_object_get(preprocessing, "divide_by"));
+    json_decref(preprocessing);
+    return ok && (!divisor || divisor == policy_divisor(policy) ||
+                  FAIL_INPUT(error, "%s divides its inputs by %lld; set scale_bytes=%s", path,
+                             (long long)divisor, divisor == 1 ? "false" : "true"));
 }
 
 // Some writers keep only one name of a tensor that has several.

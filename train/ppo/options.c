@@ -41,15 +41,17 @@ const HlOption ppo_options[] = {
     HL_OPTION(PpoOptions, INT, sde_sample_freq, "-1", -1, INT32_MAX,
               "Steps between draws of that noise; -1 draws once a rollout"),
     HL_OPTION(PpoOptions, INT, stats_window_size, "100", 1, 1e7,
-              "The latest episodes that mean_return covers"),
+              "The episodes that mean_return covers: the latest of a fixed set of environments"),
     OPTION_TREE("policy_kwargs", "{}", "The network's options: a mapping, or a Python dict"),
     OPTION_TREE("normalize", "false", "true, or the options of the normaliser"),
+    HL_OPTION(PpoOptions, BOOL, scale_bytes, "false", 0, 0,
+              "Divides bytes by 255 also where they are no image; Stable-Baselines3 does not"),
     HL_OPTION(PpoOptions, BOOL, resident, "true", 0, 0,
               "Lets one GPU launch run all of a rollout's minibatches where they are small"),
     OPTION_TREE("frame_stack", "null", "Becomes env_kwargs.preprocess.frame_stack"),
     OPTION_TREE(
         "env_wrapper", "null",
-        "AtariWrapper, its parts or StochasticFrameSkip, which become env_kwargs.preprocess"),
+        "TimeLimit, AtariWrapper, its parts or StochasticFrameSkip, which become env_kwargs"),
     OPTION_FIXED("vec_env_wrapper", "null", "Python wrappers cannot run in a kernel"),
     OPTION_FIXED("callback", "null", "see eval_freq, target_return and checkpoint_seconds"),
     OPTION_FIXED("monitor_kwargs", "null", "episodes are always monitored"),
@@ -124,12 +126,24 @@ static bool check_schedule(const PpoOptions *options, const char *key, HlSchedul
                       key, (long long)options->n_timesteps, (long long)samples);
 }
 
-bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error) {
+// Stable-Baselines3 takes only bytes of three dimensions for an image.
+static void resolve_bytes(PpoOptions *options, const Task *task, json_t *config) {
+    PolicyDesign *design = &options->design;
+    bool matters = task->view.bytes && !task->spec.observation_shape[2] &&
+                   design->trunk == TRUNK_NONE && !design->normalize.norm_obs;
+    design->raw_bytes = matters && !options->scale_bytes;
+    json_object_set_new(config, "scale_bytes", json_boolean(matters && options->scale_bytes));
+}
+
+bool ppo_resolve_network(PpoOptions *options, const Task *task, json_t *config, Error *error) {
     options->design.use_sde = options->use_sde;
     options->design.sde_period = options->n_steps;
     options->design.sde_frequency = options->sde_sample_freq;
-    return ppo_resolve_policy(&options->design, (PolicyKind)options->policy, config, error) &&
-           resolve_normalize(options, config, error);
+    if (!ppo_resolve_policy(&options->design, (PolicyKind)options->policy, config, error) ||
+        !resolve_normalize(options, config, error))
+        return false;
+    resolve_bytes(options, task, config);
+    return true;
 }
 
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
@@ -143,7 +157,7 @@ bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *er
                           trainer->task.registration->id);
     trainer->budget = options->n_timesteps;
     trainer->iteration_steps = (int64_t)options->n_envs * options->n_steps;
-    return ppo_resolve_network(options, trainer->config, error) &&
+    return ppo_resolve_network(options, &trainer->task, trainer->config, error) &&
            resolve_batch(options, trainer->config, trainer->iteration_steps, error);
 }
 

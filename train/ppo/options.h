@@ -16,7 +16,7 @@ typedef struct {
     HlSchedule learning_rate, clip_range, clip_range_vf;
     double gamma;
     float gae_lambda, ent_coef, vf_coef, max_grad_norm, target_kl;
-    bool normalize_advantage, use_sde, resident;
+    bool normalize_advantage, use_sde, scale_bytes, resident;
     PolicyDesign design; // from policy_kwargs and normalize
 } PpoOptions;
 
@@ -26,7 +26,7 @@ extern const HlOption ppo_options[], ppo_policy_options[], ppo_lstm_options[],
 void ppo_make_way(json_t *config, const char *key);
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error);
 // The part of that which a policy depends on: policy_kwargs and normalize, resolved in place.
-bool ppo_resolve_network(PpoOptions *options, json_t *config, Error *error);
+bool ppo_resolve_network(PpoOptions *options, const Task *task, json_t *config, Error *error);
 bool ppo_resolve_policy(PolicyDesign *design, PolicyKind kind, json_t *config, Error *error);
 // Changes a configuration so that the policy in this file fits it.
 bool ppo_adopt(json_t *config, const char *path, Error *error);

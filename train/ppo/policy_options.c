@@ -166,6 +166,8 @@ bool ppo_adopt(json_t *config, const char *path, Error *error) {
         json_object_del(network, "policy");
         json_object_set_new(config, "policy_kwargs", network);
     }
+    json_int_t divisor = json_integer_value(json_object_get(preprocessing, "divide_by"));
+    json_object_set_new(config, "scale_bytes", json_boolean(divisor == 255));
     if (preprocessing) {
         json_object_del(preprocessing, "divide_by");
         json_object_set_new(config, "normalize", preprocessing);

@@ -64,3 +64,27 @@ void ppo_refresh(Trainer *trainer) {
     sim_observe(&ppo->collector.sim, &trainer->queue);
     report(ppo, &trainer->queue, false);
 }
+
+// The statistics of observations are frozen through a rollout, so the first would go unscaled. It
+// is played once for its moments alone, and the environments then start again.
+static void measure_observations(Trainer *trainer) {
+    Ppo *ppo = trainer->state;
+    Queue *queue = &trainer->queue;
+    const MomentsArgs *observations = &ppo->observations;
+    const Batch *batch = &ppo->collector.sim.batch;
+    collector_run(&ppo->collector, queue);
+    moments_measure(observations, queue);
+    ranks_gather(ppo->ranks, queue, (Gathered[]){moments_rows(observations)}, 1,
+                 "the all-gather of the first observations' statistics");
+    moments_unite(observations, queue);
+    policy_rescale(&ppo->policy, queue, observations->results,
+                   observations->size * rank_count(observations->rank));
+    collector_start(&ppo->collector, queue, batch->seed, batch->first);
+}
+
+bool ppo_begin_run(Trainer *trainer, bool loaded, Error *error) {
+    const Ppo *ppo = trainer->state;
+    if (loaded) return policy_forget_constants(&ppo->policy, &trainer->queue, error);
+    return !ppo->observations.groups ||
+           trainer_play_uncounted(trainer, measure_observations, error);
+}

@@ -32,6 +32,8 @@ void ppo_prepare(void *context, Queue *queue);  // after the rollout
 void ppo_update(void *context, Queue *queue);   // one minibatch, or if resident all of them
 void ppo_conclude(void *context, Queue *queue); // statistics and the report
 
+// Prepares the normaliser.
+bool ppo_begin_run(Trainer *trainer, bool loaded, Error *error);
 void ppo_iterate(Trainer *trainer);
 void ppo_refresh(Trainer *trainer);
 

@@ -89,7 +89,7 @@ static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
     advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
     gradient_plan(&ppo->gradient, trainer, network, deal, ppo->resident);
     ppo->window = (EpisodeWindow){
-        .samples = samples, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
+        .steps = o->n_steps, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
     if (o->design.normalize.norm_obs) {
         const Samples *layout = &ppo->collector.rollout.samples;
@@ -117,6 +117,7 @@ static bool plan(Trainer *trainer, Error *error) {
     trainer->parameters = policy_parameters(&ppo->policy);
     const char *obstacle = fused_obstacle(trainer->queue.device, &ppo->policy.network,
                                           &task->environment->kernels, task->view);
+    if (task->stack.depth) obstacle = "it stacks no frames";
     if (!obstacle && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
         obstacle = "on a GPU it computes in bf16";
     if (!trainer_choose_path(trainer, obstacle, error)) return false;
@@ -131,7 +132,7 @@ static bool plan(Trainer *trainer, Error *error) {
     // Of several faults, a lack of memory is the one to report.
     bool sound =
         ppo_check_schedules(&ppo->options, error) &&
-        (ppo->window.samples <= INT32_MAX ||
+        (ppo->window.steps * ppo->window.envs <= INT32_MAX ||
          FAIL_INPUT(error, "n_envs x n_steps must be below 2^31 for each rank; lower one of them"));
     if (!sound) memory_check(&trainer->memory, trainer->queue.device, error);
     return sound;
@@ -140,7 +141,7 @@ static bool plan(Trainer *trainer, Error *error) {
 static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
     ppo->statistics = &trainer->statistics;
-    ppo->collector.sim.batch.statistics = trainer_own_statistics(trainer);
+    trainer_collect_statistics(trainer, &ppo->collector.sim.batch);
     if (!collector_open(&ppo->collector, &trainer->blas, queue, error)) return false;
     collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed,
                     trainer->rank.index * ppo->control.envs);
@@ -205,6 +206,12 @@ static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const W
     return evaluator_run(&ppo->evaluator, trainer, seed, episodes, watcher, error);
 }
 
+static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
+                          Error *error) {
+    return evaluator_run_once(trainer, &((Ppo *)trainer->state)->policy, seed, episodes, count,
+                              error);
+}
+
 static bool save_policy(Trainer *trainer, const char *path, Error *error) {
     const Ppo *ppo = trainer->state;
     return policy_save(&ppo->policy, trainer->config, &trainer->queue, path, error);
@@ -243,10 +250,12 @@ const Algorithm ppo_algorithm = {
     .plan = plan,
     .start = start,
     .close = close_graphs,
+    .begin = ppo_begin_run,
     .iterate = ppo_iterate,
     .refresh = ppo_refresh,
     .explain = explain,
     .evaluate = evaluate,
+    .evaluate_once = evaluate_once,
     .save_policy = save_policy,
     .load_policy = load_policy,
     .adopt_policy = ppo_adopt};

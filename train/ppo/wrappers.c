@@ -48,18 +48,22 @@ static bool apply(json_t *steps, int wrapper, json_t *arguments, Error *error) {
     return ok;
 }
 
-// An item is a class's name, or a mapping from that to its arguments. -1 on failure.
-static int find_wrapper(json_t *item, json_t **arguments, Error *error) {
+// An item is a class's name, or a mapping from that to its arguments. Gives the name's last part.
+static const char *read_item(json_t *item, json_t **arguments) {
     void *first = json_object_size(item) == 1 ? json_object_iter(item) : NULL;
     const char *name = first ? json_object_iter_key(first) : json_string_value(item);
     *arguments = first ? json_object_iter_value(first) : NULL;
-    if (name && strrchr(name, '.')) name = strrchr(name, '.') + 1;
-    for (int i = 0; name && i < COUNT_OF(wrappers); i++)
+    return !name ? "" : strrchr(name, '.') ? strrchr(name, '.') + 1 : name;
+}
+
+// -1 on failure.
+static int find_wrapper(json_t *item, json_t **arguments, Error *error) {
+    const char *name = read_item(item, arguments);
+    for (int i = 0; i < COUNT_OF(wrappers); i++)
         if (strcasecmp(name, wrappers[i].name) == 0) return i;
     error_set(error, ERROR_INPUT,
               "env_wrapper: %s is understood but unsupported: Python cannot run in a kernel. Those "
-              "that are built in "
-              "are AtariWrapper, its parts, and StochasticFrameSkip",
+              "that are built in are TimeLimit, AtariWrapper, its parts, and StochasticFrameSkip",
               text_value(item).text);
     return -1;
 }
@@ -67,10 +71,9 @@ static int find_wrapper(json_t *item, json_t **arguments, Error *error) {
 // Gives the last of them, or -1 on failure.
 static int apply_all(json_t *steps, json_t *list, Error *error) {
     int last = -1;
-    for (size_t i = 0; i < MAX(json_array_size(list), 1); i++) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
         json_t *arguments;
-        int next =
-            find_wrapper(json_is_array(list) ? json_array_get(list, i) : list, &arguments, error);
+        int next = find_wrapper(json_array_get(list, i), &arguments, error);
         if (next < 0) return -1;
         bool skips_twice =
             strstr(wrappers[next].steps, "frame_skip") && json_object_get(steps, "frame_skip");
@@ -105,22 +108,68 @@ static json_t *gather_steps(json_t *list, int32_t depth, bool keeps_usual, Error
     return steps;
 }
 
-static bool merge_steps(json_t *given, json_t *list, int32_t depth, Error *error) {
-    if (!config_expand(given, "env_kwargs", error)) return false;
+// NULL on failure.
+static json_t *open_kwargs(json_t *given, Error *error) {
+    if (!config_expand(given, "env_kwargs", error)) return NULL;
     if (!json_object_get(given, "env_kwargs") || json_is_null(json_object_get(given, "env_kwargs")))
         json_object_set_new(given, "env_kwargs", json_object());
-    json_t *kwargs = json_object_get(given, "env_kwargs");
-    if (!config_expand(kwargs, "preprocess", error)) return false;
+    return json_object_get(given, "env_kwargs");
+}
+
+// As in Gymnasium, the environment's own limit still holds beneath it.
+static bool limit_time(json_t *given, const char *env, json_t *arguments, Error *error) {
+    static const HlOption rows[] = {
+        {"max_episode_steps", HL_OPTION_INT, 0, "null", 1, INT32_MAX, NULL, ""}, {0}};
+    int32_t limit = 0;
+    json_t *resolved = options_resolve(&(OptionGroup){rows, &limit}, 1, arguments,
+                                       "env_wrapper: TimeLimit.", error);
+    json_t *kwargs = resolved ? open_kwargs(given, error) : NULL;
+    Task task = {.outline = true};
+    bool ok = kwargs &&
+              (limit || FAIL_INPUT(error, "env_wrapper: TimeLimit needs max_episode_steps")) &&
+              task_open(&task, env, kwargs, "env_kwargs.", error);
+    if (ok && (!task.spec.time_limit || limit < task.spec.time_limit))
+        json_object_set_new(kwargs, rows->name, json_integer(limit));
+    task_close(&task);
+    json_decref(resolved);
+    return ok;
+}
+
+// Applies those that are no preprocessing, and adds the others to `steps`.
+static bool sort_wrappers(json_t *given, const char *env, json_t *steps, Error *error) {
+    json_t *list = json_object_get(given, "env_wrapper"), *arguments;
+    size_t count = json_is_array(list) ? json_array_size(list) : list && !json_is_null(list);
+    for (size_t i = 0; i < count; i++) {
+        json_t *item = json_is_array(list) ? json_array_get(list, i) : list;
+        const char *name = read_item(item, &arguments);
+        // hotloop always does what these do.
+        if (!strcasecmp(name, "Monitor") || !strcasecmp(name, "RecordEpisodeStatistics") ||
+            !strcasecmp(name, "ClipAction"))
+            continue;
+        if (strcasecmp(name, "TimeLimit") != 0) json_array_append(steps, item);
+        else if (json_array_size(steps))
+            return FAIL_INPUT(error, "env_wrapper: put TimeLimit first, where it counts frames");
+        else if (!limit_time(given, env, arguments, error)) return false;
+    }
+    return true;
+}
+
+static bool merge_steps(json_t *given, json_t *list, int32_t depth, Error *error) {
+    json_t *kwargs = open_kwargs(given, error);
+    if (!kwargs || !config_expand(kwargs, "preprocess", error)) return false;
     json_t *own = json_object_get(kwargs, "preprocess");
     const char *env = json_string_value(json_object_get(given, "env"));
     const Registration *entry = env ? task_find(env) : NULL;
-    bool keeps_usual = json_is_true(own) || (entry && strcasecmp(entry->id, env) == 0);
+    // A C file has no usual steps to keep.
+    bool keeps_usual = json_is_true(own) || !entry || strcasecmp(entry->id, env) == 0 ||
+                       !entry->environment->wrapped.play;
     json_t *steps = gather_steps(list, depth, keeps_usual, error);
     if (!steps) return false;
-    if (entry && !entry->environment->wrapped.play) {
+    if (list && entry && !entry->environment->wrapped.play) {
         json_decref(steps);
-        return FAIL_INPUT(error, "%s is unsupported for %s, which observes floats and not pictures",
-                          list ? "env_wrapper" : "frame_stack", entry->id);
+        return FAIL_INPUT(
+            error, "env_wrapper is unsupported for %s, which observes floats and not pictures",
+            entry->id);
     }
     json_object_update(steps, own);
     if (!own || json_is_object(own) || json_is_null(own) || json_is_true(own))
@@ -131,15 +180,17 @@ static bool merge_steps(json_t *given, json_t *list, int32_t depth, Error *error
 
 bool wrappers_translate(json_t *given, Error *error) {
     static const HlOption row = {"frame_stack", HL_OPTION_INT, 0, "null", 1, 64, NULL, ""};
-    json_t *list = json_object_get(given, "env_wrapper");
-    if (json_is_null(list) || (json_is_array(list) && json_array_size(list) == 0)) list = NULL;
     int32_t depth = 0;
     if (!option_read(&row, &depth, json_object_get(given, row.name), "", error)) return false;
     const char *env = json_string_value(json_object_get(given, "env"));
     const Registration *entry = env ? task_find(env) : NULL;
-    bool idle = !list && (depth == 0 || (depth == 1 && !(entry && entry->family)));
+    json_t *steps = json_array();
     // A missing environment is the fault to report.
-    bool ok = idle || !env || !task_is_known(env) || merge_steps(given, list, depth, error);
+    bool known = env && task_is_known(env), ok = !known || sort_wrappers(given, env, steps, error);
+    json_t *list = json_array_size(steps) ? steps : NULL;
+    bool idle = !list && (depth == 0 || (depth == 1 && !(entry && entry->family)));
+    ok = ok && (idle || !known || merge_steps(given, list, depth, error));
+    json_decref(steps);
     json_object_del(given, "env_wrapper");
     json_object_del(given, row.name);
     return ok;

@@ -3,12 +3,9 @@
 #ifndef TRAIN_SWEEP_STUDY_H
 #define TRAIN_SWEEP_STUDY_H
 
+#include "train/folder.h"
 #include "train/sweep/journal.h"
 #include "train/sweep/plan.h"
-
-#define FILE_JOURNAL "journal.jsonl"
-#define FILE_TRIALS "trials.csv"
-#define FILE_BEST_CONFIG "best.json"
 
 typedef enum {
     TRIAL_WAITING,

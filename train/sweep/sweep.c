@@ -67,6 +67,15 @@ static bool note_score(void *wave, Job *job, int32_t stage, double score, Error 
     return true;
 }
 
+// Trials find their folders by name, which another sweep may have taken since.
+static bool check_folder(const Sweep *s, Error *error) {
+    const char *folder = s->study.folder.text;
+    return !s->lock || file_is_same(folder, path_of_descriptor(s->lock - 1).text) ||
+           FAIL_RUNTIME(error,
+                        "%s was moved or removed; go on with it by --continue where it is now",
+                        folder);
+}
+
 static bool note_end(void *wave, Job *job, Error *error) {
     Wave *w = wave;
     int32_t entrant = (int32_t)(job - w->jobs) / w->seeds;
@@ -74,7 +83,8 @@ static bool note_end(void *wave, Job *job, Error *error) {
     if (!w->sweep->plan->options.stages && job->status.state == RUN_FINISHED &&
         !note_score(w, job, 1, job->status.mean_return, error))
         return false;
-    return --w->entrants[entrant].runs_left > 0 || conclude(w, entrant, error);
+    return (--w->entrants[entrant].runs_left > 0 || conclude(w, entrant, error)) &&
+           check_folder(w->sweep, error);
 }
 
 static double *point_of(const Wave *w, int32_t number) {
@@ -185,10 +195,15 @@ static bool fit_to_space(Sweep *s, Error *error) {
 
 bool sweep_run(Sweep *s, Error *error) {
     Study *study = &s->study;
-    Fleet fleet = {s->device,      RUN_CONTINUE,
-                   true,           s->plan->options.stages,
-                   s->interrupted, clock_seconds() + s->plan->max_seconds,
-                   note_score,     .ended = note_end};
+    Fleet fleet = {s->device,
+                   RUN_CONTINUE,
+                   true,
+                   s->plan->options.stages,
+                   s->interrupted,
+                   clock_seconds() + s->plan->max_seconds,
+                   note_score,
+                   .ended = note_end,
+                   .notify = s->notify};
     bool leads = ranks_lead(s->ranks), stopping = false;
     bool ok = meet(s, &stopping, error) && fit_to_space(s, error);
     file_defer_synchronising();
@@ -202,7 +217,9 @@ bool sweep_run(Sweep *s, Error *error) {
         if (ok && leads && end < study->count) ok = results_save(study, error);
     }
     Error later;
-    ok = (!leads || results_save(study, ok ? error : &later)) && ok;
+    ok = (!leads ||
+          (check_folder(s, ok ? error : &later) && results_save(study, ok ? error : &later))) &&
+         ok;
     file_synchronise_all(fileno(study->journal.file));
     return ok;
 }

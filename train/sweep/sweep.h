@@ -14,6 +14,7 @@ typedef struct {
     Ranks *ranks;                                        // all must see the folder
     const volatile sig_atomic_t *interrupted;            // may be NULL
     void (*announce)(const Study *study, int32_t trial); // one that has ended; may be NULL
+    void (*notify)(const Error *notice);                 // may be NULL
 
     Study study;
     PointSet taken;

@@ -1,7 +1,4 @@
 // Everything before a sweep's first wave: its folder, its journal and the copies of its inputs.
-#include <dirent.h>
-#include <fnmatch.h>
-
 #include "train/sweep/inputs.h"
 #include "train/sweep/results.h"
 #include "train/sweep/sweep.h"
@@ -17,16 +14,6 @@ static int32_t choose_parallel(const Sweep *s) {
     return o->parallel ? o->parallel : each * rank_count(ranks_place(s->ranks));
 }
 
-static bool holds_seeds(const char *folder) {
-    DIR *listing = opendir(folder);
-    bool found = false;
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found = fnmatch("seed-[0-9]*", entry->d_name, 0) == 0 &&
-                folder_exists(path_join(folder, entry->d_name).text);
-    if (listing) closedir(listing);
-    return found;
-}
-
 static bool claim(Sweep *s, Path *folder, bool continues, Error *error) {
     if (!(folder->text[0] ? folder_create(folder->text, error)
                           : folder_create_fresh(folder, s->plan->env, error)) ||
@@ -38,7 +25,7 @@ static bool claim(Sweep *s, Path *folder, bool continues, Error *error) {
                           "%s already holds a sweep; go on with it by --continue, or choose "
                           "another --out",
                           folder->text);
-    if (holds_seeds(folder->text))
+    if (folder_holds_seeds(folder->text))
         return FAIL_INPUT(error, "%s holds the runs of `train --seeds`; choose another --out",
                           folder->text);
     static const char *const ours[] = {FILE_TRIALS, FILE_BEST_CONFIG, "trials"};
