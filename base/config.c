@@ -59,12 +59,12 @@ static void refuse_top_level(const char *path, const json_t *tree, Error *error)
         return;
     }
     // Lines that all lack a proper colon read as one long string.
-    const char *remedy = NULL;
+    const char *hint = NULL;
     if (json_is_string(tree))
-        remedy = config_remedy(
+        hint = config_hint(
             &(ConfigSource){json_string_value(tree), json_string_length(tree), .name = ""}, 1);
     error_set(error, ERROR_INPUT, "%s: the top level must be a mapping, not %s; %s", path,
-              text_value(tree).text, remedy ? remedy : "write lines of 'key: value'");
+              text_value(tree).text, hint ? hint : "write lines of 'key: value'");
 }
 
 json_t *config_read(const char *path, Error *error) {

@@ -21,7 +21,7 @@ static void copy_line(const ConfigSource *source, size_t line, char *copy, size_
     copy[length] = '\0';
 }
 
-const char *config_remedy(const ConfigSource *source, size_t line) {
+const char *config_hint(const ConfigSource *source, size_t line) {
     char text[256] = "";
     copy_line(source, line, text, sizeof text);
     const char *start = text + strspn(text, " "), *end = start;
@@ -61,19 +61,18 @@ size_t config_explain(const ConfigSource *source, const yaml_parser_t *parser,
     // A key without its colon, or a quote left open, is noticed only on a later line.
     if (strstr(problem, "expected ':'") || strstr(problem, "end of stream")) line = start;
     bool misplaced_colon = strstr(problem, "mapping values");
-    const char *remedy = config_remedy(source, line);
+    const char *hint = config_hint(source, line);
     // Unquoted text runs on over lines, up to a colon that it cannot have.
     bool ran_on = misplaced_colon || strstr(problem, "expected ','");
-    if (!remedy && ran_on && (remedy = config_remedy(source, last_scalar_line)))
-        line = last_scalar_line;
-    if (!remedy && (misplaced_colon || strstr(problem, "expected key")))
-        remedy = "check that the line is indented like its neighbours";
+    if (!hint && ran_on && (hint = config_hint(source, last_scalar_line))) line = last_scalar_line;
+    if (!hint && (misplaced_colon || strstr(problem, "expected key")))
+        hint = "check that the line is indented like its neighbours";
 
     char context[128] = "";
     if (parser->context)
         snprintf(context, sizeof context, " %s that starts on line %zu", parser->context, start);
-    if (remedy)
-        error_set(error, ERROR_INPUT, "%s: line %zu: %s (%s)", source->name, line, remedy, problem);
+    if (hint)
+        error_set(error, ERROR_INPUT, "%s: line %zu: %s (%s)", source->name, line, hint, problem);
     else error_set(error, ERROR_INPUT, "%s: line %zu: %s%s", source->name, line, problem, context);
     return line;
 }

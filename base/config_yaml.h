@@ -19,7 +19,7 @@ typedef struct {
 json_t *config_parse_yaml(const ConfigSource *source, size_t *line, Error *error);
 
 // The remedy for a common slip on this line, or NULL if it shows none.
-const char *config_remedy(const ConfigSource *source, size_t line);
+const char *config_hint(const ConfigSource *source, size_t line);
 
 // Words libyaml's failure for a user, and returns the line at fault.
 size_t config_explain(const ConfigSource *source, const yaml_parser_t *parser,

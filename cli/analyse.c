@@ -1,17 +1,17 @@
-#include "cli/entrant.h"
+#include "cli/loaded_agent.h"
 #include "train/alphazero/analysis.h"
 
 typedef struct {
     Device device;
-    Entrant entrant;
+    LoadedAgent agent;
     LineReader lines;
     PositionList list;
     Analysis analysis;
-} Study;
+} AnalyseCommand;
 
-static bool read_positions(Study *s, const char *path, Error *error) {
+static bool read_positions(AnalyseCommand *s, const char *path, Error *error) {
     const bool ok = table_open(&s->lines, path, error) &&
-                    positions_read(&s->list, &s->entrant.trainer.task, &s->lines, error);
+                    positions_read(&s->list, &s->agent.trainer.env_config, &s->lines, error);
     table_close(&s->lines);
     if (ok && s->list.title_line)
         fprintf(stderr, "hotloop: warning: %s is taken as a title up to line %lld\n", s->lines.name,
@@ -19,24 +19,24 @@ static bool read_positions(Study *s, const char *path, Error *error) {
     return ok;
 }
 
-static bool study_open(Study *s, const Arguments *a, Error *error) {
-    Trainer *host = &s->entrant.trainer;
+static bool start(AnalyseCommand *s, const Arguments *a, Error *error) {
+    Trainer *host = &s->agent.trainer;
     const char *path = flag_text(a, "--positions");
     if (!path)
         return FAIL_INPUT(error, "give the positions: --positions FILE, or - for standard input");
-    if (!entrant_configure(&s->entrant, a->operands[0], a, error) ||
-        !read_positions(s, path, error) || !saved_open_device(&s->device, host, a, error) ||
-        !trainer_plan(host, &s->device, (Purpose){0}, error))
+    if (!agent_configure(&s->agent, a->operands[0], a, error) || !read_positions(s, path, error) ||
+        !saved_open_device(&s->device, host, a, error) ||
+        !trainer_plan(host, &s->device, (TrainerMode){0}, error))
         return false;
     analysis_plan(&s->analysis, &alphazero_of(host)->game, &s->list, &s->device, &host->memory);
-    entrant_plan(&s->entrant, s->analysis.batch, host);
+    agent_plan(&s->agent, s->analysis.batch, host);
     return trainer_start(host, error) &&
            analysis_open(&s->analysis, s->lines.name, &host->queue, error) &&
-           entrant_open(&s->entrant, host, error);
+           agent_open(&s->agent, host, error);
 }
 
 // Adding zero leaves no minus on a draw.
-static void print_verdict(const Study *s, int64_t line, int64_t index, bool json) {
+static void print_verdict(const AnalyseCommand *s, int64_t line, int64_t index, bool json) {
     const Decision d = s->analysis.decisions[index];
     const int32_t moves = s->analysis.game->rules.moves;
     if (!json) {
@@ -59,15 +59,15 @@ static void print_verdict(const Study *s, int64_t line, int64_t index, bool json
 }
 
 static int run_command(const Arguments *a, Error *error) {
-    Study s = {0};
-    Trainer *host = &s.entrant.trainer;
-    bool ok = study_open(&s, a, error);
+    AnalyseCommand s = {0};
+    Trainer *host = &s.agent.trainer;
+    bool ok = start(&s, a, error);
     for (int64_t first = 0; ok && first < s.list.count; first += s.analysis.batch) {
-        ok = analysis_search(&s.analysis, &s.entrant.searcher, first, &host->queue, error);
+        ok = analysis_search(&s.analysis, &s.agent.searcher, first, &host->queue, error);
         for (int64_t i = 0; ok && i < MIN(s.analysis.batch, s.list.count - first); i++)
             print_verdict(&s, s.list.positions[first + i].line, i, flag_text(a, "--json"));
     }
-    entrant_close(&s.entrant, host);
+    agent_close(&s.agent, host);
     trainer_close(host);
     analysis_close(&s.analysis);
     positions_close(&s.list);

@@ -3,18 +3,18 @@
 #include <stdio.h>
 
 static const char *split_of(const Saved *saved) {
-    return json_string_value(json_object_get(saved->trainer.task.resolved, "split"));
+    return json_string_value(json_object_get(saved->trainer.env_config.resolved, "split"));
 }
 
-static bool is_synthetic(const Saved *saved) { return !saved->trainer.task.file.key; }
+static bool is_synthetic(const Saved *saved) { return !saved->trainer.env_config.file.key; }
 
 bool cli_backtest_open(Backtest *backtest, Saved *saved, Error *error) {
     Episode episode = saved->episodes[0];
-    if (isnan(episode.total))
+    if (isnan(episode.total_reward))
         return FAIL_RUNTIME(error, "the policy gave NaN at step %d, so there is no backtest",
                             episode.length);
-    return backtest_open(backtest, &saved->trainer.task, &saved->trainer.queue, episode.length,
-                         error);
+    return backtest_open(backtest, &saved->trainer.env_config, &saved->trainer.queue,
+                         episode.length, error);
 }
 
 static json_t *describe_performance(const Performance *p) {

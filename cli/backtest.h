@@ -3,7 +3,7 @@
 #define CLI_BACKTEST_H
 
 #include "cli/saved.h"
-#include "sim/market/backtest.h"
+#include "sim/envs/market/backtest.h"
 
 // Each takes a policy that has played one episode.
 bool cli_backtest_open(Backtest *backtest, Saved *saved, Error *error);

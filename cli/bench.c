@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/spread.h"
+#include "cli/launcher.h"
 
 const Benchmark *find_benchmark(const char *name, Error *error) {
     Suggestion suggestion = {.typed = name};

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
-#include "train/bench.h"
+#include "tools/bench/bench.h"
 
 // bench.c
 

@@ -51,11 +51,11 @@ static void print_heading(const json_t *result) {
 static void print_figures(const json_t *result) {
     const json_t *roofline = json_object_get(result, "roofline");
     const char *bound = result_text(roofline, "bound");
-    ShortText spread, startup;
-    snprintf(spread.text, sizeof spread.text, "%.1f%%", 100 * result_number(result, "spread"));
+    ShortText launcher, startup;
+    snprintf(launcher.text, sizeof launcher.text, "%.1f%%", 100 * result_number(result, "spread"));
     snprintf(startup.text, sizeof startup.text, "%.2f s", result_number(result, "startup_seconds"));
     printf(ROW, result_text(result, "name"), figure(result_number(result, "value")).text,
-           result_text(result, "unit"), spread.text, startup.text,
+           result_text(result, "unit"), launcher.text, startup.text,
            text_bytes(result_number(result, "memory_bytes")).text, bound[0] ? "" : "none: ");
     if (bound[0])
         printf(

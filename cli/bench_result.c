@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "cli/bench.h"
-#include "train/bench_roofline.h"
+#include "tools/bench/roofline.h"
 
 extern const char built_commit[]; // from cmake/Commit.cmake
 

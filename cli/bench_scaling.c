@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "cli/bench.h"
-#include "cli/spread.h"
-#include "train/scaling.h"
+#include "cli/launcher.h"
+#include "tools/bench/scaling.h"
 
 const Benchmark scaling_benchmark = {
     .name = "scaling",
@@ -75,7 +75,7 @@ static double patience(const Arguments *a, double seconds) {
 static int count_ranks(const Arguments *a, Error *error) {
     int64_t threads = 1;
     if (!flag_integer(a, "--threads", 1, 1024, &threads, error)) return 0;
-    return spread_devices(a, bench_device_setting(a), device_count_cores() / (int)threads);
+    return launcher_devices(a, bench_device_setting(a), device_count_cores() / (int)threads);
 }
 
 static int measure_on(int processes, Scaling scaling, Error *error) {
@@ -83,8 +83,8 @@ static int measure_on(int processes, Scaling scaling, Error *error) {
     const Benchmark *usual[] = {find_benchmark("es-heist", error),
                                 find_benchmark("ppo-cartpole", error)};
     if (!scaling.count) scaling.workloads = usual, scaling.count = COUNT_OF(usual);
-    return spread_run(
-        a, (Spread){measure_as_rank, &scaling, patience(a, scaling.seconds), processes}, error);
+    return launcher_run(
+        a, (Launcher){measure_as_rank, &scaling, patience(a, scaling.seconds), processes}, error);
 }
 
 int bench_scaling(const Arguments *a, const Benchmark *const *workloads, int count, double seconds,

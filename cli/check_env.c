@@ -5,7 +5,7 @@
 
 #include "cli/checks.h"
 #include "cli/cli.h"
-#include "train/env_check.h"
+#include "tools/check/env_check.h"
 
 // A signal handler can reach nothing but a global.
 static const char *volatile running;
@@ -42,21 +42,23 @@ static void limit_work(time_t seconds) {
 }
 
 // Fails as bad input if the file does not compile for a GPU.
-static bool examine(const Arguments *a, Examination *x, Error *error) {
+static bool examine(const Arguments *a, EnvCheck *x, Error *error) {
     bool json = flag_text(a, "--json") != NULL;
-    const Task *task = x->task;
-    json_t *result = json_pack(
-        "{s:o, s:o, s:o, s:I, s:[]}", "env", text_json_string(task->registration->id),
-        "observation_space", task_observation_space(task), "action_space", task_action_space(task),
-        "state_bytes", (json_int_t)task->environment->state_size, "checks");
+    const EnvConfig *env_config = x->env_config;
+    json_t *result =
+        json_pack("{s:o, s:o, s:o, s:I, s:[]}", "env",
+                  text_json_string(env_config->registration->id), "observation_space",
+                  env_observation_space(env_config), "action_space", env_action_space(env_config),
+                  "state_bytes", (json_int_t)env_config->environment->state_size, "checks");
     if (!json)
-        printf("%s: observes %d %s, acts in %s, keeps %zu bytes\n", task->registration->id,
-               task->view.inputs, task->view.bytes ? "bytes" : "floats",
+        printf("%s: observes %d %s, acts in %s, keeps %zu bytes\n", env_config->registration->id,
+               env_config->obs.inputs, env_config->obs.bytes ? "bytes" : "floats",
                text_value(json_object_get(result, "action_space")).text,
-               task->environment->state_size);
+               env_config->environment->state_size);
     *error = (Error){0};
-    for (const EnvCheck *check = env_checks; check->name && error->kind != ERROR_INPUT; check++) {
-        if (check->for_games && !task_is_game(task)) continue;
+    for (const EnvCheckStep *check = env_checks; check->name && error->kind != ERROR_INPUT;
+         check++) {
+        if (check->for_games && !env_is_game(env_config)) continue;
         Error note = {0};
         running = check->name;
         limit_work(check->compiles ? 0 : (time_t)(2 * x->seconds) + 1);
@@ -69,7 +71,7 @@ static bool examine(const Arguments *a, Examination *x, Error *error) {
         if (verdict == CHECK_BAD_INPUT) error_set(error, ERROR_INPUT, "%s", note.message);
         if (verdict == CHECK_FAILED && !error->kind)
             error_set(error, ERROR_RUNTIME, "%s fails the check '%s': %.800s",
-                      task->registration->id, check->name, note.message);
+                      env_config->registration->id, check->name, note.message);
     }
     json_object_set_new(result, "steps_per_second", text_json_number(x->steps_per_second));
     json_object_set_new(result, "ok", json_boolean(!error->kind));
@@ -79,27 +81,27 @@ static bool examine(const Arguments *a, Examination *x, Error *error) {
 }
 
 static int run_command(const Arguments *a, Error *error) {
-    Task task = {0};
+    EnvConfig env_config = {0};
     Device cpu = {0}, device = {0};
     json_t *options = cli_environment_options(a, error);
-    Examination x = {.id = a->operands[0],
-                     .options = options,
-                     .task = &task,
-                     .cpu = &cpu,
-                     .steps = 2000,
-                     .seconds = 10,
-                     .steps_per_second = NAN};
+    EnvCheck x = {.id = a->operands[0],
+                  .options = options,
+                  .env_config = &env_config,
+                  .cpu = &cpu,
+                  .steps = 2000,
+                  .seconds = 10,
+                  .steps_per_second = NAN};
     running = "describe";
     catch_crashes();
     bool ok = options && flag_integer(a, "--steps", 1, 1e9, &x.steps, error) &&
               flag_real(a, "--seconds", 0.1, 1e5, &x.seconds, error) &&
-              task_open(&task, x.id, options, "", error) && device_open(&cpu, "cpu", 1, error) &&
-              cli_open_device(&device, a, "auto", error);
-    cli_warn(&task.warning);
+              env_config_open(&env_config, x.id, options, "", error) &&
+              device_open(&cpu, "cpu", 1, error) && cli_open_device(&device, a, "auto", error);
+    cli_warn(&env_config.warning);
     if (device.is_gpu) x.gpu = &device;
     ok = ok && examine(a, &x, error);
     checked_close(&x.program);
-    task_close(&task);
+    env_config_close(&env_config);
     device_close(&device);
     device_close(&cpu);
     json_decref(options);

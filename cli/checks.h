@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "train/self_check.h"
+#include "tools/check/self_check.h"
 
 // Gives it as JSON, and unless `json` prints it too.
 static inline json_t *report_check(const char *name, CheckResult verdict, const Error *note,

@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 #include "multi_gpu/collectives.h"
-#include "sim/task.h"
-#include "train/settings.h"
+#include "sim/env_config.h"
+#include "train/config/settings.h"
 
 typedef struct {
     const char *name;  // with its dashes
@@ -69,7 +69,7 @@ void cli_warn(const Error *warning);
 // For many runs, of which the first speaks for all.
 void cli_warn_once(const Error *warning);
 // Its own warning, and one of an original that differs from its copy.
-void cli_warn_of_task(const Task *task);
+void cli_warn_of_env(const EnvConfig *env_config);
 
 // Reports a failure, also one to write the output, and gives the exit status. It leaves the
 // message empty, and an empty one is not printed.

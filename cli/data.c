@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "sim/market/prices.h"
+#include "sim/prices/prices.h"
 
 enum { BARS_AT_EACH_END = 3 };
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/checks.h"
-#include "cli/spread.h"
+#include "cli/launcher.h"
 
 enum { PATIENCE_SECONDS = 120 };
 
@@ -93,7 +93,7 @@ static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
         error_set(note, ERROR_NONE, "%s: sums and gathers are exact on %d %s%s",
                   ranks_carrier(ranks), count, device.is_gpu ? "GPU" : "CPU rank",
                   count > 1 ? "s" : "");
-    if (spread_is_launched(a) && ranks_lead(ranks))
+    if (launcher_is_external(a) && ranks_lead(ranks))
         conclude(a, ok, json_array(),
                  report_collectives(a, ok ? CHECK_PASSED : CHECK_FAILED, note));
     ranks_disconnect(ranks);
@@ -103,9 +103,10 @@ static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
 
 static int run_command(const Arguments *a, Error *error) {
     // The ranks come first, since they cannot be forked once CUDA is in use.
-    int status = spread_run(
-        a, (Spread){check_as_rank, NULL, PATIENCE_SECONDS, spread_devices(a, "auto", 2)}, error);
-    if (spread_is_launched(a) || (status == ERROR_INPUT && flag_text(a, "--gpus")) ||
+    int status = launcher_run(
+        a, (Launcher){check_as_rank, NULL, PATIENCE_SECONDS, launcher_devices(a, "auto", 2)},
+        error);
+    if (launcher_is_external(a) || (status == ERROR_INPUT && flag_text(a, "--gpus")) ||
         status > ERROR_INPUT)
         return status;
     CheckResult verdict = status == 0             ? CHECK_PASSED

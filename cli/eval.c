@@ -1,21 +1,21 @@
 #include "cli/backtest.h"
 #include "cli/output.h"
-#include "train/folder.h"
+#include "train/run/folder.h"
 
 static void print_score(const Saved *saved) {
-    const Purpose *purpose = &saved->trainer.purpose;
-    Score score = score_episodes(saved->episodes, purpose->episodes);
+    const TrainerMode *mode = &saved->trainer.mode;
+    Score score = score_episodes(saved->episodes, mode->episodes);
     printf("%s: mean return %.5g +- %.3g, mean length %.5g, over %lld %s episode%s\n",
-           saved->trainer.task.registration->id, score.mean_return, score.std_return,
-           score.mean_length, (long long)purpose->episodes,
-           purpose->stochastic ? "stochastic" : "deterministic", purpose->episodes > 1 ? "s" : "");
+           saved->trainer.env_config.registration->id, score.mean_return, score.std_return,
+           score.mean_length, (long long)mode->episodes,
+           mode->stochastic ? "stochastic" : "deterministic", mode->episodes > 1 ? "s" : "");
 }
 
 // Only an episode that plays alone keeps a ledger, so the first of several is played again.
 static bool trade(Saved *saved, Saved *again, const Arguments *a, Backtest *backtest,
                   Error *error) {
     const char *path = flag_text(a, "--trades");
-    bool alone = saved->trainer.task.keeps_ledger;
+    bool alone = saved->trainer.env_config.keeps_ledger;
     return (alone || (saved_open_first(again, saved, error) && saved_play(again, NULL, error))) &&
            cli_backtest_open(backtest, alone ? saved : again, error) &&
            (!path || backtest_write_trades(backtest, path, error));
@@ -26,7 +26,7 @@ static json_t *score_run(const char *folder, const char *label, const Arguments 
     Saved saved = {0}, again = {0};
     Backtest backtest = {0};
     bool ok = saved_open(&saved, folder, a, 0, false, error) && saved_play(&saved, NULL, error);
-    bool trades = ok && task_backtests(&saved.trainer.task);
+    bool trades = ok && env_backtests(&saved.trainer.env_config);
     ok = ok && (!trades || trade(&saved, &again, a, &backtest, error));
     json_t *result = ok ? saved_describe(&saved) : NULL;
     if (ok && trades)

@@ -7,13 +7,13 @@
 static char mark_of(int32_t ply) { return ply % 2 ? 'O' : 'X'; }
 
 static bool is_legal(const Human *h, int32_t move) {
-    return move >= 0 && !h->position.over && view_mask(&h->game->rules.view, h->view)[move];
+    return move >= 0 && !h->position.over && obs_mask(&h->game->rules.obs, h->obs)[move];
 }
 
 static void print_move(const Human *h, int32_t move) {
     const Extent board = h->game->board;
     fprintf(stderr, "%d", move);
-    if (!moves_are_cells(h->game->task)) return;
+    if (!moves_are_cells(h->game->env_config)) return;
     if (move == extent_pixels(board)) fputs(" (pass)", stderr);
     else fprintf(stderr, " (%c%d)", 'a' + move % board.width, move / board.width + 1);
 }
@@ -21,14 +21,14 @@ static void print_move(const Human *h, int32_t move) {
 // X moves first. Where cells are moves, a star marks the legal ones.
 static void print_board(const Human *h) {
     const Extent board = h->game->board;
-    const bool named = moves_are_cells(h->game->task);
+    const bool named = moves_are_cells(h->game->env_config);
     fputs("\n   ", stderr);
     for (int32_t column = 0; column < board.width; column++)
         fprintf(stderr, named ? "  %c" : "%3d", named ? 'a' + column : column);
     for (int32_t cell = 0; cell < extent_pixels(board); cell++) {
         if (cell % board.width == 0)
             fprintf(stderr, named ? "\n%3d" : "\n   ", cell / board.width + 1);
-        const float piece = h->view[cell * board.channels];
+        const float piece = h->obs[cell * board.channels];
         fprintf(stderr, "  %c",
                 piece != 0                   ? mark_of(h->position.ply + (piece < 0))
                 : named && is_legal(h, cell) ? '*'
@@ -37,12 +37,12 @@ static void print_board(const Human *h) {
     fputs("\n\n", stderr);
 }
 
-bool human_watch(void *human, int64_t game, const Position *position, const float *view,
+bool human_watch(void *human, int64_t game, const Position *position, const float *obs,
                  Error *error) {
     Human *h = human;
     const Position *p = &h->position;
     if (!queue_download(h->queue, &h->position, position, sizeof h->position, error) ||
-        !queue_download(h->queue, h->view, view, sizeof(float) * h->game->rules.view.words, error))
+        !queue_download(h->queue, h->obs, obs, sizeof(float) * h->game->rules.obs.words, error))
         return false;
     h->shown = position;
     if (p->ply == 0) {
@@ -73,7 +73,7 @@ static bool ask(Human *h, int32_t *move, Error *error) {
         if (result == READ_END)
             return FAIL_INPUT(error, "standard input ended before the game was over");
         if (strcasecmp(*word, "quit") == 0) return FAIL_RUNTIME(error, "the match was given up");
-        *move = move_parse(h->game->task, *word);
+        *move = move_parse(h->game->env_config, *word);
         if (is_legal(h, *move)) return true;
         fputs("that is not a legal move; try again, or type quit\n", stderr);
     }
@@ -82,7 +82,7 @@ static bool ask(Human *h, int32_t *move, Error *error) {
 // Of a pair's two games, one is not played.
 static const Decision *decide(void *human, const Turn *turn, Queue *queue) {
     Human *h = human;
-    Decision decision = {.move = ORDER_NONE};
+    Decision decision = {.move = MOVE_NONE};
     const bool plays = turn->positions == h->shown;
     Error error;
     if ((plays && !h->position.over && !ask(h, &decision.move, &error)) ||
@@ -91,7 +91,7 @@ static const Decision *decide(void *human, const Turn *turn, Queue *queue) {
     return h->decision + plays;
 }
 
-Mover human_mover(Human *h) { return (Mover){decide, h}; }
+Player human_as_player(Human *h) { return (Player){decide, h}; }
 
 void human_plan(Human *h, const Game *game, Queue *queue, Memory *memory) {
     *h = (Human){game, queue, .lines = {stdin, "standard input"}};
@@ -99,8 +99,8 @@ void human_plan(Human *h, const Game *game, Queue *queue, Memory *memory) {
 }
 
 bool human_open(Human *h, Error *error) {
-    h->view = calloc((size_t)h->game->rules.view.words, sizeof *h->view);
-    return h->view || FAIL_RUNTIME(error, "out of memory");
+    h->obs = calloc((size_t)h->game->rules.obs.words, sizeof *h->obs);
+    return h->obs || FAIL_RUNTIME(error, "out of memory");
 }
 
-void human_close(Human *h) { free(h->view); }
+void human_close(Human *h) { free(h->obs); }

@@ -2,8 +2,8 @@
 #ifndef CLI_HUMAN_H
 #define CLI_HUMAN_H
 
-#include "sim/board/notation.h"
-#include "train/alphazero/mover.h"
+#include "sim/game/notation.h"
+#include "train/alphazero/player.h"
 
 // Serves for either side or both, in one game at a time. It starts as zeros.
 typedef struct {
@@ -15,16 +15,16 @@ typedef struct {
     // Of the position that was shown last.
     const Position *shown; // on the device
     Position position;
-    float *view;
+    float *obs;
 } Human;
 
 void human_plan(Human *human, const Game *game, Queue *queue, Memory *memory);
 bool human_open(Human *human, Error *error);
 void human_close(Human *human);
 
-// The `watch` of its Fixture: takes a Human, and prints the latest move and the board.
-bool human_watch(void *human, int64_t game, const Position *position, const float *view,
+// The `watch` of its MatchConfig: takes a Human, and prints the latest move and the board.
+bool human_watch(void *human, int64_t game, const Position *position, const float *obs,
                  Error *error);
-Mover human_mover(Human *human);
+Player human_as_player(Human *human);
 
 #endif

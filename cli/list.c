@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "train/samples.h"
+#include "train/config/samples.h"
+#include "train/run/trainer.h"
 #include "train/sweep/plan.h"
-#include "train/trainer.h"
 
 static json_t *list_samples(void) {
     json_t *list = json_array();
@@ -33,29 +33,30 @@ static void append_options(json_t *list, const HlOption *rows, const char *paren
 }
 
 static json_t *describe_environment(const char *id, Error *error) {
-    Task task = {.outline = true};
+    EnvConfig env_config = {.outline = true};
     json_t *entry = NULL;
-    if (task_open(&task, id, NULL, "", error)) {
-        json_t *options = options_describe(task.environment->options);
-        const HlOption *preprocess = task_preprocess_option(task.environment);
-        append_options(options, task_common_options, NULL, NULL);
+    if (env_config_open(&env_config, id, NULL, "", error)) {
+        json_t *options = options_describe(env_config.environment->options);
+        const HlOption *preprocess = env_preprocess_option(env_config.environment);
+        append_options(options, env_common_options, NULL, NULL);
         append_options(options, preprocess, NULL, NULL);
         if (preprocess->name)
-            append_options(options, task_preprocess_steps(task.environment), preprocess->name,
+            append_options(options, env_preprocess_steps(env_config.environment), preprocess->name,
                            NULL);
-        entry = json_pack(
-            "{s:o, s:s, s:o, s:o, s:i, s:i, s:o}", "name", text_json_string(task.registration->id),
-            "summary", task.registration->summary, "observation_space",
-            task_observation_space(&task), "action_space", task_action_space(&task), "time_limit",
-            task.spec.time_limit, "players", 1 + task_is_game(&task), "options", options);
+        entry = json_pack("{s:o, s:s, s:o, s:o, s:i, s:i, s:o}", "name",
+                          text_json_string(env_config.registration->id), "summary",
+                          env_config.registration->summary, "observation_space",
+                          env_observation_space(&env_config), "action_space",
+                          env_action_space(&env_config), "time_limit", env_config.spec.time_limit,
+                          "players", 1 + env_is_game(&env_config), "options", options);
     }
-    task_close(&task);
+    env_config_close(&env_config);
     return entry;
 }
 
 static json_t *list_environments(Error *error) {
     json_t *list = json_array();
-    for (const Registration *entry = sim_registry; entry->id; entry++) {
+    for (const Registration *entry = env_registry; entry->id; entry++) {
         if (json_array_append_new(list, describe_environment(entry->id, error)) == 0) continue;
         json_decref(list);
         return NULL;
@@ -159,7 +160,7 @@ static int run_command(const Arguments *a, Error *error) {
     json_t *catalogue =
         json_pack("{s:o, s:o, s:o, s:o}", "samples", list_samples(), "environments", environments,
                   "algorithms", list_algorithms(), "searches", list_searches());
-    const Registration *entry = a->operand_count ? task_find(a->operands[0]) : NULL;
+    const Registration *entry = a->operand_count ? env_find(a->operands[0]) : NULL;
     bool unlisted = entry ? strcasecmp(entry->id, a->operands[0]) != 0
                           : a->operand_count && path_ends_with(a->operands[0], ".c");
     json_t *shown =

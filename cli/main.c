@@ -11,7 +11,7 @@
 #include "base/processor.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "sim/user/trust.h"
+#include "sim/jit/trust.h"
 
 static const Command *const commands[] = {
     &train_command,   &sweep_command,  &eval_command,    &play_command,     &match_command,
@@ -37,11 +37,11 @@ void cli_warn_once(const Error *warning) {
     warned = true;
 }
 
-void cli_warn_of_task(const Task *task) {
+void cli_warn_of_env(const EnvConfig *env_config) {
     Error notice = {0};
-    task_compare_originals(task, &notice);
+    env_compare_originals(env_config, &notice);
     cli_warn(&notice);
-    cli_warn(&task->warning);
+    cli_warn(&env_config->warning);
 }
 
 int finish_output(int status, Error *error) {

@@ -2,16 +2,16 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/entrant.h"
 #include "cli/human.h"
+#include "cli/loaded_agent.h"
 
 enum { USUAL_GAMES = 100 };
 
 typedef struct {
-    enum { SIDE_SCRIPT, SIDE_HUMAN, SIDE_RUN } kind;
-    ScriptName name;
-    Script script;
-    Entrant entrant;
+    enum { SIDE_SCRIPTED_PLAYER, SIDE_HUMAN, SIDE_RUN } kind;
+    ScriptedPlayerName name;
+    ScriptedPlayer scripted;
+    LoadedAgent agent;
 } Side;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     Human human;
     bool watched;
     Match match;
-    Fixture fixture;
+    MatchConfig match_config;
     int64_t games;
     Episode *episodes;
 } Contest;
@@ -40,13 +40,14 @@ static const char *take_game(Arguments *a) {
 }
 
 static bool configure_side(Side *side, const char *word, const Arguments *a, Error *error) {
-    if (script_parse(word, &side->name)) return true;
+    if (scripted_player_parse(word, &side->name)) return true;
     side->kind = strcasecmp(word, "human") == 0 ? SIDE_HUMAN : SIDE_RUN;
     if (side->kind == SIDE_HUMAN) return true;
     if (!file_exists(word))
         return FAIL_INPUT(
-            error, "'%.200s' is no player; one is a run's folder, human, " SCRIPT_NAMES, word);
-    return entrant_configure(&side->entrant, word, a, error);
+            error, "'%.200s' is no player; one is a run's folder, human, " SCRIPTED_PLAYER_NAMES,
+            word);
+    return agent_configure(&side->agent, word, a, error);
 }
 
 static bool check_same_game(const Trainer *first, const Trainer *second, const char *const *names,
@@ -55,7 +56,7 @@ static bool check_same_game(const Trainer *first, const Trainer *second, const c
     json_t *games[2];
     for (int i = 0; i < 2; i++) {
         games[i] = json_deep_copy(both[i]->config);
-        task_identify(&both[i]->task, games[i]);
+        env_identify(&both[i]->env_config, games[i]);
     }
     const char *key = json_equal(json_object_get(games[0], "env"), json_object_get(games[1], "env"))
                           ? "env_kwargs"
@@ -90,9 +91,9 @@ static bool configure(Contest *c, Arguments *a, Error *error) {
         if (!configure_side(side, a->operands[i], a, error)) return false;
         c->watched |= side->kind == SIDE_HUMAN;
         if (side->kind != SIDE_RUN) continue;
-        if (names[0] && !check_same_game(&side->entrant.trainer, c->host, a->operands, error))
+        if (names[0] && !check_same_game(&side->agent.trainer, c->host, a->operands, error))
             return false;
-        c->host = &side->entrant.trainer, names[0] = a->operands[i];
+        c->host = &side->agent.trainer, names[0] = a->operands[i];
     }
     if (names[0] && !game) return true;
     for (int i = 0; !names[0] && i < a->assignments.count; i++)
@@ -111,12 +112,12 @@ static bool read_flags(Contest *c, const Arguments *a, Error *error) {
     c->games = c->watched ? 1 : USUAL_GAMES;
     if (!flag_integer(a, "--games", 1, 1e7, &c->games, error) ||
         !flag_integer(a, "--seed", 0, 0x1p63, &seed, error) ||
-        !flag_integer(a, "--opening", 0, c->host->task.spec.time_limit - 1, &opening, error))
+        !flag_integer(a, "--opening", 0, c->host->env_config.spec.time_limit - 1, &opening, error))
         return false;
-    c->fixture = (Fixture){.opening = (int32_t)opening,
-                           {(uint64_t)seed, MATCH_STREAMS, 0},
-                           .watch = c->watched ? human_watch : NULL,
-                           &c->human};
+    c->match_config = (MatchConfig){.opening = (int32_t)opening,
+                                    {(uint64_t)seed, MATCH_STREAMS, 0},
+                                    .watch = c->watched ? human_watch : NULL,
+                                    &c->human};
     c->episodes = calloc((size_t)c->games, sizeof *c->episodes);
     return c->episodes || FAIL_RUNTIME(error, "out of memory");
 }
@@ -125,54 +126,55 @@ static bool start(Contest *c, Error *error) {
     Trainer *host = c->host;
     const Game *game = &alphazero_of(host)->game;
     const int32_t pairs = match_pairs(c->games, c->watched, &c->device);
-    if (!trainer_plan(host, &c->device, (Purpose){0}, error)) return false;
+    if (!trainer_plan(host, &c->device, (TrainerMode){0}, error)) return false;
     match_plan(&c->match, game, pairs, &host->memory);
     if (c->watched) human_plan(&c->human, game, &host->queue, &host->memory);
     for (Side *side = c->sides; side < c->sides + 2; side++) {
-        if (side->kind == SIDE_RUN) entrant_plan(&side->entrant, pairs, host);
-        if (side->kind == SIDE_SCRIPT)
-            script_plan(&side->script, game, side->name, pairs, &host->memory);
+        if (side->kind == SIDE_RUN) agent_plan(&side->agent, pairs, host);
+        if (side->kind == SIDE_SCRIPTED_PLAYER)
+            scripted_player_plan(&side->scripted, game, side->name, pairs, &host->memory);
     }
     bool ok = trainer_start(host, error) && match_open(&c->match, &host->queue, error) &&
               (!c->watched || human_open(&c->human, error));
     for (int i = 0; ok && i < 2; i++) {
         Side *side = &c->sides[i];
-        ok = side->kind != SIDE_RUN || entrant_open(&side->entrant, host, error);
-        c->fixture.players[i] = side->kind == SIDE_RUN     ? searcher_mover(&side->entrant.searcher)
-                                : side->kind == SIDE_HUMAN ? human_mover(&c->human)
-                                                           : script_mover(&side->script);
+        ok = side->kind != SIDE_RUN || agent_open(&side->agent, host, error);
+        c->match_config.players[i] =
+            side->kind == SIDE_RUN     ? searcher_as_player(&side->agent.searcher)
+            : side->kind == SIDE_HUMAN ? human_as_player(&c->human)
+                                       : scripted_as_player(&side->scripted);
     }
     return ok;
 }
 
 static json_t *describe_outcomes(const json_int_t *counts) {
-    return json_pack("{s:I, s:I, s:I}", "wins", counts[BOUT_WINS], "draws", counts[BOUT_DRAWS],
-                     "losses", counts[BOUT_LOSSES]);
+    return json_pack("{s:I, s:I, s:I}", "wins", counts[MATCH_WINS], "draws", counts[MATCH_DRAWS],
+                     "losses", counts[MATCH_LOSSES]);
 }
 
 static void report(const Contest *c, const Arguments *a) {
-    json_int_t all[BOUT_OUTCOMES] = {0}, by_colour[2][BOUT_OUTCOMES] = {{0}};
+    json_int_t all[MATCH_OUTCOMES] = {0}, by_colour[2][MATCH_OUTCOMES] = {{0}};
     for (int64_t game = 0; game < c->games; game++) {
-        const float result = c->episodes[game].total;
-        const int outcome = result > 0 ? BOUT_WINS : result < 0 ? BOUT_LOSSES : BOUT_DRAWS;
+        const float result = c->episodes[game].total_reward;
+        const int outcome = result > 0 ? MATCH_WINS : result < 0 ? MATCH_LOSSES : MATCH_DRAWS;
         all[outcome]++, by_colour[game % 2][outcome]++;
     }
-    const char *id = c->host->task.registration->id;
+    const char *id = c->host->env_config.registration->id;
     if (flag_text(a, "--json")) {
         json_t *result = describe_outcomes(all);
         json_object_update_new(
             result, json_pack("{s:I, s:o, s:o, s:o, s:s, s:i}", "games", (json_int_t)c->games,
                               "as_first", describe_outcomes(by_colour[0]), "as_second",
                               describe_outcomes(by_colour[1]), "game", text_json_string(id),
-                              "device", c->device.id, "opening_plies", c->fixture.opening));
+                              "device", c->device.id, "opening_plies", c->match_config.opening));
         print_json(result);
         return;
     }
     printf("%s against %s at %s: %lld won, %lld drawn, %lld lost\n", a->operands[0], a->operands[1],
-           id, all[BOUT_WINS], all[BOUT_DRAWS], all[BOUT_LOSSES]);
+           id, all[MATCH_WINS], all[MATCH_DRAWS], all[MATCH_LOSSES]);
     for (int i = 0; c->games > 1 && i < 2; i++)
         printf("  moving %s: %lld won, %lld drawn, %lld lost\n", i ? "second" : "first",
-               by_colour[i][BOUT_WINS], by_colour[i][BOUT_DRAWS], by_colour[i][BOUT_LOSSES]);
+               by_colour[i][MATCH_WINS], by_colour[i][MATCH_DRAWS], by_colour[i][MATCH_LOSSES]);
 }
 
 static int run_command(const Arguments *typed, Error *error) {
@@ -180,9 +182,9 @@ static int run_command(const Arguments *typed, Error *error) {
     Contest c = {0};
     bool ok = configure(&c, &a, error) && read_flags(&c, &a, error) &&
               saved_open_device(&c.device, c.host, &a, error) && start(&c, error) &&
-              match_play(&c.match, &c.fixture, c.games, c.episodes, &c.host->queue, error);
+              match_play(&c.match, &c.match_config, c.games, c.episodes, &c.host->queue, error);
     if (ok) report(&c, &a);
-    for (int i = 0; i < 2; i++) entrant_close(&c.sides[i].entrant, c.host);
+    for (int i = 0; i < 2; i++) agent_close(&c.sides[i].agent, c.host);
     match_close(&c.match, &c.host->queue);
     human_close(&c.human);
     trainer_close(c.host);

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
-#include "train/samples.h"
+#include "train/config/samples.h"
 
 static const char *find_text(const char *name, Error *error) {
     char names[256] = "";

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "train/folder.h"
+#include "train/run/folder.h"
 
 static bool is_of_kind(const char *path, const char *signature) {
     char start[128] = "";
@@ -34,10 +34,11 @@ bool output_check(const char *flag, const char *path, const char *signature, Err
                       flag, path);
 }
 
-bool output_check_task(const char *flag, const char *path, const Task *task, Error *error) {
+bool output_check_env(const char *flag, const char *path, const EnvConfig *env_config,
+                      Error *error) {
     const char *key;
     json_t *value;
-    json_object_foreach (task->resolved, key, value)
+    json_object_foreach (env_config->resolved, key, value)
         if (json_is_string(value) && file_is_same(json_string_value(value), path))
             return FAIL_INPUT(error, "%s %s would overwrite the input %s; choose another name",
                               flag, path, key);

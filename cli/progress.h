@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "train/run.h"
+#include "train/run/run.h"
 
 typedef struct {
     bool terminal, drawn;

@@ -6,12 +6,12 @@
 #include "base/config.h"
 #include "base/printable.h"
 #include "base/text.h"
-#include "train/folder.h"
+#include "train/run/folder.h"
 
 static bool is_market(const json_t *config) {
     const char *env = json_string_value(json_object_get(config, "env"));
-    const Registration *entry = env ? task_find(env) : NULL;
-    return entry && entry->family && entry->family->backtests;
+    const Registration *entry = env ? env_find(env) : NULL;
+    return entry && entry->hooks && entry->hooks->backtests;
 }
 
 // The bars that a market trained on, and the length of those episodes, do not carry over.
@@ -75,7 +75,7 @@ bool saved_configure(Trainer *trainer, Path *policy, const char *folder, const A
     json_object_del(config, "path");
     json_object_set_new(config, "seed", json_integer(0));
     bool ok = algorithm && folder_find_policy(policy, folder, choice ? choice : "last", error) &&
-              algorithm->adopt_policy(config, policy->text, error) &&
+              algorithm->config_from_policy(config, policy->text, error) &&
               choose_split(config, a, error) && assign(config, a, error) &&
               trainer_configure(trainer, config, error);
     json_decref(config);
@@ -87,51 +87,52 @@ bool saved_open_device(Device *device, const Trainer *trainer, const Arguments *
                            error);
 }
 
-static bool start(Saved *saved, Device *device, Purpose purpose, Error *error) {
+static bool start(Saved *saved, Device *device, TrainerMode mode, Error *error) {
     Trainer *trainer = &saved->trainer;
-    saved->episodes = calloc((size_t)purpose.episodes, sizeof *saved->episodes);
+    saved->episodes = calloc((size_t)mode.episodes, sizeof *saved->episodes);
     if (!saved->episodes) return FAIL_RUNTIME(error, "out of memory");
-    trainer->task.examined = true;
-    trainer->task.keeps_ledger = purpose.draws || purpose.episodes == 1;
-    return trainer_plan(trainer, device, purpose, error) && trainer_start(trainer, error) &&
+    trainer->env_config.examined = true;
+    trainer->env_config.keeps_ledger = mode.draws || mode.episodes == 1;
+    return trainer_plan(trainer, device, mode, error) && trainer_start(trainer, error) &&
            trainer->algorithm->load_policy(trainer, saved->policy.text, error);
 }
 
 bool saved_open(Saved *saved, const char *folder, const Arguments *a, int64_t episodes, bool draws,
                 Error *error) {
     Trainer *trainer = &saved->trainer;
-    Purpose purpose = {.stochastic = flag_text(a, "--stochastic") != NULL, .draws = draws};
-    if (purpose.stochastic && flag_text(a, "--deterministic"))
+    TrainerMode mode = {.stochastic = flag_text(a, "--stochastic") != NULL, .draws = draws};
+    if (mode.stochastic && flag_text(a, "--deterministic"))
         return FAIL_INPUT(error, "give only one of --deterministic and --stochastic");
     if (!saved_configure(trainer, &saved->policy, folder, a, error)) return false;
-    cli_warn_of_task(&trainer->task);
-    if (!flag_text(a, "--deterministic")) purpose.stochastic |= trainer_scores_sampled(trainer);
+    cli_warn_of_env(&trainer->env_config);
+    if (!flag_text(a, "--deterministic")) mode.stochastic |= trainer_scores_sampled(trainer);
     saved->seed = trainer->options.seed;
-    if (!episodes) episodes = task_backtests(&trainer->task) ? 1 : trainer->options.n_eval_episodes;
-    purpose.episodes = episodes;
+    if (!episodes)
+        episodes = env_backtests(&trainer->env_config) ? 1 : trainer->options.n_eval_episodes;
+    mode.episodes = episodes;
     if (!flag_integer(a, "--seed", 0, 0x1p63, &saved->seed, error) ||
-        !flag_integer(a, "--episodes", 1, 1e7, &purpose.episodes, error))
+        !flag_integer(a, "--episodes", 1, 1e7, &mode.episodes, error))
         return false;
     return saved_open_device(&saved->device, trainer, a, error) &&
-           start(saved, &saved->device, purpose, error);
+           start(saved, &saved->device, mode, error);
 }
 
 bool saved_open_first(Saved *first, Saved *all, Error *error) {
-    Purpose purpose = all->trainer.purpose;
-    purpose.episodes = 1;
+    TrainerMode mode = all->trainer.mode;
+    mode.episodes = 1;
     first->policy = all->policy;
     first->seed = all->seed;
     return trainer_configure(&first->trainer, all->trainer.config, error) &&
-           start(first, &all->device, purpose, error);
+           start(first, &all->device, mode, error);
 }
 
 static int64_t count_cuts(const Saved *saved) {
-    return trainer_count_cuts(&saved->trainer, saved->episodes, saved->trainer.purpose.episodes);
+    return trainer_count_cuts(&saved->trainer, saved->episodes, saved->trainer.mode.episodes);
 }
 
-bool saved_play(Saved *saved, const Watcher *watcher, Error *error) {
+bool saved_play(Saved *saved, const FrameSink *frame_sink, Error *error) {
     if (!saved->trainer.algorithm->evaluate(&saved->trainer, (uint64_t)saved->seed, saved->episodes,
-                                            watcher, error))
+                                            frame_sink, error))
         return false;
     const Error notice = trainer_describe_cuts(count_cuts(saved));
     if (count_cuts(saved)) cli_warn(&notice);
@@ -145,18 +146,18 @@ void saved_close(Saved *saved) {
 }
 
 json_t *saved_describe(const Saved *saved) {
-    const Purpose *purpose = &saved->trainer.purpose;
+    const TrainerMode *mode = &saved->trainer.mode;
     json_t *returns = json_array(), *lengths = json_array();
-    for (int64_t i = 0; i < purpose->episodes; i++) {
-        json_array_append_new(returns, text_json_number(saved->episodes[i].total));
+    for (int64_t i = 0; i < mode->episodes; i++) {
+        json_array_append_new(returns, text_json_number(saved->episodes[i].total_reward));
         json_array_append_new(lengths, json_integer(saved->episodes[i].length));
     }
-    Score score = score_episodes(saved->episodes, purpose->episodes);
-    return json_pack(
-        "{s:s, s:s, s:b, s:I, s:o, s:o, s:f, s:I, s:o, s:o}", "env",
-        saved->trainer.task.registration->id, "device", saved->device.id, "deterministic",
-        !purpose->stochastic, "episodes", (json_int_t)purpose->episodes, "mean_return",
-        text_json_number(score.mean_return), "std_return", text_json_number(score.std_return),
-        "mean_length", score.mean_length, "cut_episodes", (json_int_t)count_cuts(saved), "returns",
-        returns, "lengths", lengths);
+    Score score = score_episodes(saved->episodes, mode->episodes);
+    return json_pack("{s:s, s:s, s:b, s:I, s:o, s:o, s:f, s:I, s:o, s:o}", "env",
+                     saved->trainer.env_config.registration->id, "device", saved->device.id,
+                     "deterministic", !mode->stochastic, "episodes", (json_int_t)mode->episodes,
+                     "mean_return", text_json_number(score.mean_return), "std_return",
+                     text_json_number(score.std_return), "mean_length", score.mean_length,
+                     "cut_episodes", (json_int_t)count_cuts(saved), "returns", returns, "lengths",
+                     lengths);
 }

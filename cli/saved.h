@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
-#include "train/trainer.h"
+#include "train/run/trainer.h"
 
 #define POLICY_FLAG                                                                                \
     { "--policy", "WHICH", "last (the default), best, or a safetensors file" }
@@ -36,7 +36,7 @@ bool saved_open(Saved *saved, const char *folder, const Arguments *arguments, in
                 bool draws, Error *error);
 // Ready to play only the first of another's episodes, on that one's device. Close it first.
 bool saved_open_first(Saved *first, Saved *all, Error *error);
-bool saved_play(Saved *saved, const Watcher *watcher, Error *error);
+bool saved_play(Saved *saved, const FrameSink *frame_sink, Error *error);
 void saved_close(Saved *saved);
 
 // The JSON object that both commands print.

@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/launcher.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
-#include "cli/spread.h"
-#include "train/fleet.h"
+#include "train/run/scheduler.h"
 
 enum { MAX_SEEDS = 10000 };
 
@@ -23,7 +23,7 @@ typedef struct {
 } Seeds;
 
 static int64_t seed_of(const Seeds *s, int64_t index) {
-    return fleet_first_seed(json_array_get(s->configs, (size_t)index));
+    return scheduler_first_seed(json_array_get(s->configs, (size_t)index));
 }
 
 static Path folder_of(const Seeds *s, int64_t index) {
@@ -98,7 +98,7 @@ static void report(const Arguments *a, const Seeds *s, const Device *device, int
                                               run_state_name(job->status.state), "steps",
                                               (json_int_t)job->status.steps, "mean_return",
                                               text_json_number(job->status.mean_return),
-                                              "shared_with", MAX(job->company - 1, 0), "out",
+                                              "shared_with", MAX(job->group_size - 1, 0), "out",
                                               text_json_string(job->folder.text)));
     print_json(json_pack(
         "{s:s, s:s?, s:s?, s:i, s:I, s:s, s:I, s:f, s:f, s:f, s:o, s:o, s:o, s:o}", "device",
@@ -113,7 +113,8 @@ static void report(const Arguments *a, const Seeds *s, const Device *device, int
 // So that no run starts if another's folder would be refused.
 static bool check_folders(const Arguments *a, Seeds *s, Error *error) {
     const char *folder = flag_text(a, s->mode == RUN_RESUME ? "--resume" : "--out");
-    if (!folder) return folder_create_fresh(&s->folder, s->model.task.registration->id, error);
+    if (!folder)
+        return folder_create_fresh(&s->folder, s->model.env_config.registration->id, error);
     s->folder = path_join("", folder);
     bool is_sweep = file_exists(path_join(folder, FILE_JOURNAL).text);
     if (folder_run_file(folder) || (is_sweep && !folder_holds_seeds(folder)))
@@ -131,7 +132,7 @@ static bool check_folders(const Arguments *a, Seeds *s, Error *error) {
 }
 
 // Each rank takes a stretch of the seeds, so that collecting them leaves them in order.
-static bool train_share(Seeds *s, const Fleet *fleet, Ranks *ranks, Error *error) {
+static bool train_share(Seeds *s, const RunScheduler *scheduler, Ranks *ranks, Error *error) {
     Rank rank = ranks_place(ranks);
     s->each = (int32_t)DIVIDE_UP(s->count, rank_count(rank));
     int64_t from = (int64_t)rank.index * s->each;
@@ -141,7 +142,7 @@ static bool train_share(Seeds *s, const Fleet *fleet, Ranks *ranks, Error *error
         s->jobs[s->own] = (Job){json_array_get(s->configs, (size_t)(from + s->own)),
                                 .folder = folder_of(s, from + s->own)};
     ranks_set_timeout(ranks, NO_TIMEOUT);
-    bool ok = fleet_train(fleet, s->jobs, s->own, error);
+    bool ok = scheduler_train(scheduler, s->jobs, s->own, error);
     if (s->progress.drawn) fputc('\n', stderr);
     return ok && ranks_collect(ranks, s->jobs, sizeof(Job) * (size_t)s->each, "the end of the runs",
                                error);
@@ -152,22 +153,22 @@ static int seeds_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
     const Trainer *model = &s->model;
     bool leads = ranks_lead(ranks);
     Device device = {0};
-    Fleet fleet = {&device,
-                   s->mode,
-                   .interrupted = &interruption,
-                   .show = leads && model->options.verbose ? show : NULL,
-                   .context = s,
-                   .notify = cli_warn_once};
+    RunScheduler scheduler = {&device,
+                              s->mode,
+                              .interrupted = &interruption,
+                              .show = leads && model->options.verbose ? show : NULL,
+                              .context = s,
+                              .notify = cli_warn_once};
     catch_signals(a, ranks, "each run's iteration");
-    if (leads) cli_warn_of_task(&model->task);
+    if (leads) cli_warn_of_env(&model->env_config);
     bool ok =
         cli_open_rank_device(&device, a, ranks,
                              json_string_value(json_object_get(model->config, "device")), error) &&
         (!leads || check_folders(a, s, error)) &&
-        ranks_share(ranks, &s->folder, sizeof s->folder, "the choice of the folder", error);
+        ranks_broadcast(ranks, &s->folder, sizeof s->folder, "the choice of the folder", error);
     double began = clock_seconds();
-    fleet.deadline = began + model->options.max_seconds;
-    ok = ok && train_share(s, &fleet, ranks, error);
+    scheduler.deadline = began + model->options.max_seconds;
+    ok = ok && train_share(s, &scheduler, ranks, error);
     int status = ok ? 0 : (int)error->kind;
     for (int64_t i = ok && leads ? s->count : 0; i-- > 0;) {
         const Job *job = &s->jobs[i];
@@ -196,16 +197,17 @@ static int train_all(const Arguments *a, json_t *configs, RunMode mode, Error *e
             ok = FAIL_INPUT(error, "--seeds cannot be combined with %s, which is for one run",
                             others[i]);
     const json_t *first = json_array_get(configs, 0);
-    int status = ok && trainer_configure(&s.model, first, error)
-                     ? spread_run(a, (Spread){seeds_as_rank, &s, trainer_timeout(first), 0}, error)
-                     : (int)error->kind;
+    int status =
+        ok && trainer_configure(&s.model, first, error)
+            ? launcher_run(a, (Launcher){seeds_as_rank, &s, trainer_timeout(first), 0}, error)
+            : (int)error->kind;
     trainer_close(&s.model);
     json_decref(configs);
     return status;
 }
 
 int train_seeds(const Arguments *a, const json_t *given, Error *error) {
-    int64_t first = fleet_first_seed(given), count = 0;
+    int64_t first = scheduler_first_seed(given), count = 0;
     bool ok = flag_integer(a, "--seeds", 1, MAX_SEEDS, &count, error) &&
               (!flag_text(a, "--resume") ||
                FAIL_INPUT(error, "--seeds cannot be combined with --resume of one run")) &&

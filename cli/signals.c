@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/stop_signals.h"
-#include "cli/spread.h"
+#include "cli/launcher.h"
 
 // A signal handler can reach nothing but globals.
 volatile sig_atomic_t interruption;
@@ -26,7 +26,7 @@ static void note_signal(int number) {
 
 void catch_signals(const Arguments *a, const Ranks *ranks, const char *awaited) {
     // The process that forked the ranks passes signals on, and kills them at the second.
-    heeds_second = !ranks || spread_is_launched(a);
+    heeds_second = !ranks || launcher_is_external(a);
     if (ranks_lead(ranks))
         snprintf(notice, sizeof notice,
                  "%shotloop: waiting for %s to end, to save and stop; a second signal exits at "

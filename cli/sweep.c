@@ -2,8 +2,8 @@
 #include "base/clock.h"
 #include "base/printable.h"
 #include "base/text.h"
+#include "cli/launcher.h"
 #include "cli/signals.h"
-#include "cli/spread.h"
 
 static void print_values(FILE *stream, const Study *study, int32_t number) {
     json_t *values = space_describe(&study->plan->space, study->trials[number].point), *value;
@@ -137,7 +137,7 @@ static int run_command(const Arguments *a, Error *error) {
         status = report_plan(a, &plan, error) ? 0 : (int)error->kind;
     else
         status =
-            spread_run(a, (Spread){sweep_as_rank, &plan, trainer_timeout(plan.base), 0}, error);
+            launcher_run(a, (Launcher){sweep_as_rank, &plan, trainer_timeout(plan.base), 0}, error);
     sweep_plan_release(&plan);
     return status;
 }

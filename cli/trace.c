@@ -5,17 +5,17 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "sim/action_text.h"
-#include "sim/sim.h"
+#include "sim/vec_env.h"
 
 typedef struct {
     Device device;
-    Task task;
+    EnvConfig env_config;
     Queue queue;
     Memory memory;
-    Sim sim;
+    VecEnv vec_env;
     ActionReader reader;
-    float *view;
-    void *slot;
+    float *obs;
+    void *instance;
     // With --frames, every observation so far.
     FILE *kept;
     char *frames;
@@ -23,45 +23,44 @@ typedef struct {
     int64_t lines;
 } Trace;
 
-static bool open_task(Trace *t, const Arguments *a, Error *error) {
+static bool open_env(Trace *t, const Arguments *a, Error *error) {
     json_t *options = cli_environment_options(a, error);
-    bool ok = options && task_open(&t->task, a->operands[0], options, "", error);
+    bool ok = options && env_config_open(&t->env_config, a->operands[0], options, "", error);
     json_decref(options);
-    t->task.examined = true;
-    cli_warn(&t->task.warning);
+    t->env_config.examined = true;
+    cli_warn(&t->env_config.warning);
     return ok;
 }
 
 static bool trace_open(Trace *t, const Arguments *a, Error *error) {
     const char *path = flag_text(a, "--actions");
     int64_t seed = 0;
-    if (!open_task(t, a, error) || !flag_integer(a, "--seed", 0, 0x1p63, &seed, error))
-        return false;
+    if (!open_env(t, a, error) || !flag_integer(a, "--seed", 0, 0x1p63, &seed, error)) return false;
     const char *frames = flag_text(a, "--frames");
     if (frames && !(output_check("--frames", frames, "\x93NUMPY", error) &&
-                    output_check_task("--frames", frames, &t->task, error)))
+                    output_check_env("--frames", frames, &t->env_config, error)))
         return false;
     if (!path)
         return FAIL_INPUT(error, "give the actions: --actions FILE, or - for standard input");
     if (!table_open(&t->reader.lines, path, error)) return false;
-    t->reader.space = &t->task.spec.actions;
-    t->view = calloc((size_t)t->task.view.words, sizeof *t->view);
-    t->slot = malloc(t->task.environment->slot_size);
-    if (!t->view || !t->slot ||
+    t->reader.space = &t->env_config.spec.actions;
+    t->obs = calloc((size_t)t->env_config.obs.words, sizeof *t->obs);
+    t->instance = malloc(t->env_config.environment->instance_size);
+    if (!t->obs || !t->instance ||
         (flag_text(a, "--frames") && !(t->kept = open_memstream(&t->frames, &t->frame_bytes))))
         return FAIL_RUNTIME(error, "out of memory");
 
-    sim_plan(&t->sim, &t->task, 1, &t->memory);
+    vec_env_plan(&t->vec_env, &t->env_config, 1, &t->memory);
     if (!cli_open_device(&t->device, a, "auto", error) ||
         !queue_open(&t->queue, &t->device, error) || !memory_commit(&t->memory, &t->queue, error) ||
-        !sim_open(&t->sim, &t->queue, error))
+        !vec_env_open(&t->vec_env, &t->queue, error))
         return false;
-    sim_start(&t->sim, &t->queue, (uint64_t)seed, 0);
+    vec_env_start(&t->vec_env, &t->queue, (uint64_t)seed, 0);
     return true;
 }
 
 static json_t *legal_choices(const Trace *t, const uint8_t *mask) {
-    const HlActionSpace *space = &t->task.spec.actions;
+    const HlActionSpace *space = &t->env_config.spec.actions;
     json_t *legal = json_array();
     for (int32_t j = 0, choice = 0; j < space->count; j++)
         for (int32_t end = choice + space->choices[j]; choice < end; choice++)
@@ -77,35 +76,37 @@ static void add_text(void *info, const char *name, const char *value) {
     json_object_set_new(info, name, text_json_string(value));
 }
 
-static bool print_line(Trace *t, Outcome outcome, Error *error) {
-    const ViewLayout *layout = &t->task.view;
-    const Environment *environment = t->task.environment;
-    if (!queue_download(&t->queue, t->view, t->sim.batch.views,
+static bool print_line(Trace *t, StepResult outcome, Error *error) {
+    const ObsLayout *layout = &t->env_config.obs;
+    const Environment *environment = t->env_config.environment;
+    if (!queue_download(&t->queue, t->obs, t->vec_env.batch.observations,
                         sizeof(float) * (size_t)layout->words, error) ||
-        !queue_download(&t->queue, t->slot, t->sim.batch.slots, environment->slot_size, error))
+        !queue_download(&t->queue, t->instance, t->vec_env.batch.instances,
+                        environment->instance_size, error))
         return false;
-    if (t->kept)
-        fwrite(t->view, layout->bytes ? 1 : sizeof(float), (size_t)layout->inputs, t->kept);
+    if (t->kept) fwrite(t->obs, layout->bytes ? 1 : sizeof(float), (size_t)layout->inputs, t->kept);
     t->lines++;
 
     json_t *line = json_object(), *info = json_object();
-    if (t->task.spec.observation_shape[1] == 0) {
+    if (t->env_config.spec.observation_shape[1] == 0) {
         json_t *observation = json_array();
         for (int32_t i = 0; i < layout->inputs; i++)
-            json_array_append_new(observation, text_json_float(view_input(layout, t->view, i)));
+            json_array_append_new(observation, text_json_float(obs_input(layout, t->obs, i)));
         json_object_set_new(line, "obs", observation);
     }
-    const uint8_t *mask = view_mask(layout, t->view);
+    const uint8_t *mask = obs_mask(layout, t->obs);
     if (mask) json_object_set_new(info, "legal", legal_choices(t, mask));
     if (environment->info)
-        environment->info(t->task.options, t->slot, &(HlInfo){add_number, info, add_text});
+        environment->info(t->env_config.options, t->instance,
+                          &(HlInfo){add_number, info, add_text});
     // As in Gymnasium, a step that terminates at the time limit is also truncated.
-    bool cut = outcome.end == END_TIMEOUT ||
-               (outcome.episode.length > 0 && outcome.episode.length == t->sim.batch.time_limit);
-    json_object_update_new(line,
-                           json_pack("{s:o, s:b, s:b, s:o}", "reward",
-                                     text_json_float(outcome.reward), "terminated",
-                                     end_is_terminal(outcome.end), "truncated", cut, "info", info));
+    bool cut =
+        outcome.done == DONE_TRUNCATED ||
+        (outcome.episode.length > 0 && outcome.episode.length == t->vec_env.batch.time_limit);
+    json_object_update_new(line, json_pack("{s:o, s:b, s:b, s:o}", "reward",
+                                           text_json_float(outcome.reward), "terminated",
+                                           done_is_terminal(outcome.done), "truncated", cut, "info",
+                                           info));
     // The numbers of `info` are doubles, which take 17 digits to be read back exactly.
     print_json_as(line, environment->info ? JSON_REAL_PRECISION(17) : JSON_FORMAT);
     return true;
@@ -113,18 +114,18 @@ static bool print_line(Trace *t, Outcome outcome, Error *error) {
 
 // A game's rules say nothing of what follows an illegal move.
 static bool check_move(Trace *t, int32_t move, Error *error) {
-    if (!task_is_game(&t->task) || view_mask(&t->task.view, t->view)[move]) return true;
+    if (!env_is_game(&t->env_config) || obs_mask(&t->env_config.obs, t->obs)[move]) return true;
     error_set(error, ERROR_INPUT, "move %d is illegal there; `legal` lists those that are not",
               move);
     return table_fail_at(&t->reader.lines, error);
 }
 
 static bool trace_play(Trace *t, Error *error) {
-    Outcome outcome = {0};
-    const Batch *batch = &t->sim.batch;
+    StepResult outcome = {0};
+    const EnvBatch *batch = &t->vec_env.batch;
     while (print_line(t, outcome, error)) {
-        if (end_is_final(outcome.end)) return true;
-        if (outcome.end == END_LIFE) sim_restart(&t->sim, &t->queue);
+        if (done_ends_episode(outcome.done)) return true;
+        if (outcome.done == DONE_LIFE_LOST) vec_env_restart(&t->vec_env, &t->queue);
         HlAction action[HL_MAX_ACTIONS];
         ReadResult result = action_read(&t->reader, action, error);
         if (result != READ_ONE) return result == READ_END;
@@ -132,7 +133,7 @@ static bool trace_play(Trace *t, Error *error) {
             !queue_upload(&t->queue, batch->actions, action,
                           sizeof *action * (size_t)batch->components, error))
             return false;
-        sim_step(&t->sim, &t->queue);
+        vec_env_step(&t->vec_env, &t->queue);
         if (!queue_download(&t->queue, &outcome, batch->outcomes, sizeof outcome, error))
             return false;
     }
@@ -141,9 +142,10 @@ static bool trace_play(Trace *t, Error *error) {
 
 static bool save_frames(Trace *t, const char *path, Error *error) {
     if (fflush(t->kept) != 0 || ferror(t->kept)) return FAIL_RUNTIME(error, "out of memory");
-    Tensor tensor = {"", t->task.view.bytes ? TENSOR_U8 : TENSOR_F32, 1, {t->lines}, t->frames};
-    for (int i = 0; i < HL_MAX_DIMENSIONS && t->task.spec.observation_shape[i]; i++)
-        tensor.shape[tensor.rank++] = t->task.spec.observation_shape[i];
+    Tensor tensor = {
+        "", t->env_config.obs.bytes ? TENSOR_U8 : TENSOR_F32, 1, {t->lines}, t->frames};
+    for (int i = 0; i < HL_MAX_DIMENSIONS && t->env_config.spec.observation_shape[i]; i++)
+        tensor.shape[tensor.rank++] = t->env_config.spec.observation_shape[i];
     return npy_write(path, &tensor, false, error);
 }
 
@@ -154,11 +156,11 @@ static int run_command(const Arguments *a, Error *error) {
     table_close(&t.reader.lines);
     if (t.kept) fclose(t.kept);
     free(t.frames);
-    free(t.view);
-    free(t.slot);
+    free(t.obs);
+    free(t.instance);
     memory_release(&t.memory);
     queue_close(&t.queue);
-    task_close(&t.task);
+    env_config_close(&t.env_config);
     device_close(&t.device);
     return ok ? 0 : (int)error->kind;
 }

@@ -1,10 +1,10 @@
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/launcher.h"
 #include "cli/progress.h"
 #include "cli/seeds.h"
 #include "cli/signals.h"
-#include "cli/spread.h"
-#include "train/consensus.h"
+#include "train/run/consensus.h"
 
 static bool check_flags(const Arguments *a, Error *error) {
     if (!flag_text(a, "--resume")) {
@@ -49,13 +49,13 @@ static json_t *describe(const Trainer *trainer) {
         "{s:s, s:o, s:s, s:s, s:i, s:s, s:I, s:o}", "device", trainer->queue.device->id,
         "device_name", text_json_string(trainer->queue.device->name), "path", trainer_path(trainer),
         "precision", trainer_precision(trainer), "ranks", rank_count(trainer->rank), "env",
-        trainer->task.registration->id, "parameters", (json_int_t)trainer->parameters,
+        trainer->env_config.registration->id, "parameters", (json_int_t)trainer->parameters,
         "memory_bytes", json_integer((json_int_t)fmin(memory_total(&trainer->memory), 0x1p62)));
 }
 
 static void print_plan(FILE *stream, const Trainer *trainer) {
     fprintf(stream, "%s on %s: %s path, %s, %lld parameters, %s of memory",
-            trainer->algorithm->name, trainer->task.registration->id, trainer_path(trainer),
+            trainer->algorithm->name, trainer->env_config.registration->id, trainer_path(trainer),
             trainer_precision(trainer), (long long)trainer->parameters,
             text_bytes(memory_total(&trainer->memory)).text);
     if (trainer->rank.peers) fprintf(stream, " on each of %d ranks", rank_count(trainer->rank));
@@ -67,11 +67,12 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
                 memory->stack.recursive[0] ? "the recursion in " : "local variables",
                 memory->stack.recursive);
     if (trainer->convolutions) fprintf(stream, "convolutions: %s\n", trainer->convolutions);
-    else if (trainer->obstacle) fprintf(stream, "not the fused path: %s\n", trainer->obstacle);
+    else if (trainer->fallback_reason)
+        fprintf(stream, "not the fused path: %s\n", trainer->fallback_reason);
 }
 
 static void report_dry_run(const Arguments *a, const Trainer *trainer) {
-    cli_warn_of_task(&trainer->task);
+    cli_warn_of_env(&trainer->env_config);
     double needed = memory_total(&trainer->memory);
     int64_t available = device_free_bytes(trainer->queue.device);
     int64_t each = trainer->iteration_steps, iterations = DIVIDE_UP(trainer->budget, MAX(each, 1));
@@ -121,7 +122,7 @@ static void print_profile(const Run *run) {
 static void report_run(const Arguments *a, const Run *run, double startup_seconds) {
     const Status *status = &run->status;
     double rate = status->seconds > 0 ? (double)status->steps / status->seconds : 0;
-    int32_t frames = task_frames_per_step(&run->trainer.task);
+    int32_t frames = env_frames_per_step(&run->trainer.env_config);
     bool profiled = run->profile.seconds > 0;
     if (flag_text(a, "--json")) {
         json_t *result = describe(&run->trainer);
@@ -148,8 +149,9 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
     if (frames > 1) printf(", %s frames/s", text_count(rate * frames).text);
     printf("), ");
     if (isnan(status->mean_return))
-        puts(task_is_game(&run->trainer.task) ? "not rated yet"
-                                              : "too few episodes have ended for a mean return");
+        puts(env_is_game(&run->trainer.env_config)
+                 ? "not rated yet"
+                 : "too few episodes have ended for a mean return");
     else printf("mean return %.5g\n", status->mean_return);
     if (status->evaluated)
         printf("that is from an evaluation of %d episodes, as too few had ended in training\n",
@@ -166,7 +168,7 @@ static bool train(const Arguments *a, Run *run, Error *error) {
                   run->trainer.iteration_steps ? "this iteration" : "this generation");
     if (!run_start(run, error)) return false;
     bool leads = ranks_lead(run->ranks);
-    if (leads) cli_warn_of_task(&run->trainer.task);
+    if (leads) cli_warn_of_env(&run->trainer.env_config);
     bool verbose = leads && run->trainer.options.verbose > 0 && !run->untouched;
     if (verbose) print_plan(stderr, &run->trainer);
     if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_carrier(run->ranks));
@@ -203,7 +205,7 @@ static json_t *settle_settings(const Arguments *a, Ranks *ranks, const Request *
         return NULL;
     }
     if (!ranks || !flag_text(a, "--resume")) return json_incref(request->given);
-    return consensus_share(ranks, request->given, "the broadcast of the configuration", error);
+    return consensus_broadcast(ranks, request->given, "the broadcast of the configuration", error);
 }
 
 static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error *error) {
@@ -258,8 +260,8 @@ static int run_command(const Arguments *typed, Error *error) {
     int status =
         request.given && flag_text(a, "--seeds")
             ? train_seeds(a, request.given, error)
-            : spread_run(a, (Spread){train_as_rank, &request, trainer_timeout(request.given), 0},
-                         error);
+            : launcher_run(
+                  a, (Launcher){train_as_rank, &request, trainer_timeout(request.given), 0}, error);
     json_decref(request.given);
     json_decref(logdir);
     return status;

@@ -1,10 +1,13 @@
-# Usage: hotloop_embed(LIBRARY TABLE FILE...)
-# Puts text files into a library, as the table of base/embedded.h with that name. Files are given,
+# Usage: hotloop_embed(TABLE PATTERN...)
+# Puts text files into the library `hotloop`, as the table of base/embedded.h with that name. Files are given,
 # and named in the table, by their paths below the project's folder.
-function(hotloop_embed library table)
+function(hotloop_embed table)
+    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
+    list(SORT files COMPARE FILE_BASENAME)
     set(texts "")
     set(rows "")
-    foreach(file ${ARGN})
+    foreach(file ${files})
         string(MAKE_C_IDENTIFIER ${table}_${file} name)
         string(APPEND texts "EMBED(${name}, \"${PROJECT_SOURCE_DIR}/${file}\")\n")
         string(APPEND rows "    {\"${file}\", ${name}},\n")
@@ -12,7 +15,7 @@ function(hotloop_embed library table)
     set(source ${PROJECT_BINARY_DIR}/${table}.c)
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
         "#include \"base/embedded.h\"\n\n@texts@\nconst Embedded @table@[] = {\n@rows@    {0}};\n")
-    list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
-    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${paths}")
-    target_sources(${library} PRIVATE ${source})
+    list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/)
+    set_source_files_properties(${source} TARGET_DIRECTORY hotloop PROPERTIES OBJECT_DEPENDS "${files}")
+    target_sources(hotloop PRIVATE ${source})
 endfunction()

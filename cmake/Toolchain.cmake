@@ -94,7 +94,7 @@ set(cuda_major 13)
 if(HOTLOOP_CUDA)
     set(cuda_major ${CUDAToolkit_VERSION_MAJOR})
 endif()
-set_source_files_properties(${PROJECT_SOURCE_DIR}/sim/user/compile.c
+set_source_files_properties(${PROJECT_SOURCE_DIR}/sim/jit/compile.c
     ${PROJECT_SOURCE_DIR}/kernels/device/nvrtc.c PROPERTIES
     COMPILE_DEFINITIONS "HOTLOOP_CODE_FLAGS=\"${joined_flags}\";HOTLOOP_CUDA_MAJOR=${cuda_major}")
 list(APPEND host_flags -Wall -Wextra -Wshadow -Wvla -fno-semantic-interposition

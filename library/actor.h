@@ -2,13 +2,13 @@
 #ifndef LIBRARY_ACTOR_H
 #define LIBRARY_ACTOR_H
 
-#include "library/station.h"
+#include "library/handle_context.h"
 
 typedef struct Actor Actor;
 
 struct HlPolicy {
-    Station station;
-    Batch batch;               // its views and actions, with no environments behind them
+    HandleContext context;
+    EnvBatch batch;            // its observations and actions, with no environments behind them
     Registration registration; // names the environment in messages
     float *rewards;            // [count], since the last actions
     const Actor *actor;
@@ -20,7 +20,7 @@ struct Actor {
     size_t state_size; // HlPolicy.state starts as this many zeros
     // Adds to the station's plan, commits it, and loads the weights.
     bool (*open)(HlPolicy *policy, const Safetensors *file, const char *path, Error *error);
-    // From the batch's views to its actions.
+    // From the batch's observations to its actions.
     bool (*act)(HlPolicy *policy, const bool *starts, bool sampled, Error *error);
     void (*close)(HlPolicy *policy);
 };

@@ -7,7 +7,7 @@
 
 #include "hotloop/hotloop.h"
 #include "kernels/device/device.h"
-#include "train/settings.h"
+#include "train/config/settings.h"
 
 typedef struct {
     locale_t ours, theirs;

@@ -3,29 +3,29 @@
 
 #include "base/config.h"
 #include "library/call.h"
-#include "library/station.h"
+#include "library/handle_context.h"
 
 struct HlEnvs {
-    Station station; // its views are those that the next actions answer
-    Sim sim;
-    Outcome *outcomes; // on the host
+    HandleContext context; // its observations are those that the next actions answer
+    VecEnv vec_env;
+    StepResult *outcomes; // on the host
     bool started;
 };
 
-static bool open_task(Task *task, const char *env, Assignments options, Error *error) {
+static bool open_env(EnvConfig *env_config, const char *env, Assignments options, Error *error) {
     json_t *given = json_object();
     bool ok = true;
     for (int i = 0; ok && i < options.count; i++)
         ok = config_assign(given, options.items[i], error);
-    ok = ok && task_open(task, env, given, "", error);
+    ok = ok && env_config_open(env_config, env, given, "", error);
     json_decref(given);
     return ok;
 }
 
-static bool open_sim(HlEnvs *envs, Error *error) {
-    Station *s = &envs->station;
-    sim_plan(&envs->sim, &s->spaces.task, s->count, &s->memory);
-    if (!station_commit(s, error) || !sim_open(&envs->sim, &s->queue, error)) return false;
+static bool open_vec_env(HlEnvs *envs, Error *error) {
+    HandleContext *s = &envs->context;
+    vec_env_plan(&envs->vec_env, &s->spaces.env_config, s->count, &s->memory);
+    if (!context_commit(s, error) || !vec_env_open(&envs->vec_env, &s->queue, error)) return false;
     envs->outcomes = calloc((size_t)s->count, sizeof *envs->outcomes);
     return envs->outcomes || FAIL_RUNTIME(error, "out of memory");
 }
@@ -37,9 +37,9 @@ HlEnvs *hl_envs_open(const char *env, const char *const *options, int32_t count,
     HlEnvs *envs = NULL;
     bool ok = call_begin(&call) && CALL_NEEDS(env, cause) &&
               ((envs = calloc(1, sizeof *envs)) || FAIL_RUNTIME(cause, "out of memory")) &&
-              station_open(&envs->station, count, device, threads, cause) &&
-              open_task(&envs->station.spaces.task, env, call_assignments(options), cause) &&
-              open_sim(envs, cause);
+              context_open(&envs->context, count, device, threads, cause) &&
+              open_env(&envs->context.spaces.env_config, env, call_assignments(options), cause) &&
+              open_vec_env(envs, cause);
     if (!ok) hl_envs_close(envs);
     call_end(&call, ok, error);
     return ok ? envs : NULL;
@@ -47,25 +47,26 @@ HlEnvs *hl_envs_open(const char *env, const char *const *options, int32_t count,
 
 void hl_envs_close(HlEnvs *envs) {
     if (!envs) return;
-    station_close(&envs->station);
-    task_close(&envs->station.spaces.task);
+    context_close(&envs->context);
+    env_config_close(&envs->context.spaces.env_config);
     free(envs->outcomes);
     free(envs);
 }
 
-const HlSpaces *hl_envs_spaces(const HlEnvs *envs) { return &envs->station.spaces; }
+const HlSpaces *hl_envs_spaces(const HlEnvs *envs) { return &envs->context.spaces; }
 
-static bool fetch_views(HlEnvs *envs, Error *error) {
-    Station *s = &envs->station;
-    return queue_download(&s->queue, s->views, envs->sim.batch.views, s->view_bytes, error);
+static bool fetch_observations(HlEnvs *envs, Error *error) {
+    HandleContext *s = &envs->context;
+    return queue_download(&s->queue, s->observations, envs->vec_env.batch.observations,
+                          s->obs_bytes, error);
 }
 
-static void hand_out_views(const Station *s, uint8_t *observations, uint8_t *masks) {
+static void hand_out_observations(const HandleContext *s, uint8_t *observations, uint8_t *masks) {
     size_t bytes = spaces_observation_bytes(&s->spaces), choices = (size_t)hl_mask_size(&s->spaces);
     for (int64_t i = 0; observations && i < s->count; i++)
-        memcpy(observations + i * bytes, station_view(s, i), bytes);
+        memcpy(observations + i * bytes, context_obs(s, i), bytes);
     for (int64_t i = 0; masks && i < s->count; i++) {
-        const uint8_t *legal = view_mask(&s->spaces.task.view, station_view(s, i));
+        const uint8_t *legal = obs_mask(&s->spaces.env_config.obs, context_obs(s, i));
         for (size_t k = 0; k < choices; k++) *masks++ = !legal || legal[k];
     }
 }
@@ -75,16 +76,16 @@ bool hl_envs_reset(HlEnvs *envs, uint64_t seed, void *observations, uint8_t *mas
     Call call;
     bool ok = call_begin(&call) && CALL_NEEDS(envs, &call.error);
     if (ok) {
-        sim_start(&envs->sim, &envs->station.queue, seed, 0);
-        ok = envs->started = fetch_views(envs, &call.error);
+        vec_env_start(&envs->vec_env, &envs->context.queue, seed, 0);
+        ok = envs->started = fetch_observations(envs, &call.error);
     }
-    if (ok) hand_out_views(&envs->station, observations, masks);
+    if (ok) hand_out_observations(&envs->context, observations, masks);
     return call_end(&call, ok, error);
 }
 
 static bool take_action(const HlSpaces *spaces, const float *given, const uint8_t *legal,
                         HlAction *action, Error *error) {
-    const HlActionSpace *space = &spaces->task.spec.actions;
+    const HlActionSpace *space = &spaces->env_config.spec.actions;
     for (int32_t j = 0, first = 0; j < space->count; first += space->choices[j++]) {
         float x = given[j];
         if (space->kind == HL_CONTINUOUS) {
@@ -104,36 +105,36 @@ static bool take_action(const HlSpaces *spaces, const float *given, const uint8_
     return true;
 }
 
-// Leaves the outcomes and the views from before any restart on the host.
+// Leaves the outcomes and the observations from before any restart on the host.
 static bool play(HlEnvs *envs, const float *actions, Error *error) {
-    Station *s = &envs->station;
-    const Batch *batch = &envs->sim.batch;
+    HandleContext *s = &envs->context;
+    const EnvBatch *batch = &envs->vec_env.batch;
     if (!envs->started) return FAIL_INPUT(error, "call hl_envs_reset before the first step");
     for (int64_t i = 0; i < s->count; i++)
         if (!take_action(&s->spaces, actions + i * batch->components,
-                         view_mask(&batch->view, station_view(s, i)),
+                         obs_mask(&batch->obs, context_obs(s, i)),
                          s->actions + i * batch->components, error))
             return FAIL_WITHIN(error, "the action of instance %lld", (long long)i);
     if (!queue_upload(&s->queue, batch->actions, s->actions, s->action_bytes, error)) return false;
-    sim_step(&envs->sim, &s->queue);
+    vec_env_step(&envs->vec_env, &s->queue);
     return queue_download(&s->queue, envs->outcomes, batch->outcomes,
-                          sizeof(Outcome) * (size_t)s->count, error) &&
-           fetch_views(envs, error);
+                          sizeof(StepResult) * (size_t)s->count, error) &&
+           fetch_observations(envs, error);
 }
 
 // Whether any episode has ended.
 static bool hand_out_outcomes(const HlEnvs *envs, float *rewards, bool *terminated,
                               bool *truncated) {
     bool ended = false;
-    for (int64_t i = 0; i < envs->station.count; i++) {
-        Outcome outcome = envs->outcomes[i];
-        ended |= outcome.end != END_NONE;
+    for (int64_t i = 0; i < envs->context.count; i++) {
+        StepResult outcome = envs->outcomes[i];
+        ended |= outcome.done != DONE_NONE;
         if (rewards) rewards[i] = outcome.reward;
-        if (terminated) terminated[i] = end_is_terminal(outcome.end);
+        if (terminated) terminated[i] = done_is_terminal(outcome.done);
         // As in Gymnasium, a step that terminates at the time limit is also truncated.
         if (truncated)
-            truncated[i] =
-                outcome.end == END_TIMEOUT || outcome.episode.length == envs->sim.batch.time_limit;
+            truncated[i] = outcome.done == DONE_TRUNCATED ||
+                           outcome.episode.length == envs->vec_env.batch.time_limit;
     }
     return ended;
 }
@@ -145,11 +146,11 @@ bool hl_envs_step(HlEnvs *envs, const float *actions, void *observations, uint8_
     Error *cause = &call.error;
     bool ok = call_begin(&call) && CALL_NEEDS(envs, cause) && CALL_NEEDS(actions, cause) &&
               play(envs, actions, cause);
-    if (ok) hand_out_views(&envs->station, final_observations, NULL);
+    if (ok) hand_out_observations(&envs->context, final_observations, NULL);
     if (ok && hand_out_outcomes(envs, rewards, terminated, truncated)) {
-        sim_restart(&envs->sim, &envs->station.queue);
-        ok = fetch_views(envs, cause);
+        vec_env_restart(&envs->vec_env, &envs->context.queue);
+        ok = fetch_observations(envs, cause);
     }
-    if (ok) hand_out_views(&envs->station, observations, masks);
+    if (ok) hand_out_observations(&envs->context, observations, masks);
     return call_end(&call, ok, error);
 }

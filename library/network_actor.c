@@ -15,44 +15,44 @@ typedef struct {
     Blas blas;
     Rollout rollout; // of one step
     // What a recurrent network is told of the last step: on the host, and on the device.
-    Outcome *outcomes, *sent;
+    StepResult *outcomes, *sent;
     bool has_acted;
 } NetworkActor;
 
-static bool configure_ppo(NetworkActor *a, const Task *task, json_t *config, const char *path,
-                          Error *error) {
+static bool configure_ppo(NetworkActor *a, const EnvConfig *env_config, json_t *config,
+                          const char *path, Error *error) {
     static const HlOption kind = {"policy", HL_OPTION_CHOICE, 0, "MlpPolicy", 0,
                                   0,        POLICY_KINDS,     ""};
-    if (!ppo_adopt(config, path, error)) return false;
+    if (!ppo_config_from_policy(config, path, error)) return false;
     PpoOptions options = {.use_sde = json_is_true(json_object_get(config, "use_sde")),
                           .scale_bytes = json_is_true(json_object_get(config, "scale_bytes"))};
     if (!json_object_get(config, "use_sde") || !json_object_get(config, "normalize") ||
-        (options.use_sde && task->spec.actions.kind != HL_CONTINUOUS))
+        (options.use_sde && env_config->spec.actions.kind != HL_CONTINUOUS))
         return FAIL_INPUT(error, "%s is damaged: its network or preprocessing makes no sense",
                           path);
     bool ok = option_read(&kind, &options.policy, json_object_get(config, kind.name), "", error) &&
-              ppo_resolve_network(&options, task, config, error);
+              ppo_resolve_network(&options, env_config, config, error);
     a->design = options.design;
     return ok || FAIL_WITHIN(error, "%s", path);
 }
 
-static bool configure_impala(NetworkActor *a, const Task *task, json_t *config, const char *path,
-                             Error *error) {
-    if (!impala_adopt(config, path, error)) return false;
+static bool configure_impala(NetworkActor *a, const EnvConfig *env_config, json_t *config,
+                             const char *path, Error *error) {
+    if (!impala_config_from_policy(config, path, error)) return false;
     ImpalaOptions options = {0};
     bool ok = true;
     for (const HlOption *row = impala_options; ok && row->name; row++)
         ok = option_read(row, &options, json_object_get(config, row->name), "", error);
-    ok = ok && impala_design(&options, task, error);
+    ok = ok && impala_design(&options, env_config, error);
     a->design = options.design;
     return ok || FAIL_WITHIN(error, "%s", path);
 }
 
-static bool plan(NetworkActor *a, Station *s, Error *error) {
-    const Task *task = &s->spaces.task;
+static bool plan(NetworkActor *a, HandleContext *s, Error *error) {
+    const EnvConfig *env_config = &s->spaces.env_config;
     const ActorCritic *network = &a->policy.network;
     Memory *memory = &s->memory;
-    if (!policy_plan(&a->policy, task, &a->design, memory, error)) return false;
+    if (!policy_plan(&a->policy, env_config, &a->design, memory, error)) return false;
     actor_critic_plan(&a->pass, network, (PassShape){1, s->count, .depth = 1}, &s->device, memory);
     blas_plan(&a->blas, memory, &s->device);
 
@@ -76,14 +76,14 @@ static bool check_size(const NetworkActor *a, const char *path, Error *error) {
                       text_bytes((double)bytes).text);
 }
 
-static bool start(NetworkActor *a, Station *s, Error *error) {
+static bool start(NetworkActor *a, HandleContext *s, Error *error) {
     Error missing; // plain loops serve without cuBLAS or oneDNN
     blas_open(&a->blas, &s->queue, &missing);
     if (!policy_start(&a->policy, &s->queue, false, 0, error) ||
         !actor_critic_open(&a->pass, &a->blas, NULL, &s->queue, error))
         return false;
-    a->rollout.scaler = a->policy.scaler;
-    a->rollout.recurrence.now = a->pass.states;
+    a->rollout.normalizer = a->policy.normalizer;
+    a->rollout.rnn_state.now = a->pass.states;
     // A file does not say how long gSDE's noise lasted. Noise that is new on every step is a draw
     // with the variances of the forward pass.
     a->rollout.head.sde_inputs = 0;
@@ -92,12 +92,12 @@ static bool start(NetworkActor *a, Station *s, Error *error) {
 
 static bool open_actor(HlPolicy *policy, const Safetensors *file, const char *path, Error *error) {
     NetworkActor *a = policy->state;
-    Station *s = &policy->station;
+    HandleContext *s = &policy->context;
     json_t *config = json_pack("{s:s, s:s}", "algo", policy->actor->algo, "env",
                                safetensors_metadata(file, "env"));
     bool ok = (policy->actor == &ppo_actor ? configure_ppo : configure_impala)(
-                  a, &s->spaces.task, config, path, error) &&
-              plan(a, s, error) && check_size(a, path, error) && station_commit(s, error) &&
+                  a, &s->spaces.env_config, config, path, error) &&
+              plan(a, s, error) && check_size(a, path, error) && context_commit(s, error) &&
               start(a, s, error) && policy_load(&a->policy, config, &s->queue, path, error);
     if (ok) actor_critic_load(&a->pass, &s->queue);
     ok = ok && queue_wait(&s->queue, error);
@@ -109,20 +109,20 @@ static bool open_actor(HlPolicy *policy, const Safetensors *file, const char *pa
 
 static bool remember(HlPolicy *policy, const bool *starts, Error *error) {
     NetworkActor *a = policy->state;
-    Station *s = &policy->station;
+    HandleContext *s = &policy->context;
     if (!a->outcomes || !a->has_acted) return true;
     for (int32_t i = 0; i < s->count; i++)
-        a->outcomes[i] =
-            (Outcome){policy->rewards[i], .end = starts && starts[i] ? END_TERMINAL : END_NONE};
+        a->outcomes[i] = (StepResult){policy->rewards[i],
+                                      .done = starts && starts[i] ? DONE_TERMINATED : DONE_NONE};
     if (!queue_upload(&s->queue, a->sent, a->outcomes, sizeof *a->sent * (size_t)s->count, error))
         return false;
-    collector_remember(&a->rollout, &s->queue);
+    collector_advance_states(&a->rollout, &s->queue);
     return true;
 }
 
 static bool act(HlPolicy *policy, const bool *starts, bool sampled, Error *error) {
     NetworkActor *a = policy->state;
-    Queue *queue = &policy->station.queue;
+    Queue *queue = &policy->context.queue;
     Rollout *r = &a->rollout;
     if (!remember(policy, starts, error)) return false;
     a->has_acted = true;

@@ -3,7 +3,7 @@
 
 #include "library/actor.h"
 #include "library/call.h"
-#include "train/format.h"
+#include "train/run/format.h"
 
 static const Actor *const actors[] = {&ppo_actor, &impala_actor, &brain_actor};
 
@@ -28,24 +28,24 @@ static bool choose_actor(HlPolicy *policy, const Safetensors *file, const char *
         return FAIL_INPUT(error, "%s belongs to the algorithm %.40s; open it with a later hotloop",
                           path, algo);
     policy->state = calloc(1, policy->actor->state_size);
-    policy->rewards = calloc((size_t)policy->station.count, sizeof *policy->rewards);
+    policy->rewards = calloc((size_t)policy->context.count, sizeof *policy->rewards);
     return (policy->state && policy->rewards) || FAIL_RUNTIME(error, "out of memory");
 }
 
 static void plan_batch(HlPolicy *policy) {
-    Station *s = &policy->station;
-    Batch *batch = &policy->batch;
+    HandleContext *s = &policy->context;
+    EnvBatch *batch = &policy->batch;
     batch->count = s->count;
     batch->components = hl_action_size(&s->spaces);
-    batch->view = s->spaces.task.view;
-    MEMORY_ADD(&s->memory, batch->views, batch->count * view_stride(&batch->view));
+    batch->obs = s->spaces.env_config.obs;
+    MEMORY_ADD(&s->memory, batch->observations, batch->count * obs_stride(&batch->obs));
     MEMORY_ADD(&s->memory, batch->actions, batch->count * batch->components);
 }
 
 static bool load(HlPolicy *policy, const char *path, Error *error) {
-    HlSpaces *spaces = &policy->station.spaces;
+    HlSpaces *spaces = &policy->context.spaces;
     policy->registration.id = "its environment";
-    spaces->task.registration = &policy->registration;
+    spaces->env_config.registration = &policy->registration;
     Safetensors *file = format_open(FORMAT_POLICY, path, NULL, error);
     bool ok =
         file && choose_actor(policy, file, path, error) && spaces_read(spaces, file, path, error);
@@ -63,7 +63,7 @@ HlPolicy *hl_policy_open(const char *path, int32_t count, uint64_t seed, const c
     bool ok = call_begin(&call) && CALL_NEEDS(path, cause) &&
               ((policy = calloc(1, sizeof *policy)) || FAIL_RUNTIME(cause, "out of memory"));
     if (ok) policy->batch.seed = seed;
-    ok = ok && station_open(&policy->station, count, device, threads, cause) &&
+    ok = ok && context_open(&policy->context, count, device, threads, cause) &&
          load(policy, path, cause);
     if (!ok) hl_policy_close(policy);
     call_end(&call, ok, error);
@@ -73,24 +73,24 @@ HlPolicy *hl_policy_open(const char *path, int32_t count, uint64_t seed, const c
 void hl_policy_close(HlPolicy *policy) {
     if (!policy) return;
     if (policy->state) policy->actor->close(policy);
-    station_close(&policy->station);
+    context_close(&policy->context);
     free(policy->state);
     free(policy->rewards);
     free(policy);
 }
 
-const HlSpaces *hl_policy_spaces(const HlPolicy *policy) { return &policy->station.spaces; }
+const HlSpaces *hl_policy_spaces(const HlPolicy *policy) { return &policy->context.spaces; }
 
 // `mask` may be NULL.
-static bool take_view(const HlSpaces *spaces, const uint8_t *observation, const uint8_t *mask,
-                      float *view, Error *error) {
-    const ViewLayout *layout = &spaces->task.view;
-    const HlActionSpace *space = &spaces->task.spec.actions;
-    memcpy(view, observation, spaces_observation_bytes(spaces));
+static bool take_obs(const HlSpaces *spaces, const uint8_t *observation, const uint8_t *mask,
+                     float *obs, Error *error) {
+    const ObsLayout *layout = &spaces->env_config.obs;
+    const HlActionSpace *space = &spaces->env_config.spec.actions;
+    memcpy(obs, observation, spaces_observation_bytes(spaces));
     for (int32_t i = 0; !layout->bytes && i < layout->inputs; i++)
-        if (!isfinite(view[i]))
+        if (!isfinite(obs[i]))
             return FAIL_INPUT(error, "number %d of its observation is NaN or infinite", i);
-    uint8_t *legal = (uint8_t *)(view + layout->mask);
+    uint8_t *legal = (uint8_t *)(obs + layout->mask);
     for (int32_t j = 0, k = 0; layout->mask && j < space->count; j++) {
         int any = 0;
         for (int32_t end = k + space->choices[j]; k < end; k++) any |= legal[k] = !mask || mask[k];
@@ -99,22 +99,23 @@ static bool take_view(const HlSpaces *spaces, const uint8_t *observation, const 
     return true;
 }
 
-static bool send_views(HlPolicy *policy, const uint8_t *observations, const uint8_t *masks,
-                       Error *error) {
-    Station *s = &policy->station;
+static bool send_observations(HlPolicy *policy, const uint8_t *observations, const uint8_t *masks,
+                              Error *error) {
+    HandleContext *s = &policy->context;
     size_t bytes = spaces_observation_bytes(&s->spaces), choices = (size_t)hl_mask_size(&s->spaces);
     for (int64_t i = 0; i < s->count; i++)
-        if (!take_view(&s->spaces, observations + i * bytes, masks ? masks + i * choices : NULL,
-                       station_view(s, i), error))
+        if (!take_obs(&s->spaces, observations + i * bytes, masks ? masks + i * choices : NULL,
+                      context_obs(s, i), error))
             return FAIL_WITHIN(error, "instance %lld", (long long)i);
-    return queue_upload(&s->queue, policy->batch.views, s->views, s->view_bytes, error);
+    return queue_upload(&s->queue, policy->batch.observations, s->observations, s->obs_bytes,
+                        error);
 }
 
 static bool fetch_actions(HlPolicy *policy, float *actions, Error *error) {
-    Station *s = &policy->station;
+    HandleContext *s = &policy->context;
     if (!queue_download(&s->queue, s->actions, policy->batch.actions, s->action_bytes, error))
         return false;
-    bool continuous = s->spaces.task.spec.actions.kind == HL_CONTINUOUS;
+    bool continuous = s->spaces.env_config.spec.actions.kind == HL_CONTINUOUS;
     for (int64_t i = 0; i < policy->batch.count * policy->batch.components; i++)
         actions[i] = continuous ? s->actions[i].value : (float)s->actions[i].choice;
     return true;
@@ -125,10 +126,10 @@ bool hl_policy_act(HlPolicy *policy, const void *observations, const uint8_t *ma
     Call call;
     Error *cause = &call.error;
     bool ok = call_begin(&call) && CALL_NEEDS(policy, cause) && CALL_NEEDS(observations, cause) &&
-              CALL_NEEDS(actions, cause) && send_views(policy, observations, masks, cause) &&
+              CALL_NEEDS(actions, cause) && send_observations(policy, observations, masks, cause) &&
               policy->actor->act(policy, starts, sampled, cause) &&
               fetch_actions(policy, actions, cause);
-    if (ok) memset(policy->rewards, 0, sizeof *policy->rewards * (size_t)policy->station.count);
+    if (ok) memset(policy->rewards, 0, sizeof *policy->rewards * (size_t)policy->context.count);
     return call_end(&call, ok, error);
 }
 
@@ -136,9 +137,9 @@ bool hl_policy_reward(HlPolicy *policy, const float *rewards, HlError *error) {
     Call call;
     bool ok =
         call_begin(&call) && CALL_NEEDS(policy, &call.error) && CALL_NEEDS(rewards, &call.error);
-    for (int32_t i = 0; ok && i < policy->station.count; i++)
+    for (int32_t i = 0; ok && i < policy->context.count; i++)
         ok = isfinite(rewards[i]) ||
              FAIL_INPUT(&call.error, "the reward of instance %d is NaN or infinite", i);
-    if (ok) memcpy(policy->rewards, rewards, sizeof *rewards * (size_t)policy->station.count);
+    if (ok) memcpy(policy->rewards, rewards, sizeof *rewards * (size_t)policy->context.count);
     return call_end(&call, ok, error);
 }

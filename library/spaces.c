@@ -2,42 +2,45 @@
 
 #include <string.h>
 
-#include "train/format.h"
+#include "train/run/format.h"
 
 enum { MAX_INPUTS = (1 << 24) - 1, MAX_CHOICES = 1 << 16 };
 
-int32_t hl_observation_size(const HlSpaces *spaces) { return spaces->task.view.inputs; }
-bool hl_observation_is_bytes(const HlSpaces *spaces) { return spaces->task.view.bytes; }
+int32_t hl_observation_size(const HlSpaces *spaces) { return spaces->env_config.obs.inputs; }
+bool hl_observation_is_bytes(const HlSpaces *spaces) { return spaces->env_config.obs.bytes; }
 
 int32_t hl_observation_shape(const HlSpaces *spaces, int32_t axis) {
-    return axis >= 0 && axis < HL_MAX_DIMENSIONS ? spaces->task.spec.observation_shape[axis] : 0;
+    return axis >= 0 && axis < HL_MAX_DIMENSIONS ? spaces->env_config.spec.observation_shape[axis]
+                                                 : 0;
 }
 
 size_t spaces_observation_bytes(const HlSpaces *spaces) {
-    return (size_t)spaces->task.view.inputs * (spaces->task.view.bytes ? 1 : sizeof(float));
+    return (size_t)spaces->env_config.obs.inputs *
+           (spaces->env_config.obs.bytes ? 1 : sizeof(float));
 }
 
-int32_t hl_action_size(const HlSpaces *spaces) { return spaces->task.spec.actions.count; }
+int32_t hl_action_size(const HlSpaces *spaces) { return spaces->env_config.spec.actions.count; }
 
 static bool has_component(const HlSpaces *spaces, int32_t component) {
     return component >= 0 && component < hl_action_size(spaces);
 }
 
 int32_t hl_action_choices(const HlSpaces *spaces, int32_t component) {
-    const HlActionSpace *space = &spaces->task.spec.actions;
+    const HlActionSpace *space = &spaces->env_config.spec.actions;
     bool chooses = has_component(spaces, component) && space->kind != HL_CONTINUOUS;
     return chooses ? space->choices[component] : 0;
 }
 
 float hl_action_low(const HlSpaces *spaces, int32_t component) {
     if (!has_component(spaces, component)) return NAN;
-    return hl_action_choices(spaces, component) ? 0 : spaces->task.spec.actions.low[component];
+    return hl_action_choices(spaces, component) ? 0
+                                                : spaces->env_config.spec.actions.low[component];
 }
 
 float hl_action_high(const HlSpaces *spaces, int32_t component) {
     if (!has_component(spaces, component)) return NAN;
     int32_t choices = hl_action_choices(spaces, component);
-    return choices ? (float)(choices - 1) : spaces->task.spec.actions.high[component];
+    return choices ? (float)(choices - 1) : spaces->env_config.spec.actions.high[component];
 }
 
 int32_t hl_mask_size(const HlSpaces *spaces) {
@@ -74,14 +77,14 @@ static bool says(const json_t *space, const char *key, const char *word) {
     return text && strcmp(text, word) == 0;
 }
 
-static bool read_observation(Task *task, const json_t *space) {
+static bool read_observation(EnvConfig *env_config, const json_t *space) {
     const json_t *shape = json_object_get(space, "shape");
     int32_t inputs = json_array_size(shape) > 0;
     for (size_t i = 0; inputs && i < MIN(json_array_size(shape), HL_MAX_DIMENSIONS); i++)
-        inputs *= task->spec.observation_shape[i] =
+        inputs *= env_config->spec.observation_shape[i] =
             read_count(json_array_get(shape, i), MAX_INPUTS / inputs);
     bool bytes = says(space, "dtype", "uint8");
-    task->view = (ViewLayout){inputs, bytes, 0, bytes ? DIVIDE_UP(inputs, 4) : inputs};
+    env_config->obs = (ObsLayout){inputs, bytes, 0, bytes ? DIVIDE_UP(inputs, 4) : inputs};
     return inputs > 0;
 }
 
@@ -111,11 +114,12 @@ static bool read_actions(HlSpec *spec, const json_t *space) {
 
 // What was read must be written as the same text, so nothing in it has been passed over.
 bool spaces_read(HlSpaces *spaces, const Safetensors *file, const char *path, Error *error) {
-    Task *task = &spaces->task;
+    EnvConfig *env_config = &spaces->env_config;
     json_t *observation = format_get_tree(file, "observation_space");
     json_t *actions = format_get_tree(file, "action_space");
-    bool ok = read_observation(task, observation) && read_actions(&task->spec, actions) &&
-              format_check_spaces(file, task, path, error);
+    bool ok = read_observation(env_config, observation) &&
+              read_actions(&env_config->spec, actions) &&
+              format_check_spaces(file, env_config, path, error);
     json_decref(observation);
     json_decref(actions);
     if (!ok)
@@ -123,7 +127,8 @@ bool spaces_read(HlSpaces *spaces, const Safetensors *file, const char *path, Er
                           "%s is damaged: its observation_space or action_space is missing, or "
                           "is not as hotloop writes it",
                           path);
-    if (task->spec.actions.kind != HL_CONTINUOUS) task->view.mask = task->view.words;
-    task->view.words += DIVIDE_UP(hl_mask_size(spaces), 4);
+    if (env_config->spec.actions.kind != HL_CONTINUOUS)
+        env_config->obs.mask = env_config->obs.words;
+    env_config->obs.words += DIVIDE_UP(hl_mask_size(spaces), 4);
     return true;
 }

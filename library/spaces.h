@@ -3,14 +3,15 @@
 #define LIBRARY_SPACES_H
 
 #include "hotloop/hotloop.h"
-#include "sim/sim.h"
+#include "sim/vec_env.h"
 
 struct HlSpaces {
-    Task task;
+    EnvConfig env_config;
 };
 
-// Fills the spec and the view from a policy file's metadata, with no environment behind them. A
-// file does not say whether it met masks, so the view has room for one wherever there are choices.
+// Fills the spec and the observation from a policy file's metadata, with no environment behind
+// them. A file does not say whether it met masks, so the observation has room for one wherever
+// there are choices.
 bool spaces_read(HlSpaces *spaces, const Safetensors *file, const char *path, Error *error);
 
 size_t spaces_observation_bytes(const HlSpaces *spaces);

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "library/call.h"
-#include "train/run.h"
+#include "train/run/run.h"
 
 struct HlProgress {
     const Run *run;

@@ -20,7 +20,7 @@ static void stamp(const Ranks *ranks, Queue *queue, int32_t edge, size_t bytes) 
 
 // A graph that repeats one collective needs its stamp only once.
 static bool begin(Ranks *ranks, Queue *queue, const char *what) {
-    if (!ranks || !queue_is_sound(queue)) return false;
+    if (!ranks || !queue_is_ok(queue)) return false;
     int32_t operation = number_of(ranks, what);
     int64_t recording = queue->recording ? queue->recordings : 0;
     bool repeated =

@@ -62,7 +62,7 @@ static bool start_nccl(Ranks *ranks, Error *error) {
     NcclId id = {0};
     if (!nccl_load(&ranks->nccl, error) ||
         (ranks->index == 0 && !nccl_create_id(&ranks->nccl, &id, error)) ||
-        !ranks_share(ranks, &id, sizeof id, "the broadcast of NCCL's id", error))
+        !ranks_broadcast(ranks, &id, sizeof id, "the broadcast of NCCL's id", error))
         return false;
     group_enter(ranks, "NCCL's start-up");
     // The others may be waiting in the same call.
@@ -74,10 +74,10 @@ static bool start_nccl(Ranks *ranks, Error *error) {
 bool ranks_connect(Ranks *ranks, Device *device, Error *error) {
     if (!ranks) return true;
     bool ok = queue_open(&ranks->queue, device, error) &&
-              mailbox_open(&ranks->traffic, &ranks->queue, sizeof(Traffic), error);
+              readback_open(&ranks->traffic, &ranks->queue, sizeof(Traffic), error);
     if (ok) *(Traffic *)ranks->traffic.host = (Traffic){0};
     ranks->operations[0] = connecting;
-    device->vigil = &ranks->vigil;
+    device->watchdog_state = &ranks->watchdog_state;
     // The check also has NCCL connect before any graph is recorded.
     ok = ok && check_devices(ranks, device, error) &&
          (!device->is_gpu || (start_nccl(ranks, error) && ranks_check(ranks, device, error)));
@@ -96,8 +96,8 @@ void ranks_disconnect(Ranks *ranks) {
     watch_device(ranks, NULL);
     if (ranks_broken(ranks)) nccl_abort(&ranks->nccl);
     else nccl_close(&ranks->nccl);
-    mailbox_close(&ranks->traffic, &ranks->queue);
-    ranks->queue.device->vigil = NULL;
+    readback_close(&ranks->traffic, &ranks->queue);
+    ranks->queue.device->watchdog_state = NULL;
     queue_close(&ranks->queue);
     group_leave(ranks, &ignored);
 }

@@ -41,7 +41,7 @@ int ranks_count_gpus(Error *error) {
 }
 
 typedef struct {
-    Commons *commons;
+    SharedSegment *segment;
     pid_t children[LOCAL_MAX_RANKS]; // 0 once ended
     int count, living;
     sigset_t signals; // that are waited for
@@ -50,53 +50,53 @@ typedef struct {
     bool insisted;
     int status;
     double timeout, deadline; // the second is for the living, or 0
-} Family;
+} ForkedRanks;
 
-static void signal_all(const Family *family, int number) {
-    for (int rank = 0; rank < family->count; rank++)
-        if (family->children[rank] > 0) kill(family->children[rank], number);
+static void signal_all(const ForkedRanks *forked, int number) {
+    for (int rank = 0; rank < forked->count; rank++)
+        if (forked->children[rank] > 0) kill(forked->children[rank], number);
 }
 
 // A lost rank decides the status, and otherwise rank 0 does. Only one that is killed cannot speak.
-static void note_end(Family *family, int rank, int status, Error *error) {
-    Commons *commons = family->commons;
-    family->children[rank] = 0;
-    family->living--;
-    if (commons->lost) return;
-    if (commons->closed[rank]) {
-        family->deadline = clock_seconds() + family->timeout;
-        if (rank == 0) family->status = WIFEXITED(status) ? WEXITSTATUS(status) : ERROR_RUNTIME;
+static void note_end(ForkedRanks *forked, int rank, int status, Error *error) {
+    SharedSegment *segment = forked->segment;
+    forked->children[rank] = 0;
+    forked->living--;
+    if (segment->lost) return;
+    if (segment->closed[rank]) {
+        forked->deadline = clock_seconds() + forked->timeout;
+        if (rank == 0) forked->status = WIFEXITED(status) ? WEXITSTATUS(status) : ERROR_RUNTIME;
         return;
     }
-    commons->lost_status = status;
-    commons->lost = rank + 1;
-    family->deadline = clock_seconds() + GRACE_SECONDS;
-    bool asked = WIFSIGNALED(status) && (family->insisted || WTERMSIG(status) == family->forwarded);
-    family->status = asked ? 128 + family->forwarded : ERROR_RUNTIME;
+    segment->lost_status = status;
+    segment->lost = rank + 1;
+    forked->deadline = clock_seconds() + GRACE_SECONDS;
+    bool asked = WIFSIGNALED(status) && (forked->insisted || WTERMSIG(status) == forked->forwarded);
+    forked->status = asked ? 128 + forked->forwarded : ERROR_RUNTIME;
     if (WIFSIGNALED(status) && !asked)
         error_set(error, ERROR_RUNTIME, "rank %d was killed by signal %d (%s)", rank,
                   WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
-static void forward(Family *family, int number) {
-    if (!family->forwarded) family->first_asked = clock_seconds();
-    else if (signal_insists(number, family->first_asked))
-        signal_all(family, SIGKILL), family->insisted = true;
-    signal_all(family, family->forwarded = number);
+static void forward(ForkedRanks *forked, int number) {
+    if (!forked->forwarded) forked->first_asked = clock_seconds();
+    else if (signal_insists(number, forked->first_asked))
+        signal_all(forked, SIGKILL), forked->insisted = true;
+    signal_all(forked, forked->forwarded = number);
 }
 
-static void supervise(Family *family, Error *error) {
-    while (family->living > 0) {
-        int number = sigtimedwait(&family->signals, NULL, &(struct timespec){0, 100000000});
-        if (number > 0 && number != SIGCHLD) forward(family, number);
-        for (int rank = 0, status; rank < family->count; rank++)
-            if (family->children[rank] > 0 && waitpid(family->children[rank], &status, WNOHANG) > 0)
-                note_end(family, rank, status, error);
-        if (family->deadline && clock_seconds() > family->deadline) signal_all(family, SIGKILL);
+static void supervise(ForkedRanks *forked, Error *error) {
+    while (forked->living > 0) {
+        int number = sigtimedwait(&forked->signals, NULL, &(struct timespec){0, 100000000});
+        if (number > 0 && number != SIGCHLD) forward(forked, number);
+        for (int rank = 0, status; rank < forked->count; rank++)
+            if (forked->children[rank] > 0 && waitpid(forked->children[rank], &status, WNOHANG) > 0)
+                note_end(forked, rank, status, error);
+        if (forked->deadline && clock_seconds() > forked->deadline) signal_all(forked, SIGKILL);
     }
 }
 
-static Ranks *become_rank(const Family *family, int index, pid_t parent,
+static Ranks *become_rank(const ForkedRanks *forked, int index, pid_t parent,
                           const RankSettings *settings) {
     Error error;
     // The parent may have been killed before this took effect.
@@ -104,15 +104,15 @@ static Ranks *become_rank(const Family *family, int index, pid_t parent,
     Ranks *ranks = bound ? group_create(settings, &error) : NULL;
     if (!ranks) _exit(ERROR_RUNTIME);
     ranks->index = ranks->local_index = index;
-    ranks->total = ranks->count = ranks->local_count = family->count;
-    ranks->channel = family->commons;
+    ranks->total = ranks->count = ranks->local_count = forked->count;
+    ranks->channel = forked->segment;
     ranks->transport = &local_transport;
     return ranks;
 }
 
-bool ranks_bequeath(Ranks *ranks, const Error *error) {
+bool ranks_pass_to_children(Ranks *ranks, const Error *error) {
     bool forked = ranks->transport == &local_transport;
-    if (forked) ((Commons *)ranks->channel)->bequest = *error;
+    if (forked) ((SharedSegment *)ranks->channel)->bequest = *error;
     return forked;
 }
 
@@ -122,35 +122,35 @@ Ranks *ranks_fork(int count, const RankSettings *settings, int *status, Error *e
         error_set(error, ERROR_INPUT, "more than %d ranks need mpirun or srun", LOCAL_MAX_RANKS);
         return NULL;
     }
-    size_t bytes = sizeof(Commons) + sizeof(float) * LOCAL_SLOT_FLOATS * (size_t)count;
-    Family family = {map_shared(bytes, error), .count = count, .status = ERROR_RUNTIME,
-                     .timeout = settings->timeout};
+    size_t bytes = sizeof(SharedSegment) + sizeof(float) * LOCAL_SLOT_FLOATS * (size_t)count;
+    ForkedRanks forked = {map_shared(bytes, error), .count = count, .status = ERROR_RUNTIME,
+                          .timeout = settings->timeout};
     *status = ERROR_RUNTIME;
-    if (!family.commons) return NULL;
+    if (!forked.segment) return NULL;
 
     sigset_t before;
-    signals_that_stop(&family.signals);
-    sigaddset(&family.signals, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &family.signals, &before);
+    signals_that_stop(&forked.signals);
+    sigaddset(&forked.signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &forked.signals, &before);
     // Were it ignored, as a parent can arrange, the children would leave no status.
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
-    for (pid_t parent = getpid(); family.living < count; family.living++) {
-        pid_t child = family.children[family.living] = fork();
+    for (pid_t parent = getpid(); forked.living < count; forked.living++) {
+        pid_t child = forked.children[forked.living] = fork();
         if (child == 0) {
             sigprocmask(SIG_SETMASK, &before, NULL);
-            return become_rank(&family, family.living, parent, settings);
+            return become_rank(&forked, forked.living, parent, settings);
         }
         if (child > 0) continue;
-        error_set(error, ERROR_RUNTIME, "cannot start rank %d: %s", family.living, strerror(errno));
-        family.commons->lost = family.living + 1;
-        signal_all(&family, SIGKILL);
+        error_set(error, ERROR_RUNTIME, "cannot start rank %d: %s", forked.living, strerror(errno));
+        forked.segment->lost = forked.living + 1;
+        signal_all(&forked, SIGKILL);
         break;
     }
-    supervise(&family, error);
+    supervise(&forked, error);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (!family.commons->lost) *error = family.commons->bequest;
-    munmap(family.commons, bytes);
-    *status = family.status;
+    if (!forked.segment->lost) *error = forked.segment->bequest;
+    munmap(forked.segment, bytes);
+    *status = forked.status;
     return NULL;
 }

@@ -4,11 +4,11 @@
 
 #include <pthread.h>
 
-#include "kernels/device/vigil.h"
+#include "kernels/device/watchdog_state.h"
 #include "multi_gpu/collectives.h"
 #include "multi_gpu/nccl.h"
 
-// All work in place. Gathering and scattering are from rank 0's point of view.
+// All work in place. Gathering and scattering are from rank 0's point of observation.
 typedef enum {
     EXCHANGE_BROADCAST,
     EXCHANGE_GATHER,
@@ -48,7 +48,7 @@ struct Ranks {
 
     // While connected.
     Queue queue;
-    Mailbox traffic;                        // its host memory is a Traffic, which kernels write
+    AsyncReadback traffic;                  // its host memory is a Traffic, which kernels write
     const char *operations[MAX_OPERATIONS]; // by Traffic.operation
     int64_t stamped_recording;              // the graph that the latest stamp went into
     int32_t stamped_operation;
@@ -59,7 +59,7 @@ struct Ranks {
     RankSettings settings;
     _Atomic double timeout;
     atomic_bool ending; // the work is done
-    Vigil vigil;
+    WatchdogState watchdog_state;
     const char *_Atomic waiting;     // what the host is exchanging, or NULL
     pthread_mutex_t mutex;           // for `watched`, `closing` and vigil.cause
     const volatile Traffic *watched; // while any CUDA call may block behind a collective

@@ -17,6 +17,6 @@ int ranks_launched(void) {
     for (int i = 0; i < COUNT_OF(variables); i++)
         if (number_in(variables[i])) return number_in(variables[i]);
     // A batch script has SLURM_NTASKS too, though it is one process: number 0, and in no step.
-    bool is_task = getenv("SLURM_STEP_ID") || number_in("SLURM_PROCID") > 0;
-    return is_task ? MAX(number_in("SLURM_NTASKS"), 1) : 1;
+    bool is_env = getenv("SLURM_STEP_ID") || number_in("SLURM_PROCID") > 0;
+    return is_env ? MAX(number_in("SLURM_NTASKS"), 1) : 1;
 }

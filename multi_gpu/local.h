@@ -14,9 +14,9 @@ typedef struct {
     atomic_bool closed[LOCAL_MAX_RANKS];
     atomic_ullong arrivals[LOCAL_MAX_RANKS + 1];   // at the barriers of each size of group
     _Alignas(64) float slots[][LOCAL_SLOT_FLOATS]; // one for each rank
-} Commons;
+} SharedSegment;
 
-// Ranks.channel is the Commons.
+// Ranks.channel is the SharedSegment.
 extern const Transport local_transport;
 
 #endif

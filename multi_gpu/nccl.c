@@ -88,7 +88,7 @@ bool nccl_gather(Nccl *nccl, void *stream, Rank rank, const Gathered *parts, int
 }
 
 // A call that is under way will report its own failure.
-bool nccl_is_sound(Nccl *nccl, Error *error) {
+bool nccl_is_ok(Nccl *nccl, Error *error) {
     if (pthread_mutex_trylock(&nccl->mutex) != 0) return true;
     int state = 0;
     int result = nccl->communicator ? nccl->get_async_error(nccl->communicator, &state) : 0;

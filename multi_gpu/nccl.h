@@ -41,7 +41,7 @@ bool nccl_gather(Nccl *nccl, void *stream, Rank rank, const Gathered *parts, int
                  Error *error);
 
 // False after an asynchronous error.
-bool nccl_is_sound(Nccl *nccl, Error *error);
+bool nccl_is_ok(Nccl *nccl, Error *error);
 
 // Neither returns while a graph holds one of its collectives. An abort first ends those that run.
 void nccl_close(Nccl *nccl);

@@ -38,18 +38,18 @@ Rank ranks_place(const Ranks *ranks) {
     return ranks ? (Rank){ranks->index, ranks->count - 1} : (Rank){0, 0};
 }
 
-bool ranks_broken(const Ranks *ranks) { return ranks && ranks->vigil.cancelled; }
+bool ranks_broken(const Ranks *ranks) { return ranks && ranks->watchdog_state.cancelled; }
 
 void group_enter(Ranks *ranks, const char *what) {
-    ranks->vigil.progress++;
+    ranks->watchdog_state.progress++;
     ranks->waiting = what;
 }
 
 bool group_leave(Ranks *ranks, Error *error) {
     ranks->waiting = NULL;
-    ranks->vigil.progress++;
-    if (!ranks->vigil.cancelled) return true;
-    *error = ranks->vigil.cause;
+    ranks->watchdog_state.progress++;
+    if (!ranks->watchdog_state.cancelled) return true;
+    *error = ranks->watchdog_state.cause;
     return false;
 }
 
@@ -59,13 +59,13 @@ bool group_pause(const Ranks *ranks, double began) {
     double waited = clock_seconds() - began;
     if (waited > 2e-3) nanosleep(&(struct timespec){0, (long)(MIN(waited / 50, 1e-3) * 1e9)}, NULL);
     else if (waited > 5e-5) sched_yield();
-    return !ranks->vigil.cancelled;
+    return !ranks->watchdog_state.cancelled;
 }
 
 bool group_exchange(Ranks *ranks, Exchange exchange, const char *what, Error *error) {
     group_enter(ranks, what);
     Error cause = {0};
-    if (!ranks->vigil.cancelled && !ranks->transport->exchange(ranks, exchange, &cause)) {
+    if (!ranks->watchdog_state.cancelled && !ranks->transport->exchange(ranks, exchange, &cause)) {
         error_prefix(&cause, "%s failed", what);
         watchdog_cancel(ranks, &cause);
     }
@@ -84,28 +84,30 @@ static bool adopt_failure(Ranks *ranks, int first, bool unanimous, const char *w
 
 // Each number becomes the greatest of all the ranks', which takes log N messages.
 typedef struct {
-    int64_t votes[RANK_VOTES];
+    int64_t votes[RANK_MAX_VALUES];
     int64_t what, minus_what; // a checksum of the operation's name
     int64_t failed;           // 0, or the count less the index: the first to fail wins
     int64_t sound;
-} Ballot;
+} MaxReduce;
 
 static bool meet(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error *error) {
     if (!ranks) return ok;
     // Its collectives have not run, so the others may never come.
-    if (!ok && ranks->vigil.spoiled) watchdog_cancel(ranks, error);
+    if (!ok && ranks->watchdog_state.device_failed) watchdog_cancel(ranks, error);
     if (!ok && ranks_broken(ranks)) return false;
     if (ranks->verdict.kind) return ok ? (*error = ranks->verdict, false) : false;
 
     int64_t checksum = (int64_t)crc32(0, (const Bytef *)what, (uInt)strlen(what));
-    Ballot ballot = {{0}, checksum, -checksum, ok ? 0 : ranks->count - ranks->index, ok};
-    if (votes) memcpy(ballot.votes, votes, sizeof ballot.votes);
-    if (!group_exchange(ranks, (Exchange){EXCHANGE_MAX, &ballot, sizeof ballot, 0}, what, error))
+    MaxReduce reduction = {{0}, checksum, -checksum, ok ? 0 : ranks->count - ranks->index, ok};
+    if (votes) memcpy(reduction.votes, votes, sizeof reduction.votes);
+    if (!group_exchange(ranks, (Exchange){EXCHANGE_MAX, &reduction, sizeof reduction, 0}, what,
+                        error))
         return false;
-    if (votes) memcpy(votes, ballot.votes, sizeof ballot.votes);
-    if (ballot.failed)
-        return adopt_failure(ranks, ranks->count - (int)ballot.failed, !ballot.sound, what, error);
-    if (ballot.what == -ballot.minus_what) return true;
+    if (votes) memcpy(votes, reduction.votes, sizeof reduction.votes);
+    if (reduction.failed)
+        return adopt_failure(ranks, ranks->count - (int)reduction.failed, !reduction.sound, what,
+                             error);
+    if (reduction.what == -reduction.minus_what) return true;
     error_set(error, ERROR_INPUT, "not every rank came to %s; give every rank the same command",
               what);
     return adopt_failure(ranks, 0, true, what, error);
@@ -115,7 +117,7 @@ bool ranks_agree(Ranks *ranks, bool ok, const char *what, Error *error) {
     return meet(ranks, ok, NULL, what, error) && ok;
 }
 
-bool ranks_vote(Ranks *ranks, int64_t votes[RANK_VOTES], const char *what, Error *error) {
+bool ranks_max(Ranks *ranks, int64_t votes[RANK_MAX_VALUES], const char *what, Error *error) {
     return meet(ranks, true, votes, what, error);
 }
 
@@ -124,7 +126,7 @@ static bool agree_and_exchange(Ranks *ranks, Exchange exchange, const char *what
            (ranks_agree(ranks, true, what, error) && group_exchange(ranks, exchange, what, error));
 }
 
-bool ranks_share(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
+bool ranks_broadcast(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
     return agree_and_exchange(ranks, (Exchange){EXCHANGE_BROADCAST, data, bytes, 0}, what, error);
 }
 
@@ -132,7 +134,7 @@ bool ranks_collect(Ranks *ranks, void *data, size_t bytes, const char *what, Err
     return agree_and_exchange(ranks, (Exchange){EXCHANGE_GATHER, data, bytes, 0}, what, error);
 }
 
-bool ranks_deal(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
+bool ranks_scatter(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error) {
     return agree_and_exchange(ranks, (Exchange){EXCHANGE_SCATTER, data, bytes, 0}, what, error);
 }
 
@@ -145,11 +147,11 @@ static bool regroup(Ranks *ranks, int count, Error *error) {
     return group_leave(ranks, error);
 }
 
-bool ranks_narrow(Ranks *ranks, int count, Error *error) {
+bool ranks_shrink(Ranks *ranks, int count, Error *error) {
     return !ranks || (ranks_agree(ranks, true, regrouping, error) && regroup(ranks, count, error));
 }
 
-bool ranks_widen(Ranks *ranks, bool ok, Error *error) {
+bool ranks_expand(Ranks *ranks, bool ok, Error *error) {
     if (!ranks) return ok;
     if (ranks->index < ranks->count) ok = ranks_agree(ranks, ok, regrouping, error);
     ranks->verdict.kind = ERROR_NONE;

@@ -33,7 +33,7 @@ Ranks *ranks_join(const RankSettings *settings, Error *error);
 // `error` says why. The caller must not have used CUDA, or started a thread.
 Ranks *ranks_fork(int count, const RankSettings *settings, int *status, Error *error);
 // Has that call return this error. False if the ranks were not forked.
-bool ranks_bequeath(Ranks *ranks, const Error *error);
+bool ranks_pass_to_children(Ranks *ranks, const Error *error);
 // The GPUs that those processes would see. Without any it is 0, and `error` says why.
 int ranks_count_gpus(Error *error);
 
@@ -54,18 +54,18 @@ bool ranks_broken(const Ranks *ranks);
 bool ranks_agree(Ranks *ranks, bool ok, const char *what, Error *error);
 
 // Each of the numbers becomes the greatest that any rank gave.
-enum { RANK_VOTES = 2 };
-bool ranks_vote(Ranks *ranks, int64_t votes[RANK_VOTES], const char *what, Error *error);
+enum { RANK_MAX_VALUES = 2 };
+bool ranks_max(Ranks *ranks, int64_t votes[RANK_MAX_VALUES], const char *what, Error *error);
 
 // Rank 0's bytes go to all.
-bool ranks_share(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error);
+bool ranks_broadcast(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error);
 // Rank 0's `data` holds `bytes` for each rank in turn. Another's holds only its own.
 bool ranks_collect(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error);
-bool ranks_deal(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error);
+bool ranks_scatter(Ranks *ranks, void *data, size_t bytes, const char *what, Error *error);
 
-// Leaves the first `count` ranks to themselves until all call ranks_widen, which also agrees.
+// Leaves the first `count` ranks to themselves until all call ranks_expand, which also agrees.
 // The others make no call in between.
-bool ranks_narrow(Ranks *ranks, int count, Error *error);
-bool ranks_widen(Ranks *ranks, bool ok, Error *error);
+bool ranks_shrink(Ranks *ranks, int count, Error *error);
+bool ranks_expand(Ranks *ranks, bool ok, Error *error);
 
 #endif

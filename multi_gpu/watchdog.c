@@ -15,8 +15,8 @@
 
 void watchdog_cancel(Ranks *ranks, const Error *cause) {
     pthread_mutex_lock(&ranks->mutex);
-    if (!ranks->vigil.cancelled) ranks->vigil.cause = *cause;
-    ranks->vigil.cancelled = true;
+    if (!ranks->watchdog_state.cancelled) ranks->watchdog_state.cause = *cause;
+    ranks->watchdog_state.cancelled = true;
     pthread_mutex_unlock(&ranks->mutex);
 }
 
@@ -45,7 +45,7 @@ static const char *awaited(Ranks *ranks) {
 static bool find_trouble(Ranks *ranks, const char *what, double stalled, Error *cause) {
     const Transport *transport = ranks->transport;
     if ((transport && transport->find_loss && transport->find_loss(ranks, cause)) ||
-        !nccl_is_sound(&ranks->nccl, cause))
+        !nccl_is_ok(&ranks->nccl, cause))
         return !FAIL_WITHIN(cause, "%s failed", what);
     if (stalled < (double)ranks->timeout) return false;
     error_set(cause, ERROR_RUNTIME,
@@ -61,11 +61,11 @@ static bool watch(Ranks *ranks) {
     unsigned long long seen = 0;
     double now = 0, moved = 0, untold = 0; // the last times with progress, and without SIGTERM
     bool spoken = !settings->last_words;
-    while (!ranks->vigil.cancelled) {
+    while (!ranks->watchdog_state.cancelled) {
         if (!tick(ranks, &now)) return false;
         const char *what = awaited(ranks);
-        if (!what || ranks->vigil.progress != seen) moved = now;
-        seen = ranks->vigil.progress;
+        if (!what || ranks->watchdog_state.progress != seen) moved = now;
+        seen = ranks->watchdog_state.progress;
         Error cause;
         if (moved < now && find_trouble(ranks, what, now - moved, &cause))
             watchdog_cancel(ranks, &cause);
@@ -94,7 +94,7 @@ static void *watchdog_main(void *context) {
     for (double seconds = 0; !ended || aborting;) {
         ended = !tick(ranks, &seconds);
         aborting = aborting && pthread_tryjoin_np(aborter, NULL) != 0;
-        if (seconds > GRACE_SECONDS) ranks->settings.give_up(ranks, &ranks->vigil.cause);
+        if (seconds > GRACE_SECONDS) ranks->settings.give_up(ranks, &ranks->watchdog_state.cause);
     }
     return NULL;
 }

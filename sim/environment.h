@@ -6,7 +6,7 @@
 
 // One team draws the first environment of a batch.
 typedef struct {
-    Batch batch;
+    EnvBatch batch;
     uint8_t *pixels;
     int32_t width, height;
 } DrawArgs;
@@ -15,45 +15,45 @@ enum { DRAW_LANES = 256 };
 
 // An item for each environment, which takes `steps` steps with random actions.
 typedef struct {
-    Batch batch;
+    EnvBatch batch;
     HlActionSpace space;
     int32_t steps;
-    float *views; // [steps][envs][view_stride]
+    float *observations; // [steps][envs][obs_stride]
     float *rewards;
-    uint8_t *ends;
-} RoamArgs;
+    uint8_t *dones;
+} RandomRolloutArgs;
 
 #if !HL_GPU
-#include "kernels/rl/batch_kernels.h"
+#include "kernels/rl/env_kernels.h"
 
 typedef struct {
     const HlOption *options;
-    size_t options_size, state_size, slot_size; // a slot starts with its state
-    size_t slot_alignment, rounding_offset;     // of a Slot
+    size_t options_size, state_size, instance_size; // a slot starts with its state
+    size_t instance_alignment, rounding_offset;     // of a EnvInstance
     void (*describe)(const void *options, HlSpec *spec);
-    void (*info)(const void *options, const void *slot, const HlInfo *out); // may be NULL
-    const char *const *statistics;                                          // their names
+    void (*info)(const void *options, const void *instance, const HlInfo *out); // may be NULL
+    const char *const *statistics;                                              // their names
     int32_t statistic_count;
     int32_t stack_bytes; // HL_STACK_BYTES, or 0
     bool byte_observations, masks, keeps_state, has_lives;
-    BatchKernels kernels;
+    EnvKernels kernels;
     // With byte observations, for preprocessing. Both kernels take a Wrapping.
     struct {
-        const Kernel *play, *look;
+        const Kernel *step_frames, *preprocess_frame;
         size_t size;      // of a slot with the wrappers' state
-        size_t own_size;  // of that state alone, which follows the Slot
+        size_t own_size;  // of that state alone, which follows the EnvInstance
         int32_t camera;   // SIM_CAMERA. If there is one, `kernels` has none.
         bool fixed_start; // SIM_FIXED_START: every reset gives the same state
     } wrapped;
     // For two players. kernels/search/game.h has what the kernels take.
     struct {
-        const Kernel *obey, *weigh; // NULL if it is no game
+        const Kernel *apply_move, *minimax; // NULL if it is no game
         int32_t symmetries;
         void (*symmetry)(const void *options, int32_t which, int32_t *cells, int32_t *moves);
         bool scores;
     } game;
-    const Kernel *draw; // may be NULL
-    const Kernel *roam; // NULL for a heavy environment
+    const Kernel *draw;         // may be NULL
+    const Kernel *random_steps; // NULL for a heavy environment
 } Environment;
 
 typedef struct {
@@ -61,11 +61,11 @@ typedef struct {
     const Environment *environment;
     int32_t time_limit; // replaces the environment's own, unless it is 0
     const char *summary;
-    const struct Family *family; // may be NULL
+    const struct EnvHostHooks *hooks; // may be NULL
 } Registration;
 
 // Ends with zeros. A program that defines its own takes the place of the built-in one.
-extern const Registration sim_registry[];
+extern const Registration env_registry[];
 #endif
 
 #endif

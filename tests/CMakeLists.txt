@@ -32,7 +32,7 @@ endif()
 # Files that only hotloop compiles, as it runs. This tells clang-tidy how to read them.
 add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c ../samples/gomoku.c
     ../samples/recall.c
-    ../sim/user/checked/main.c
+    ../sim/jit/checked/main.c
     environments/files/arithmetic.c
     environments/files/deep.c
     environments/files/faulty.c
@@ -40,7 +40,7 @@ add_library(users_files OBJECT EXCLUDE_FROM_ALL ../samples/chase.c ../samples/go
     environments/files/ordinary.c
     environments/files/subtle.c)
 target_link_libraries(users_files PRIVATE hotloop_settings)
-set_source_files_properties(../sim/user/checked/main.c PROPERTIES COMPILE_DEFINITIONS HL_SANITIZED)
+set_source_files_properties(../sim/jit/checked/main.c PROPERTIES COMPILE_DEFINITIONS HL_SANITIZED)
 target_compile_options(users_files PRIVATE -w)
 
 # Atari cartridges of our own: sim/cartridges/NAME.asm becomes cartridges/NAME.bin.
@@ -93,14 +93,11 @@ add_dependencies(tests hotloop-no-mpi)
 
 # Host suites run once. Device suites run on the CPU, in the emulator, and on a GPU if there is one.
 file(GLOB host_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} base/*.c include/*.c
-    sim/prices/*.c sweep/*.c)
+    sim/prices/*.c train/sweep/*.c)
 file(GLOB device_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
     kernels/*.c library/*.c sim/*.c train/*.c)
-add_library(test_suites OBJECT EXCLUDE_FROM_ALL brain_reference.c evolutions.c harness.c
-    harness_main.c reference.c searches.c sims.c trainers.c ${host_suites} ${device_suites})
-target_sources(test_suites PRIVATE heist_reference.c lab_player.c lab_reference.c processor_reference.c)
-target_sources(test_suites PRIVATE markets.c objectives.c trunk_reference.c trunks.c)
-target_sources(test_suites PRIVATE board_reference.c boardnet_reference.c boards.c search_reference.c)
+file(GLOB shared_code CONFIGURE_DEPENDS reference/*.c support/*.c)
+add_library(test_suites OBJECT EXCLUDE_FROM_ALL ${shared_code} ${host_suites} ${device_suites})
 target_link_libraries(test_suites PUBLIC hotloop)
 target_compile_definitions(test_suites PRIVATE CARTRIDGE_FOLDER="cartridges")
 add_test_program(hotloop-tests "test_suites;hotloop_library")

@@ -40,7 +40,7 @@ int cuda_count(Error *error);
 bool cuda_is_present(void);
 bool cuda_open(Device *device, int index, Error *error);
 
-static inline bool queue_is_sound(const Queue *queue) { return queue->error.kind == ERROR_NONE; }
+static inline bool queue_is_ok(const Queue *queue) { return queue->error.kind == ERROR_NONE; }
 
 // Says that the device has not the memory for this stack, and what asks for it.
 bool device_refuse_stack(const Device *device, const ThreadStack *stack, Error *error);

@@ -2,23 +2,23 @@
 
 #include "kernels/device/numbers.h"
 
-HL_FN void product_mixed(const MixedProduct *p, int64_t index) {
+HL_FN void gemm_mixed(const MixedGemm *p, int64_t index) {
     int64_t row = index / p->n, column = index % p->n;
-    float sum = p->add ? number_load(p->c, index, p->narrow_result) : 0.0f;
+    float sum = p->add ? number_load(p->c, index, p->bf16_result) : 0.0f;
     for (int64_t i = 0; i < p->k; i++)
         sum = fmaf(
-            number_load(p->a, p->a_transposed ? i * p->m + row : row * p->k + i, p->narrow),
-            number_load(p->b, p->b_transposed ? column * p->k + i : i * p->n + column, p->narrow),
+            number_load(p->a, p->a_transposed ? i * p->m + row : row * p->k + i, p->bf16),
+            number_load(p->b, p->b_transposed ? column * p->k + i : i * p->n + column, p->bf16),
             sum);
-    number_store(p->c, index, sum, p->narrow_result);
+    number_store(p->c, index, sum, p->bf16_result);
 }
-ITEM_KERNEL(product_mixed, MixedProduct)
+ITEM_KERNEL(gemm_mixed, MixedGemm)
 
-HL_FN void product_plain(const Product *p, int64_t index) {
-    const MixedProduct mixed = product_as_mixed(p);
-    product_mixed(&mixed, index);
+HL_FN void gemm_plain(const Gemm *p, int64_t index) {
+    const MixedGemm mixed = gemm_as_mixed(p);
+    gemm_mixed(&mixed, index);
 }
-ITEM_KERNEL(product_plain, Product)
+ITEM_KERNEL(gemm_plain, Gemm)
 
 #if !HL_GPU
 #include <stdio.h>
@@ -41,17 +41,13 @@ void blas_close(Blas *blas) {
     *blas = (Blas){0};
 }
 
-void blas_multiply(const Blas *blas, Queue *queue, const Product *product) {
-    if (blas->multiply) blas->multiply(blas->library, queue, product, blas->bf16);
-    else
-        product_plain_launch(queue, grid_items((int64_t)product->m * product->n, product->k),
-                             product);
+void blas_gemm(const Blas *blas, Queue *queue, const Gemm *gemm) {
+    if (blas->run_gemm) blas->run_gemm(blas->library, queue, gemm, blas->bf16);
+    else gemm_plain_launch(queue, grid_items((int64_t)gemm->m * gemm->n, gemm->k), gemm);
 }
 
-void blas_multiply_mixed(const Blas *blas, Queue *queue, const MixedProduct *product) {
-    if (blas->multiply_mixed) blas->multiply_mixed(blas->library, queue, product, blas->bf16);
-    else
-        product_mixed_launch(queue, grid_items((int64_t)product->m * product->n, product->k),
-                             product);
+void blas_gemm_mixed(const Blas *blas, Queue *queue, const MixedGemm *gemm) {
+    if (blas->run_gemm_mixed) blas->run_gemm_mixed(blas->library, queue, gemm, blas->bf16);
+    else gemm_mixed_launch(queue, grid_items((int64_t)gemm->m * gemm->n, gemm->k), gemm);
 }
 #endif

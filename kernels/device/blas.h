@@ -11,7 +11,7 @@ typedef struct {
     const float *a, *b;
     int32_t m, n, k;
     bool a_transposed, b_transposed;
-} Product;
+} Gemm;
 
 // The same on arrays that may be bf16. Sums are fp32.
 typedef struct {
@@ -19,28 +19,28 @@ typedef struct {
     const void *a, *b;
     int32_t m, n, k;
     bool a_transposed, b_transposed;
-    bool narrow;        // a and b are bf16
-    bool narrow_result; // so is c, which it can be only if they are
-    bool add;           // c += a b
-} MixedProduct;
+    bool bf16;        // a and b are bf16
+    bool bf16_result; // so is c, which it can be only if they are
+    bool add;         // c += a b
+} MixedGemm;
 
-HL_FN MixedProduct product_as_mixed(const Product *p) {
-    MixedProduct mixed = {p->c,  p->a,  p->b, p->m, p->n, p->k, p->a_transposed, p->b_transposed,
-                          false, false, false};
+HL_FN MixedGemm gemm_as_mixed(const Gemm *p) {
+    MixedGemm mixed = {p->c,  p->a,  p->b, p->m, p->n, p->k, p->a_transposed, p->b_transposed,
+                       false, false, false};
     return mixed;
 }
 
 // One item for each element of c.
-DECLARE_KERNEL(product_plain, Product)
-DECLARE_KERNEL(product_mixed, MixedProduct)
+DECLARE_KERNEL(gemm_plain, Gemm)
+DECLARE_KERNEL(gemm_mixed, MixedGemm)
 
 #if !HL_GPU
 #include "kernels/device/memory.h"
 
 // Starts as zeros, which is the plain version. One for each queue.
 typedef struct {
-    void (*multiply)(void *library, Queue *queue, const Product *product, bool bf16);
-    void (*multiply_mixed)(void *library, Queue *queue, const MixedProduct *product, bool bf16);
+    void (*run_gemm)(void *library, Queue *queue, const Gemm *gemm, bool bf16);
+    void (*run_gemm_mixed)(void *library, Queue *queue, const MixedGemm *gemm, bool bf16);
     void (*close)(void *library);
     void *library;
     bool bf16;          // operands may be rounded to bf16; sums stay fp32
@@ -54,9 +54,9 @@ void blas_plan(Blas *blas, Memory *memory, const Device *device);
 // After the plan is committed. On failure the Blas still works, with plain loops.
 bool blas_open(Blas *blas, Queue *queue, Error *error);
 void blas_close(Blas *blas);
-void blas_multiply(const Blas *blas, Queue *queue, const Product *product);
+void blas_gemm(const Blas *blas, Queue *queue, const Gemm *gemm);
 // In plain loops on a CPU.
-void blas_multiply_mixed(const Blas *blas, Queue *queue, const MixedProduct *product);
+void blas_gemm_mixed(const Blas *blas, Queue *queue, const MixedGemm *gemm);
 
 bool blas_open_cublas(Blas *blas, Queue *queue, Error *error);
 bool blas_open_onednn(Blas *blas, Error *error);

@@ -20,26 +20,25 @@ typedef struct {
 } Cublas;
 
 // cuBLAS is column-major, where our c = a b reads as c' = b' a'.
-static void cublas_multiply_mixed(void *library, Queue *queue, const MixedProduct *p, bool bf16) {
-    if (!queue_is_sound(queue)) return;
+static void cublas_multiply_mixed(void *library, Queue *queue, const MixedGemm *p, bool bf16) {
+    if (!queue_is_ok(queue)) return;
     const Cublas *cublas = library;
     const float one = 1.0f, beta = p->add;
-    const cudaDataType operands = p->narrow ? CUDA_R_16BF : CUDA_R_32F;
+    const cudaDataType operands = p->bf16 ? CUDA_R_16BF : CUDA_R_32F;
     queue->launches += !queue->recording;
     cublasStatus_t status = cublas->gemm(
         cublas->handle, p->b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
         p->a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, p->n, p->m, p->k, &one, p->b, operands,
         p->b_transposed ? p->k : p->n, p->a, operands, p->a_transposed ? p->m : p->k, &beta, p->c,
-        p->narrow_result ? CUDA_R_16BF : CUDA_R_32F, p->n,
-        bf16 && !p->narrow ? CUBLAS_COMPUTE_32F_FAST_16BF : CUBLAS_COMPUTE_32F,
-        CUBLAS_GEMM_DEFAULT);
+        p->bf16_result ? CUDA_R_16BF : CUDA_R_32F, p->n,
+        bf16 && !p->bf16 ? CUBLAS_COMPUTE_32F_FAST_16BF : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     if (status != CUBLAS_STATUS_SUCCESS)
         error_set(&queue->error, ERROR_RUNTIME, "cuBLAS failed on a %d x %d x %d product: %s", p->m,
                   p->n, p->k, cublas->status_text(status));
 }
 
-static void cublas_multiply(void *library, Queue *queue, const Product *product, bool bf16) {
-    const MixedProduct mixed = product_as_mixed(product);
+static void cublas_multiply(void *library, Queue *queue, const Gemm *gemm, bool bf16) {
+    const MixedGemm mixed = gemm_as_mixed(gemm);
     cublas_multiply_mixed(library, queue, &mixed, bf16);
 }
 
@@ -90,8 +89,8 @@ bool blas_open_cublas(Blas *blas, Queue *queue, Error *error) {
         return false;
     }
     blas->library = cublas;
-    blas->multiply = cublas_multiply;
-    blas->multiply_mixed = cublas_multiply_mixed;
+    blas->run_gemm = cublas_multiply;
+    blas->run_gemm_mixed = cublas_multiply_mixed;
     blas->close = cublas_close;
     return true;
 }

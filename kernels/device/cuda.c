@@ -19,7 +19,7 @@ static bool may_be_stack_overflow(cudaError_t status) {
 }
 
 static bool check(Queue *queue, cudaError_t status, const char *what) {
-    if (status == cudaSuccess || !queue_is_sound(queue)) return status == cudaSuccess;
+    if (status == cudaSuccess || !queue_is_ok(queue)) return status == cudaSuccess;
     const ThreadStack *stack = &queue->device->stack;
     char cause[320] = "";
     if (stack->recursive[0] && may_be_stack_overflow(status))
@@ -84,7 +84,7 @@ static void cuda_open_stream(Queue *queue) {
     check(queue, cudaDeviceGetStreamPriorityRange(&least, &greatest), "creating a stream");
     check(queue,
           cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
-                                       queue->urgent ? greatest : least),
+                                       queue->high_priority ? greatest : least),
           "creating a stream");
     queue->stream = stream;
 }
@@ -250,10 +250,10 @@ bool cuda_is_present(void) {
 // One kernel speaks for all. A newer GPU takes code from before sm_80 through its PTX, but there
 // the tensor kernels are only traps.
 static bool check_code(const char *name, int capability, Error *error) {
-    const char *const remedy = "the CMake option CMAKE_CUDA_ARCHITECTURES chooses";
+    const char *const hint = "the CMake option CMAKE_CUDA_ARCHITECTURES chooses";
     if (capability < HOTLOOP_OLDEST_GPU)
         return FAIL_INPUT(error, "%s is sm_%d, and this build needs sm_%d or later; %s", name,
-                          capability, HOTLOOP_OLDEST_GPU, remedy);
+                          capability, HOTLOOP_OLDEST_GPU, hint);
     struct cudaFuncAttributes code;
     cudaError_t status =
         cudaFuncGetAttributes(&code, __extension__(const void *) phase_change_kernel.gpu);
@@ -264,19 +264,19 @@ static bool check_code(const char *name, int capability, Error *error) {
                           name, capability, capability);
     if (status != cudaSuccess)
         return FAIL_INPUT(error, "%s is sm_%d, and cannot load this build's code (%s); %s", name,
-                          capability, cudaGetErrorString(status), remedy);
+                          capability, cudaGetErrorString(status), hint);
     return capability < 80 || code.ptxVersion >= 80 ||
            FAIL_INPUT(error, "%s is sm_%d, and this build gives it code for sm_%d; %s", name,
-                      capability, code.ptxVersion, remedy);
+                      capability, code.ptxVersion, hint);
 }
 
-static Ratings read_ratings(int index) {
-    Ratings ratings = {0};
-    cudaDeviceGetAttribute(&ratings.clock_khz, cudaDevAttrClockRate, index);
-    cudaDeviceGetAttribute(&ratings.memory_khz, cudaDevAttrMemoryClockRate, index);
-    cudaDeviceGetAttribute(&ratings.bus_bits, cudaDevAttrGlobalMemoryBusWidth, index);
-    cudaDeviceGetAttribute(&ratings.cache_bytes, cudaDevAttrL2CacheSize, index);
-    return ratings;
+static DeviceSpecs read_ratings(int index) {
+    DeviceSpecs specs = {0};
+    cudaDeviceGetAttribute(&specs.clock_khz, cudaDevAttrClockRate, index);
+    cudaDeviceGetAttribute(&specs.memory_khz, cudaDevAttrMemoryClockRate, index);
+    cudaDeviceGetAttribute(&specs.bus_bits, cudaDevAttrGlobalMemoryBusWidth, index);
+    cudaDeviceGetAttribute(&specs.cache_bytes, cudaDevAttrL2CacheSize, index);
+    return specs;
 }
 
 bool cuda_open(Device *device, int index, Error *error) {
@@ -303,7 +303,7 @@ bool cuda_open(Device *device, int index, Error *error) {
                        .resident_threads = (int64_t)properties.multiProcessorCount *
                                            properties.maxThreadsPerMultiProcessor,
                        .stack.bytes = stack_limit(),
-                       .ratings = read_ratings(index),
+                       .specs = read_ratings(index),
                        .scratch_per_team = (int32_t)properties.sharedMemPerBlockOptin,
                        .scratch_per_processor = (int32_t)properties.sharedMemPerMultiprocessor};
     snprintf(device->id, sizeof device->id, "cuda:%d", index);

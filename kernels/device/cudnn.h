@@ -3,7 +3,7 @@
 #ifndef KERNELS_DEVICE_CUDNN_H
 #define KERNELS_DEVICE_CUDNN_H
 
-#include "kernels/device/convolution.h"
+#include "kernels/device/conv.h"
 #include "kernels/device/device.h"
 
 typedef struct Cudnn Cudnn;

@@ -77,8 +77,8 @@ static Descriptor convolution(Descriptors *all, const Convolution *c, Descriptor
     Descriptor window = sliding(all, c), x = tensor(all, X, c->rows, c->in);
     Descriptor w = tensor(all, W, c->out.channels,
                           (Extent){c->window.height, c->window.width, c->in.channels});
-    if (c->direction == CONVOLVE_FORWARD) return CONVOLUTION(FORWARD, FORWARD, X, W, Y);
-    if (c->direction == CONVOLVE_TO_X) return CONVOLUTION(BACKWARD_DATA, BWD_DATA, DX, W, DY);
+    if (c->direction == CONV_FORWARD) return CONVOLUTION(FORWARD, FORWARD, X, W, Y);
+    if (c->direction == CONV_DGRAD) return CONVOLUTION(BACKWARD_DATA, BWD_DATA, DX, W, DY);
     return CONVOLUTION(BACKWARD_FILTER, BWD_FILTER, X, DW, DY);
 }
 

@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "kernels/device/backend.h"
 #include "kernels/device/module.h"
+#include "kernels/device/multirun/launch_list.h"
 #include "kernels/device/phase.h"
-#include "kernels/device/tape.h"
-#include "kernels/device/vigil.h"
+#include "kernels/device/watchdog_state.h"
 #include "kernels/device/workers.h"
 
 int device_count_gpus(Error *error) {
@@ -115,8 +115,8 @@ bool module_find(const Device *device, void *module, Kernel *kernel, Error *erro
 void module_unload(const Backend *backend, void *module) { backend->unload_module(module); }
 
 bool queue_check(const Queue *queue, Error *error) {
-    if (!queue_is_sound(queue)) *error = queue->error;
-    return queue_is_sound(queue);
+    if (!queue_is_ok(queue)) *error = queue->error;
+    return queue_is_ok(queue);
 }
 
 static bool open_stream(Queue *queue, Error *error) {
@@ -131,8 +131,8 @@ bool queue_open(Queue *queue, Device *device, Error *error) {
 
 bool queue_open_beside(Queue *queue, const Queue *first, Error *error) {
     *queue = (Queue){.device = first->device,
-                     .track = first->track ? first->track + 1 : NULL,
-                     .urgent = true,
+                     .timer = first->timer ? first->timer + 1 : NULL,
+                     .high_priority = true,
                      .use_graphs = first->use_graphs};
     return open_stream(queue, error);
 }
@@ -140,12 +140,12 @@ bool queue_open_beside(Queue *queue, const Queue *first, Error *error) {
 // A wait is for the event as it was last recorded, so one event serves every time.
 void queue_follow(Queue *queue, Queue *other) {
     const Backend *backend = queue->device->backend;
-    if (other->stream && !other->milestone) other->milestone = backend->create_event(other);
-    if (other->milestone) {
-        backend->record_event(other, other->milestone);
-        backend->await_event(queue, other->milestone);
+    if (other->stream && !other->event) other->event = backend->create_event(other);
+    if (other->event) {
+        backend->record_event(other, other->event);
+        backend->await_event(queue, other->event);
     }
-    if (queue_is_sound(queue)) queue->error = other->error;
+    if (queue_is_ok(queue)) queue->error = other->error;
 }
 
 const char *const phase_names[PHASES] = {"idle",          "waiting",    "simulation", "drawing",
@@ -159,27 +159,27 @@ Phase queue_phase(Queue *queue, Phase phase) {
     if (queue->stream)
         queue->device->backend->name_work(queue,
                                           phase < PHASE_FIRST_BUSY ? NULL : phase_names[phase]);
-    if (queue->track)
-        phase_change_launch(queue, grid_items(1, 1), &(PhaseChange){queue->track, phase});
+    if (queue->timer)
+        phase_change_launch(queue, grid_items(1, 1), &(PhaseChange){queue->timer, phase});
     return before;
 }
 
 void queue_close(Queue *queue) {
     if (queue->range) queue->device->backend->name_work(queue, NULL);
-    if (queue->milestone) queue->device->backend->destroy_event(queue->milestone);
+    if (queue->event) queue->device->backend->destroy_event(queue->event);
     if (queue->stream) queue->device->backend->close_stream(queue);
     *queue = (Queue){0};
 }
 
 void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
-    if (!queue_is_sound(queue) || grid.count == 0) return;
+    if (!queue_is_ok(queue) || grid.count == 0) return;
     if (grid.scratch > queue->device->scratch_per_team) {
         error_set(&queue->error, ERROR_RUNTIME, "%s needs %d bytes of scratch memory; %s has %d",
                   kernel->name, grid.scratch, queue->device->name, queue->device->scratch_per_team);
         return;
     }
-    if (queue->tape) {
-        tape_add(queue, kernel, grid, args);
+    if (queue->launch_list) {
+        launch_list_add(queue, kernel, grid, args);
         return;
     }
     queue->launches += !queue->recording;
@@ -187,17 +187,18 @@ void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *arg
 }
 
 void queue_zero(Queue *queue, void *device_memory, size_t bytes) {
-    if (queue->tape) error_set(&queue->error, ERROR_RUNTIME, "only kernels can go on a tape");
-    if (queue_is_sound(queue) && bytes) queue->device->backend->zero(queue, device_memory, bytes);
+    if (queue->launch_list)
+        error_set(&queue->error, ERROR_RUNTIME, "only kernels can go on a tape");
+    if (queue_is_ok(queue) && bytes) queue->device->backend->zero(queue, device_memory, bytes);
 }
 
 // Work that was cancelled has ended without its results.
 static bool end_wait(Queue *queue, Error *error) {
-    Vigil *vigil = queue->device->vigil;
-    if (vigil) {
-        vigil->progress++;
-        if (vigil->cancelled) queue->error = vigil->cause;
-        vigil->spoiled |= !queue_is_sound(queue);
+    WatchdogState *watchdog_state = queue->device->watchdog_state;
+    if (watchdog_state) {
+        watchdog_state->progress++;
+        if (watchdog_state->cancelled) queue->error = watchdog_state->cause;
+        watchdog_state->device_failed |= !queue_is_ok(queue);
     }
     return queue_check(queue, error);
 }
@@ -214,8 +215,7 @@ bool queue_is_done(Queue *queue) {
 }
 
 static void queue_copy(Queue *queue, void *to, const void *from, size_t bytes, bool to_host) {
-    if (queue_is_sound(queue) && bytes)
-        queue->device->backend->copy(queue, to, from, bytes, to_host);
+    if (queue_is_ok(queue) && bytes) queue->device->backend->copy(queue, to, from, bytes, to_host);
 }
 
 bool queue_upload(Queue *queue, void *device_memory, const void *host, size_t bytes, Error *error) {
@@ -229,26 +229,26 @@ bool queue_download(Queue *queue, void *host, const void *device_memory, size_t 
     return queue_wait(queue, error);
 }
 
-bool mailbox_open(Mailbox *mailbox, Queue *queue, size_t bytes, Error *error) {
+bool readback_open(AsyncReadback *readback, Queue *queue, size_t bytes, Error *error) {
     const Backend *backend = queue->device->backend;
-    *mailbox = (Mailbox){.host = backend->allocate(bytes, true), .bytes = bytes};
-    if (!mailbox->host) return FAIL_RUNTIME(error, "cannot allocate %zu bytes on the host", bytes);
-    if (queue->stream) mailbox->event = backend->create_event(queue);
+    *readback = (AsyncReadback){.host = backend->allocate(bytes, true), .bytes = bytes};
+    if (!readback->host) return FAIL_RUNTIME(error, "cannot allocate %zu bytes on the host", bytes);
+    if (queue->stream) readback->event = backend->create_event(queue);
     return queue_check(queue, error);
 }
 
-void mailbox_close(Mailbox *mailbox, Queue *queue) {
-    if (mailbox->event) queue->device->backend->destroy_event(mailbox->event);
-    if (mailbox->host) queue->device->backend->release(mailbox->host, true);
-    *mailbox = (Mailbox){0};
+void readback_close(AsyncReadback *readback, Queue *queue) {
+    if (readback->event) queue->device->backend->destroy_event(readback->event);
+    if (readback->host) queue->device->backend->release(readback->host, true);
+    *readback = (AsyncReadback){0};
 }
 
-void mailbox_post(Mailbox *mailbox, Queue *queue, const void *device_memory) {
-    queue_copy(queue, mailbox->host, device_memory, mailbox->bytes, true);
-    if (mailbox->event) queue->device->backend->record_event(queue, mailbox->event);
+void readback_post(AsyncReadback *readback, Queue *queue, const void *device_memory) {
+    queue_copy(queue, readback->host, device_memory, readback->bytes, true);
+    if (readback->event) queue->device->backend->record_event(queue, readback->event);
 }
 
-const void *mailbox_read(Mailbox *mailbox, Queue *queue, Error *error) {
-    if (mailbox->event) queue->device->backend->wait_event(queue, mailbox->event);
-    return end_wait(queue, error) ? mailbox->host : NULL;
+const void *readback_read(AsyncReadback *readback, Queue *queue, Error *error) {
+    if (readback->event) queue->device->backend->wait_event(queue, readback->event);
+    return end_wait(queue, error) ? readback->host : NULL;
 }

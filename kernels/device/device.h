@@ -6,18 +6,18 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "kernels/device/track.h"
+#include "kernels/device/phase_timer.h"
 
 typedef struct Backend Backend;
-typedef struct Tape Tape;
-typedef struct Vigil Vigil;
+typedef struct LaunchList LaunchList;
+typedef struct WatchdogState WatchdogState;
 typedef struct Workers Workers;
 
 // A GPU's attributes that bound its speed. Each is 0 where it is not told.
 typedef struct {
     int clock_khz, memory_khz; // the highest
     int bus_bits, cache_bytes;
-} Ratings;
+} DeviceSpecs;
 
 // The stack that each thread of a GPU needs. The driver reserves it for every resident thread.
 typedef struct {
@@ -44,9 +44,9 @@ typedef struct {
     double most_planned;      // the most that they have held or asked for, since this was set to 0
     int64_t resident_threads; // GPU only: the most that all its multiprocessors hold at once
     ThreadStack stack;        // GPU only: what is reserved
-    Ratings ratings;          // GPU only
+    DeviceSpecs specs;        // GPU only
     Workers *workers;         // CPU only
-    Vigil *vigil;             // NULL unless its waits are watched
+    WatchdogState *watchdog_state; // NULL unless its waits are watched
 } Device;
 
 // `request` is auto, cpu, cuda or cuda:N. With 0 threads a CPU uses every core that it may.
@@ -75,7 +75,7 @@ typedef struct Kernel {
     void (*cpu)(const void *args, int64_t begin, int64_t end, void *scratch);
     void (*gpu)(void); // a __global__ function of (Args, int64_t count)
     // For a GPU, or NULL: the same for several runs, whose Args is a pointer to a table of theirs.
-    const struct Kernel *shared;
+    const struct Kernel *multirun;
 } Kernel;
 
 typedef struct {
@@ -102,20 +102,20 @@ static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int
 extern const char *const phase_names[PHASES];
 
 // A queue's track is followed by that of the queue beside it.
-enum { QUEUE_TRACKS = 2 };
+enum { QUEUE_TIMERS = 2 };
 
 // Work runs in the order it was queued: at once on a CPU, later on a GPU.
 // The first failure sticks, cancels all later work, and is reported by the next wait.
 typedef struct {
     Device *device;
     void *stream;
-    void *milestone;       // the event that another queue follows
-    Tape *tape;            // takes the launches in place of the device, or NULL
-    Track *track;          // NULL unless its phases are timed
-    Phase phase;           // of the work that it was last given
-    uint64_t range;        // that names the phase to a GPU's profiler, or 0
-    const char *user_file; // whose code it runs, for a crash's message; or NULL
-    bool urgent;
+    void *event;             // the event that another queue follows
+    LaunchList *launch_list; // takes the launches in place of the device, or NULL
+    PhaseTimer *timer;       // NULL unless its phases are timed
+    Phase phase;             // of the work that it was last given
+    uint64_t range;          // that names the phase to a GPU's profiler, or 0
+    const char *user_file;   // whose code it runs, for a crash's message; or NULL
+    bool high_priority;
     bool use_graphs;         // on unless the caller clears it
     bool recording;          // work is going into a graph
     int64_t recordings;      // begun so far
@@ -150,12 +150,12 @@ bool queue_download(Queue *queue, void *host, const void *device_memory, size_t 
 typedef struct {
     void *host, *event;
     size_t bytes;
-} Mailbox;
+} AsyncReadback;
 
-bool mailbox_open(Mailbox *mailbox, Queue *queue, size_t bytes, Error *error);
-void mailbox_close(Mailbox *mailbox, Queue *queue);
-void mailbox_post(Mailbox *mailbox, Queue *queue, const void *device_memory);
+bool readback_open(AsyncReadback *readback, Queue *queue, size_t bytes, Error *error);
+void readback_close(AsyncReadback *readback, Queue *queue);
+void readback_post(AsyncReadback *readback, Queue *queue, const void *device_memory);
 // What the last post sent. Waits only for work that was queued before that post.
-const void *mailbox_read(Mailbox *mailbox, Queue *queue, Error *error);
+const void *readback_read(AsyncReadback *readback, Queue *queue, Error *error);
 
 #endif

@@ -2,14 +2,14 @@
 
 #include "base/common.h"
 #include "kernels/device/backend.h"
-#include "kernels/device/tape.h"
+#include "kernels/device/multirun/launch_list.h"
 
 // Copies of the body in one graph: enough to hide a graph launch, few enough to bound its size.
 enum { MAX_UNROLLED = 16 };
 
 void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, void *context) {
     *graph = (Graph){.body = body, .context = context, .repeats = repeats};
-    if (!queue->stream || !queue->use_graphs || !queue_is_sound(queue)) return;
+    if (!queue->stream || !queue->use_graphs || !queue_is_ok(queue)) return;
 
     graph->unrolled = MIN(repeats, MAX_UNROLLED);
     while (repeats % graph->unrolled != 0) graph->unrolled--;
@@ -24,16 +24,16 @@ void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, 
 }
 
 void graph_run(const Graph *graph, Queue *queue) {
-    if (queue->tape && graph->repeats) {
-        tape_end_passage(queue, 1);
+    if (queue->launch_list && graph->repeats) {
+        launch_list_end_segment(queue, 1);
         graph->body(graph->context, queue);
-        tape_end_passage(queue, graph->repeats);
+        launch_list_end_segment(queue, graph->repeats);
         return;
     }
     int64_t stride = graph->recording ? graph->unrolled : 1;
     const Backend *backend = queue->device->backend;
     if (graph->recording) backend->name_work(queue, graph->name);
-    for (int64_t done = 0; done < graph->repeats && queue_is_sound(queue); done += stride) {
+    for (int64_t done = 0; done < graph->repeats && queue_is_ok(queue); done += stride) {
         if (graph->recording) {
             queue->launches++;
             backend->launch_graph(queue, graph->recording);

@@ -19,7 +19,7 @@ typedef enum {
     RANDOM_NOISE = 6,     // that makes a candidate differ from its parent or from the mean
     RANDOM_BREEDING = 7,  // parents, operators and cuts
     RANDOM_SELECTION = 8, // tournaments
-    RANDOM_TRIALS = 9,    // the seeds of a generation's episodes
+    RANDOM_EPISODES = 9,  // the seeds of a generation's episodes
     RANDOM_BRAIN = 10,    // a brain's noise and initial state
     RANDOM_MASKS = 11,
     RANDOM_PREPROCESS = 12, // no-op starts and sticky actions
@@ -53,25 +53,27 @@ typedef enum {
 
 // `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block. Its registers
 // are rationed so that a multiprocessor holds so many `teams` of the largest size.
-#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
+#define OCCUPANCY_TEAM_KERNEL(name, Args, max_lanes, teams)                                        \
     GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, teams) { name(&args, blockIdx.x, block_team()); }
 
 // Starts a kernel's twin for several runs, whose arguments are args[blockIdx.y].
 template <typename Args> using ArgsTable = const Args *__restrict__;
-#define SHARED_GPU_KERNEL(name, Args, max_lanes)                                                   \
-    GPU_KERNEL(JOIN(name, _shared_gpu), ArgsTable<Args>, max_lanes, 1)
+#define MULTIRUN_GPU_KERNEL(name, Args, max_lanes)                                                 \
+    GPU_KERNEL(JOIN(name, _multirun_gpu), ArgsTable<Args>, max_lanes, 1)
 
 // These define a kernel and its twin.
-#define SHARED_ITEM_KERNEL(name, Args)                                                             \
+#define MULTIRUN_ITEM_KERNEL(name, Args)                                                           \
     ITEM_KERNEL(name, Args)                                                                        \
-    SHARED_GPU_KERNEL(name, Args, 128) {                                                           \
+    MULTIRUN_GPU_KERNEL(name, Args, 128) {                                                         \
         int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
         if (index < count) name(args + blockIdx.y, index);                                         \
     }
 
-#define SHARED_TEAM_KERNEL(name, Args, max_lanes)                                                  \
+#define MULTIRUN_TEAM_KERNEL(name, Args, max_lanes)                                                \
     TEAM_KERNEL(name, Args, max_lanes)                                                             \
-    SHARED_GPU_KERNEL(name, Args, max_lanes) { name(args + blockIdx.y, blockIdx.x, block_team()); }
+    MULTIRUN_GPU_KERNEL(name, Args, max_lanes) {                                                   \
+        name(args + blockIdx.y, blockIdx.x, block_team());                                         \
+    }
 
 HL_FN HlTeam block_team(void) {
     HlTeam team = {(int32_t)threadIdx.x, (int32_t)blockDim.x, shared_memory()};
@@ -95,18 +97,18 @@ HL_FN HlTeam block_team(void) {
     }
 
 #ifdef HOTLOOP_CUDA
-#define DESCRIBE_KERNEL(name, Args, teams, cpu, twin)                                              \
+#define DESCRIBE_KERNEL(name, Args, teams, cpu, multirun)                                          \
     void JOIN(name, _gpu)(void);                                                                   \
     const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args),     teams,                      \
-                                        cpu,         JOIN(name, _gpu), twin};
+                                        cpu,         JOIN(name, _gpu), multirun};
 #else
-#define DESCRIBE_KERNEL(name, Args, teams, cpu, twin)                                              \
-    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, NULL, twin};
+#define DESCRIBE_KERNEL(name, Args, teams, cpu, multirun)                                          \
+    const Kernel JOIN(name, _kernel) = {QUOTE(name), sizeof(Args), teams, cpu, NULL, multirun};
 #endif
 #define KERNEL_DESCRIPTOR(name, Args, teams, cpu) DESCRIBE_KERNEL(name, Args, teams, cpu, NULL)
-#define SHARED_DESCRIPTOR(name, Args, teams, cpu)                                                  \
-    KERNEL_DESCRIPTOR(JOIN(name, _shared), void *, teams, NULL)                                    \
-    DESCRIBE_KERNEL(name, Args, teams, cpu, &JOIN(name, _shared_kernel))
+#define MULTIRUN_DESCRIPTOR(name, Args, teams, cpu)                                                \
+    KERNEL_DESCRIPTOR(JOIN(name, _multirun), void *, teams, NULL)                                  \
+    DESCRIBE_KERNEL(name, Args, teams, cpu, &JOIN(name, _multirun_kernel))
 
 // The local copy of the arguments tells the compiler that no store can change them.
 #define CPU_LOOP(name, Args)                                                                       \
@@ -123,8 +125,8 @@ HL_FN HlTeam block_team(void) {
     }
 #define ITEM_KERNEL(name, Args)                                                                    \
     ITEM_LOOP(name, Args) KERNEL_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
-#define SHARED_ITEM_KERNEL(name, Args)                                                             \
-    ITEM_LOOP(name, Args) SHARED_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
+#define MULTIRUN_ITEM_KERNEL(name, Args)                                                           \
+    ITEM_LOOP(name, Args) MULTIRUN_DESCRIPTOR(name, Args, false, JOIN(name, _cpu))
 
 #define CELL_KERNEL(name, Args)                                                                    \
     CPU_LOOP(name, Args)                                                                           \
@@ -141,10 +143,10 @@ HL_FN HlTeam block_team(void) {
     CPU_LOOP(name, Args)                                                                           \
     for (int64_t index = begin; index < end; index++) name(&args, index, team);                    \
     }
-#define CROWDED_TEAM_KERNEL(name, Args, max_lanes, teams)                                          \
+#define OCCUPANCY_TEAM_KERNEL(name, Args, max_lanes, teams)                                        \
     TEAM_LOOP(name, Args) KERNEL_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
-#define SHARED_TEAM_KERNEL(name, Args, max_lanes)                                                  \
-    TEAM_LOOP(name, Args) SHARED_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
+#define MULTIRUN_TEAM_KERNEL(name, Args, max_lanes)                                                \
+    TEAM_LOOP(name, Args) MULTIRUN_DESCRIPTOR(name, Args, true, JOIN(name, _cpu))
 
 // A tensor kernel, whose body is in a .cu or .cuh file and which a CPU cannot run.
 #define TENSOR_KERNEL(name, Args) KERNEL_DESCRIPTOR(name, Args, true, NULL)
@@ -169,7 +171,7 @@ HL_FN HlTeam block_team(void) {
 
 #endif
 
-#define TEAM_KERNEL(name, Args, max_lanes) CROWDED_TEAM_KERNEL(name, Args, max_lanes, 1)
+#define TEAM_KERNEL(name, Args, max_lanes) OCCUPANCY_TEAM_KERNEL(name, Args, max_lanes, 1)
 
 // Scratch bytes for team_sum.
 enum { TEAM_SUM_SCRATCH = 32 * 8 };

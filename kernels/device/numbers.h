@@ -1,4 +1,4 @@
-// Arrays whose numbers are either fp32 or, if `narrow`, bf16.
+// Arrays whose numbers are either fp32 or, if `bf16`, bf16.
 #ifndef KERNELS_DEVICE_NUMBERS_H
 #define KERNELS_DEVICE_NUMBERS_H
 
@@ -6,16 +6,16 @@
 #include "kernels/device/kernel.h"
 
 // For a kernel's body(..., narrow): a copy for each width, so that no branch parts its loads.
-#define FOR_WIDTH(narrow, body, ...) ((narrow) ? body(__VA_ARGS__, true) : body(__VA_ARGS__, false))
+#define FOR_DTYPE(bf16, body, ...) ((bf16) ? body(__VA_ARGS__, true) : body(__VA_ARGS__, false))
 
-HL_FN int64_t number_bytes(bool narrow) { return narrow ? 2 : 4; }
+HL_FN int64_t number_bytes(bool bf16) { return bf16 ? 2 : 4; }
 
-HL_FN void *numbers_at(const void *array, int64_t i, bool narrow) {
-    return array ? (uint8_t *)array + i * number_bytes(narrow) : NULL;
+HL_FN void *numbers_at(const void *array, int64_t i, bool bf16) {
+    return array ? (uint8_t *)array + i * number_bytes(bf16) : NULL;
 }
 
 // Rounded to nearest even.
-HL_FN uint32_t narrow_pair(float low, float high) {
+HL_FN uint32_t bf16_pair(float low, float high) {
 #if HL_GPU && HAS_TENSOR_CORES
     return pack_bf16(low, high);
 #else
@@ -27,66 +27,66 @@ HL_FN uint32_t narrow_pair(float low, float high) {
 #endif
 }
 
-HL_FN float number_load(const void *array, int64_t i, bool narrow) {
-    return narrow ? hl_bits_float((uint32_t)((const uint16_t *)array)[i] << 16)
-                  : ((const float *)array)[i];
+HL_FN float number_load(const void *array, int64_t i, bool bf16) {
+    return bf16 ? hl_bits_float((uint32_t)((const uint16_t *)array)[i] << 16)
+                : ((const float *)array)[i];
 }
 
-HL_FN void number_store(void *array, int64_t i, float value, bool narrow) {
-    if (narrow) ((uint16_t *)array)[i] = (uint16_t)narrow_pair(value, 0);
+HL_FN void number_store(void *array, int64_t i, float value, bool bf16) {
+    if (bf16) ((uint16_t *)array)[i] = (uint16_t)bf16_pair(value, 0);
     else ((float *)array)[i] = value;
 }
 
 // What a thread moves at once: 16 bytes of bf16, or 32 of fp32.
 typedef struct {
     float at[8];
-} Eight;
+} Float8;
 
 typedef struct __attribute__((aligned(16), may_alias)) {
     uint32_t words[4];
-} Quad;
+} Uint4;
 
-#define EACH_OF_EIGHT(k)                                                                           \
+#define EACH_OF_8(k)                                                                               \
     UNROLL                                                                                         \
     for (int k = 0; k < 8; k++)
 
-HL_FN Eight eight_of(float x) {
-    Eight eight = {{x, x, x, x, x, x, x, x}};
+HL_FN Float8 float8_of(float x) {
+    Float8 eight = {{x, x, x, x, x, x, x, x}};
     return eight;
 }
 
 // Numbers 8 i to 8 i + 7.
-HL_FN Eight eight_load(const void *array, int64_t i, bool narrow) {
-    Eight eight;
-    if (narrow) {
-        const Quad quad = ((const Quad *)array)[i];
-        EACH_OF_EIGHT (k) {
+HL_FN Float8 float8_load(const void *array, int64_t i, bool bf16) {
+    Float8 eight;
+    if (bf16) {
+        const Uint4 quad = ((const Uint4 *)array)[i];
+        EACH_OF_8 (k) {
             uint32_t pair = quad.words[k / 2];
             eight.at[k] = hl_bits_float(k % 2 ? pair & 0xffff0000u : pair << 16);
         }
     } else {
-        const Quad quads[2] = {((const Quad *)array)[2 * i], ((const Quad *)array)[2 * i + 1]};
-        EACH_OF_EIGHT (k) eight.at[k] = hl_bits_float(quads[k / 4].words[k % 4]);
+        const Uint4 quads[2] = {((const Uint4 *)array)[2 * i], ((const Uint4 *)array)[2 * i + 1]};
+        EACH_OF_8 (k) eight.at[k] = hl_bits_float(quads[k / 4].words[k % 4]);
     }
     return eight;
 }
 
-HL_FN void eight_store(void *array, int64_t i, Eight eight, bool narrow) {
-    Quad quads[2];
-    if (narrow) {
+HL_FN void float8_store(void *array, int64_t i, Float8 eight, bool bf16) {
+    Uint4 quads[2];
+    if (bf16) {
         UNROLL
         for (int k = 0; k < 4; k++)
-            quads[0].words[k] = narrow_pair(eight.at[2 * k], eight.at[2 * k + 1]);
-        ((Quad *)array)[i] = quads[0];
+            quads[0].words[k] = bf16_pair(eight.at[2 * k], eight.at[2 * k + 1]);
+        ((Uint4 *)array)[i] = quads[0];
     } else {
-        EACH_OF_EIGHT (k) quads[k / 4].words[k % 4] = hl_float_bits(eight.at[k]);
-        ((Quad *)array)[2 * i] = quads[0];
-        ((Quad *)array)[2 * i + 1] = quads[1];
+        EACH_OF_8 (k) quads[k / 4].words[k % 4] = hl_float_bits(eight.at[k]);
+        ((Uint4 *)array)[2 * i] = quads[0];
+        ((Uint4 *)array)[2 * i + 1] = quads[1];
     }
 }
 
-HL_FN Eight eight_add(Eight a, Eight b) {
-    EACH_OF_EIGHT (k) a.at[k] += b.at[k];
+HL_FN Float8 float8_add(Float8 a, Float8 b) {
+    EACH_OF_8 (k) a.at[k] += b.at[k];
     return a;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const OneDnn *onednn;
-    const Product *product;
+    const Gemm *gemm;
     int64_t tile_rows, tile_columns, column_tiles;
     atomic_int *failure;
 } Tiles;
@@ -32,7 +32,7 @@ typedef struct {
 // compete for a few cache sets. So a tile's part of it is gathered first.
 enum { PAGE_FLOATS = 1024 };
 
-static bool gather(float *to, const Product *p, int64_t row, int64_t rows) {
+static bool gather(float *to, const Gemm *p, int64_t row, int64_t rows) {
     size_t bytes = sizeof(float) * (size_t)rows;
     if (!p->a_transposed || p->m < PAGE_FLOATS / 2 || bytes * (size_t)p->k > WORKER_SCRATCH_BYTES)
         return false;
@@ -42,7 +42,7 @@ static bool gather(float *to, const Product *p, int64_t row, int64_t rows) {
 
 static void multiply_tiles(const void *args, int64_t begin, int64_t end, void *scratch) {
     const Tiles *tiles = args;
-    const Product *p = tiles->product;
+    const Gemm *p = tiles->gemm;
     if (tiles->onednn->set_threads) tiles->onednn->set_threads(1);
     for (int64_t tile = begin; tile < end; tile++) {
         int64_t row = tile / tiles->column_tiles * tiles->tile_rows;
@@ -60,9 +60,9 @@ static void multiply_tiles(const void *args, int64_t begin, int64_t end, void *s
     }
 }
 
-static void onednn_multiply(void *library, Queue *queue, const Product *p, bool bf16) {
+static void onednn_multiply(void *library, Queue *queue, const Gemm *p, bool bf16) {
     (void)bf16;
-    if (!queue_is_sound(queue)) return;
+    if (!queue_is_ok(queue)) return;
     atomic_int failure = 0;
     // Tall tiles repack b less often; short ones give a small product to several cores.
     int64_t rows = p->m >= 2048 ? 256 : p->m >= 256 ? 64 : 32;
@@ -89,7 +89,7 @@ bool blas_open_onednn(Blas *blas, Error *error) {
     blas->library = malloc(sizeof found);
     if (!blas->library) return FAIL_RUNTIME(error, "out of memory");
     memcpy(blas->library, &found, sizeof found);
-    blas->multiply = onednn_multiply;
+    blas->run_gemm = onednn_multiply;
     blas->close = free;
     const int *version = found.version();
     snprintf(blas->name, sizeof blas->name, "oneDNN %d.%d.%d", version[0], version[1], version[2]);

@@ -3,12 +3,12 @@
 #include "kernels/device/timer.h"
 
 HL_FN void phase_change(const PhaseChange *a, int64_t index) {
-    Track *track = a->track + index;
-    Mark now = {global_nanoseconds(), a->phase};
-    if (track->count)
-        track->totals[track->latest.phase] += now.nanoseconds - track->latest.nanoseconds;
-    if (track->count < TRACK_MARKS) track->marks[track->count] = now;
-    track->latest = now;
-    track->count++;
+    PhaseTimer *timer = a->timer + index;
+    PhaseMark now = {global_nanoseconds(), a->phase};
+    if (timer->count)
+        timer->totals[timer->latest.phase] += now.nanoseconds - timer->latest.nanoseconds;
+    if (timer->count < TIMER_MARKS) timer->marks[timer->count] = now;
+    timer->latest = now;
+    timer->count++;
 }
 ITEM_KERNEL(phase_change, PhaseChange)

@@ -4,10 +4,10 @@
 #define KERNELS_DEVICE_PHASE_H
 
 #include "kernels/device/kernel.h"
-#include "kernels/device/track.h"
+#include "kernels/device/phase_timer.h"
 
 typedef struct {
-    Track *track;
+    PhaseTimer *timer;
     int32_t phase;
 } PhaseChange;
 

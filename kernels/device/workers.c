@@ -22,7 +22,7 @@ typedef struct {
 
 struct Workers {
     // The job. It changes only while no piece is unclaimed or unfinished.
-    WorkerTask *task;
+    WorkerTask *env_config;
     const void *args;
     int64_t count, piece;
 
@@ -36,7 +36,7 @@ struct Workers {
 };
 
 typedef struct {
-    WorkerTask *task;
+    WorkerTask *env_config;
     const void *args;
     int64_t begin, end;
     void *scratch;
@@ -44,11 +44,12 @@ typedef struct {
 
 static void call_task(void *context) {
     const Piece *piece = context;
-    piece->task(piece->args, piece->begin, piece->end, piece->scratch);
+    piece->env_config(piece->args, piece->begin, piece->end, piece->scratch);
 }
 
-int workers_call(WorkerTask *task, const void *args, int64_t begin, int64_t end, void *scratch) {
-    return crash_guard(call_task, &(Piece){task, args, begin, end, scratch});
+int workers_call(WorkerTask *env_config, const void *args, int64_t begin, int64_t end,
+                 void *scratch) {
+    return crash_guard(call_task, &(Piece){env_config, args, begin, end, scratch});
 }
 
 static bool run_piece(Workers *workers, void *scratch) {
@@ -57,7 +58,7 @@ static bool run_piece(Workers *workers, void *scratch) {
         if (left == 0) return false;
     } while (!atomic_compare_exchange_weak(&workers->unclaimed, &left, left - 1));
     int64_t begin = (DIVIDE_UP(workers->count, workers->piece) - left) * workers->piece;
-    int crash = workers_call(workers->task, workers->args, begin,
+    int crash = workers_call(workers->env_config, workers->args, begin,
                              MIN(begin + workers->piece, workers->count), scratch);
     if (crash) workers->crash = crash;
     workers->unfinished--;
@@ -135,13 +136,14 @@ void workers_stop(Workers *workers) {
     free(workers);
 }
 
-int workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t count, int64_t cost) {
+int workers_run(Workers *workers, WorkerTask *env_config, const void *args, int64_t count,
+                int64_t cost) {
     void *scratch = workers->each[0].scratch;
     int64_t piece = MAX(DIVIDE_UP(PIECE_NANOSECONDS, MAX(cost, 1)),
                         count / ((int64_t)workers->threads * PIECES_PER_THREAD));
     if (workers->threads == 1 || count < 2 * piece)
-        return workers_call(task, args, 0, count, scratch);
-    workers->task = task;
+        return workers_call(env_config, args, 0, count, scratch);
+    workers->env_config = env_config;
     workers->args = args;
     workers->count = count;
     workers->piece = piece;

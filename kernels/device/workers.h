@@ -16,10 +16,12 @@ typedef void WorkerTask(const void *args, int64_t begin, int64_t end, void *scra
 Workers *workers_start(int threads);
 void workers_stop(Workers *workers); // takes NULL
 
-// Covers [0, count) with calls of `task`. `cost` is rough nanoseconds for one index. Both functions
-// give the signal with which a call crashed, or 0: see base/crash.h.
-int workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t count, int64_t cost);
+// Covers [0, count) with calls of `env_config`. `cost` is rough nanoseconds for one index. Both
+// functions give the signal with which a call crashed, or 0: see base/crash.h.
+int workers_run(Workers *workers, WorkerTask *env_config, const void *args, int64_t count,
+                int64_t cost);
 // One call, on this thread.
-int workers_call(WorkerTask *task, const void *args, int64_t begin, int64_t end, void *scratch);
+int workers_call(WorkerTask *env_config, const void *args, int64_t begin, int64_t end,
+                 void *scratch);
 
 #endif

@@ -68,7 +68,7 @@ TEAM_KERNEL(cholesky_solve, Cholesky, STRIP_WIDTH)
 // The order is that of halving the rows recursively: when the finished panels number an odd
 // multiple of 2^s, the last 2^s of them update the next 2^s. Most products are then deep as well as
 // wide.
-void cholesky_factorise(Strips covariance, Strips factor, int32_t size, Queue *queue) {
+void cholesky_factorise(TiledMatrix covariance, TiledMatrix factor, int32_t size, Queue *queue) {
     int32_t panels = (int32_t)strip_count(size), tile = TILE_CELLS * sizeof(double);
     int32_t scratch = tile + STRIP_WIDTH * sizeof(double);
     for (int32_t done = 1; done <= panels; done++) {
@@ -78,17 +78,17 @@ void cholesky_factorise(Strips covariance, Strips factor, int32_t size, Queue *q
         cholesky_solve_launch(queue, grid_teams(panels - done, STRIP_WIDTH, 2 * tile, 10000), &c);
         int32_t row = done * STRIP_WIDTH, span = (done & -done) * STRIP_WIDTH;
         bool untouched = span == row;
-        StripProduct update = {.out = factor,
-                               .a = factor,
-                               .b = factor,
-                               .from = untouched ? covariance.cells : factor.cells,
-                               .keep = untouched ? -1 : 1,
-                               .first_row = row,
-                               .end_row = MIN(row + span, size),
-                               .columns = size,
-                               .first_k = row - span,
-                               .end_k = row};
-        strips_multiply(&update, queue);
+        TiledGemm update = {.out = factor,
+                            .a = factor,
+                            .b = factor,
+                            .from = untouched ? covariance.cells : factor.cells,
+                            .keep = untouched ? -1 : 1,
+                            .first_row = row,
+                            .end_row = MIN(row + span, size),
+                            .columns = size,
+                            .first_k = row - span,
+                            .end_k = row};
+        tiled_gemm_run(&update, queue);
     }
 }
 #endif

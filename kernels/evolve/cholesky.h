@@ -5,12 +5,12 @@
 #ifndef KERNELS_EVOLVE_CHOLESKY_H
 #define KERNELS_EVOLVE_CHOLESKY_H
 
-#include "kernels/evolve/cma_product.h"
+#include "kernels/evolve/cma_gemm.h"
 
 #define CHOLESKY_RIDGE 1e-12
 
 typedef struct {
-    Strips covariance, factor; // upper triangles
+    TiledMatrix covariance, factor; // upper triangles
     int32_t size;
     int32_t panel; // the row of tiles that a launch finishes
 } Cholesky;
@@ -20,7 +20,7 @@ DECLARE_KERNEL(cholesky_solve, Cholesky)
 
 #if !HL_GPU
 // The factor's padding must hold zeros. It gets zeros below its diagonal too.
-void cholesky_factorise(Strips covariance, Strips factor, int32_t size, Queue *queue);
+void cholesky_factorise(TiledMatrix covariance, TiledMatrix factor, int32_t size, Queue *queue);
 #endif
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef KERNELS_EVOLVE_CMA_H
 #define KERNELS_EVOLVE_CMA_H
 
-#include "kernels/evolve/cma_product.h"
+#include "kernels/evolve/cma_gemm.h"
 #include "kernels/evolve/population.h"
 #include "kernels/evolve/ranking.h"
 
@@ -38,17 +38,17 @@ typedef struct {
     CmaStep *step;
     double *mean; // padded to whole strips
     double *sigma_path, *covariance_path;
-    Strips covariance; // an upper triangle, or one row if it is diagonal
+    TiledMatrix covariance; // an upper triangle, or one row if it is diagonal
 
     // Made anew in every generation.
     double *shift;        // sum_r w_r y_r over the best mu
     double *path_squares; // [strips]: parts of the step-size path's squared norm
     double *decay;        // of the old covariance
-    Strips selected;      // rows sqrt(cmu w_r) y_r, then sqrt(c1) covariance_path; if C is
+    TiledMatrix selected; // rows sqrt(cmu w_r) y_r, then sqrt(c1) covariance_path; if C is
                           // diagonal, the one row cmu sum_r w_r y_r^2
-    Strips factor;        // U; this and the rest only for a full C
-    Strips normals;       // z, a column for each member
-    Strips offsets;       // y, a row for each member
+    TiledMatrix factor;   // U; this and the rest only for a full C
+    TiledMatrix normals;  // z, a column for each member
+    TiledMatrix offsets;  // y, a row for each member
 } Cma;
 
 // Before it is divided by the sum over all ranks, which count from 0.
@@ -60,7 +60,7 @@ HL_FN double cma_weight(int32_t mu, int32_t rank) {
 HL_FN int32_t cma_quads(const Cma *cma) { return (cma->population.length - 1) / 4 + 1; }
 
 HL_FN double *cma_variance(const Cma *cma, int64_t gene) {
-    return strips_cell(cma->covariance, cma->diagonal ? 0 : gene, gene);
+    return tiled_cell(cma->covariance, cma->diagonal ? 0 : gene, gene);
 }
 
 // The diagonal of U, if C is diagonal.
@@ -68,7 +68,7 @@ HL_FN double cma_deviation(const Cma *cma, int64_t gene) {
     return sqrtf((float)cma->covariance.cells[gene]);
 }
 
-DECLARE_KERNEL(cma_draw, Cma)
+DECLARE_KERNEL(cma_sample_normals, Cma)
 DECLARE_KERNEL(cma_place_full, Cma)
 DECLARE_KERNEL(cma_place_diagonal, Cma)
 DECLARE_KERNEL(cma_begin, Cma)

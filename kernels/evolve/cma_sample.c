@@ -2,7 +2,7 @@
 #include "kernels/evolve/cma.h"
 
 // A row is a quad of genes within a strip of members.
-HL_FN void cma_draw(const Cma *cma, int64_t row, int32_t column) {
+HL_FN void cma_sample_normals(const Cma *cma, int64_t row, int32_t column) {
     int64_t strip = row / cma_quads(cma), quad = row % cma_quads(cma);
     float normals[4];
     noise_normals(&cma->population, strip * STRIP_WIDTH + column, (int32_t)quad, normals);
@@ -10,7 +10,7 @@ HL_FN void cma_draw(const Cma *cma, int64_t row, int32_t column) {
     UNROLL
     for (int32_t i = 0; i < 4; i++) out[i * STRIP_WIDTH] = normals[i];
 }
-CELL_KERNEL(cma_draw, Cma)
+CELL_KERNEL(cma_sample_normals, Cma)
 
 HL_FN void place(const Cma *cma, int64_t member, int64_t gene, double offset) {
     cma->genomes[member * cma->population.stride + gene] =
@@ -18,7 +18,7 @@ HL_FN void place(const Cma *cma, int64_t member, int64_t gene, double offset) {
 }
 
 HL_FN void cma_place_full(const Cma *cma, int64_t member, int32_t gene) {
-    place(cma, member, gene, *strips_cell(cma->offsets, member, gene));
+    place(cma, member, gene, *tiled_cell(cma->offsets, member, gene));
 }
 CELL_KERNEL(cma_place_full, Cma)
 
@@ -47,15 +47,15 @@ void cma_sample(const Cma *cma, Queue *queue) {
         return;
     }
     cholesky_factorise(cma->covariance, cma->factor, genes, queue);
-    launch_cells(queue, &cma_draw_kernel, *cma, strip_count(size) * cma_quads(cma),
+    launch_cells(queue, &cma_sample_normals_kernel, *cma, strip_count(size) * cma_quads(cma),
                  MIN(size, STRIP_WIDTH), 10);
-    StripProduct offsets = {.out = cma->offsets,
-                            .a = cma->normals,
-                            .b = cma->factor,
-                            .end_row = size,
-                            .columns = genes,
-                            .end_k = genes};
-    strips_multiply(&offsets, queue);
+    TiledGemm offsets = {.out = cma->offsets,
+                         .a = cma->normals,
+                         .b = cma->factor,
+                         .end_row = size,
+                         .columns = genes,
+                         .end_k = genes};
+    tiled_gemm_run(&offsets, queue);
     launch_cells(queue, &cma_place_full_kernel, *cma, size, genes, 1);
 }
 #endif

@@ -27,10 +27,10 @@ ITEM_KERNEL(cma_begin, Cma)
 // A share's sums for a strip of genes. The second is of w y, or of w z^2 if C is diagonal.
 typedef struct {
     double first[STRIP_WIDTH], second[STRIP_WIDTH];
-} Sums;
+} CmaSums;
 
 // Each z is drawn again, so that a diagonal search stores nothing but its genomes.
-HL_FN void add_member(const Cma *cma, int64_t strip, int32_t rank, bool diagonal, Sums *sums,
+HL_FN void add_member(const Cma *cma, int64_t strip, int32_t rank, bool diagonal, CmaSums *sums,
                       HlTeam across) {
     int64_t member = cma->ranked[rank].member;
     double weight = cma_weight(cma->mu, rank) / cma->rates.weight_sum;
@@ -54,7 +54,7 @@ HL_FN void add_member(const Cma *cma, int64_t strip, int32_t rank, bool diagonal
 
 // Moves the mean and the step-size path, for a strip of genes.
 HL_FN void cma_recombine(const Cma *cma, int64_t strip, HlTeam team) {
-    Sums *sums = (Sums *)team.scratch;
+    CmaSums *sums = (CmaSums *)team.scratch;
     HlTeam across = {team.lane % QUADS, QUADS, NULL}, down = {team.lane / QUADS, SHARES, NULL};
     int32_t shares = MIN(SHARES, cma->mu);
     HL_EACH (down, share, shares) {
@@ -112,7 +112,7 @@ HL_FN void cma_adapt(const Cma *cma, int64_t index, HlTeam team) {
         double *variance = cma_variance(cma, gene);
         if (cma->diagonal)
             *variance = decay * *variance + cma->selected.cells[gene] + r->c1 * path * path;
-        else *strips_cell(cma->selected, cma->mu, gene) = sqrt(r->c1) * path;
+        else *tiled_cell(cma->selected, cma->mu, gene) = sqrt(r->c1) * path;
     }
     hl_sync(team);
     if (team.lane > 0) return;
@@ -121,8 +121,8 @@ HL_FN void cma_adapt(const Cma *cma, int64_t index, HlTeam team) {
 }
 TEAM_KERNEL(cma_adapt, Cma, STRIP_LANES)
 
-// Without selection pressure sigma and C wander without bound, and on a slope they explode. Moving
-// C's scale into sigma leaves the search as it was; only the bounds change it.
+// Without selection pressure sigma and C wander without bound, and on a gradient they explode.
+// Moving C's scale into sigma leaves the search as it was; only the bounds change it.
 HL_FN void cma_steady(const Cma *cma, int64_t index, HlTeam team) {
     double *maxima = (double *)team.scratch, largest = 0, scale = 1;
     HL_EACH (team, gene, cma->population.length) largest = MAX(largest, *cma_variance(cma, gene));
@@ -156,21 +156,21 @@ void cma_reset(const Cma *cma, Queue *queue) {
 
 void cma_update(const Cma *cma, Queue *queue) {
     int32_t genes = cma->population.length;
-    Grid strips =
-        grid_teams(strip_count(genes), STRIP_LANES, sizeof(Sums[SHARES]), 200 * (int64_t)cma->mu);
+    Grid strips = grid_teams(strip_count(genes), STRIP_LANES, sizeof(CmaSums[SHARES]),
+                             200 * (int64_t)cma->mu);
     cma_recombine_launch(queue, strips, cma);
     cma_adapt_launch(queue, grid_teams(1, STRIP_LANES, 0, 1), cma);
     if (!cma->diagonal) {
-        StripProduct update = {.out = cma->covariance,
-                               .a = cma->selected,
-                               .b = cma->selected,
-                               .from = cma->covariance.cells,
-                               .keep = 1,
-                               .fade = cma->decay,
-                               .end_row = genes,
-                               .columns = genes,
-                               .end_k = cma->mu + 1};
-        strips_multiply(&update, queue);
+        TiledGemm update = {.out = cma->covariance,
+                            .a = cma->selected,
+                            .b = cma->selected,
+                            .from = cma->covariance.cells,
+                            .keep = 1,
+                            .fade = cma->decay,
+                            .end_row = genes,
+                            .columns = genes,
+                            .end_k = cma->mu + 1};
+        tiled_gemm_run(&update, queue);
     }
     cma_steady_launch(queue, grid_teams(1, STRIP_LANES, sizeof(double[STRIP_LANES]), 1), cma);
 }

@@ -4,7 +4,7 @@ HL_FN void generation_score(const Generation *g, int64_t index) {
     double total = 0;
     int64_t member = g->first + index, steps = 0;
     for (int64_t i = member * g->runs; i < (member + 1) * g->runs; i++) {
-        total += g->episodes[i].total;
+        total += g->episodes[i].total_reward;
         steps += g->episodes[i].length;
         if (g->episodes[i].length == g->cut_length) atomic_add(&g->report->cut_episodes, 1);
     }
@@ -14,7 +14,7 @@ HL_FN void generation_score(const Generation *g, int64_t index) {
 ITEM_KERNEL(generation_score, Generation)
 
 HL_FN void generation_report(const Generation *g, int64_t index) {
-    const Summary *s = g->summary;
+    const GenerationSummary *s = g->summary;
     Report *report = g->report + index;
     report->steps = s->all_steps;
     report->latest_steps = s->steps;
@@ -73,13 +73,13 @@ HL_FN void generation_summarise(const Generation *g, int64_t index, HlTeam team)
     Strand all = strands[0];
     int64_t sound = MAX(r->size - all.nans, 1);
     double gap = all.sum / (double)sound, variance = all.squares / (double)sound - gap * gap;
-    Summary summary = {g->summary->all_steps + all.steps,
-                       all.steps,
-                       all.nans,
-                       r->fitness[r->by_fitness[sound - 1].member],
-                       most + gap,
-                       sqrt(MAX(variance, 0.0)),
-                       most};
+    GenerationSummary summary = {g->summary->all_steps + all.steps,
+                                 all.steps,
+                                 all.nans,
+                                 r->fitness[r->by_fitness[sound - 1].member],
+                                 most + gap,
+                                 sqrt(MAX(variance, 0.0)),
+                                 most};
     *g->summary = summary;
     generation_report(g, index);
 }

@@ -2,9 +2,9 @@
 #ifndef KERNELS_EVOLVE_GENERATION_H
 #define KERNELS_EVOLVE_GENERATION_H
 
-#include "kernels/evolve/hall.h"
+#include "kernels/evolve/hall_of_fame.h"
 #include "kernels/evolve/ranking.h"
-#include "kernels/rl/batch.h"
+#include "kernels/rl/env_batch.h"
 #include "kernels/rl/report.h"
 
 typedef enum {
@@ -25,16 +25,16 @@ typedef enum {
 typedef struct {
     int64_t all_steps, steps, nans;
     double least, mean, std, most;
-} Summary;
+} GenerationSummary;
 
 typedef struct {
     const Episode *episodes; // [members][runs]
     int32_t runs;
     Ranking ranking;
-    Hall hall;
+    HallOfFame hall;
     const int64_t *finished; // generations
     const double *sigma;     // may be NULL
-    Summary *summary;
+    GenerationSummary *summary;
     Report *report;
     int64_t first;      // of the members that this rank plays
     int32_t cut_length; // of episodes that count as cut in the report, or 0

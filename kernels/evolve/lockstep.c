@@ -1,58 +1,58 @@
 #include "kernels/evolve/lockstep.h"
 
-#include "kernels/brain/think.h"
+#include "kernels/evolve/brain/forward.h"
 
-HL_FN void lockstep_admit(const Lockstep *a, int64_t env) {
-    const Trials *t = &a->trials;
-    Origin *origin = &t->batch.origins[env];
-    Seat *seat = &a->seats[env];
-    if (origin->status == SEAT_PLAYING && trial_ends(t, seat->trial, t->batch.outcomes[env])) {
-        origin->status = SEAT_FREE;
+HL_FN void lockstep_assign(const Lockstep *a, int64_t env) {
+    const EpisodeJobs *t = &a->jobs;
+    RngKey *key = &t->batch.rng_keys[env];
+    EnvSlot *slot = &a->slots[env];
+    if (key->status == SLOT_PLAYING && job_ends(t, slot->job, t->batch.outcomes[env])) {
+        key->status = SLOT_FREE;
         atomic_add(&a->tally->finished, 1);
     }
-    if (origin->status != SEAT_FREE) return;
+    if (key->status != SLOT_FREE) return;
     int64_t index = (int64_t)atomic_add(&a->tally->claimed, 1);
-    seat->trial = t->first + index;
-    seat->step = 1;
-    if (index >= t->count) origin->status = SEAT_CLOSED;
-    else *origin = trial_origin(t, seat->trial / t->runs, (int32_t)(seat->trial % t->runs));
+    slot->job = t->first + index;
+    slot->step = 1;
+    if (index >= t->count) key->status = SLOT_CLOSED;
+    else *key = job_rng_key(t, slot->job / t->runs, (int32_t)(slot->job % t->runs));
 }
-ITEM_KERNEL(lockstep_admit, Lockstep)
+ITEM_KERNEL(lockstep_assign, Lockstep)
 
-HL_FN void think_in(const Lockstep *a, int64_t env, float *work, HlTeam team) {
-    const Trials *t = &a->trials;
-    const Batch *batch = &t->batch;
-    Origin origin = batch->origins[env];
-    Seat seat = a->seats[env];
-    if (origin.status == SEAT_CLOSED) return;
-    Mind mind = {a->weights + env * t->brain.weight_floats, a->states + env * t->brain.state_floats,
-                 work, team.scratch};
-    if (origin.status == SEAT_STARTING)
-        brain_begin(&t->brain, &t->population, seat.trial / t->runs, &origin, mind, team);
-    const float *view = view_row(&batch->view, batch->views, env);
+HL_FN void forward_in(const Lockstep *a, int64_t env, float *work, HlTeam team) {
+    const EpisodeJobs *t = &a->jobs;
+    const EnvBatch *batch = &t->batch;
+    RngKey key = batch->rng_keys[env];
+    EnvSlot slot = a->slots[env];
+    if (key.status == SLOT_CLOSED) return;
+    BrainBuffers buffers = {a->weights + env * t->brain.weight_floats,
+                            a->states + env * t->brain.state_floats, work, team.scratch};
+    if (key.status == SLOT_STARTING)
+        brain_begin(&t->brain, &t->population, slot.job / t->runs, &key, buffers, team);
+    const float *obs = obs_row(&batch->obs, batch->observations, env);
     const float *outputs =
-        brain_think(&t->brain, &batch->view, view, mind, &origin, seat.step, SIGHT_FRESH, team);
+        brain_forward(&t->brain, &batch->obs, obs, buffers, &key, slot.step, CONV_COMPUTE, team);
     if (team.lane != 0) return;
 
-    bool acts = trial_choose(t, outputs, view_mask(&batch->view, view),
-                             batch->actions + env * batch->components);
-    batch->origins[env].status = acts ? SEAT_PLAYING : SEAT_FREE;
-    a->seats[env].step++;
+    bool acts = job_choose(t, outputs, obs_mask(&batch->obs, obs),
+                           batch->actions + env * batch->components);
+    batch->rng_keys[env].status = acts ? SLOT_PLAYING : SLOT_FREE;
+    a->slots[env].step++;
     if (acts) return;
-    trial_fails(t, seat.trial, seat.step);
+    job_fails(t, slot.job, slot.step);
     atomic_add(&a->tally->finished, 1);
 }
 
 // Two copies on a GPU, so that the usual one knows its work to be in shared memory.
-HL_FN void lockstep_think(const Lockstep *a, int64_t env, HlTeam team) {
+HL_FN void lockstep_forward(const Lockstep *a, int64_t env, HlTeam team) {
     float *near = (float *)team.scratch + TEAM_SUM_SCRATCH / sizeof(float);
     if (HL_GPU && !a->work) {
         // Convolutions pass over the padding of the images, which come before the band.
-        HL_EACH (team, i, a->trials.brain.pixels ? a->trials.brain.band : 0) near[i] = 0.0f;
+        HL_EACH (team, i, a->jobs.brain.pixels ? a->jobs.brain.band : 0) near[i] = 0.0f;
         hl_sync(team);
-        think_in(a, env, near, team);
+        forward_in(a, env, near, team);
     } else {
-        think_in(a, env, a->work ? a->work + env * a->work_floats : near, team);
+        forward_in(a, env, a->work ? a->work + env * a->work_floats : near, team);
     }
 }
-CROWDED_TEAM_KERNEL(lockstep_think, Lockstep, EPISODE_LANES, 2)
+OCCUPANCY_TEAM_KERNEL(lockstep_forward, Lockstep, EPISODE_LANES, 2)

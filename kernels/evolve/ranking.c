@@ -129,7 +129,7 @@ void ranking_plan(Ranking *ranking, Memory *memory) {
     MEMORY_ADD(memory, ranking->fitness, places)->zeroed = true;
     MEMORY_ADD(memory, ranking->steps, places)->zeroed = true;
     MEMORY_ADD(memory, ranking->by_fitness, ranking->size);
-    MEMORY_ADD(memory, ranking->spare, ranking->size);
+    MEMORY_ADD(memory, ranking->temp, ranking->size);
     if (ranking->efficiency_weight == 0) return;
     MEMORY_ADD(memory, ranking->by_score, ranking->size);
     MEMORY_ADD(memory, ranking->scores, ranking->size);
@@ -143,7 +143,7 @@ void ranking_start(Ranking *ranking) {
 static void sort(const Ranking *ranking, const double *values, Ranked *order, Queue *queue) {
     bool gpu = queue->device->is_gpu;
     int64_t size = ranking->size, ways = gpu ? WAYS : 2;
-    Ranked *sides[2] = {order, ranking->spare};
+    Ranked *sides[2] = {order, ranking->temp};
     int side = 0;
     for (int64_t run = FIRST_RUN; run < size; run *= ways) side = !side;
 

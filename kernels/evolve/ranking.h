@@ -24,7 +24,7 @@ typedef struct {
     Ranked *by_score; // rank(fitness) + efficiency_weight rank(-steps), in dense ranks
 
     // Working memory. All but the first serve the efficiency weight.
-    Ranked *spare;
+    Ranked *temp;
     double *scores; // [size]
     int32_t *rises; // for each stretch of an order: how often the dense rank rises in it
 

@@ -2,7 +2,7 @@
 #ifndef KERNELS_FUSED_CPU_H
 #define KERNELS_FUSED_CPU_H
 
-#include "kernels/fused/network.h"
+#include "kernels/fused/mlp.h"
 
 // Calls an environment's own kernels on part of the batch, so it needs no copy for each.
 typedef struct {

@@ -9,21 +9,21 @@ typedef struct {
     CpuTower policy, value;
     float *inputs;
     int64_t begin, end; // the group
-} Player;
+} RolloutTile;
 
-static float *view_of(const Batch *batch, int64_t env) {
-    return view_row(&batch->view, batch->views, env);
+static float *obs_of(const EnvBatch *batch, int64_t env) {
+    return obs_row(&batch->obs, batch->observations, env);
 }
 
-static void stage(const Player *p, int64_t row, int64_t env) {
+static void stage(const RolloutTile *p, int64_t row, int64_t env) {
     const Rollout *r = &p->args->fused.rollout;
-    int32_t inputs = r->batch.view.inputs;
-    cpu_stage_input(p->inputs + row * inputs, &r->scaler, view_of(&r->batch, env), inputs);
+    int32_t inputs = r->batch.obs.inputs;
+    cpu_stage_input(p->inputs + row * inputs, &r->normalizer, obs_of(&r->batch, env), inputs);
 }
 
-static void act(const Player *p, int32_t step) {
+static void act(const RolloutTile *p, int32_t step) {
     const Rollout *r = &p->args->fused.rollout;
-    const Batch *batch = &r->batch;
+    const EnvBatch *batch = &r->batch;
     int32_t count = (int32_t)(p->end - p->begin);
     for (int64_t row = 0; row < count; row++) stage(p, row, p->begin + row);
     float *outputs = cpu_tower_forward(&p->policy, p->inputs, count);
@@ -32,36 +32,37 @@ static void act(const Player *p, int32_t step) {
     for (int64_t row = 0; row < count; row++, outputs += FUSED_OUTPUTS) {
         int64_t env = p->begin + row;
         float *record = sample_record(&r->samples, step * batch->count + env);
-        memcpy(record, view_of(batch, env), sizeof(float) * batch->view.words);
-        Judgement judgement = {outputs, outputs + FUSED_VARIANCES,
+        memcpy(record, obs_of(batch, env), sizeof(float) * batch->obs.words);
+        PolicyOutput output = {outputs, outputs + FUSED_VARIANCES,
                                hidden->results + row * hidden->outputs,
                                values[row * FUSED_OUTPUTS]};
-        rollout_act(r, *r->clock + step, step, env, judgement, record,
+        rollout_act(r, *r->clock + step, step, env, output, record,
                     batch->actions + env * batch->components);
     }
 }
 
-static void conclude(const Player *p, int32_t step) {
+static void conclude(const RolloutTile *p, int32_t step) {
     const Rollout *r = &p->args->fused.rollout;
     int64_t wanted[CPU_TILE];
     int32_t count = 0;
     for (int64_t env = p->begin; env < p->end; env++) {
         rollout_store_outcome(r, step, env, r->batch.outcomes[env]);
-        if (!needs_next_value(r, step, r->batch.outcomes[env].end)) continue;
+        if (!needs_next_value(r, step, r->batch.outcomes[env].done)) continue;
         stage(p, count, env);
         wanted[count++] = env;
     }
     const float *values = cpu_tower_forward(&p->value, p->inputs, count);
     for (int64_t row = 0; row < count; row++)
-        rollout_store_next_value(r, step, wanted[row], view_of(&r->batch, wanted[row]),
+        rollout_store_next_value(r, step, wanted[row], obs_of(&r->batch, wanted[row]),
                                  values[row * FUSED_OUTPUTS]);
 }
 
 static void cpu_rollout(const void *args, int64_t begin, int64_t end, void *scratch) {
     const CpuRollout *a = args;
-    const Batch *batch = &a->fused.rollout.batch;
+    const EnvBatch *batch = &a->fused.rollout.batch;
     float *free_scratch = scratch;
-    Player p = {a, .inputs = scratch_take(&free_scratch, (int64_t)CPU_TILE * batch->view.inputs)};
+    RolloutTile p = {a,
+                     .inputs = scratch_take(&free_scratch, (int64_t)CPU_TILE * batch->obs.inputs)};
     cpu_tower_load(&p.policy, &a->fused.network, 0, &free_scratch);
     cpu_tower_load(&p.value, &a->fused.network, 1, &free_scratch);
     for (int64_t group = begin; group < end; group++) {

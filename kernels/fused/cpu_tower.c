@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/fused/cpu_product.h"
+#include "kernels/fused/cpu_gemm.h"
 
 float *scratch_take(float **scratch, int64_t count) {
     float *taken = *scratch;
@@ -54,9 +54,8 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
     int64_t pitch = tower->layers[0].inputs;
     for (int32_t i = 0;; i++) {
         const TowerLayer *layer = &tower->layers[i];
-        small_multiply(&(SmallProduct){layer->results, layer->biases, 0, inputs, pitch, 1,
-                                       layer->weights, count, layer->outputs, layer->inputs,
-                                       FINISH_PLAIN});
+        small_gemm(&(SmallGemm){layer->results, layer->biases, 0, inputs, pitch, 1, layer->weights,
+                                count, layer->outputs, layer->inputs, FINISH_PLAIN});
         if (i == 2) break;
         activate_all(layer->results, (int64_t)count * layer->outputs, tower->network->relu);
         inputs = layer->results;
@@ -65,9 +64,9 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
     const TowerLayer *variances = &tower->variances;
     if (tower->sde) {
         for (int64_t i = 0; i < count * pitch; i++) tower->squares[i] = inputs[i] * inputs[i];
-        small_multiply(&(SmallProduct){variances->results, variances->results, FUSED_OUTPUTS,
-                                       tower->squares, pitch, 1, variances->weights, count,
-                                       FUSED_OUTPUTS, variances->inputs, FINISH_PLAIN});
+        small_gemm(&(SmallGemm){variances->results, variances->results, FUSED_OUTPUTS,
+                                tower->squares, pitch, 1, variances->weights, count, FUSED_OUTPUTS,
+                                variances->inputs, FINISH_PLAIN});
     }
     return tower->layers[2].results;
 }

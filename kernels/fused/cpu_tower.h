@@ -3,7 +3,7 @@
 #ifndef KERNELS_FUSED_CPU_TOWER_H
 #define KERNELS_FUSED_CPU_TOWER_H
 
-#include "kernels/fused/network.h"
+#include "kernels/fused/mlp.h"
 
 enum { CPU_TILE = 64 };
 
@@ -32,11 +32,11 @@ void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index,
 float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count);
 
 // Scales a record's observation into a row of inputs.
-static inline void cpu_stage_input(float *row, const Scaler *scaler, const float *view,
+static inline void cpu_stage_input(float *row, const ObsNormalizer *normalizer, const float *obs,
                                    int32_t inputs) {
     INDEPENDENT
     for (int32_t i = 0; i < inputs; i++)
-        row[i] = scale_input(view[i], scaler->shift[i], scaler->scale[i], scaler->clip);
+        row[i] = scale_input(obs[i], normalizer->shift[i], normalizer->scale[i], normalizer->clip);
 }
 
 #endif

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "kernels/fused/cpu.h"
-#include "kernels/fused/cpu_loss.h"
-#include "kernels/fused/cpu_product.h"
+#include "kernels/fused/cpu_gemm.h"
 #include "kernels/fused/cpu_tower.h"
+#include "train/ppo/cpu_loss.h"
 
 typedef struct {
     CpuTower tower;
@@ -13,9 +13,9 @@ typedef struct {
     // Gradients. The first layer's weights are [inputs][padded outputs], which keeps vectors along
     // the hidden units; the others' are as `weights`.
     float *weight_sums[3], *bias_sums[3], *sums_end;
-} Learner;
+} TowerUpdate;
 
-static void learner_load(Learner *l, const FusedNetwork *n, int32_t tower, float *scratch) {
+static void update_load(TowerUpdate *l, const FusedNetwork *n, int32_t tower, float *scratch) {
     cpu_tower_load(&l->tower, n, tower, &scratch);
     const TowerLayer *layers = l->tower.layers;
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
@@ -40,39 +40,39 @@ static void learner_load(Learner *l, const FusedNetwork *n, int32_t tower, float
 
 static void add_rows(float *sums, const float *rows, int32_t count, int64_t width) {
     const float one = 1.0f;
-    small_multiply(&(SmallProduct){sums, sums, 0, &one, 0, 0, rows, 1, width, count, FINISH_PLAIN});
+    small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, FINISH_PLAIN});
 }
 
 // Each layer's results hold their gradient by the time it is reached.
-static void tile_backward(const Learner *l, int32_t count) {
+static void tile_backward(const TowerUpdate *l, int32_t count) {
     const CpuTower *tower = &l->tower;
     const TowerLayer *layers = tower->layers;
     const Layer *shapes = tower->network->layers[tower->index];
     if (tower->sde) {
         int64_t pitch = layers[1].outputs;
         float *sums = l->weight_sums[2] + FUSED_VARIANCES * pitch;
-        small_multiply(&(SmallProduct){sums, sums, pitch, layers[2].results + FUSED_VARIANCES, 1,
-                                       FUSED_OUTPUTS, tower->squares, shapes[2].outputs, pitch,
-                                       count, FINISH_PLAIN});
+        small_gemm(&(SmallGemm){sums, sums, pitch, layers[2].results + FUSED_VARIANCES, 1,
+                                FUSED_OUTPUTS, tower->squares, shapes[2].outputs, pitch, count,
+                                FINISH_PLAIN});
     }
     for (int32_t i = 2; i > 0; i--) {
-        const float *slopes = layers[i].results;
+        const float *grads = layers[i].results;
         float *hidden = layers[i - 1].results, *sums = l->weight_sums[i];
         int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
-        add_rows(l->bias_sums[i], slopes, count, width);
-        small_multiply(&(SmallProduct){sums, sums, pitch, slopes, 1, width, hidden,
-                                       shapes[i].outputs, pitch, count, FINISH_PLAIN});
-        small_multiply(&(SmallProduct){
-            hidden, l->zeros, 0, slopes, width, 1, l->weights[i], count, pitch, shapes[i].outputs,
-            tower->network->relu ? FINISH_RELU_SLOPE : FINISH_TANH_SLOPE});
+        add_rows(l->bias_sums[i], grads, count, width);
+        small_gemm(&(SmallGemm){sums, sums, pitch, grads, 1, width, hidden, shapes[i].outputs,
+                                pitch, count, FINISH_PLAIN});
+        small_gemm(&(SmallGemm){hidden, l->zeros, 0, grads, width, 1, l->weights[i], count, pitch,
+                                shapes[i].outputs,
+                                tower->network->relu ? FINISH_RELU_GRAD : FINISH_TANH_GRAD});
     }
     int64_t width = layers[0].outputs, inputs = layers[0].inputs;
     add_rows(l->bias_sums[0], layers[0].results, count, width);
-    small_multiply(&(SmallProduct){l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1,
-                                   inputs, layers[0].results, inputs, width, count, FINISH_PLAIN});
+    small_gemm(&(SmallGemm){l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1, inputs,
+                            layers[0].results, inputs, width, count, FINISH_PLAIN});
 }
 
-static void slice_store(const Learner *l, float *gradient) {
+static void slice_store(const TowerUpdate *l, float *gradient) {
     const FusedNetwork *n = l->tower.network;
     const TowerLayer *layers = l->tower.layers;
     int32_t tower = l->tower.index;
@@ -96,21 +96,22 @@ static void slice_store(const Learner *l, float *gradient) {
 
 // Records are scattered all over memory, so each is asked for one tile ahead.
 static int32_t tile_prefetch(const PpoLoss *loss, int64_t begin, int64_t end, float **records) {
-    const Hand hand = loss->minibatch->hand;
+    const MinibatchIndices indices = loss->minibatch->indices;
     int32_t count = (int32_t)MAX(0, MIN(CPU_TILE, end - begin));
     for (int32_t row = 0; row < count; row++) {
-        records[row] = sample_record(&loss->samples, hand_sample(&hand, (int32_t)begin + row));
+        records[row] =
+            sample_record(&loss->samples, minibatch_index(&indices, (int32_t)begin + row));
         __builtin_prefetch(records[row]);
     }
     return count;
 }
 
-static void slice_gradient(const FusedUpdate *a, const Learner *l, int64_t slice) {
+static void slice_gradient(const FusedUpdate *a, const TowerUpdate *l, int64_t slice) {
     const PpoLoss *loss = &a->loss;
-    int64_t size = loss->minibatch->hand.size,
+    int64_t size = loss->minibatch->indices.size,
             share = ROUND_UP(DIVIDE_UP(size, a->count), CPU_TILE);
     int64_t begin = slice * share, end = MIN(begin + share, size);
-    int32_t inputs = loss->samples.view.inputs, tower = l->tower.index;
+    int32_t inputs = loss->samples.obs.inputs, tower = l->tower.index;
     memset(l->weight_sums[0], 0, sizeof(float) * (size_t)(l->sums_end - l->weight_sums[0]));
 
     float terms[TOWER_TERMS] = {0}, *records[2][CPU_TILE];
@@ -118,7 +119,8 @@ static void slice_gradient(const FusedUpdate *a, const Learner *l, int64_t slice
     for (int turn = 0; count > 0; turn ^= 1) {
         int32_t next_count = tile_prefetch(loss, begin += CPU_TILE, end, records[turn ^ 1]);
         for (int64_t row = 0; row < count; row++)
-            cpu_stage_input(l->inputs + row * inputs, &loss->scaler, records[turn][row], inputs);
+            cpu_stage_input(l->inputs + row * inputs, &loss->normalizer, records[turn][row],
+                            inputs);
         float *outputs = cpu_tower_forward(&l->tower, l->inputs, count);
         cpu_tile_loss(loss, tower, records[turn], outputs, count, terms);
         tile_backward(l, count);
@@ -132,9 +134,9 @@ static void slice_gradient(const FusedUpdate *a, const Learner *l, int64_t slice
 static void cpu_update(const void *args, int64_t begin, int64_t end, void *scratch) {
     const FusedUpdate *a = args;
     for (int64_t team = begin; team < end && !a->loss.minibatch->stopped; team++) {
-        Learner learner;
-        learner_load(&learner, &a->network, (int32_t)(team % 2), scratch);
-        slice_gradient(a, &learner, team / 2);
+        TowerUpdate update;
+        update_load(&update, &a->network, (int32_t)(team % 2), scratch);
+        slice_gradient(a, &update, team / 2);
     }
 }
 CPU_KERNEL(cpu_update, FusedUpdate)

@@ -28,8 +28,8 @@ static int32_t rollout_bytes(FusedShape shape, const Rollout *rollout, int32_t w
            warps * rollout_warp_bytes(rollout, shape.hidden, shape.inputs);
 }
 
-const char *fused_obstacle(const Device *device, const ActorCritic *network,
-                           const BatchKernels *kernels, ViewLayout view) {
+const char *fused_fallback_reason(const Device *device, const ActorCritic *network,
+                                  const EnvKernels *kernels, ObsLayout obs) {
     const Head *head = &network->head;
     if (network->trunk_count) return "it takes no convolutions";
     if (network->core_depth) return "it takes no LSTM";
@@ -48,7 +48,7 @@ const char *fused_obstacle(const Device *device, const ActorCritic *network,
     if (!device->is_gpu) return NULL;
 
     if (device->capability < 80) return "it needs a GPU of sm_80 or later";
-    Rollout sized = {.head = *head, .samples = samples_layout(view, head->space.count)};
+    Rollout sized = {.head = *head, .samples = samples_layout(obs, head->space.count)};
     if (UPDATE_BYTES(update.hidden, update.inputs) > device->scratch_per_team ||
         rollout_bytes(rollout, &sized, 1) > device->scratch_per_team)
         return "this GPU has too little shared memory for the network";
@@ -59,25 +59,25 @@ FusedNetwork fused_network(const ActorCritic *network) {
     FusedNetwork fused = {.parameters = network->parameters,
                           .log_std = network->log_std,
                           .relu = network->towers[POLICY_TOWER].activation == ACTIVATION_RELU,
-                          .continuous = network->spreads > 0,
+                          .continuous = network->log_std_count > 0,
                           .sde = network->head.sde_inputs > 0};
     for (int tower = 0; tower < TOWERS; tower++)
         for (int i = 0; i < 3; i++) fused.layers[tower][i] = network->towers[tower].layers[i];
     return fused;
 }
 
-bool fused_can_share(const Device *device, const ActorCritic *network) {
-    return !device->is_gpu || find_shape(updates, network).kernel->shared;
+bool fused_can_multirun(const Device *device, const ActorCritic *network) {
+    return !device->is_gpu || find_shape(updates, network).kernel->multirun;
 }
 
 // Rough nanoseconds for one sample's forward pass through one tower on a core.
 static int64_t sample_cost(const ActorCritic *network) { return network->size / 64; }
 
-const Kernel *fused_rollout_kernel(const ActorCritic *network, const BatchKernels *kernels) {
+const Kernel *fused_rollout_kernel(const ActorCritic *network, const EnvKernels *kernels) {
     return find_shape(kernels->rollouts, network).kernel;
 }
 
-void fused_collect(Queue *queue, const ActorCritic *network, const BatchKernels *kernels,
+void fused_collect(Queue *queue, const ActorCritic *network, const EnvKernels *kernels,
                    const Rollout *rollout) {
     const Device *device = queue->device;
     FusedRollout args = {*rollout, fused_network(network), 0};

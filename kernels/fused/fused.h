@@ -4,21 +4,21 @@
 
 #include "kernels/fused/resident.h"
 #include "kernels/nn/actor_critic.h"
-#include "kernels/rl/batch_kernels.h"
+#include "kernels/rl/env_kernels.h"
 
 // NULL where the fused path can be taken; otherwise the reason why not.
-const char *fused_obstacle(const Device *device, const ActorCritic *network,
-                           const BatchKernels *kernels, ViewLayout view);
+const char *fused_fallback_reason(const Device *device, const ActorCritic *network,
+                                  const EnvKernels *kernels, ObsLayout obs);
 
 // The rest is for networks with no obstacle.
 // Whether several runs' iterations can be made in the same launches.
-bool fused_can_share(const Device *device, const ActorCritic *network);
+bool fused_can_multirun(const Device *device, const ActorCritic *network);
 
 FusedNetwork fused_network(const ActorCritic *network);
 
 // Leaves the rollout's clock where it was.
-const Kernel *fused_rollout_kernel(const ActorCritic *network, const BatchKernels *kernels);
-void fused_collect(Queue *queue, const ActorCritic *network, const BatchKernels *kernels,
+const Kernel *fused_rollout_kernel(const ActorCritic *network, const EnvKernels *kernels);
+void fused_collect(Queue *queue, const ActorCritic *network, const EnvKernels *kernels,
                    const Rollout *rollout);
 
 // How many slices a minibatch's gradient is computed in.

@@ -13,7 +13,7 @@
 
 template <int H, int IN> struct UpdateShared {
     SharedTower<H, IN> tower;
-    SharedScaler<IN> scaler;
+    SharedNormalizer<IN> normalizer;
     uint32_t inputs[FUSED_TILE][BF16_PITCH(IN)];
     uint32_t first[FUSED_TILE][BF16_PITCH(H)], second[FUSED_TILE][BF16_PITCH(H)];
     // Outputs in fp32; then the start of each row holds their gradients in bf16.
@@ -22,7 +22,7 @@ template <int H, int IN> struct UpdateShared {
     float terms[H / 16][TOWER_TERMS];
 };
 
-typedef uint32_t (*OutputSlopes)[OUTPUT_PITCH];
+typedef uint32_t (*OutputGrads)[OUTPUT_PITCH];
 
 // What a warp adds up for its 16 hidden units.
 template <int H, int IN> struct WarpSums {
@@ -32,17 +32,17 @@ template <int H, int IN> struct WarpSums {
     float terms[TOWER_TERMS];
 };
 
-// Adds up slope times input over the tile, for 16 outputs from `output` on and 16 N inputs from
+// Adds up gradient times input over the tile, for 16 outputs from `output` on and 16 N inputs from
 // `input` on. A product with a column of ones adds the biases' gradient.
-template <bool SDE, int N, int SLOPE_PITCH, int INPUT_PITCH>
+template <bool SDE, int N, int GRAD_PITCH, int INPUT_PITCH>
 HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
-                            uint32_t (*slopes)[SLOPE_PITCH], int32_t output,
+                            uint32_t (*grads)[GRAD_PITCH], int32_t output,
                             uint32_t (*inputs)[INPUT_PITCH], int32_t input) {
     uint32_t ones = lane_id() / 4 == layer ? BOTH_ONES : 0u;
     GPU_UNROLL(4)
     for (int32_t sample = 0; sample < FUSED_TILE; sample += 16) {
         Block a;
-        load_matrices_transposed(a, across(slopes, sample, output));
+        load_matrices_transposed(a, across(grads, sample, output));
         mma_16x8x16(biases, a, ones, ones);
         UNROLL
         for (int32_t n = 0; n < N; n++) {
@@ -60,7 +60,8 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
     }
 }
 
-// Two gradients times the activation's slope where it gave the pair `y`. For tanh that is 1 - y^2.
+// Two gradients times the activation's gradient where it gave the pair `y`. For tanh that is 1 -
+// y^2.
 template <bool RELU> HL_FN uint32_t pair_backward(uint32_t y, const float *gradients) {
     if (RELU)
         return pack_bf16(y & 0x7fffu ? gradients[0] : 0.0f, y & 0x7fff0000u ? gradients[1] : 0.0f);
@@ -68,9 +69,9 @@ template <bool RELU> HL_FN uint32_t pair_backward(uint32_t y, const float *gradi
                       fma_bf16x2(y ^ BOTH_SIGNS, y, BOTH_ONES), BOTH_SIGNS);
 }
 
-// hidden = (slopes weights) * activation'(hidden), for the warp's samples.
+// hidden = (gradients weights) * activation'(hidden), for the warp's samples.
 template <bool RELU, int M, int OUTPUTS, int H>
-HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &slopes,
+HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &grads,
                                 SharedLayer<OUTPUTS, H> &layer) {
 
     GPU_UNROLL(2)
@@ -81,7 +82,7 @@ HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M,
             Block weights;
             load_matrices_transposed(weights, down(layer.weights, 16 * k, 16 * n));
             UNROLL
-            for (int32_t m = 0; m < M; m++) multiply(sums[m], slopes.at[m][k], weights);
+            for (int32_t m = 0; m < M; m++) multiply(sums[m], grads.at[m][k], weights);
         }
         UNROLL
         for (int32_t m = 0; m < M; m++) {
@@ -116,13 +117,13 @@ HL_FN void tile_backward(WarpSums<H, IN> &sums, UpdateShared<H, IN> &shared, int
                          bool relu, bool sde) {
     const int M = FUSED_TILE / H;
     int32_t own = 16 * M * warp, unit = 16 * warp;
-    OutputSlopes slopes = (OutputSlopes)shared.outputs;
+    OutputGrads grads = (OutputGrads)shared.outputs;
 
     __syncthreads();
-    if (sde) weights_backward<true>(sums.last, sums.biases, 2, slopes, 0, shared.second, unit);
-    else weights_backward<false>(sums.last, sums.biases, 2, slopes, 0, shared.second, unit);
+    if (sde) weights_backward<true>(sums.last, sums.biases, 2, grads, 0, shared.second, unit);
+    else weights_backward<false>(sums.last, sums.biases, 2, grads, 0, shared.second, unit);
     Rows<M, FUSED_OUTPUTS> last;
-    rows_load(last, slopes + own);
+    rows_load(last, grads + own);
     // No gradient passes from the variances to the hidden layer.
     UNROLL
     for (int32_t m = 0; m < M; m++)
@@ -195,8 +196,8 @@ HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared
 
 // The sample at this place in the minibatch, or -1 past its end.
 HL_FN int32_t sample_prefetch(const FusedUpdate *a, const Minibatch *minibatch, uint32_t place) {
-    if (place >= (uint32_t)minibatch->hand.size) return -1;
-    int32_t sample = (int32_t)hand_sample(&minibatch->hand, (int32_t)place);
+    if (place >= (uint32_t)minibatch->indices.size) return -1;
+    int32_t sample = (int32_t)minibatch_index(&minibatch->indices, (int32_t)place);
     const float *record = sample_record(&a->loss.samples, sample);
     // A record need not start on a cache line, so its last word may be on one more.
     NO_UNROLL
@@ -214,25 +215,25 @@ HL_FN void tower_gradient(const FusedUpdate *a, UpdateShared<H, IN> &shared, int
     static_assert(sizeof shared <= (uint64_t)UPDATE_BYTES(H, IN), "see layout.h");
     const int M = FUSED_TILE / H;
     int32_t warp = thread / 32, own = 16 * M * warp, row = own + lane_id();
-    int32_t inputs = a->loss.samples.view.inputs;
+    int32_t inputs = a->loss.samples.obs.inputs;
     bool has_row = lane_id() < 16 * M, relu = a->network.relu, sde = a->network.sde && tower == 0;
     uint32_t begin = slice * FUSED_TILE, jump = a->count * FUSED_TILE;
 
     // Records are scattered all over memory, so each is asked for one tile ahead.
     int32_t next = has_row ? sample_prefetch(a, a->loss.minibatch, begin + row) : -1;
     tower_load<UPDATE_LANES(H)>(shared.tower, &a->network, tower, thread);
-    scaler_load(shared.scaler, &a->loss.scaler, inputs, thread);
+    normalizer_load(shared.normalizer, &a->loss.normalizer, inputs, thread);
     if (has_row) input_clear<IN>(shared.inputs[row]);
     if (thread == 0) shared.minibatch = *a->loss.minibatch;
     __syncthreads();
 
     WarpSums<H, IN> sums = {};
-    for (; begin < (uint32_t)shared.minibatch.hand.size; begin += jump) {
+    for (; begin < (uint32_t)shared.minibatch.indices.size; begin += jump) {
         int32_t sample = next;
         if (sample >= 0) {
             next = sample_prefetch(a, &shared.minibatch, begin + jump + row);
             input_stage(shared.inputs[row], sample_record(&a->loss.samples, sample), inputs,
-                        shared.scaler, a->loss.scaler.clip);
+                        shared.normalizer, a->loss.normalizer.clip);
         }
         TowerRows<H, IN, BF16_PITCH(H)> rows = {shared.inputs + own, shared.first + own,
                                                 shared.second + own, shared.outputs + own};

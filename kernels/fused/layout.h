@@ -2,16 +2,16 @@
 #ifndef KERNELS_FUSED_LAYOUT_H
 #define KERNELS_FUSED_LAYOUT_H
 
-#include "kernels/fused/network.h"
+#include "kernels/fused/mlp.h"
 
 // The compiled shapes, as X(hidden, inputs), narrowest first.
 #define FUSED_SHAPES(X) X(64, 16) X(64, 32) X(64, 128) X(128, 16) X(128, 32) X(128, 128)
 
 // Runs share launches up to 64 units. More twins would double the time that the build takes.
-#define IF_SHARED_64(yes, no) yes
-#define IF_SHARED_128(yes, no) no
+#define IF_MULTIRUN_64(yes, no) yes
+#define IF_MULTIRUN_128(yes, no) no
 #define FUSED_KERNEL(name, Args, H)                                                                \
-    IF_SHARED_##H(SHARED_DESCRIPTOR, KERNEL_DESCRIPTOR)(name, Args, true, NULL)
+    IF_MULTIRUN_##H(MULTIRUN_DESCRIPTOR, KERNEL_DESCRIPTOR)(name, Args, true, NULL)
 
 // Words in a row of bf16 numbers. An odd count of 16-byte units spreads the eight rows of a
 // matrix over all the banks.
@@ -22,7 +22,7 @@
 
 #define TOWER_BYTES(H, IN)                                                                         \
     (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 4 * (H) + 2 * FUSED_OUTPUTS))
-#define SCALER_BYTES(IN) (8 * (IN))
+#define NORMALIZER_BYTES(IN) (8 * (IN))
 
 // Before sm_90, and on sm_120 and sm_121, there is shared memory for two blocks at most, so
 // registers need not be spared.
@@ -34,7 +34,7 @@
 
 // A rollout block holds both towers, and an area for each warp that plays.
 enum { ROLLOUT_WARPS = 4 };
-#define ROLLOUT_BYTES(H, IN) (2 * TOWER_BYTES(H, IN) + SCALER_BYTES(IN))
+#define ROLLOUT_BYTES(H, IN) (2 * TOWER_BYTES(H, IN) + NORMALIZER_BYTES(IN))
 
 // Blocks on one multiprocessor, which bounds their registers. Four of the smallest shape let an
 // H100 take 65,536 environments in one wave.
@@ -53,7 +53,7 @@ HL_FN int32_t rollout_warp_bytes(const Rollout *rollout, int32_t hidden, int32_t
 enum { UPDATE_SPARE_BYTES = 256 };
 #define UPDATE_LANES(H) (2 * (H))
 #define UPDATE_BYTES(H, IN)                                                                        \
-    (TOWER_BYTES(H, IN) + SCALER_BYTES(IN) + UPDATE_SPARE_BYTES +                                  \
+    (TOWER_BYTES(H, IN) + NORMALIZER_BYTES(IN) + UPDATE_SPARE_BYTES +                              \
      4 * FUSED_TILE * (BF16_PITCH(IN) + 2 * BF16_PITCH(H) + OUTPUT_PITCH))
 
 // Blocks on one multiprocessor, as far as registers go.

@@ -2,8 +2,8 @@
 #ifndef KERNELS_FUSED_RESIDENT_H
 #define KERNELS_FUSED_RESIDENT_H
 
-#include "kernels/fused/network.h"
-#include "kernels/rl/ppo_control.h"
+#include "kernels/fused/mlp.h"
+#include "train/ppo/kernels/control.h"
 
 typedef struct {
     FusedUpdate update; // with one slice, which is the gradient itself

@@ -2,7 +2,7 @@
 // through the towers together. A small state stays in registers, and warps never wait for each
 // other.
 //
-// The includer has defined Slot, slot_step, slot_reset and slot_observe.
+// The includer has defined EnvInstance, instance_step, instance_reset and instance_observe.
 #ifndef KERNELS_FUSED_ROLLOUT_CUH
 #define KERNELS_FUSED_ROLLOUT_CUH
 
@@ -10,7 +10,7 @@
 
 template <int H, int IN> struct RolloutShared {
     SharedTower<H, IN> towers[2];
-    SharedScaler<IN> scaler;
+    SharedNormalizer<IN> normalizer;
 };
 
 // rollout_warp_bytes of shared memory. The lanes' records follow it, and under gSDE their hidden
@@ -63,7 +63,7 @@ template <int H, int IN>
 HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, WarpArea<IN> &area,
                         int64_t env) {
     const Rollout *r = &a->rollout;
-    const Batch *batch = &r->batch;
+    const EnvBatch *batch = &r->batch;
     int32_t lane = lane_id(), pitch = rollout_row_pitch(&r->samples);
     float *record = (float *)__builtin_assume_aligned((float *)(&area + 1) + lane * pitch, 16);
 
@@ -73,17 +73,18 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
     HlAction *played = (HlAction *)outputs;
 
     bool live = env < batch->count;
-    SlotCopyOrReference slot = ((Slot *)batch->slots)[MIN(env, batch->count - 1)];
+    InstanceCopyOrReference instance =
+        ((EnvInstance *)batch->instances)[MIN(env, batch->count - 1)];
     input_clear<IN>(area.inputs[lane]);
     for (int32_t step = 0; step < r->steps; step++) {
         bool wanted = live;
-        int32_t end = END_NONE;
+        int32_t end = DONE_NONE;
         NO_UNROLL
         for (int32_t pass = 0; pass < PASSES && __any_sync(ALL_LANES, wanted); pass++) {
             if (wanted && pass != PASS_POLICY) {
-                slot_observe(batch, &slot, record, hl_alone());
-                input_stage(area.inputs[lane], record, batch->view.inputs, shared.scaler,
-                            r->scaler.clip);
+                instance_observe(batch, &instance, record, hl_alone());
+                input_stage(area.inputs[lane], record, batch->obs.inputs, shared.normalizer,
+                            r->normalizer.clip);
             }
             bool sde = a->network.sde && pass == PASS_POLICY;
             TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, sde ? hidden : nullptr,
@@ -99,25 +100,26 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
             if (pass != PASS_POLICY) continue;
 
             if (live) {
-                Judgement judgement = {outputs, outputs + FUSED_VARIANCES, (float *)hidden[lane],
+                PolicyOutput output = {outputs, outputs + FUSED_VARIANCES, (float *)hidden[lane],
                                        estimates->value};
-                rollout_act(r, *r->clock + step, step, env, judgement, record, played);
+                rollout_act(r, *r->clock + step, step, env, output, record, played);
             }
             records_store<IN>(r, step, env, record);
             if (live) {
-                Outcome outcome = slot_step(batch, &slot, env, played);
+                StepResult outcome = instance_step(batch, &instance, env, played);
                 rollout_store_outcome(r, step, env, outcome);
-                end = outcome.end;
+                end = outcome.done;
                 wanted = needs_next_value(r, step, end);
             }
         }
-        if (end != END_NONE && !batch->lingers) slot_reset(batch, &slot, env, hl_alone());
+        if (end != DONE_NONE && !batch->no_autoreset)
+            instance_reset(batch, &instance, env, hl_alone());
     }
-    if (!SLOT_IS_SMALL || !live) return;
+    if (!INSTANCE_IS_SMALL || !live) return;
     // As a whole, its padding would take a register all along.
-    Slot *home = (Slot *)batch->slots + env;
-    home->state = slot.state, home->episode = slot.episode, home->ticks = slot.ticks;
-    home->rounding = slot.rounding;
+    EnvInstance *home = (EnvInstance *)batch->instances + env;
+    home->state = instance.state, home->episode = instance.episode, home->ticks = instance.ticks;
+    home->rounding = instance.rounding;
 }
 
 template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
@@ -128,7 +130,7 @@ template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
     NO_UNROLL
     for (int32_t tower = 0; tower < 2; tower++)
         tower_load<32 * ROLLOUT_WARPS>(shared.towers[tower], &a->network, tower, thread);
-    scaler_load(shared.scaler, &a->rollout.scaler, a->rollout.batch.view.inputs, thread);
+    normalizer_load(shared.normalizer, &a->rollout.normalizer, a->rollout.batch.obs.inputs, thread);
     __syncthreads();
 
     int64_t first = 32 * ((int64_t)blockIdx.x * a->warps + warp);
@@ -144,9 +146,9 @@ template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
     GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS, BLOCKS_THAT_FIT(ROLLOUT_BLOCKS(H, IN))) {   \
         fused_rollout<H, IN>(&args);                                                               \
     }
-#define SHARED_ROLLOUT_KERNEL(name, H, IN)                                                         \
-    IF_SHARED_##H(                                                                                 \
-        SHARED_GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS) {                                \
+#define MULTIRUN_ROLLOUT_KERNEL(name, H, IN)                                                       \
+    IF_MULTIRUN_##H(                                                                               \
+        MULTIRUN_GPU_KERNEL(name, FusedRollout, 32 * ROLLOUT_WARPS) {                              \
             (fused_rollout<H, IN>(args + blockIdx.y));                                             \
         }, )
 

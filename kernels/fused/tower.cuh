@@ -16,7 +16,7 @@ template <int H, int IN> struct SharedTower {
     SharedLayer<FUSED_OUTPUTS, H> last;
 };
 
-template <int IN> struct alignas(16) SharedScaler { float shift[IN], scale[IN]; };
+template <int IN> struct alignas(16) SharedNormalizer { float shift[IN], scale[IN]; };
 
 // The loads are shared by LANES threads, of which this is number `thread`. Padding loads the first
 // weight and drops it: with no branch between them, a whole batch of loads is in flight at once.
@@ -73,11 +73,11 @@ HL_FN void tower_load(SharedTower<H, IN> &shared, const FusedNetwork *n, int32_t
 }
 
 template <int IN>
-HL_FN void scaler_load(SharedScaler<IN> &shared, const Scaler *scaler, int32_t inputs,
-                       int32_t thread) {
+HL_FN void normalizer_load(SharedNormalizer<IN> &shared, const ObsNormalizer *normalizer,
+                           int32_t inputs, int32_t thread) {
     if (thread >= IN) return;
-    shared.shift[thread] = thread < inputs ? scaler->shift[thread] : 0.0f;
-    shared.scale[thread] = thread < inputs ? scaler->scale[thread] : 0.0f;
+    shared.shift[thread] = thread < inputs ? normalizer->shift[thread] : 0.0f;
+    shared.scale[thread] = thread < inputs ? normalizer->scale[thread] : 0.0f;
 }
 
 template <int IN> HL_FN void input_clear(uint32_t *row) {
@@ -88,12 +88,13 @@ template <int IN> HL_FN void input_clear(uint32_t *row) {
 // One lane scales the observation at the start of a record into a row that it has cleared.
 template <int IN>
 HL_FN void input_stage(uint32_t *row, const float *record, int32_t inputs,
-                       const SharedScaler<IN> &scaler, float clip) {
+                       const SharedNormalizer<IN> &normalizer, float clip) {
     [[maybe_unused]] const int32_t in_flight = IN > 32 ? 4 : 1;
     GPU_UNROLL(in_flight)
     for (int32_t i = 0; i < inputs; i += 4) {
         float4 raw = *(const float4 *)(record + i);
-        float4 shift = *(const float4 *)&scaler.shift[i], scale = *(const float4 *)&scaler.scale[i];
+        float4 shift = *(const float4 *)&normalizer.shift[i],
+               scale = *(const float4 *)&normalizer.scale[i];
         // The rest of the record follows the observation.
         float x = scale_input(raw.x, shift.x, scale.x, clip);
         float y = scale_input(i + 1 < inputs ? raw.y : 0.0f, shift.y, scale.y, clip);

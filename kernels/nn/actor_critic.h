@@ -1,14 +1,14 @@
 // A network with a policy and a value, and the general path through it. From the inputs up it has:
 //
-//   a front   nothing, dense layers, or for pictures a trunk, which the towers may share
+//   a front   nothing, dense layers, or for images a trunk, which the towers may share
 //   a core    layers of LSTM, if it is recurrent
 //   towers    one for the policy and one for the value, and for continuous actions a log_std
 #ifndef KERNELS_NN_ACTOR_CRITIC_H
 #define KERNELS_NN_ACTOR_CRITIC_H
 
-#include "kernels/image/trunk.h"
-#include "kernels/nn/lstm.h"
-#include "kernels/rl/head.h"
+#include "kernels/nn/old/trunk.h"
+#include "kernels/nn/ops/lstm.h"
+#include "kernels/rl/distribution.h"
 
 enum { POLICY_TOWER, VALUE_TOWER, TOWERS };
 enum { CORE_MAX_DEPTH = 4 };
@@ -25,7 +25,7 @@ typedef struct {
     Mlp towers[TOWERS];
     Head head;
     int64_t log_std,
-        spreads;         // its offset and size: [components], or under gSDE [hidden][components]
+        log_std_count;   // its offset and size: [components], or under gSDE [hidden][components]
     int64_t size;        // of the flat buffer, padding included
     float *parameters;   // on the device
     int32_t trunk_count; // 0, one that the towers share, or one each
@@ -47,18 +47,18 @@ static inline int32_t core_count(const ActorCritic *network) {
 
 typedef struct {
     int32_t steps, sequences; // rows are [steps][sequences]
-    int32_t depth;            // frames of a picture, for trunks
+    int32_t depth;            // frames of an image, for trunks
     bool backward, bf16;
 } PassShape;
 
-// The caller fills `inputs`, or with trunks `pictures`, and with a core `states`. A backward pass
+// The caller fills `inputs`, or with trunks `images`, and with a core `states`. A backward pass
 // also takes `starts` and `feedback`.
 typedef struct {
     const ActorCritic *network;
     PassShape shape;
     MlpData data;
     float *inputs; // [rows][inputs]
-    Pictures pictures;
+    FrameStack images;
     float *states;   // [sequences][state_floats]
     uint8_t *starts; // [rows]
     float *feedback; // [rows][feedbacks]
@@ -67,9 +67,9 @@ typedef struct {
     TrunkPass trunks[TOWERS];
     MlpPass encoder, linear_critic, towers[TOWERS];
     LstmPass cores[TOWERS][CORE_MAX_DEPTH];
-    float *encoder_slopes;
+    float *encoder_grads;
     // The value's gradient where its way joins the policy's, and the gradient that it is added to.
-    float *value_slopes, *joined_slopes;
+    float *value_grads, *joined_grads;
     int64_t joined_count;
     float *variances; // [rows][outputs]
     float *sigma2;    // [spreads]: e^(2 log_std)

@@ -1,11 +1,11 @@
 // A pass's buffers, and how its parts are joined.
 #include "kernels/nn/actor_critic.h"
-#include "kernels/nn/elementwise.h"
+#include "kernels/nn/ops/elementwise.h"
 
 // What one part gives the next, and where it takes the gradient of that, if it takes any.
 typedef struct {
     const float *values;
-    float *slopes;
+    float *grads;
 } Joint;
 
 static int32_t front_width(const ActorCritic *network) {
@@ -41,11 +41,11 @@ static void plan_cores(ActorCriticPass *pass, Memory *memory) {
 
 void actor_critic_plan(ActorCriticPass *pass, const ActorCritic *network, PassShape shape,
                        const Device *device, Memory *memory) {
-    *pass = (ActorCriticPass){network, shape, .pictures.depth = shape.depth};
+    *pass = (ActorCriticPass){network, shape, .images.depth = shape.depth};
     int32_t count = shape.steps * shape.sequences;
     double rows = count;
     if (network->trunk_count)
-        MEMORY_ADD(memory, pass->pictures.frames, rows * shape.depth)->zeroed = true;
+        MEMORY_ADD(memory, pass->images.frames, rows * shape.depth)->zeroed = true;
     else
         MEMORY_ADD(memory, pass->inputs,
                    rows * (network->encoder.depth ? network->encoder.layers[0].inputs
@@ -60,23 +60,23 @@ void actor_critic_plan(ActorCriticPass *pass, const ActorCritic *network, PassSh
     for (int tower = 0; tower < TOWERS; tower++)
         mlp_plan(&pass->towers[tower], &network->towers[tower], count, shape.backward, memory);
     MEMORY_ADD(memory, pass->variances, rows * network->head.outputs);
-    MEMORY_ADD(memory, pass->sigma2, network->spreads);
+    MEMORY_ADD(memory, pass->sigma2, network->log_std_count);
     MEMORY_ADD(memory, pass->squares, rows * network->head.sde_inputs);
     if (!shape.backward) return;
     MEMORY_ADD(memory, pass->data.ones, rows);
     if (network->encoder.depth)
-        MEMORY_ADD(memory, pass->encoder_slopes, rows * front_width(network));
-    if (joined_width(network)) MEMORY_ADD(memory, pass->value_slopes, rows * joined_width(network));
+        MEMORY_ADD(memory, pass->encoder_grads, rows * front_width(network));
+    if (joined_width(network)) MEMORY_ADD(memory, pass->value_grads, rows * joined_width(network));
     pass->joined_count = (int64_t)count * joined_width(network);
 }
 
 static Joint join_front(ActorCriticPass *pass, int tower) {
     const ActorCritic *network = pass->network;
     const TrunkPass *trunk = &pass->trunks[network->trunk_count > 1 ? tower : 0];
-    if (network->trunk_count) return (Joint){trunk->features, trunk->slopes};
+    if (network->trunk_count) return (Joint){trunk->features, trunk->grads};
     pass->encoder.inputs = pass->inputs;
     return (Joint){network->encoder.depth ? mlp_outputs(&pass->encoder) : pass->inputs,
-                   pass->encoder_slopes};
+                   pass->encoder_grads};
 }
 
 static Joint join_core(ActorCriticPass *pass, int core, Joint below) {
@@ -84,7 +84,7 @@ static Joint join_core(ActorCriticPass *pass, int core, Joint below) {
     for (int i = 0; i < network->core_depth; i++) {
         LstmPass *layer = &pass->cores[core][i];
         layer->inputs = below.values;
-        layer->input_slopes = below.slopes;
+        layer->input_grads = below.grads;
         layer->states =
             pass->states + (int64_t)(core * network->core_depth + i) * 2 * layer->lstm->kind.size;
         layer->state_stride = network->state_floats;
@@ -93,14 +93,14 @@ static Joint join_core(ActorCriticPass *pass, int core, Joint below) {
                               ? pass->feedback
                               : pass->states + network->state_floats - network->feedbacks;
         layer->feedback_stride = pass->shape.backward ? network->feedbacks : network->state_floats;
-        below = (Joint){layer->outputs, layer->output_slopes};
+        below = (Joint){layer->outputs, layer->output_grads};
     }
     return below;
 }
 
 static Joint join_mlp(MlpPass *mlp, Joint below) {
     mlp->inputs = below.values;
-    mlp->input_slopes = below.slopes;
+    mlp->input_grads = below.grads;
     return (Joint){mlp_outputs(mlp), mlp_outputs(mlp)};
 }
 
@@ -110,10 +110,10 @@ static void join(ActorCriticPass *pass) {
     join_mlp(&pass->towers[POLICY_TOWER], policy);
 
     CriticKind critic = network->core_depth ? network->critic : CRITIC_OWN_CORE;
-    bool shares = critic == CRITIC_SHARED_CORE || critic == CRITIC_BORROWED_CORE;
-    Joint value = shares ? policy : join_front(pass, VALUE_TOWER);
-    pass->joined_slopes = value.slopes;
-    if (shares || pass->value_slopes) value.slopes = pass->value_slopes;
+    bool partials = critic == CRITIC_SHARED_CORE || critic == CRITIC_BORROWED_CORE;
+    Joint value = partials ? policy : join_front(pass, VALUE_TOWER);
+    pass->joined_grads = value.grads;
+    if (partials || pass->value_grads) value.grads = pass->value_grads;
     if (critic == CRITIC_OWN_CORE) value = join_core(pass, VALUE_TOWER, value);
     if (critic == CRITIC_LINEAR) value = join_mlp(&pass->linear_critic, value);
     join_mlp(&pass->towers[VALUE_TOWER], value);

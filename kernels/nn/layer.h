@@ -27,7 +27,7 @@ HL_FN float activate(Activation activation, float x) {
 }
 
 // The derivative, from the activation's result.
-HL_FN float activation_slope(Activation activation, float y) {
+HL_FN float activation_grad(Activation activation, float y) {
     if (activation == ACTIVATION_TANH) return fmaf(-y, y, 1.0f);
     if (activation == ACTIVATION_ELU) return y > 0.0f ? 1.0f : y + 1.0f;
     return y > 0.0f ? 1.0f : activation == ACTIVATION_LEAKY_RELU ? 0.01f : 0.0f;

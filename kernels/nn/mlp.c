@@ -1,6 +1,6 @@
 #include "kernels/nn/mlp.h"
 
-#include "kernels/nn/elementwise.h"
+#include "kernels/nn/ops/elementwise.h"
 
 int64_t parameters_reserve(int64_t *size, int64_t count) {
     int64_t offset = *size;
@@ -22,7 +22,7 @@ void mlp_plan(MlpPass *pass, const Mlp *mlp, int32_t rows, bool backward, Memory
         if (i > 0) widest[i % 2] = MAX(widest[i % 2], mlp->layers[i].inputs);
     }
     for (int i = 0; backward && i < 2; i++)
-        MEMORY_ADD(memory, pass->slopes[i], (double)rows * widest[i]);
+        MEMORY_ADD(memory, pass->grads[i], (double)rows * widest[i]);
 }
 
 static const float *layer_inputs(const MlpPass *pass, int32_t index) {
@@ -33,10 +33,10 @@ void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue) {
     const Mlp *mlp = pass->mlp;
     for (int32_t i = 0; i < mlp->depth; i++) {
         const Layer *layer = &mlp->layers[i];
-        blas_multiply(data->blas, queue,
-                      &(Product){pass->results[i], layer_inputs(pass, i),
-                                 data->parameters + layer->weights, pass->rows, layer->outputs,
-                                 layer->inputs, .b_transposed = true});
+        blas_gemm(data->blas, queue,
+                  &(Gemm){pass->results[i], layer_inputs(pass, i),
+                          data->parameters + layer->weights, pass->rows, layer->outputs,
+                          layer->inputs, .b_transposed = true});
         queue_launch(queue,
                      bias_kernel(i + 1 < mlp->depth || mlp->activates_last ? mlp->activation
                                                                            : ACTIVATION_NONE),
@@ -48,36 +48,35 @@ void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue) {
 
 void mlp_sum_rows(const MlpData *data, float *sums, const float *matrix, int32_t rows,
                   int32_t columns, Queue *queue) {
-    blas_multiply(data->blas, queue, &(Product){sums, data->ones, matrix, 1, columns, .k = rows});
+    blas_gemm(data->blas, queue, &(Gemm){sums, data->ones, matrix, 1, columns, .k = rows});
 }
 
 void mlp_backward(const MlpPass *pass, const MlpData *data, Queue *queue) {
     mlp_backward_from(pass, mlp_outputs(pass), data, queue);
 }
 
-void mlp_backward_from(const MlpPass *pass, float *slope, const MlpData *data, Queue *queue) {
+void mlp_backward_from(const MlpPass *pass, float *grad, const MlpData *data, Queue *queue) {
     if (pass->mlp->activates_last)
         activation_backward_launch(
             queue,
             grid_items((int64_t)pass->rows * pass->mlp->layers[pass->mlp->depth - 1].outputs, 1),
-            &(Elementwise){slope, mlp_outputs(pass), .activation = pass->mlp->activation});
+            &(Elementwise){grad, mlp_outputs(pass), .activation = pass->mlp->activation});
     for (int32_t i = pass->mlp->depth - 1;; i--) {
         const Layer *layer = &pass->mlp->layers[i];
         const float *inputs = layer_inputs(pass, i);
-        blas_multiply(data->blas, queue,
-                      &(Product){data->gradient + layer->weights, slope, inputs, layer->outputs,
-                                 layer->inputs, pass->rows, .a_transposed = true});
-        mlp_sum_rows(data, data->gradient + layer->biases, slope, pass->rows, layer->outputs,
-                     queue);
-        float *earlier = i == 0 ? pass->input_slopes : pass->slopes[i % 2];
+        blas_gemm(data->blas, queue,
+                  &(Gemm){data->gradient + layer->weights, grad, inputs, layer->outputs,
+                          layer->inputs, pass->rows, .a_transposed = true});
+        mlp_sum_rows(data, data->gradient + layer->biases, grad, pass->rows, layer->outputs, queue);
+        float *earlier = i == 0 ? pass->input_grads : pass->grads[i % 2];
         if (!earlier) return;
-        blas_multiply(data->blas, queue,
-                      &(Product){earlier, slope, data->parameters + layer->weights, pass->rows,
-                                 layer->inputs, .k = layer->outputs});
+        blas_gemm(data->blas, queue,
+                  &(Gemm){earlier, grad, data->parameters + layer->weights, pass->rows,
+                          layer->inputs, .k = layer->outputs});
         if (i == 0) return;
         activation_backward_launch(
             queue, grid_items((int64_t)pass->rows * layer->inputs, 1),
             &(Elementwise){earlier, inputs, .activation = pass->mlp->activation});
-        slope = earlier;
+        grad = earlier;
     }
 }

@@ -23,10 +23,10 @@ typedef struct {
     const Mlp *mlp;
     int32_t rows;
     float *results[MLP_MAX_HIDDEN + 1]; // of each layer: [rows][outputs]
-    float *slopes[2];                   // gradients of hidden layers, in turn
+    float *grads[2];                    // gradients of hidden layers, in turn
     // The owner sets these two, each [rows][inputs]. The second may be NULL.
     const float *inputs;
-    float *input_slopes;
+    float *input_grads;
 } MlpPass;
 
 void mlp_plan(MlpPass *pass, const Mlp *mlp, int32_t rows, bool backward, Memory *memory);
@@ -47,7 +47,7 @@ void mlp_forward(const MlpPass *pass, const MlpData *data, Queue *queue);
 // The outputs must have been replaced by their gradients. Overwrites the layers' gradients.
 void mlp_backward(const MlpPass *pass, const MlpData *data, Queue *queue);
 // The same where that gradient is apart from the outputs, as it must be under `activates_last`.
-void mlp_backward_from(const MlpPass *pass, float *slopes, const MlpData *data, Queue *queue);
+void mlp_backward_from(const MlpPass *pass, float *grads, const MlpData *data, Queue *queue);
 
 // sums[column] = the sum over rows of matrix[row][column]
 void mlp_sum_rows(const MlpData *data, float *sums, const float *matrix, int32_t rows,

@@ -9,7 +9,7 @@ HL_FN void adam_apply(const Adam *adam, int64_t chunk, HlTeam team) {
         adam_update(adam, step, i, adam_load(adam, i), adam->gradient[i]);
     }
 }
-SHARED_TEAM_KERNEL(adam_apply, Adam, GRADIENT_CHUNK)
+MULTIRUN_TEAM_KERNEL(adam_apply, Adam, GRADIENT_CHUNK)
 
 // The sums that one lane keeps in registers while it passes through the slices, and the slices
 // that it asks for at once.
@@ -46,4 +46,4 @@ HL_FN void gradient_sum(const GradientSum *a, int64_t chunk, HlTeam team) {
     a->squares[chunk] = squares;
     if (a->alarm && (chunk + 1) * GRADIENT_CHUNK == a->size) a->sum[a->size - 1] = *a->alarm != 0;
 }
-SHARED_TEAM_KERNEL(gradient_sum, GradientSum, GRADIENT_CHUNK *GRADIENT_SHARES)
+MULTIRUN_TEAM_KERNEL(gradient_sum, GradientSum, GRADIENT_CHUNK *GRADIENT_LANE_GROUPS)

@@ -63,7 +63,7 @@ HL_FN void adam_update(const Adam *adam, AdamStep step, int64_t i, AdamState old
 }
 
 // Both take a team for each chunk, and sizes that are whole chunks.
-enum { GRADIENT_CHUNK = 128, GRADIENT_SHARES = 8 };
+enum { GRADIENT_CHUNK = 128, GRADIENT_LANE_GROUPS = 8 };
 
 DECLARE_KERNEL(adam_apply, Adam)
 
@@ -86,7 +86,7 @@ static inline Grid grid_adam(const Adam *adam) {
 }
 
 static inline void gradient_add_slices(Queue *queue, const GradientSum *args) {
-    int32_t lanes = GRADIENT_CHUNK * MIN(DIVIDE_UP(args->count, 8), GRADIENT_SHARES);
+    int32_t lanes = GRADIENT_CHUNK * MIN(DIVIDE_UP(args->count, 8), GRADIENT_LANE_GROUPS);
     gradient_sum_launch(queue,
                         grid_teams(args->size / GRADIENT_CHUNK, lanes,
                                    TEAM_SUM_SCRATCH + lanes * (int32_t)sizeof(float),

@@ -13,10 +13,12 @@ typedef struct {
     const float *hidden, *values;
 } CollectArgs;
 
-DECLARE_KERNEL(collect_inputs, CollectArgs)   // a cell for each input
-DECLARE_KERNEL(collect_views, CollectArgs)    // a cell for each word that a record keeps of a view
-DECLARE_KERNEL(collect_actions, CollectArgs)  // an item for each environment
-DECLARE_KERNEL(collect_outcomes, CollectArgs) // the same; `values` are of the views after the step
+DECLARE_KERNEL(collect_inputs, CollectArgs) // a cell for each input
+DECLARE_KERNEL(collect_observations,
+               CollectArgs) // a cell for each word that a record keeps of an observation
+DECLARE_KERNEL(collect_actions, CollectArgs) // an item for each environment
+DECLARE_KERNEL(collect_outcomes,
+               CollectArgs) // the same; `values` are of the observations after the step
 // Each takes a cell for each float of each recurrent state: before a step, and after it.
 DECLARE_KERNEL(states_keep, CollectArgs)
 DECLARE_KERNEL(states_advance, CollectArgs)

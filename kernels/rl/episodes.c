@@ -6,7 +6,7 @@ HL_FN void window_fill(const EpisodeWindow *w, int64_t source) {
     int64_t count = w->counts[source];
     int64_t place = source + count % window_quota(w, (int32_t)source) * w->sources;
     for (int64_t i = env; i < w->steps * w->envs; i += w->envs) {
-        if (!end_is_final(w->ends[i])) continue;
+        if (!done_ends_episode(w->dones[i])) continue;
         w->ring[place] = w->episodes[i];
         place = place + w->sources < w->size ? place + w->sources : source;
         count++;
@@ -17,7 +17,7 @@ HL_FN void window_fill(const EpisodeWindow *w, int64_t source) {
     for (int64_t i = source; i < w->size; i += w->sources)
         w->sent_rings[(int64_t)w->rank.index * w->size + i] = w->ring[i];
 }
-SHARED_ITEM_KERNEL(window_fill, EpisodeWindow)
+MULTIRUN_ITEM_KERNEL(window_fill, EpisodeWindow)
 
 HL_FN void window_merge(const EpisodeWindow *w, int64_t source) {
     const int64_t owner = source / w->envs;
@@ -31,7 +31,7 @@ ITEM_KERNEL(window_merge, EpisodeWindow)
 
 HL_FN void episodes_keep_firsts(const FirstsArgs *a, int64_t env) {
     for (int64_t i = env; i < a->steps * a->envs && a->firsts[env].length == 0; i += a->envs)
-        if (end_is_final(a->ends[i])) a->firsts[env] = a->episodes[i];
+        if (done_ends_episode(a->dones[i])) a->firsts[env] = a->episodes[i];
 }
 ITEM_KERNEL(episodes_keep_firsts, FirstsArgs)
 

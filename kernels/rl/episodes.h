@@ -3,14 +3,14 @@
 #define KERNELS_RL_EPISODES_H
 
 #include "kernels/device/rank.h"
-#include "kernels/rl/batch.h"
+#include "kernels/rl/env_batch.h"
 
 // The episodes behind a run's mean return. The latest of all environments would be no fair sample:
 // in a wide run, those that end early fill it long before any other has ended. So the first
 // `sources` environments of the run each keep a fixed share of the places, and the mean is over
 // equally many of each one's latest episodes.
 typedef struct {
-    const uint8_t *ends;     // [steps][envs]
+    const uint8_t *dones;    // [steps][envs]
     const Episode *episodes; // [steps][envs]
     int32_t steps, size, sources;
     int64_t envs; // of one rank
@@ -48,7 +48,7 @@ HL_FN WindowMeans window_means(const EpisodeWindow *w, HlTeam team) {
         const int32_t source = i % w->sources;
         const int64_t later = w->counts[source] - 1 - i / w->sources;
         if (!full && (later < 0 || later % window_quota(w, source) >= depth)) continue;
-        totals += w->ring[i].total;
+        totals += w->ring[i].total_reward;
         lengths += w->ring[i].length;
     }
     const double count = (double)MIN(depth * w->sources, w->size);
@@ -59,7 +59,7 @@ HL_FN WindowMeans window_means(const EpisodeWindow *w, HlTeam team) {
 
 // The first episode of each environment. An item for each environment.
 typedef struct {
-    const uint8_t *ends;     // [steps][envs]
+    const uint8_t *dones;    // [steps][envs]
     const Episode *episodes; // [steps][envs]
     int64_t envs;
     int32_t steps;

@@ -6,9 +6,9 @@ HL_FN void gae(const GaeArgs *a, int64_t env) {
     for (int32_t t = a->steps - 1; t >= 0; t--) {
         int64_t i = t * a->envs + env;
         // Either ending cuts the trace; only termination removes the future.
-        if (a->ends[i] != END_NONE || t == a->steps - 1) {
+        if (a->dones[i] != DONE_NONE || t == a->steps - 1) {
             advantage = 0.0f;
-            future = end_is_terminal(a->ends[i]) ? 0.0f : a->next_values[i];
+            future = done_is_terminal(a->dones[i]) ? 0.0f : a->next_values[i];
         }
         float reward = a->rewards[i];
         if (a->reward_scales)
@@ -21,4 +21,4 @@ HL_FN void gae(const GaeArgs *a, int64_t env) {
         future = value;
     }
 }
-SHARED_ITEM_KERNEL(gae, GaeArgs)
+MULTIRUN_ITEM_KERNEL(gae, GaeArgs)

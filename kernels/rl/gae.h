@@ -8,7 +8,7 @@
 typedef struct {
     Samples samples; // gives values and receives advantages
     const float *rewards;
-    const uint8_t *ends;
+    const uint8_t *dones;
     const float *next_values;   // read at time-outs, and at the last step unless it terminated
     const float *reward_scales; // [steps]; null leaves rewards raw
     float *advantages, *returns;

@@ -5,28 +5,28 @@ enum { PART_SIZE = 4096, MAX_LANES = 256 };
 HL_FN int64_t moments_parts(const MomentsArgs *a) { return DIVIDE_UP(a->size, PART_SIZE); }
 
 typedef struct {
-    Hand hand;
+    MinibatchIndices indices;
     int64_t index, size;
     double pivot;
-} Group;
+} MomentGroup;
 
-HL_FN double group_value(const MomentsArgs *a, const Group *group, int64_t i) {
-    int64_t at = a->deal.samples ? deal_sample(&a->deal, &group->hand, (int32_t)i)
-                                 : group->index * a->group_stride + i * a->stride;
+HL_FN double group_value(const MomentsArgs *a, const MomentGroup *group, int64_t i) {
+    int64_t at = a->sampler.samples ? sampler_index(&a->sampler, &group->indices, (int32_t)i)
+                                    : group->index * a->group_stride + i * a->stride;
     return a->bytes ? (float)((const uint8_t *)a->values)[at] : ((const float *)a->values)[at];
 }
 
-HL_FN Group group_open(const MomentsArgs *a, int64_t index) {
-    Group group = {{{{0, 0, 0, 0}, 0, 0, 0, 0}, 0, 0}, index, a->size, 0};
-    if (a->deal.samples) {
-        group.hand = deal_hand(&a->deal, index);
-        group.size = group.hand.size;
+HL_FN MomentGroup group_open(const MomentsArgs *a, int64_t index) {
+    MomentGroup group = {{{{0, 0, 0, 0}, 0, 0, 0, 0}, 0, 0}, index, a->size, 0};
+    if (a->sampler.samples) {
+        group.indices = minibatch_indices(&a->sampler, index);
+        group.size = group.indices.size;
     }
     group.pivot = group_value(a, &group, 0);
     return group;
 }
 
-HL_FN void group_conclude(const MomentsArgs *a, const Group *group, MomentSums sums) {
+HL_FN void group_conclude(const MomentsArgs *a, const MomentGroup *group, MomentSums sums) {
     double offset = sums.sum / (double)group->size;
     double variance = sums.squares / (double)group->size - offset * offset;
     Moments moments = {group->pivot + offset, variance < 0 ? 0 : variance};
@@ -35,7 +35,7 @@ HL_FN void group_conclude(const MomentsArgs *a, const Group *group, MomentSums s
 
 // Neighbouring teams take the same part of different groups, which often share cache lines.
 HL_FN void moments_sum(const MomentsArgs *a, int64_t index, HlTeam team) {
-    Group group = group_open(a, index % a->groups);
+    MomentGroup group = group_open(a, index % a->groups);
     int64_t part = index / a->groups, begin = part * PART_SIZE;
     int32_t count = (int32_t)MAX(0, MIN(PART_SIZE, group.size - begin));
     MomentSums sums = {0, 0};
@@ -50,7 +50,7 @@ HL_FN void moments_sum(const MomentsArgs *a, int64_t index, HlTeam team) {
     if (moments_parts(a) == 1) group_conclude(a, &group, sums);
     else a->parts[group.index * moments_parts(a) + part] = sums;
 }
-SHARED_TEAM_KERNEL(moments_sum, MomentsArgs, MAX_LANES)
+MULTIRUN_TEAM_KERNEL(moments_sum, MomentsArgs, MAX_LANES)
 
 HL_FN void moments_join(const MomentsArgs *a, int64_t index, HlTeam team) {
     const MomentSums *parts = a->parts + index * moments_parts(a);
@@ -62,10 +62,10 @@ HL_FN void moments_join(const MomentsArgs *a, int64_t index, HlTeam team) {
     sums.sum = team_sum(team, sums.sum);
     sums.squares = team_sum(team, sums.squares);
     if (team.lane != 0) return;
-    Group group = group_open(a, index);
+    MomentGroup group = group_open(a, index);
     group_conclude(a, &group, sums);
 }
-SHARED_TEAM_KERNEL(moments_join, MomentsArgs, MAX_LANES)
+MULTIRUN_TEAM_KERNEL(moments_join, MomentsArgs, MAX_LANES)
 
 HL_FN void moments_pool(const MomentsArgs *a, int64_t group) {
     const Moments *rows = a->results + group;

@@ -2,7 +2,7 @@
 #ifndef KERNELS_RL_MOMENTS_H
 #define KERNELS_RL_MOMENTS_H
 
-#include "kernels/rl/shuffle.h"
+#include "kernels/rl/minibatch.h"
 
 typedef struct {
     double mean, variance; // of the population: the divisor is the count
@@ -19,10 +19,10 @@ typedef struct {
     const void *values;
     bool bytes; // they are bytes, not floats
     int64_t groups, size, group_stride, stride;
-    Deal deal;         // zeros for none
-    MomentSums *parts; // [groups][moments_parts]
-    Moments *results;  // [ranks][groups]
-    Rank rank;         // all ranks have equally many numbers
+    MinibatchSampler sampler; // zeros for none
+    MomentSums *parts;        // [groups][moments_parts]
+    Moments *results;         // [ranks][groups]
+    Rank rank;                // all ranks have equally many numbers
 } MomentsArgs;
 
 DECLARE_KERNEL(moments_sum, MomentsArgs)

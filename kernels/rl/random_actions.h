@@ -2,7 +2,7 @@
 #ifndef KERNELS_RL_RANDOM_ACTIONS_H
 #define KERNELS_RL_RANDOM_ACTIONS_H
 
-#include "kernels/rl/batch.h"
+#include "kernels/rl/env_batch.h"
 
 HL_FN void random_action(const HlActionSpace *space, int32_t components, HlRng *rng,
                          HlAction *action) {
@@ -15,7 +15,7 @@ HL_FN void random_action(const HlActionSpace *space, int32_t components, HlRng *
 }
 
 typedef struct {
-    Batch batch;
+    EnvBatch batch;
     HlActionSpace space;
     uint64_t *clocks; // [envs], which each launch advances
 } RandomActions;

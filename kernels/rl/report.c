@@ -3,4 +3,4 @@
 HL_FN void report_post(const ReportPost *a, int64_t word) {
     ((uint64_t *)a->to)[word] = ((const uint64_t *)a->from)[word];
 }
-SHARED_ITEM_KERNEL(report_post, ReportPost)
+MULTIRUN_ITEM_KERNEL(report_post, ReportPost)

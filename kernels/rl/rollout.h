@@ -2,9 +2,9 @@
 #ifndef KERNELS_RL_ROLLOUT_H
 #define KERNELS_RL_ROLLOUT_H
 
+#include "kernels/rl/distribution.h"
 #include "kernels/rl/fault.h"
-#include "kernels/rl/film.h"
-#include "kernels/rl/head.h"
+#include "kernels/rl/frame_buffer.h"
 #include "kernels/rl/samples.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     float *kept; // [steps / period][envs][floats], or NULL
     int32_t floats, period;
     int32_t feedbacks; // the last of the floats, which no ending clears
-} Recurrence;
+} RnnState;
 
 // The last reward, within 1, and then each output's part in the last action.
 HL_FN float feedback_of(const Head *head, float reward, const HlAction *action, int32_t i) {
@@ -32,9 +32,9 @@ HL_FN float feedback_of(const Head *head, float reward, const HlAction *action, 
 }
 
 typedef struct {
-    Batch batch;
+    EnvBatch batch;
     Head head;
-    Scaler scaler;
+    ObsNormalizer normalizer;
     Exploration exploration; // for gSDE
     bool deterministic;
     int32_t steps;
@@ -44,40 +44,40 @@ typedef struct {
     // Each is [steps][envs].
     Samples samples;
     float *rewards;
-    uint8_t *ends;
+    uint8_t *dones;
     float *next_values; // before any reset; only where needs_next_value
     Episode *episodes;  // only where one ended
-    Film film;
-    Recurrence recurrence;
+    FrameBuffer frame_buffer;
+    RnnState rnn_state;
 } Rollout;
 
-// What the network made of one view.
+// What the network made of one observation.
 typedef struct {
     float *outputs, *variances;
     const float *hidden; // the policy's last hidden layer, for gSDE
     float value;
-} Judgement;
+} PolicyOutput;
 
 // On the general path, whose kernels find it here so that one recording serves for every step.
 HL_FN int32_t rollout_step(const Rollout *r) { return (int32_t)(*r->clock % r->steps); }
 
 HL_FN float *rollout_state(const Rollout *r, int32_t step, int64_t env) {
-    const Recurrence *memory = &r->recurrence;
+    const RnnState *memory = &r->rnn_state;
     return memory->kept + (step / memory->period * r->batch.count + env) * memory->floats;
 }
 
 // Everywhere else, the next step's own value serves.
 HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {
-    return end == END_TIMEOUT || (end == END_NONE && step == r->steps - 1);
+    return end == DONE_TRUNCATED || (end == DONE_NONE && step == r->steps - 1);
 }
 
 // Scaling makes any bad observation a bad value, so nothing is looked at until one shows.
-HL_FN void rollout_blame(const Rollout *r, int32_t step, int64_t env, const float *view,
-                         FaultKind kind) {
-    const ViewLayout *layout = &r->samples.view;
+HL_FN void rollout_record_fault(const Rollout *r, int32_t step, int64_t env, const float *obs,
+                                FaultKind kind) {
+    const ObsLayout *layout = &r->samples.obs;
     NO_UNROLL
     for (int32_t i = 0; i < layout->inputs; i++)
-        if (!hl_is_finite(view_input(layout, view, i))) kind = FAULT_OBSERVATION;
+        if (!hl_is_finite(obs_input(layout, obs, i))) kind = FAULT_OBSERVATION;
     fault_note(r->fault, r->batch.count, step, kind, env);
 }
 
@@ -106,20 +106,20 @@ HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const fl
     }
 }
 
-// Completes a record that holds its view. Only the action that is `played` is clipped to bounds.
-// It is written last, so it may take the place of the outputs.
+// Completes a record that holds its observation. Only the action that is `played` is clipped to
+// bounds. It is written last, so it may take the place of the outputs.
 HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env,
-                       Judgement judgement, float *record, HlAction *played) {
+                       PolicyOutput output, float *record, HlAction *played) {
     const Head *head = &r->head;
-    Distribution d = {judgement.outputs, judgement.variances, view_mask(&r->samples.view, record)};
+    Distribution d = {output.outputs, output.variances, obs_mask(&r->samples.obs, record)};
     HlAction *action = record_action(&r->samples, record);
     HlRng rng = hl_rng(r->batch.seed, RANDOM_ACTION, r->batch.first + env, tick);
     head_prepare(head, d);
-    head_draw(head, d, &rng, r->deterministic || head->sde_inputs > 0, action);
+    head_sample(head, d, &rng, r->deterministic || head->sde_inputs > 0, action);
     if (head->sde_inputs > 0 && !r->deterministic)
-        rollout_explore(r, tick, env, judgement.hidden, action);
+        rollout_explore(r, tick, env, output.hidden, action);
 
-    Estimates estimates = {head_log_prob(head, d, action), judgement.value, 0.0f};
+    Estimates estimates = {head_log_prob(head, d, action), output.value, 0.0f};
     *record_estimates(&r->samples, record) = estimates;
     bool legal = true;
     NO_UNROLL
@@ -130,25 +130,25 @@ HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env
         else legal = legal && is_legal(d, begin + action[j].choice);
     }
     if (!hl_is_finite(estimates.log_prob) || !hl_is_finite(estimates.value))
-        rollout_blame(r, step, env, record,
-                      !legal                             ? FAULT_MASK
-                      : hl_is_finite(estimates.log_prob) ? FAULT_VALUE
-                                                         : FAULT_POLICY);
+        rollout_record_fault(r, step, env, record,
+                             !legal                             ? FAULT_MASK
+                             : hl_is_finite(estimates.log_prob) ? FAULT_VALUE
+                                                                : FAULT_POLICY);
 }
 
-HL_FN void rollout_store_outcome(const Rollout *r, int32_t step, int64_t env, Outcome outcome) {
+HL_FN void rollout_store_outcome(const Rollout *r, int32_t step, int64_t env, StepResult outcome) {
     int64_t i = step * r->batch.count + env;
     r->rewards[i] = outcome.reward;
-    r->ends[i] = (uint8_t)outcome.end;
-    if (outcome.end != END_NONE) r->episodes[i] = outcome.episode;
+    r->dones[i] = (uint8_t)outcome.done;
+    if (outcome.done != DONE_NONE) r->episodes[i] = outcome.episode;
     if (!hl_is_finite(outcome.reward))
         fault_note(r->fault, r->batch.count, step, FAULT_REWARD, env);
 }
 
-HL_FN void rollout_store_next_value(const Rollout *r, int32_t step, int64_t env, const float *view,
+HL_FN void rollout_store_next_value(const Rollout *r, int32_t step, int64_t env, const float *obs,
                                     float value) {
     r->next_values[step * r->batch.count + env] = value;
-    if (!hl_is_finite(value)) rollout_blame(r, step + 1, env, view, FAULT_VALUE);
+    if (!hl_is_finite(value)) rollout_record_fault(r, step + 1, env, obs, FAULT_VALUE);
 }
 
 #endif

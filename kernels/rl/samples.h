@@ -5,29 +5,28 @@
 #ifndef KERNELS_RL_SAMPLES_H
 #define KERNELS_RL_SAMPLES_H
 
-#include "kernels/rl/batch.h"
+#include "kernels/rl/env_batch.h"
 
-// A record is a view, the action as it was drawn, and these.
+// A record is an observation, the action as it was drawn, and these.
 typedef struct {
     float log_prob, value, advantage;
 } Estimates;
 
 typedef struct {
     float *records; // [steps][envs][stride]
-    ViewLayout view;
+    ObsLayout obs;
     int32_t components; // of an action
     int32_t stride;     // words; a multiple of 4
 } Samples;
 
-HL_FN Samples samples_layout(ViewLayout view, int32_t components) {
-    Samples samples = {0, view, components, ROUND_UP(view.words + components + 3, 4)};
+HL_FN Samples samples_layout(ObsLayout obs, int32_t components) {
+    Samples samples = {0, obs, components, ROUND_UP(obs.words + components + 3, 4)};
     return samples;
 }
 
-// What a record keeps of a view whose observation is stored elsewhere: its last words.
-HL_FN ViewLayout view_without_observation(ViewLayout view) {
-    ViewLayout rest = {0, view.bytes, view.mask ? 1 : 0,
-                       view.mask ? 1 + view.words - view.mask : 0};
+// What a record keeps of an observation whose observation is stored elsewhere: its last words.
+HL_FN ObsLayout obs_mask_only(ObsLayout obs) {
+    ObsLayout rest = {0, obs.bytes, obs.mask ? 1 : 0, obs.mask ? 1 + obs.words - obs.mask : 0};
     return rest;
 }
 
@@ -36,28 +35,28 @@ HL_FN float *sample_record(const Samples *samples, int64_t index) {
 }
 
 HL_FN HlAction *record_action(const Samples *samples, float *record) {
-    return (HlAction *)(record + samples->view.words);
+    return (HlAction *)(record + samples->obs.words);
 }
 
 HL_FN Estimates *record_estimates(const Samples *samples, float *record) {
-    return (Estimates *)(record + samples->view.words + samples->components);
+    return (Estimates *)(record + samples->obs.words + samples->components);
 }
 
 // From an observation to a network's input: clip((x - shift) scale).
 typedef struct {
     float *shift, *scale; // [inputs]
     float clip;
-} Scaler;
+} ObsNormalizer;
 
 // Infinity becomes NaN, so that the clip cannot hide it.
 HL_FN float scale_input(float raw, float shift, float scale, float clip) {
     return fmaf(raw, 0.0f, hl_clamp((raw - shift) * scale, -clip, clip));
 }
 
-HL_FN float scaled_input(const Scaler *scaler, const ViewLayout *layout, const float *view,
+HL_FN float scaled_input(const ObsNormalizer *normalizer, const ObsLayout *layout, const float *obs,
                          int32_t i) {
-    return scale_input(view_input(layout, view, i), scaler->shift[i], scaler->scale[i],
-                       scaler->clip);
+    return scale_input(obs_input(layout, obs, i), normalizer->shift[i], normalizer->scale[i],
+                       normalizer->clip);
 }
 
 #endif

@@ -39,4 +39,4 @@ HL_FN void statistics_conclude(const Statistics *s, int64_t index, HlTeam team) 
     if (team.lane == 0) s->cohorts->ended = complete ? 0 : ended;
     HL_EACH (team, env, complete ? (int32_t)s->envs : 0) s->members[env] = COHORT_CLOSED;
 }
-SHARED_TEAM_KERNEL(statistics_conclude, Statistics, STATISTICS_LANES)
+MULTIRUN_TEAM_KERNEL(statistics_conclude, Statistics, STATISTICS_LANES)

@@ -13,7 +13,7 @@ enum { WARPS_PER_PROCESSOR = 32 };
 enum { WARPS_PER_PROCESSOR = 16 };
 #endif
 
-#define WARP_KERNEL(name, Args) CROWDED_TEAM_KERNEL(name, Args, WARP_LANES, WARPS_PER_PROCESSOR)
+#define WARP_KERNEL(name, Args) OCCUPANCY_TEAM_KERNEL(name, Args, WARP_LANES, WARPS_PER_PROCESSOR)
 
 #if HL_GPU
 #define EACH_DISTANCE for (int32_t distance = WARP_LANES / 2; distance > 0; distance /= 2)

@@ -19,7 +19,7 @@ HL_FN int32_t puct_select(const SearchSettings *s, const Edge *edges, int32_t co
 
 // The logarithm of a gamma variate (Marsaglia and Tsang, 2000), which a small shape would
 // underflow.
-HL_FN float draw_log_gamma(HlRng *rng, float shape) {
+HL_FN float sample_log_gamma(HlRng *rng, float shape) {
     const float d = shape + 2.0f / 3, c = 1.0f / sqrtf(9.0f * d);
     for (;;) {
         const float x = hl_rng_normal(rng), root = 1.0f + c * x, v = root * root * root;
@@ -36,7 +36,7 @@ HL_FN void puct_add_noise(const SearchSettings *s, Edge *edges, int32_t count, f
     float most = LOWEST;
     HL_EACH (team, i, count) {
         HlRng rng = move_rng(streams, RANDOM_EXPLORATION, edges[i].move);
-        most = larger(most, noise[i] = draw_log_gamma(&rng, s->dirichlet_alpha));
+        most = larger(most, noise[i] = sample_log_gamma(&rng, s->dirichlet_alpha));
     }
     most = lanes_max(most);
     double sum = 0;
@@ -67,7 +67,7 @@ HL_FN int32_t puct_decide(const SearchSettings *s, const Edge *edges, int32_t co
         if (warm ? share == 0.0f : share < 1.0f) continue;
         const float logit = warm ? hl_log(share) / s->temperature : 0.0f;
         const float luck =
-            s->competes ? edge.value : draw_gumbel(streams, RANDOM_ACTION, edge.move);
+            s->competes ? edge.value : sample_gumbel(streams, RANDOM_ACTION, edge.move);
         best = best_offer(best, logit + luck, i);
         sum += policy[edge.move] = hl_exp(logit);
     }

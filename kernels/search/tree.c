@@ -3,58 +3,60 @@
 
 // One tree of a forest. Each lane has its own copy of `tree`, and the first writes it back.
 typedef struct {
-    const Forest *forest;
+    const TreeBatch *tree_batch;
     int64_t index, first_node;
     Tree tree;
     Node *nodes;
     float *noise;
     HlTeam team;
-} Plot;
+} TreeRef;
 
-HL_FN Plot plot_of(const Forest *f, int64_t index, HlTeam team) {
+HL_FN TreeRef plot_of(const TreeBatch *f, int64_t index, HlTeam team) {
     const int64_t first = index * search_capacity(&f->settings);
-    Plot plot = {
+    TreeRef ref = {
         f,   index, first, f->trees[index], f->nodes + first, f->noise + index * f->rules.moves,
         team};
-    return plot;
+    return ref;
 }
 
-HL_FN Edge *plot_edges(const Plot *p, int32_t node) {
-    return p->forest->edges + (p->first_node + node) * p->forest->rules.moves;
+HL_FN Edge *plot_edges(const TreeRef *p, int32_t node) {
+    return p->tree_batch->edges + (p->first_node + node) * p->tree_batch->rules.moves;
 }
 
-HL_FN Position *plot_position(const Plot *p, int32_t node) {
-    return position_at(&p->forest->rules, p->forest->positions, p->first_node + node);
+HL_FN Position *plot_position(const TreeRef *p, int32_t node) {
+    return position_at(&p->tree_batch->rules, p->tree_batch->positions, p->first_node + node);
 }
 
-HL_FN void plot_leave(const Plot *p, Order order) {
+HL_FN void plot_leave(const TreeRef *p, MoveRequest request) {
     hl_sync(p->team);
     if (p->team.lane != 0) return;
-    p->forest->trees[p->index] = p->tree;
-    p->forest->orders[p->index] = order;
-    p->forest->idle[p->index] = order.move == ORDER_NONE;
+    p->tree_batch->trees[p->index] = p->tree;
+    p->tree_batch->requests[p->index] = request;
+    p->tree_batch->idle[p->index] = request.move == MOVE_NONE;
 }
 
-HL_FN Order order_none(void) { return order_of((Position *)0, (Position *)0, ORDER_NONE); }
+HL_FN MoveRequest request_none(void) {
+    return move_request((Position *)0, (Position *)0, MOVE_NONE);
+}
 
-HL_FN void add_noise(const Plot *p) {
-    const SearchSettings *s = &p->forest->settings;
+HL_FN void add_noise(const TreeRef *p) {
+    const SearchSettings *s = &p->tree_batch->settings;
     Edge *edges = plot_edges(p, 0);
     const int32_t count = p->nodes->edges;
     if (s->mcts == MCTS_PUCT) puct_add_noise(s, edges, count, p->noise, p->tree.streams, p->team);
     else
         HL_EACH (p->team, i, count)
             p->noise[i] =
-                s->gumbel_scale * draw_gumbel(p->tree.streams, RANDOM_EXPLORATION, edges[i].move);
+                s->gumbel_scale * sample_gumbel(p->tree.streams, RANDOM_EXPLORATION, edges[i].move);
     hl_sync(p->team);
 }
 
-HL_FN int32_t select_edge(const Plot *p, int32_t at) {
-    const SearchSettings *s = &p->forest->settings;
+HL_FN int32_t select_edge(const TreeRef *p, int32_t at) {
+    const SearchSettings *s = &p->tree_batch->settings;
     const Node node = p->nodes[at];
     const Edge *edges = plot_edges(p, at);
     if (s->mcts == MCTS_PUCT) return puct_select(s, edges, node.edges, p->team);
-    const Completion c = gumbel_complete(s, &node, edges, p->forest->rules.moves, p->team);
+    const Completion c = gumbel_complete(s, &node, edges, p->tree_batch->rules.moves, p->team);
     if (at > 0) return gumbel_select(&c, edges, node.edges, p->team);
     const int32_t visits =
         gumbel_schedule(MIN(s->considered, node.edges), s->simulations, c.visits);
@@ -62,24 +64,25 @@ HL_FN int32_t select_edge(const Plot *p, int32_t at) {
 }
 
 // From the root to an edge that leads to no node. Gives the order for the position behind it.
-HL_FN Order descend(Plot *p) {
+HL_FN MoveRequest descend(TreeRef *p) {
     for (p->tree.parent = 0;;) {
         p->tree.edge = select_edge(p, p->tree.parent);
         const Edge edge = plot_edges(p, p->tree.parent)[p->tree.edge];
-        if (edge.child == CHILD_OVER) return order_none();
+        if (edge.child == CHILD_OVER) return request_none();
         if (edge.child == CHILD_NONE)
-            return order_of(plot_position(p, p->tree.parent), plot_position(p, p->tree.nodes),
-                            edge.move);
+            return move_request(plot_position(p, p->tree.parent), plot_position(p, p->tree.nodes),
+                                edge.move);
         p->tree.parent = edge.child;
     }
 }
 
 // The network's outputs become the next node. False if it has no move.
-HL_FN bool expand(const Plot *p, float *value) {
-    const Forest *f = p->forest;
+HL_FN bool expand(const TreeRef *p, float *value) {
+    const TreeBatch *f = p->tree_batch;
     const int32_t moves = f->rules.moves;
     const float *outputs = f->outputs + p->index * f->output_stride;
-    const uint8_t *legal = view_mask(&f->rules.view, view_row(&f->rules.view, f->views, p->index));
+    const uint8_t *legal =
+        obs_mask(&f->rules.obs, obs_row(&f->rules.obs, f->observations, p->index));
     Edge *edges = plot_edges(p, p->tree.nodes);
     bool finite = hl_is_finite(outputs[moves]);
     *value = finite ? hl_tanh(outputs[moves]) : 0.0f;
@@ -114,7 +117,7 @@ HL_FN bool expand(const Plot *p, float *value) {
 }
 
 // `value` is that of the player who took the last edge.
-HL_FN void back_up(const Plot *p, int32_t child, float value) {
+HL_FN void back_up(const TreeRef *p, int32_t child, float value) {
     hl_sync(p->team);
     if (p->team.lane == 0 && p->tree.parent >= 0)
         plot_edges(p, p->tree.parent)[p->tree.edge].child = (uint16_t)child;
@@ -128,8 +131,8 @@ HL_FN void back_up(const Plot *p, int32_t child, float value) {
     hl_sync(p->team);
 }
 
-HL_FN void decide(const Plot *p) {
-    const Forest *f = p->forest;
+HL_FN void decide(const TreeRef *p) {
+    const TreeBatch *f = p->tree_batch;
     const SearchSettings *s = &f->settings;
     const Node root = p->nodes[0];
     const Edge *edges = plot_edges(p, 0);
@@ -153,8 +156,8 @@ HL_FN void decide(const Plot *p) {
     if (p->team.lane == 0) f->decisions[p->index] = decision;
 }
 
-HL_FN void tree_grow(const Forest *f, int64_t index, HlTeam team) {
-    Plot p = plot_of(f, index, team);
+HL_FN void mcts_simulate(const TreeBatch *f, int64_t index, HlTeam team) {
+    TreeRef p = plot_of(f, index, team);
     if (p.tree.calls == 0) return;
     const Position *leaf = plot_position(&p, p.tree.nodes);
     float value;
@@ -166,12 +169,12 @@ HL_FN void tree_grow(const Forest *f, int64_t index, HlTeam team) {
     p.tree.calls = p.tree.nodes ? p.tree.calls - 1 : 0;
     if (p.tree.nodes && p.tree.parent < 0) add_noise(&p);
     if (p.tree.nodes && !p.tree.calls) decide(&p);
-    plot_leave(&p, p.tree.calls ? descend(&p) : order_none());
+    plot_leave(&p, p.tree.calls ? descend(&p) : request_none());
 }
-WARP_KERNEL(tree_grow, Forest)
+WARP_KERNEL(mcts_simulate, TreeBatch)
 
 // The node that this position is, if it follows the root.
-HL_FN int32_t find_child(const Plot *p, const Position *position) {
+HL_FN int32_t find_child(const TreeRef *p, const Position *position) {
     if (!p->tree.nodes || position->ply != plot_position(p, 0)->ply + 1) return CHILD_NONE;
     const Edge *edges = plot_edges(p, 0);
     int32_t child = CHILD_NONE;
@@ -181,13 +184,13 @@ HL_FN int32_t find_child(const Plot *p, const Position *position) {
 }
 
 // Moves the subtree of a node to the front, in its order. Gives the number of its nodes.
-HL_FN int32_t reroot(const Plot *p, int32_t root) {
+HL_FN int32_t reroot(const TreeRef *p, int32_t root) {
     // Each node's new index + 1, or 0 if it is dropped.
-    uint16_t *places = p->forest->places + p->first_node;
+    uint16_t *places = p->tree_batch->places + p->first_node;
     int32_t count = 0;
     for (int32_t at = 0; p->team.lane == 0 && at < p->tree.nodes; at++) {
         const bool stays = at == root || (at > root && places[p->nodes[at].parent]);
-        places[at] = stays && count < search_kept(&p->forest->settings) ? (uint16_t)++count : 0;
+        places[at] = stays && count < search_kept(&p->tree_batch->settings) ? (uint16_t)++count : 0;
     }
     hl_sync(p->team);
     for (int32_t at = root; at < p->tree.nodes; at++) {
@@ -200,7 +203,7 @@ HL_FN int32_t reroot(const Plot *p, int32_t root) {
             if (edge.child != CHILD_OVER) edge.child = (uint16_t)MAX(places[edge.child] - 1, 0);
             plot_edges(p, place)[i] = edge;
         }
-        copy_aligned(plot_position(p, place), plot_position(p, at), p->forest->rules.stride,
+        copy_aligned(plot_position(p, place), plot_position(p, at), p->tree_batch->rules.stride,
                      p->team);
         if (p->team.lane == 0) p->nodes[place] = node;
         hl_sync(p->team);
@@ -208,15 +211,15 @@ HL_FN int32_t reroot(const Plot *p, int32_t root) {
     return lanes_count(count);
 }
 
-HL_FN void tree_begin(const Planting *a, int64_t index, HlTeam team) {
-    const Forest *f = &a->forest;
+HL_FN void mcts_begin(const SetRoots *a, int64_t index, HlTeam team) {
+    const TreeBatch *f = &a->tree_batch;
     const Position *position = position_at(&f->rules, a->positions, index);
-    Plot p = plot_of(f, index, team);
+    TreeRef p = plot_of(f, index, team);
     HL_EACH (team, move, f->rules.moves) {
         f->policies[index * f->rules.moves + move] = 0.0f;
         f->visits[index * f->rules.moves + move] = 0;
     }
-    const Decision none = {ORDER_NONE, -position->result, -position->result};
+    const Decision none = {MOVE_NONE, -position->result, -position->result};
     if (team.lane == 0) f->decisions[index] = none;
 
     const bool reuses = f->settings.reuses && !a->afresh && !position->over;
@@ -226,8 +229,8 @@ HL_FN void tree_begin(const Planting *a, int64_t index, HlTeam team) {
     tree.streams.game += index;
     p.tree = tree;
     if (root) add_noise(&p);
-    plot_leave(&p, position->over ? order_none()
+    plot_leave(&p, position->over ? request_none()
                    : root         ? descend(&p)
-                                  : order_of(position, plot_position(&p, 0), ORDER_LOOK));
+                                  : move_request(position, plot_position(&p, 0), MOVE_OBSERVE));
 }
-WARP_KERNEL(tree_begin, Planting)
+WARP_KERNEL(mcts_begin, SetRoots)

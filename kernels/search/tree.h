@@ -1,7 +1,8 @@
 // A search tree for each game, in memory that is planned beforehand. A warp tends one tree.
 //
-// tree_begin leaves an order for the game. Then, `calls` times over, the game obeys, the network
-// judges the views, and tree_grow takes that in and leaves the next order, or at last a decision.
+// mcts_begin leaves an order for the game. Then, `calls` times over, the game obeys, the network
+// judges the views, and mcts_simulate takes that in and leaves the next order, or at last a
+// decision.
 #ifndef KERNELS_SEARCH_TREE_H
 #define KERNELS_SEARCH_TREE_H
 
@@ -66,7 +67,7 @@ HL_FN HlRng move_rng(Streams streams, RandomPurpose purpose, int32_t move) {
     return rng;
 }
 
-HL_FN float draw_gumbel(Streams streams, RandomPurpose purpose, int32_t move) {
+HL_FN float sample_gumbel(Streams streams, RandomPurpose purpose, int32_t move) {
     HlRng rng = move_rng(streams, purpose, move);
     return -hl_log(-hl_log(hl_rng_unit(&rng)));
 }
@@ -78,7 +79,7 @@ typedef struct {
 } Tree;
 
 typedef struct {
-    int32_t move;        // ORDER_NONE if the game is over
+    int32_t move;        // MOVE_NONE if the game is over
     float value;         // of that move, for the player who makes it
     float network_value; // of the position, before any search
 } Decision;
@@ -87,29 +88,29 @@ typedef struct {
     SearchSettings settings;
     Rules rules;
     Tree *trees;
-    Node *nodes;         // [trees][capacity]
-    Position *positions; // the same
-    uint16_t *places;    // the same, where subtrees are reused
-    Edge *edges;         // [trees][capacity][moves]
-    float *noise;        // [trees][moves], for the root's edges
-    Order *orders;       // [trees]
-    uint8_t *idle;       // [trees]: nothing needs the network's judgement
-    float *views;
+    Node *nodes;           // [trees][capacity]
+    Position *positions;   // the same
+    uint16_t *places;      // the same, where subtrees are reused
+    Edge *edges;           // [trees][capacity][moves]
+    float *noise;          // [trees][moves], for the root's edges
+    MoveRequest *requests; // [trees]
+    uint8_t *idle;         // [trees]: nothing needs the network's judgement
+    float *observations;
     const float *outputs; // [trees][output_stride]: logits, then the value before its tanh
     int32_t output_stride;
     Decision *decisions;
     float *policies; // [trees][moves]: what the network should learn
     int32_t *visits; // [trees][moves]
-} Forest;
+} TreeBatch;
 
 typedef struct {
-    Forest forest;
+    TreeBatch tree_batch;
     const Position *positions; // [trees]
     Streams streams;           // of the first
     bool afresh;               // no subtree is reused
-} Planting;
+} SetRoots;
 
-DECLARE_KERNEL(tree_begin, Planting)
-DECLARE_KERNEL(tree_grow, Forest)
+DECLARE_KERNEL(mcts_begin, SetRoots)
+DECLARE_KERNEL(mcts_simulate, TreeBatch)
 
 #endif

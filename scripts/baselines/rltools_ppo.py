@@ -25,7 +25,7 @@ import yaml
 
 HERE = Path(__file__).resolve()
 # They are one folder up in a bundle, and two in the repository.
-SAMPLES = next(p / "samples" for p in HERE.parents if (p / "samples").is_dir())
+SAMPLES = next(p / "samples/bench" for p in HERE.parents if (p / "samples").is_dir())
 EXIT_SKIPPED = 77
 
 # The optimisations that RLtools' Python package uses.

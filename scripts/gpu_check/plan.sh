@@ -12,7 +12,7 @@ plan_correctness() {
     ! $rehearsal || found=(include/maths train/profile)
     for name in "${found[@]}"; do
         case $name in
-        base/* | sim/prices/* | sweep/* | multi_gpu/*) ;; # no device, or below
+        base/* | sim/prices/* | train/sweep/* | multi_gpu/*) ;; # no device, or below
         # These take much of the card's memory, or measure time or memory.
         kernels/offsets | train/profile | cli/constant_memory) exclusive+=("$name") ;;
         *) suite parallel "$tests" "$name" ;;

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sim/preprocess/darkroom.h"
 #include "sim/preprocess/preprocess.h"
+#include "sim/preprocess/resize_plan.h"
 
 const HlOption preprocess_options[] = {
     HL_OPTION(Preprocess, FLOAT, action_repeat_probability, "0", 0, 1,
@@ -75,23 +75,23 @@ static bool check_suits(const Registration *inner, const Preprocess *p, const Hl
     return true;
 }
 
-static void lay_out_slot(Preprocessing *p) {
+static void lay_out_instance(Preprocessing *p) {
     Wrapping *w = &p->wrapping;
-    const Darkroom *d = &w->darkroom;
+    const ResizePlan *d = &w->resize_plan;
     Environment *e = &p->environment;
     int64_t frame = (int64_t)d->down.size * d->across.size;
     w->stack = ROUND_UP((int64_t)e->wrapped.size, 16);
-    w->exposures = w->stack + ROUND_UP(frame * w->preprocess.frame_stack, 16);
-    w->exposure_bytes =
+    w->raw_frames = w->stack + ROUND_UP(frame * w->preprocess.frame_stack, 16);
+    w->raw_frame_bytes =
         e->wrapped.camera ? 0 : ROUND_UP((int64_t)d->height * d->width * d->channels, 16);
-    w->slot_bytes = w->exposures + 2 * w->exposure_bytes;
+    w->instance_bytes = w->raw_frames + 2 * w->raw_frame_bytes;
     w->start_count = e->wrapped.fixed_start ? MAX(w->preprocess.noop_max, 1) : 0;
-    e->slot_size = (size_t)w->slot_bytes;
+    e->instance_size = (size_t)w->instance_bytes;
     e->kernels.episode = NULL;
 }
 
 static void reshape(HlSpec *spec, const Wrapping *w) {
-    const Darkroom *d = &w->darkroom;
+    const ResizePlan *d = &w->resize_plan;
     int32_t *shape = spec->observation_shape, channels = d->colours * w->preprocess.frame_stack;
     spec->frames_per_second = MAX(spec->frames_per_second / w->preprocess.frame_skip, 1);
     if (!shape[1]) {
@@ -110,12 +110,12 @@ Preprocessing *preprocessing_open(const Registration *inner, const Preprocess *p
     if (!p) return error_set(error, ERROR_RUNTIME, "out of memory"), NULL;
     p->environment = *inner->environment;
     p->wrapping.preprocess = *preprocess;
-    if (!darkroom_lay_out(&p->wrapping.darkroom, &p->taps, spec->observation_shape, preprocess,
-                          p->environment.wrapped.camera, error)) {
+    if (!resize_plan_lay_out(&p->wrapping.resize_plan, &p->taps, spec->observation_shape,
+                             preprocess, p->environment.wrapped.camera, error)) {
         error_prefix(error, "%spreprocess", prefix);
         return preprocessing_close(p), NULL;
     }
-    lay_out_slot(p);
+    lay_out_instance(p);
     reshape(spec, &p->wrapping);
     return p;
 }

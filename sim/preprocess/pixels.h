@@ -15,7 +15,7 @@
 #define EACH_COLUMN HL_EACH
 #endif
 
-// Rows of a picture, in scratch memory.
+// Rows of an image, in scratch memory.
 typedef struct {
     uint8_t *bytes;
     int32_t pitch; // a multiple of 4
@@ -33,7 +33,7 @@ HL_FN uint32_t brighter(uint32_t a, uint32_t b) {
     return MAX(a & 0xff, b & 0xff) | MAX(a & 0xff00, b & 0xff00) | MAX(a & 0xff0000, b & 0xff0000);
 }
 
-// Most rows of a game's picture are, and a CPU, which takes them in order, copies the result.
+// Most rows of a game's image are, and a CPU, which takes them in order, copies the result.
 HL_FN bool is_like_row_above(const uint8_t *row, int32_t bytes, int32_t pitch) {
 #if HL_GPU
     return (void)row, (void)bytes, (void)pitch, false;
@@ -50,7 +50,7 @@ HL_FN void repeat_row_above(void *row, int32_t pitch) {
 #endif
 }
 
-// The greater of two pictures' bytes, whose rows have `length` of them.
+// The greater of two images' bytes, whose rows have `length` of them.
 HL_FN void pool_rows(const uint8_t *one, const uint8_t *other, int32_t length, bool greys,
                      Band band, HlTeam team) {
     EACH_ROW (team, y, band.rows) {
@@ -67,7 +67,7 @@ HL_FN void pool_rows(const uint8_t *one, const uint8_t *other, int32_t length, b
 }
 
 // The rows of the source that so many rows of the result are made of.
-HL_FN Band band_under(const Darkroom *d, int32_t first, int32_t rows, void *scratch) {
+HL_FN Band band_under(const ResizePlan *d, int32_t first, int32_t rows, void *scratch) {
     Band band = {(uint8_t *)scratch, d->pitch, first, rows};
     if (!d->resizes) return band;
     band.first = d->down.table[first].source;
@@ -96,7 +96,7 @@ HL_FN void resize_across(const Axis *axis, int32_t taps, Band band, float *sums,
 }
 
 // The result takes the place of the band's first rows.
-HL_FN void resize_down(const Darkroom *d, int32_t taps, int32_t first, int32_t rows, Band band,
+HL_FN void resize_down(const ResizePlan *d, int32_t taps, int32_t first, int32_t rows, Band band,
                        const float *sums, HlTeam team) {
     const int32_t width = d->across.size, height = d->down.size;
     const float gain = d->gain, bias = d->bias;
@@ -116,7 +116,7 @@ HL_FN void resize_down(const Darkroom *d, int32_t taps, int32_t first, int32_t r
 }
 
 // Three taps serve any scale up to 2.5, and so Atari's. Their loops unroll.
-HL_FN void resize_band(const Darkroom *d, int32_t first, int32_t rows, Band band, float *sums,
+HL_FN void resize_band(const ResizePlan *d, int32_t first, int32_t rows, Band band, float *sums,
                        HlTeam team) {
     if (d->across.taps == 3) resize_across(&d->across, 3, band, sums, team);
     else resize_across(&d->across, d->across.taps, band, sums, team);

@@ -41,7 +41,7 @@ typedef struct {
 void wrappers_plan(Wrappers *wrappers, const Preprocessing *preprocessing, int64_t count,
                    Memory *memory);
 // CALL_CACHE comes first, once.
-void wrappers_call(const Wrappers *wrappers, Queue *queue, const Batch *batch, WrappingCall call,
+void wrappers_call(const Wrappers *wrappers, Queue *queue, const EnvBatch *batch, WrappingCall call,
                    bool watched);
 
 #endif

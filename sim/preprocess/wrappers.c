@@ -1,18 +1,18 @@
 // A batch's preprocessing: its buffers and its launches.
-#include "sim/preprocess/darkroom.h"
 #include "sim/preprocess/preprocess.h"
+#include "sim/preprocess/resize_plan.h"
 
 // Two for each of a multiprocessor's four schedulers, so that one runs while the other waits.
 enum { WARPS_PER_PROCESSOR = 8 };
 
 void wrappers_plan(Wrappers *w, const Preprocessing *p, int64_t count, Memory *memory) {
     const Wrapping *plan = &p->wrapping;
-    const Darkroom *d = &plan->darkroom;
+    const ResizePlan *d = &plan->resize_plan;
     w->preprocessing = p;
     MEMORY_ADD(memory, w->taps, axis_table_size(&d->across) + axis_table_size(&d->down))->initial =
         p->taps;
     MEMORY_ADD(memory, w->pending, count)->zeroed = true;
-    MEMORY_ADD(memory, w->starts, plan->start_count * plan->slot_bytes);
+    MEMORY_ADD(memory, w->starts, plan->start_count * plan->instance_bytes);
 }
 
 // Environments that share a warp wait for each other's branches, so few have a warp each.
@@ -25,11 +25,11 @@ static int32_t choose_spacing(const Preprocessing *p, const Device *device, int6
     return spacing;
 }
 
-void wrappers_call(const Wrappers *w, Queue *queue, const Batch *batch, WrappingCall call,
+void wrappers_call(const Wrappers *w, Queue *queue, const EnvBatch *batch, WrappingCall call,
                    bool watched) {
     const Environment *e = &w->preprocessing->environment;
     Wrapping a = w->preprocessing->wrapping;
-    Darkroom *d = &a.darkroom;
+    ResizePlan *d = &a.resize_plan;
     a.batch = *batch;
     a.call = call;
     a.watched = watched;
@@ -38,21 +38,22 @@ void wrappers_call(const Wrappers *w, Queue *queue, const Batch *batch, Wrapping
     d->across.table = w->taps;
     d->down.table = d->resizes ? w->taps + axis_table_size(&d->across) : NULL;
     if (call == CALL_CACHE)
-        a.batch = (Batch){batch->options, a.starts, .count = a.start_count,
-                          .time_limit = batch->time_limit, .components = batch->components};
+        a.batch = (EnvBatch){batch->options, a.starts, .count = a.start_count,
+                             .time_limit = batch->time_limit, .components = batch->components};
 
     int64_t count = a.batch.count, pixels = (int64_t)d->height * d->width;
     int64_t cost = a.preprocess.frame_skip * (e->wrapped.camera ? 30000 : 10 + pixels);
     a.spacing = choose_spacing(w->preprocessing, queue->device, count);
     queue_phase(queue, PHASE_SIMULATION);
     if (call != CALL_OBSERVE)
-        queue_launch(queue, e->wrapped.play,
-                     e->wrapped.play->teams
+        queue_launch(queue, e->wrapped.step_frames,
+                     e->wrapped.step_frames->teams
                          ? grid_teams(count, e->kernels.lanes, e->kernels.scratch, cost)
                          : grid_items(count * a.spacing, cost),
                      &a);
     // A camera draws and shrinks in one pass.
     queue_phase(queue, e->wrapped.camera ? PHASE_DRAWING : PHASE_PREPROCESSING);
     if (call != CALL_CACHE)
-        queue_launch(queue, e->wrapped.look, grid_teams(count, LOOK_LANES, d->scratch, pixels), &a);
+        queue_launch(queue, e->wrapped.preprocess_frame,
+                     grid_teams(count, PREPROCESS_LANES, d->scratch, pixels), &a);
 }

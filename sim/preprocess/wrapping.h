@@ -3,7 +3,7 @@
 #ifndef SIM_PREPROCESS_WRAPPING_H
 #define SIM_PREPROCESS_WRAPPING_H
 
-#include "kernels/rl/batch.h"
+#include "kernels/rl/env_batch.h"
 
 // env_kwargs.preprocess. A frame is one step of the environment inside.
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     const ResizeTap *table; // [taps][size], with sources ascending in both
 } Axis;
 
-// A picture is worked on in bands of rows, which fit a team's scratch memory.
+// An image is worked on in bands of rows, which fit a team's scratch memory.
 typedef struct {
     int32_t height, width, channels; // as the environment draws it
     int32_t colours;                 // channels after greying
@@ -32,9 +32,9 @@ typedef struct {
     float gain, bias;  // of a sum, before it is rounded
     int32_t band;      // rows of the result
     int32_t pitch;     // bytes from one row of the source to the next
-    int32_t spare;     // where the scratch memory after a band's source rows starts
+    int32_t temp;      // where the scratch memory after a band's source rows starts
     int32_t scratch;   // in all
-} Darkroom;
+} ResizePlan;
 
 typedef enum {
     CALL_START,
@@ -46,23 +46,23 @@ typedef enum {
 
 // What playing leaves for looking to do.
 enum {
-    LOOK_NONE,
-    LOOK_NEXT,  // stack a frame
-    LOOK_FIRST, // the same, on an empty stack
-    LOOK_CACHED // the same, after copying the start state that has this number more
+    PENDING_NONE,
+    PENDING_NEXT,  // stack a frame
+    PENDING_FIRST, // the same, on an empty stack
+    PENDING_CACHED // the same, after copying the start state that has this number more
 };
 
-enum { LOOK_LANES = 128 };
+enum { PREPROCESS_LANES = 128 };
 
 // A slot is the environment's own, the wrappers' state, the stack, and two exposures.
 typedef struct {
-    Batch batch;
+    EnvBatch batch;
     Preprocess preprocess;
-    Darkroom darkroom;
+    ResizePlan resize_plan;
     int32_t call;    // a WrappingCall
     int32_t spacing; // threads from one environment to the next
     bool watched;    // it may be drawn
-    int64_t slot_bytes, stack, exposures, exposure_bytes;
+    int64_t instance_bytes, stack, raw_frames, raw_frame_bytes;
     int32_t *pending; // [count]
     uint8_t *starts;  // [start_count] slots; NULL unless every reset gives the same state
     int32_t start_count;

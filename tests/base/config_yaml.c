@@ -47,7 +47,7 @@ TEST(a_merge_yields_to_own_keys_and_to_earlier_merges) {
     CHECK_REFUSED(parse(t, "<<: {a: 1}\n<<: {b: 1}\n"), "line 2: duplicate key '<<'");
 }
 
-TEST(slips_are_named_with_file_line_and_remedy) {
+TEST(slips_are_named_with_file_line_and_hint) {
     static const char *const cases[][2] = {
         {"a: 1\nb: 2\n'a': 3\n", "line 3: duplicate key 'a'"},
         {"a:\r\n  b:\r\n  b: 2\r\n", "line 3: duplicate key 'b'"},

@@ -11,7 +11,7 @@ typedef struct {
     int count, centiseconds;
     bool loops;
     uint8_t frames[MOST_FRAMES][FRAME];
-} Film;
+} FrameBuffer;
 
 static void paint(uint8_t *screen, const SavedImage *image) {
     const GifImageDesc *box = &image->ImageDesc;
@@ -22,30 +22,32 @@ static void paint(uint8_t *screen, const SavedImage *image) {
 }
 
 // A file that cannot be played has no frames.
-static Film *play(Test *t, const char *path) {
-    Film *film = test_allocate(t, sizeof *film);
+static FrameBuffer *play(Test *t, const char *path) {
+    FrameBuffer *frame_buffer = test_allocate(t, sizeof *frame_buffer);
     GifFileType *gif = DGifOpenFileName(path, NULL);
-    if (!gif) return film;
+    if (!gif) return frame_buffer;
     if (DGifSlurp(gif) == GIF_OK && gif->SWidth == WIDTH && gif->SHeight == HEIGHT)
-        film->count = MIN(gif->ImageCount, MOST_FRAMES);
-    for (int i = 0; i < film->count; i++) {
+        frame_buffer->count = MIN(gif->ImageCount, MOST_FRAMES);
+    for (int i = 0; i < frame_buffer->count; i++) {
         GraphicsControlBlock control;
         DGifSavedExtensionToGCB(gif, i, &control);
-        film->centiseconds += control.DelayTime;
+        frame_buffer->centiseconds += control.DelayTime;
         if (i > 0 && control.DisposalMode == DISPOSE_DO_NOT)
-            memcpy(film->frames[i], film->frames[i - 1], FRAME);
-        paint(film->frames[i], &gif->SavedImages[i]);
+            memcpy(frame_buffer->frames[i], frame_buffer->frames[i - 1], FRAME);
+        paint(frame_buffer->frames[i], &gif->SavedImages[i]);
     }
     DGifCloseFile(gif, NULL);
     Contents file = get_file(t, path);
-    film->loops = memmem(file.data, file.size, "NETSCAPE2.0\3\1\0\0", 15);
-    return film;
+    frame_buffer->loops = memmem(file.data, file.size, "NETSCAPE2.0\3\1\0\0", 15);
+    return frame_buffer;
 }
 
-static bool record(Test *t, const char *path, const Film *film, int frames_per_second) {
+static bool record(Test *t, const char *path, const FrameBuffer *frame_buffer,
+                   int frames_per_second) {
     Gif *gif = gif_open(path, WIDTH, HEIGHT, frames_per_second, &t->error);
     bool ok = gif;
-    for (int i = 0; ok && i < film->count; i++) ok = gif_add_frame(gif, film->frames[i], &t->error);
+    for (int i = 0; ok && i < frame_buffer->count; i++)
+        ok = gif_add_frame(gif, frame_buffer->frames[i], &t->error);
     if (ok) return gif_finish(gif, &t->error);
     gif_abandon(gif);
     return false;
@@ -53,61 +55,65 @@ static bool record(Test *t, const char *path, const Film *film, int frames_per_s
 
 // The first frame has every one of the colours. Each later one repaints a random run of pixels,
 // which for every fifth is empty.
-static Film *make_film(Test *t, int colours) {
-    Film *film = test_allocate(t, sizeof *film);
+static FrameBuffer *make_frame_buffer(Test *t, int colours) {
+    FrameBuffer *frame_buffer = test_allocate(t, sizeof *frame_buffer);
     HlRng rng = hl_rng(3, 0, colours, 0);
-    film->count = MOST_FRAMES;
-    for (int i = 0; i < film->count; i++) {
+    frame_buffer->count = MOST_FRAMES;
+    for (int i = 0; i < frame_buffer->count; i++) {
         int start = i > 0 ? hl_rng_below(&rng, PIXELS) : 0;
         int end = i == 0 ? PIXELS : i % 5 == 0 ? start : start + hl_rng_below(&rng, 90);
-        if (i > 0) memcpy(film->frames[i], film->frames[i - 1], FRAME);
+        if (i > 0) memcpy(frame_buffer->frames[i], frame_buffer->frames[i - 1], FRAME);
         for (int pixel = start; pixel < MIN(end, PIXELS); pixel++) {
             uint32_t colour = 0x9e3779u * (i > 0 ? hl_rng_below(&rng, colours) : pixel % colours);
-            memcpy(film->frames[i] + 3 * pixel, &colour, 3);
+            memcpy(frame_buffer->frames[i] + 3 * pixel, &colour, 3);
         }
     }
-    return film;
+    return frame_buffer;
 }
 
 TEST(up_to_256_colours_play_back_exactly) {
     static const int counts[] = {1, 2, 3, 17, 256};
     const char *path = place(t, "film.gif");
     for (int i = 0; i < COUNT_OF(counts); i++) {
-        const Film *film = make_film(t, counts[i]);
-        CHECK_OK(record(t, path, film, 25));
-        const Film *played = play(t, path);
-        CHECK(played->count == film->count && played->loops);
-        CHECK_THAT(memcmp(played->frames, film->frames, sizeof film->frames) == 0, "%d", counts[i]);
+        const FrameBuffer *frame_buffer = make_frame_buffer(t, counts[i]);
+        CHECK_OK(record(t, path, frame_buffer, 25));
+        const FrameBuffer *played = play(t, path);
+        CHECK(played->count == frame_buffer->count && played->loops);
+        CHECK_THAT(memcmp(played->frames, frame_buffer->frames, sizeof frame_buffer->frames) == 0,
+                   "%d", counts[i]);
     }
 }
 
 // Six levels are 51 apart.
 TEST(more_colours_play_back_within_half_a_level) {
     const char *path = place(t, "film.gif");
-    const Film *film = make_film(t, 257);
-    CHECK_OK(record(t, path, film, 25));
-    const Film *played = play(t, path);
-    CHECK(played->count == film->count);
-    for (int i = 0; i < film->count; i++)
-        for (int j = 0; j < FRAME; j++) CHECK_NEAR(played->frames[i][j], film->frames[i][j], 25);
+    const FrameBuffer *frame_buffer = make_frame_buffer(t, 257);
+    CHECK_OK(record(t, path, frame_buffer, 25));
+    const FrameBuffer *played = play(t, path);
+    CHECK(played->count == frame_buffer->count);
+    for (int i = 0; i < frame_buffer->count; i++)
+        for (int j = 0; j < FRAME; j++)
+            CHECK_NEAR(played->frames[i][j], frame_buffer->frames[i][j], 25);
 }
 
 TEST(the_rate_is_kept_up_to_what_browsers_show) {
     static const int rates[][2] = {{1, 3000}, {15, 200}, {30, 100}, {50, 60}, {60, 60}};
     const char *path = place(t, "film.gif");
     for (int i = 0; i < COUNT_OF(rates); i++) {
-        CHECK_OK(record(t, path, make_film(t, 2), rates[i][0]));
+        CHECK_OK(record(t, path, make_frame_buffer(t, 2), rates[i][0]));
         CHECK_NEAR(play(t, path)->centiseconds, rates[i][1], 0);
     }
 }
 
-static bool save(Test *t, const char *path) { return record(t, path, make_film(t, 256), 25); }
+static bool save(Test *t, const char *path) {
+    return record(t, path, make_frame_buffer(t, 256), 25);
+}
 
-TEST(an_unfinished_film_leaves_the_old_file) {
+TEST(an_unfinished_frame_buffer_leaves_the_old_file) {
     const char *path = put_file(t, "film.gif", "old", 3);
     CHECK(fails_past(t, 2000, false, path, save));
     gif_abandon(gif_open(path, WIDTH, HEIGHT, 25, &t->error));
-    CHECK(!record(t, path, test_allocate(t, sizeof(Film)), 25));
+    CHECK(!record(t, path, test_allocate(t, sizeof(FrameBuffer)), 25));
     CHECK(strstr(t->error.message, "it has no frames"));
     CHECK_TEXT(get_file(t, path).data, "old");
     CHECK(count_files(t) == 1);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/npy.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // A file as NumPy's format describes it, with the header's own words.
 static bool read_made(Test *t, int version, const char *descr, const char *order, const char *shape,

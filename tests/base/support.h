@@ -12,7 +12,7 @@
 #include "base/common.h"
 #include "base/text.h"
 #include "hotloop/random.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 #define CHECK_TEXT(actual, expected)                                                               \
     CHECK_THAT(strcmp(actual, expected) == 0, "%s is '%s', not '%s'", #actual, actual, expected)

@@ -2,8 +2,8 @@
 #include <malloc.h>
 
 #include "base/config.h"
-#include "tests/harness.h"
-#include "train/run.h"
+#include "tests/support/harness.h"
+#include "train/run/run.h"
 
 enum { UPDATE_STEPS = 4, UPDATES_A_CYCLE = 20 };
 

@@ -17,7 +17,7 @@ table() {
 }
 
 shows "a built-in environment's source trains to the same policy"
-cp "$here/../../sim/classic/cartpole.c" .
+cp "$here/../../sim/envs/classic/cartpole.c" .
 train cartpole.c "${rollouts[@]}" --out file
 holds '.env == "cartpole.c" and .path == "fused"'
 train CartPole-v1 "${rollouts[@]}" --out built
@@ -85,6 +85,6 @@ refused 'was saved with other settings: env is "ordinary.c with checksum' train 
 
 shows "a run never writes over a user's file"
 mkdir environment
-cp "$here/../../sim/classic/cartpole.c" environment
+cp "$here/../../sim/envs/classic/cartpole.c" environment
 refused 'environment/cartpole.c is in the way' train environment/cartpole.c --out .
-cmp environment/cartpole.c "$here/../../sim/classic/cartpole.c"
+cmp environment/cartpole.c "$here/../../sim/envs/classic/cartpole.c"

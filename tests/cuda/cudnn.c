@@ -1,8 +1,8 @@
 // The real cuDNN needs no driver to check descriptors, rank its engines and make plans for a GPU
 // that is only described to it.
-#include "kernels/boardnet/boardnet.h"
-#include "kernels/image/trunk.h"
-#include "tests/harness.h"
+#include "kernels/nn/old/boardnet.h"
+#include "kernels/nn/old/trunk.h"
+#include "tests/support/harness.h"
 
 static const char h100[] =
     "{\"deviceVer\": 900, \"deviceName\": \"NVIDIA H100 80GB HBM3\", \"multiProcessorCount\": 132,"
@@ -23,22 +23,22 @@ static bool can_plan(Test *t, const Cudnn *cudnn, const Convolution *c, int64_t 
     return plan != NULL;
 }
 
-static void check_trunk(Test *t, const Cudnn *cudnn, TrunkKind kind, Extent picture, int32_t rows) {
+static void check_trunk(Test *t, const Cudnn *cudnn, TrunkKind kind, Extent image, int32_t rows) {
     const Device device = {.is_gpu = true, .capability = 90, .processors = 132};
     Trunk trunk;
     TrunkPass *pass = test_allocate(t, sizeof *pass);
     Memory *memory = test_allocate(t, sizeof *memory);
-    CHECK_OK(trunk_lay_out(&trunk, kind, picture.height, picture.width, picture.channels, 256,
+    CHECK_OK(trunk_lay_out(&trunk, kind, image.height, image.width, image.channels, 256,
                            &(int64_t){0}, &t->error));
     trunk_plan(pass, &trunk, rows, true, &device, true, memory);
     // A plan asks only which arrays there are.
     for (int i = 0; i < memory->count; i++) *(void **)memory->buffers[i].slot = memory;
     gpu_trunk_connect(pass);
     for (int32_t i = 0; i < trunk.depth - 1; i++)
-        for (Direction d = CONVOLVE_FORWARD; d <= CONVOLVE_TO_W; d++) {
+        for (ConvDirection d = CONV_FORWARD; d <= CONV_WGRAD; d++) {
             Convolution c = pass->gpu.layers[i].steps[d].convolution;
             c.rows /= pass->gpu.layers[i].pieces;
-            CHECK_THAT(can_plan(t, cudnn, &c, pass->gpu.convolver.workspace.bytes),
+            CHECK_THAT(can_plan(t, cudnn, &c, pass->gpu.gpu_conv.workspace.bytes),
                        "%s, direction %d, %d rows: %s", trunk.layers[i].name, d, rows,
                        t->error.message);
         }
@@ -56,9 +56,9 @@ static void check_board(Test *t, const Cudnn *cudnn, Extent board, int32_t block
     for (int i = 0; i < memory->count; i++) *(void **)memory->buffers[i].slot = memory;
     boardpass_connect(pass);
     for (int32_t i = 0; !net->units[i].dense; i++)
-        for (Direction d = CONVOLVE_FORWARD; d <= (learns ? CONVOLVE_TO_W : 0); d++)
+        for (ConvDirection d = CONV_FORWARD; d <= (learns ? CONV_WGRAD : 0); d++)
             CHECK_THAT(can_plan(t, cudnn, &pass->units[i].steps[d].convolution,
-                                pass->convolver.workspace.bytes),
+                                pass->gpu_conv.workspace.bytes),
                        "%s, direction %d, %d rows: %s", net->units[i].name, d, rows,
                        t->error.message);
 }
@@ -89,7 +89,7 @@ TEST(an_h100_has_a_fused_deterministic_engine_for_every_layer) {
     }
 
     // It does look at the shapes, and takes TensorFlow's uneven padding.
-    Convolution c = {CONVOLVE_FORWARD, 32, {18, 24, 16}, {9, 12, 32}, .window = {3, 3, 2, 0, 0}};
+    Convolution c = {CONV_FORWARD, 32, {18, 24, 16}, {9, 12, 32}, .window = {3, 3, 2, 0, 0}};
     CHECK_OK(can_plan(t, cudnn, &c, 1 << 26));
     c.out.height = 5;
     CHECK(!can_plan(t, cudnn, &c, 1 << 26) && strstr(t->error.message, "BAD_PARAM"));

@@ -1,5 +1,5 @@
 #include "hotloop/random.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 void curand_words(uint64_t seed, uint64_t subsequence, uint64_t offset, uint32_t *words);
 

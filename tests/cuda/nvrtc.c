@@ -2,7 +2,7 @@
 // The tests of the command line give it light ones.
 #include <nvrtc.h>
 
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // Leaves the compiler's messages in t->error, and returns the PTX or NULL.
 static const char *compile(Test *t, const char *source) {
@@ -25,7 +25,8 @@ static const char *compile(Test *t, const char *source) {
     return ptx;
 }
 
-#define INSTANCE(file) "#define ENV_NAME user\n#include \"" file "\"\n#include \"sim/instance.h\"\n"
+#define INSTANCE(file)                                                                             \
+    "#define ENV_NAME user\n#include \"" file "\"\n#include \"sim/instance/kernels.h\"\n"
 
 TEST(teams_and_phases_compile) {
     const char *ptx = compile(t, INSTANCE("tests/environments/pixels.c"));
@@ -34,7 +35,7 @@ TEST(teams_and_phases_compile) {
 }
 
 TEST(heist_compiles_and_keeps_no_array_in_local_memory) {
-    const char *ptx = compile(t, INSTANCE("sim/heist/heist.c"));
+    const char *ptx = compile(t, INSTANCE("sim/envs/heist/heist.c"));
     CHECK_OK(ptx && !t->error.message[0]);
     CHECK(strstr(ptx, ".entry user_restart_gpu") && !strstr(ptx, ".local"));
     CHECK(strstr(ptx, ".entry user_episode_gpu"));

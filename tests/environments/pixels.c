@@ -1,4 +1,4 @@
-// A heavy environment in miniature: byte pictures, a team that builds and draws the level, and a
+// A heavy environment in miniature: byte images, a team that builds and draws the level, and a
 // step in two phases. An agent walks along a strip to a lamp, and is paid for the light it stands
 // in.
 #include "hotloop/env.h"

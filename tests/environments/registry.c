@@ -1,9 +1,9 @@
 // Takes the place of sim/registry.c in the test programs.
-#include "sim/builtin.h"
+#include "sim/envs/builtin.h"
 
 extern const Environment probe_environment, pixels_environment, snow_environment;
 
-const Registration sim_registry[] = {
+const Registration env_registry[] = {
     BUILTIN_ENVIRONMENTS,
     {"probe", &probe_environment, 0, .summary = "Whatever a test needs"},
     {"pixels", &pixels_environment, 0, .summary = "Teams, phases and bytes"},

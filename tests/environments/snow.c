@@ -1,5 +1,5 @@
-// Random byte pictures of any shape, from an environment that takes no team. Of every three steps,
-// one draws a new picture, one leaves it as it is, and one changes only its last byte.
+// Random byte images of any shape, from an environment that takes no team. Of every three steps,
+// one draws a new image, one leaves it as it is, and one changes only its last byte.
 // The reward is a weighted sum of the actions, so that a return shows their last bits.
 #include "hotloop/env.h"
 

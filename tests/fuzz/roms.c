@@ -1,6 +1,6 @@
 // Cartridges, which are opened and then played for a few steps.
 #include "hotloop/random.h"
-#include "sim/sim.h"
+#include "sim/vec_env.h"
 #include "tests/fuzz/targets.h"
 
 enum { KB = 1024, STEPS = 3 };
@@ -60,34 +60,34 @@ bool rom_examples(Corpus *corpus, Device *cpu, Error *error) {
     return true;
 }
 
-static bool play(const Task *task, Queue *queue, Error *error) {
+static bool play(const EnvConfig *env_config, Queue *queue, Error *error) {
     Memory memory = {0};
-    Sim sim = {0};
-    sim_plan(&sim, task, 1, &memory);
-    sim_plan_picture(&sim, &memory);
-    bool ok = memory_commit(&memory, queue, error) && sim_open(&sim, queue, error);
-    if (ok) sim_start(&sim, queue, 0, 0);
+    VecEnv vec_env = {0};
+    vec_env_plan(&vec_env, env_config, 1, &memory);
+    vec_env_plan_image(&vec_env, &memory);
+    bool ok = memory_commit(&memory, queue, error) && vec_env_open(&vec_env, queue, error);
+    if (ok) vec_env_start(&vec_env, queue, 0, 0);
     for (int32_t step = 0; ok && step < STEPS; step++) {
         HlAction action = {.choice = 5 * step};
-        ok = queue_upload(queue, sim.batch.actions, &action, sizeof action, error);
-        sim_step(&sim, queue);
-        sim_restart(&sim, queue);
+        ok = queue_upload(queue, vec_env.batch.actions, &action, sizeof action, error);
+        vec_env_step(&vec_env, queue);
+        vec_env_restart(&vec_env, queue);
     }
-    if (ok) sim_draw(&sim, queue);
+    if (ok) vec_env_draw(&vec_env, queue);
     ok = ok && queue_wait(queue, error);
     memory_release(&memory);
     return ok;
 }
 
 bool rom_try(const Case *c, Error *error) {
-    Task task = {0};
+    EnvConfig env_config = {0};
     Queue queue = {0};
     json_t *given = parse_setting(c->setting, error);
     json_object_set_new(given, "rom", json_string(c->path));
-    bool ok = given && task_open(&task, "atari", given, "", error) &&
-              queue_open(&queue, c->cpu, error) && play(&task, &queue, error);
+    bool ok = given && env_config_open(&env_config, "atari", given, "", error) &&
+              queue_open(&queue, c->cpu, error) && play(&env_config, &queue, error);
     queue_close(&queue);
-    task_close(&task);
+    env_config_close(&env_config);
     json_decref(given);
     return ok;
 }

@@ -4,7 +4,7 @@
 
 #include "hotloop/hotloop.h"
 #include "tests/fuzz/targets.h"
-#include "train/checkpoint.h"
+#include "train/run/checkpoint.h"
 
 // A policy's metadata may ask for any network that fits the machine. Larger ones are only planned.
 enum { MOST_PLANNED_BYTES = 16 << 20 };
@@ -31,7 +31,7 @@ static const char *const runs[] = {
 static bool start_training(Trainer *trainer, const char *run, Device *cpu, Error *error) {
     json_t *given = parse_setting(run, error);
     bool ok = given && trainer_configure(trainer, given, error) &&
-              trainer_plan(trainer, cpu, (Purpose){.trains = true}, error) &&
+              trainer_plan(trainer, cpu, (TrainerMode){.trains = true}, error) &&
               trainer_start(trainer, error);
     json_decref(given);
     return ok;
@@ -79,9 +79,9 @@ static bool evaluate(const Case *c, Error *error) {
     json_t *config = parse_setting(c->setting, error);
     const Algorithm *algorithm = config ? algorithm_of(config, error) : NULL;
     bool ok =
-        algorithm && algorithm->adopt_policy(config, c->path, error) &&
+        algorithm && algorithm->config_from_policy(config, c->path, error) &&
         trainer_configure(&trainer, config, error) &&
-        trainer_plan(&trainer, c->cpu, (Purpose){.episodes = 1}, error) &&
+        trainer_plan(&trainer, c->cpu, (TrainerMode){.episodes = 1}, error) &&
         (memory_total(&trainer.memory) > MOST_PLANNED_BYTES ||
          (trainer_start(&trainer, error) && algorithm->load_policy(&trainer, c->path, error) &&
           (algorithm->evaluate(&trainer, 0, &episode, NULL, error) || error->diverged)));

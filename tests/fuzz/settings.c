@@ -4,8 +4,8 @@
 
 #include "base/config.h"
 #include "tests/fuzz/targets.h"
-#include "train/settings.h"
-#include "train/trainer.h"
+#include "train/config/settings.h"
+#include "train/run/trainer.h"
 
 enum { MOST_ASSIGNMENTS = 64 };
 
@@ -132,7 +132,8 @@ static bool plan(json_t *given, Device *cpu, Error *error) {
         given && trainer_configure(&trainer, given, error) &&
         check_resolved(trainer.config, error) &&
         trainer_plan(&trainer, cpu,
-                     (Purpose){.trains = true, .episodes = trainer.options.n_eval_episodes}, error);
+                     (TrainerMode){.trains = true, .episodes = trainer.options.n_eval_episodes},
+                     error);
     trainer_close(&trainer);
     json_decref(given);
     return ok;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/fuzz/targets.h"
-#include "train/settings.h"
+#include "train/config/settings.h"
 #include "train/sweep/pruner.h"
 #include "train/sweep/results.h"
 #include "train/sweep/sampler.h"
@@ -37,7 +37,7 @@ static bool play_trials(Study *study, int32_t count, Error *error) {
     for (int32_t i = 0; i < count; i++) {
         const Trial *trial = &study->trials[i];
         double point[SPACE_MAX_DIMENSIONS];
-        bool ok = trial->point || (sampler_draw(&plan->space, seen, i, 0, i, point, error) &&
+        bool ok = trial->point || (sampler_suggest(&plan->space, seen, i, 0, i, point, error) &&
                                    study_start_trial(study, i, point, error));
         if (ok && trial->state == TRIAL_RUNNING) {
             char failure[] = "it \"diverged\"";

@@ -5,8 +5,8 @@
 
 #include "base/npy.h"
 #include "sim/action_text.h"
-#include "sim/board/notation.h"
-#include "sim/market/prices.h"
+#include "sim/game/notation.h"
+#include "sim/prices/prices.h"
 #include "tests/fuzz/targets.h"
 
 // The setting is the option `columns`, or with an = before it the option `symbol`, with
@@ -112,19 +112,19 @@ bool positions_examples(Corpus *corpus, Device *cpu, Error *error) {
 }
 
 bool positions_try(const Case *c, Error *error) {
-    Task task = {0};
+    EnvConfig env_config = {0};
     PositionList list = {0};
     LineReader lines = {fopen(c->path, "r"), .name = c->path};
     if (!lines.file) return FAIL_RUNTIME(error, "cannot open %s", c->path);
-    bool ok = task_open(&task, c->setting, NULL, "", error) &&
-              positions_read(&list, &task, &lines, error);
+    bool ok = env_config_open(&env_config, c->setting, NULL, "", error) &&
+              positions_read(&list, &env_config, &lines, error);
     for (int64_t i = 0; ok && i < list.count; i++)
         for (int32_t ply = 0; ok && ply < list.positions[i].plies; ply++)
-            ok = list.moves[list.positions[i].first + ply] < task.spec.actions.choices[0] ||
+            ok = list.moves[list.positions[i].first + ply] < env_config.spec.actions.choices[0] ||
                  FAIL_RUNTIME(error, "a move is none of the game's");
     fclose(lines.file);
     positions_close(&list);
-    task_close(&task);
+    env_config_close(&env_config);
     return ok;
 }
 

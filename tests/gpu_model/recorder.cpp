@@ -41,7 +41,7 @@ double Recorder::microseconds(const Overhead &overhead) const {
 
 // At the start, hotloop tests cuDNN against cuBLAS. Without these kernels, both give zeros.
 static bool tests_cudnn(const std::string &kernel) {
-    const char *const prefixes[] = {"trial_", "patches_", "map_", "weights_sum_"};
+    const char *const prefixes[] = {"plan_check_", "im2col_", "col2im_", "map_", "weights_sum_"};
     return std::any_of(std::begin(prefixes), std::end(prefixes),
                        [&](const char *prefix) { return kernel.rfind(prefix, 0) == 0; });
 }

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kernels/device/convoy.h"
+#include "kernels/device/multirun/batched_launch.h"
 #include "kernels/fused/resident.h"
+#include "tools/bench/timing.h"
 #include "train/alphazero/alphazero.h"
-#include "train/bench_timing.h"
 #include "train/es/es.h"
 #include "train/impala/impala.h"
 #include "train/sweep/sweep.h"
@@ -40,16 +40,16 @@ static bool record(const Workload *w, int64_t warm_up, int64_t rounds, Error *er
 // The learner starts once it has a batch, and takes more updates in some rounds than in others.
 static bool record_impala(const Workload *w, Error *error) {
     const Trainer *trainer = w->context;
-    const Timetable t = ((const Impala *)trainer->state)->learner.control.timetable;
+    const UnrollSchedule t = ((const Impala *)trainer->state)->learner.control.schedule;
     const int64_t warm_up = DIVIDE_UP(t.batch, t.actors) + 1;
     int64_t rounds = 1;
     while (rounds * t.actors % t.batch && rounds < MAX(MAX_ROUNDS, warm_up)) rounds++;
     return record(w, warm_up, rounds, error);
 }
 
-static void step_seats(void *trainer) {
+static void step_slots(void *trainer) {
     const Es *es = ((Trainer *)trainer)->state;
-    graph_run(&es->player.steps, &((Trainer *)trainer)->queue);
+    graph_run(&es->evaluator.steps, &((Trainer *)trainer)->queue);
 }
 
 // The host would wait for ever for episodes that are not played.
@@ -57,22 +57,22 @@ static bool record_lockstep(Trainer *trainer, Error *error) {
     const Es *es = trainer->state;
     current.work->note = "the first steps of a generation, in which every seat plays";
     graph_run(&es->begin, &trainer->queue);
-    return record(&(Workload){step_seats, trainer, &trainer->queue,
-                              es->player.grid.count * es->player.steps.repeats, NULL},
+    return record(&(Workload){step_slots, trainer, &trainer->queue,
+                              es->evaluator.grid.count * es->evaluator.steps.repeats, NULL},
                   1, 1, error);
 }
 
 // Only a sample of the episodes is played, and the others keep a length of zero.
 static bool record_generation(const Workload *w, Error *error) {
-    const Trials *trials = &((const Es *)((Trainer *)w->context)->state)->player.trials;
-    Episode *episodes = calloc((size_t)trials->count, sizeof *episodes);
+    const EpisodeJobs *jobs = &((const Es *)((Trainer *)w->context)->state)->evaluator.jobs;
+    Episode *episodes = calloc((size_t)jobs->count, sizeof *episodes);
     bool ok = (episodes || FAIL_RUNTIME(error, "out of memory")) && record(w, 0, 1, error) &&
-              queue_download(w->queue, episodes, trials->episodes,
-                             sizeof *episodes * (size_t)trials->count, error);
+              queue_download(w->queue, episodes, jobs->episodes,
+                             sizeof *episodes * (size_t)jobs->count, error);
     double steps = 0, played = 0;
-    for (int64_t i = 0; ok && i < trials->count; i++)
+    for (int64_t i = 0; ok && i < jobs->count; i++)
         steps += episodes[i].length, played += episodes[i].length > 0;
-    current.work->amount = steps / played * (double)trials->count;
+    current.work->amount = steps / played * (double)jobs->count;
     free(episodes);
     return ok;
 }
@@ -81,7 +81,7 @@ static bool record_training(const Workload *w, Error *error) {
     Trainer *trainer = w->context;
     if (trainer->algorithm == &impala_algorithm) return record_impala(w, error);
     if (trainer->algorithm == &es_algorithm)
-        return ((const Es *)trainer->state)->player.form == PLAY_LOCKSTEP
+        return ((const Es *)trainer->state)->evaluator.form == PLAY_LOCKSTEP
                    ? record_lockstep(trainer, error)
                    : record_generation(w, error);
     const int64_t iterations = DIVIDE_UP(trainer->budget, trainer->iteration_steps);
@@ -97,42 +97,44 @@ bool __wrap_workload_measure_rate(const Workload *w, double seconds, Measurement
     return true;
 }
 
-static bool start_trial(Trainer *trainer, Tape *tape, const json_t *config, Device *device,
-                        Error *error) {
+static bool start_job(Trainer *trainer, LaunchList *launch_list, const json_t *config,
+                      Device *device, Error *error) {
     if (!trainer_configure(trainer, config, error) ||
-        !trainer_plan(trainer, device, (Purpose){.trains = true, .in_company = true}, error) ||
+        !trainer_plan(trainer, device, (TrainerMode){.trains = true, .colocated = true}, error) ||
         !trainer_start(trainer, error))
         return false;
-    if (!trainer->shares) return FAIL_INPUT(error, "only trials that share launches are modelled");
-    trainer->queue.tape = tape;
+    if (!trainer->multirun)
+        return FAIL_INPUT(error, "only trials that share launches are modelled");
+    trainer->queue.launch_list = launch_list;
     trainer->algorithm->iterate(trainer);
-    tape_end_passage(&trainer->queue, 1);
-    trainer->queue.tape = NULL;
+    launch_list_end_segment(&trainer->queue, 1);
+    trainer->queue.launch_list = NULL;
     return queue_wait(&trainer->queue, error);
 }
 
-static void iterate_together(void *convoy) { convoy_run(convoy); }
+static void iterate_together(void *batched_launch) { batched_launch_run(batched_launch); }
 
 // As many trials as run at once, all with the sweep's shared settings.
 static bool record_sweep(Device *device, json_t *given, Error *error) {
     static SweepPlan plan;
-    static Convoy convoy;
-    static Trainer trainers[FLEET_MAX_RUNS];
-    static Tape tapes[COUNT_OF(trainers)];
-    const Tape *shared[COUNT_OF(trainers)];
+    static BatchedLaunch batched_launch;
+    static Trainer trainers[SCHEDULER_MAX_RUNS];
+    static LaunchList launch_lists[COUNT_OF(trainers)];
+    const LaunchList *shared[COUNT_OF(trainers)];
     bench_sweep_defaults(given, device);
     if (!sweep_plan(&plan, given, error)) return false;
-    const int32_t count = MIN(plan.options.trials, fleet_width(device));
+    const int32_t count = MIN(plan.options.trials, scheduler_width(device));
     for (int32_t i = 0; i < count; i++) {
-        if (!start_trial(&trainers[i], &tapes[i], plan.base, device, error)) return false;
-        shared[i] = &tapes[i];
+        if (!start_job(&trainers[i], &launch_lists[i], plan.base, device, error)) return false;
+        shared[i] = &launch_lists[i];
     }
     const int64_t iterations = DIVIDE_UP(plan.options.trials, count) *
                                DIVIDE_UP(trainers->budget, trainers->iteration_steps);
     *current.work = (Work){trainer_path(trainers), "seconds", .repeats = (double)iterations,
                            .note = "without the host's start of each trial, and the scores"};
-    return convoy_open(&convoy, device, true, shared, count, error) &&
-           record(&(Workload){iterate_together, &convoy, &convoy.queue, 0, NULL}, 1, 1, error);
+    return batched_launch_open(&batched_launch, device, true, shared, count, error) &&
+           record(&(Workload){iterate_together, &batched_launch, &batched_launch.queue, 0, NULL}, 1,
+                  1, error);
 }
 
 static bool record_measure(Measure *measure, Device *device, json_t *given, Error *error) {
@@ -177,11 +179,11 @@ void workload_print_benchmarks(void) {
 
 double workload_shorten(const char *kernel, const void **args) {
     static FusedResident copy;
-    if (!strstr(kernel, "fused_resident_") || strstr(kernel, "_shared")) return 1;
+    if (!strstr(kernel, "fused_resident_") || strstr(kernel, "_multirun")) return 1;
     const FusedResident *whole = *args;
     *args = memcpy(&copy, whole, sizeof copy);
-    Deal *deal = &copy.control.deal;
-    deal->minibatches = MIN(deal->minibatches, MAX_MINIBATCHES);
-    deal->epochs = MIN(deal->epochs, MAX_MINIBATCHES / deal->minibatches);
+    MinibatchSampler *sampler = &copy.control.sampler;
+    sampler->minibatches = MIN(sampler->minibatches, MAX_MINIBATCHES);
+    sampler->epochs = MIN(sampler->epochs, MAX_MINIBATCHES / sampler->minibatches);
     return (double)ppo_minibatches(&whole->control) / (double)ppo_minibatches(&copy.control);
 }

@@ -6,7 +6,7 @@
 extern "C" {
 #endif
 
-#include "train/settings.h"
+#include "train/config/settings.h"
 
 typedef enum { STAGE_START, STAGE_WARM_UP, STAGE_MEASURED, STAGE_DONE } Stage;
 

@@ -1,6 +1,6 @@
 // The repeatable elementary functions against the C library's, in double precision.
 #include "hotloop/maths.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // Visits floats of both signs and every exponent.
 #define EACH_FLOAT(x)                                                                              \

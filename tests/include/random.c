@@ -1,5 +1,5 @@
-#include "kernels/rl/shuffle.h"
-#include "tests/harness.h"
+#include "kernels/rl/minibatch.h"
+#include "tests/support/harness.h"
 
 // The known answers that Philox's authors publish with Random123.
 TEST(philox_gives_the_published_words) {

@@ -23,7 +23,7 @@ equal "$(nm -D --defined-only "$libdir/libhotloop.so" | cut -d ' ' -f 3 | sort)"
     "$(grep -v '^//' "$prefix/include/hotloop/hotloop.h" | grep -oE '\bhl_\w+' | sort)"
 
 shows 'it trains CartPole, and a CMake project plays the result'
-train "$samples/cartpole-short.yml" n_timesteps=60000 --out run
+train "$samples/configs/cartpole-short.yml" n_timesteps=60000 --out run
 exits 0 cmake -S "$samples/library" -B project -DCMAKE_PREFIX_PATH="$prefix"
 has project/CMakeCache.txt "hotloop_DIR:PATH=$libdir/cmake/hotloop"
 exits 0 cmake --build project

@@ -1,6 +1,6 @@
 #include "kernels/device/graph.h"
-#include "kernels/rl/ppo_control.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
+#include "train/ppo/kernels/control.h"
 
 enum { SIZE = 2 * GRADIENT_CHUNK, STRIDE = SIZE + GRADIENT_CHUNK };
 
@@ -21,7 +21,7 @@ static PpoControl control_for(Test *t, HlSchedule rate, int64_t budget, float ma
                     .round = zeros(t, sizeof(PpoRound)),
                     .minibatch = zeros(t, sizeof(Minibatch)),
                     .fault = zeros(t, sizeof(uint64_t))};
-    c.deal = (Deal){0, &c.counters->rollouts, 1, 1, 1, .epochs = 1};
+    c.sampler = (MinibatchSampler){0, &c.counters->rollouts, 1, 1, 1, .epochs = 1};
     return c;
 }
 

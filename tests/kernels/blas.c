@@ -1,5 +1,5 @@
 #include "kernels/device/blas.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 static void check_product(Test *t, const Blas *blas, int m, int n, int k, int layout,
                           double tolerance) {
@@ -15,15 +15,15 @@ static void check_product(Test *t, const Blas *blas, int m, int n, int k, int la
                        b[b_transposed ? column * k + i : i * n + column];
             expected[row * n + column] = (float)sum;
         }
-    Product product = {test_buffer(t, NULL, bytes),
-                       test_buffer(t, a, sizeof(float) * m * k),
-                       test_buffer(t, b, sizeof(float) * k * n),
-                       m,
-                       n,
-                       k,
-                       a_transposed,
-                       b_transposed};
-    blas_multiply(blas, t->queue, &product);
+    Gemm product = {test_buffer(t, NULL, bytes),
+                    test_buffer(t, a, sizeof(float) * m * k),
+                    test_buffer(t, b, sizeof(float) * k * n),
+                    m,
+                    n,
+                    k,
+                    a_transposed,
+                    b_transposed};
+    blas_gemm(blas, t->queue, &product);
     CHECK_NEAR(test_distance(test_fetch(t, product.c, bytes), expected, (int64_t)m * n), 0,
                tolerance);
 }

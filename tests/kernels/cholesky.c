@@ -1,43 +1,43 @@
 #include "kernels/evolve/cholesky.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 static size_t triangle_bytes(int32_t n) {
     return sizeof(double) * (size_t)triangle_cells(strip_count(n));
 }
 
 // The sum of `rank` random outer products, with genes on scales from 1e-3 to 1e3.
-static Strips random_covariance(Test *t, int32_t n, int64_t rank) {
-    Strips c = {test_allocate(t, triangle_bytes(n)), 0};
+static TiledMatrix random_covariance(Test *t, int32_t n, int64_t rank) {
+    TiledMatrix c = {test_allocate(t, triangle_bytes(n)), 0};
     const float *x = test_random(t, n * rank, 1, (uint64_t)n);
     for (int64_t j = 0; j < n; j++) {
         for (int64_t i = 0; i < MIN(n, ROUND_UP(j + 1, STRIP_WIDTH)); i++) {
             double sum = 0;
             for (int64_t k = 0; k < rank; k++) sum += (double)x[i * rank + k] * x[j * rank + k];
-            *strips_cell(c, i, j) = sum * pow(10, (double)(i % 7 + j % 7 - 6));
+            *tiled_cell(c, i, j) = sum * pow(10, (double)(i % 7 + j % 7 - 6));
         }
     }
     return c;
 }
 
-static Strips factorise(Test *t, Strips c, int32_t n) {
+static TiledMatrix factorise(Test *t, TiledMatrix c, int32_t n) {
     size_t bytes = triangle_bytes(n);
-    Strips given = {test_buffer(t, c.cells, bytes), 0};
-    Strips factor = {test_buffer(t, test_allocate(t, bytes), bytes), 0};
+    TiledMatrix given = {test_buffer(t, c.cells, bytes), 0};
+    TiledMatrix factor = {test_buffer(t, test_allocate(t, bytes), bytes), 0};
     // Twice, since a search leaves its last factor behind.
     for (int i = 0; i < 2; i++) cholesky_factorise(given, factor, n, t->queue);
-    return (Strips){test_fetch(t, factor.cells, bytes), 0};
+    return (TiledMatrix){test_fetch(t, factor.cells, bytes), 0};
 }
 
 static void check_product(Test *t, int32_t n, int64_t rank) {
-    Strips c = random_covariance(t, n, rank), u = factorise(t, c, n);
+    TiledMatrix c = random_covariance(t, n, rank), u = factorise(t, c, n);
     for (int64_t j = 0; j < n; j++) {
-        CHECK(*strips_cell(u, j, j) > 0);
+        CHECK(*tiled_cell(u, j, j) > 0);
         for (int64_t i = j + 1; i < ROUND_UP(j + 1, STRIP_WIDTH); i++)
-            CHECK(*strips_cell(u, i, j) == 0);
+            CHECK(*tiled_cell(u, i, j) == 0);
         for (int64_t i = 0; i <= j; i++) {
-            double sum = 0, scale = sqrt(*strips_cell(c, i, i) * *strips_cell(c, j, j));
-            for (int64_t k = 0; k <= i; k++) sum += *strips_cell(u, k, i) * *strips_cell(u, k, j);
-            double wanted = *strips_cell(c, i, j) * (i == j ? 1 + CHOLESKY_RIDGE : 1);
+            double sum = 0, scale = sqrt(*tiled_cell(c, i, i) * *tiled_cell(c, j, j));
+            for (int64_t k = 0; k <= i; k++) sum += *tiled_cell(u, k, i) * *tiled_cell(u, k, j);
+            double wanted = *tiled_cell(c, i, j) * (i == j ? 1 + CHOLESKY_RIDGE : 1);
             CHECK_THAT(fabs(sum - wanted) <= 1e-13 * scale, "size %d, (%d, %d): %.17g, not %.17g",
                        n, (int)i, (int)j, sum, wanted);
         }
@@ -57,10 +57,10 @@ TEST(so_does_that_of_a_singular_matrix) {
 
 TEST(an_indefinite_matrix_has_a_bounded_factor) {
     enum { N = 150 };
-    Strips c = random_covariance(t, N, N);
-    for (int64_t i = 0; i < N; i++) *strips_cell(c, i, i) *= 1e-3;
-    Strips u = factorise(t, c, N);
+    TiledMatrix c = random_covariance(t, N, N);
+    for (int64_t i = 0; i < N; i++) *tiled_cell(c, i, i) *= 1e-3;
+    TiledMatrix u = factorise(t, c, N);
     for (int64_t j = 0; j < N; j++)
         for (int64_t i = 0; i <= j; i++)
-            CHECK(fabs(*strips_cell(u, i, j)) <= 2 * sqrt(*strips_cell(c, j, j)));
+            CHECK(fabs(*tiled_cell(u, i, j)) <= 2 * sqrt(*tiled_cell(c, j, j)));
 }

@@ -1,7 +1,7 @@
 // A CPU's two ways to convolve a board, against the definition.
-#include "kernels/boardnet/cpu_convolve.h"
-#include "kernels/boardnet/cpu_winograd.h"
-#include "tests/harness.h"
+#include "kernels/nn/cpu/direct.h"
+#include "kernels/nn/cpu/winograd.h"
+#include "tests/support/harness.h"
 
 enum { ROWS = 14 };
 
@@ -19,9 +19,9 @@ static void plain_convolve(const Convolution *c, const float *w, float *const *r
                     c->in.channels +
                 i % c->in.channels;
             const int64_t weight = at % c->out.channels * convolution_fan_in(c) + i;
-            results[CONVOLVE_FORWARD][at] += w[weight] * x[from];
-            results[CONVOLVE_TO_X][from] += w[weight] * y[at];
-            results[CONVOLVE_TO_W][weight] += x[from] * y[at];
+            results[CONV_FORWARD][at] += w[weight] * x[from];
+            results[CONV_DGRAD][from] += w[weight] * y[at];
+            results[CONV_WGRAD][weight] += x[from] * y[at];
         }
 }
 
@@ -43,7 +43,7 @@ static void check_shape(Test *t, Extent in, int32_t outputs, int32_t margin, boo
     CHECK((winograd_weights(&shape) > 0) == gains);
     for (int way = 0; way < (gains ? 5 : 3); way++) {
         Convolution c = shape;
-        c.direction = way % 3, c.w = c.direction == CONVOLVE_FORWARD ? transposed : w;
+        c.direction = way % 3, c.w = c.direction == CONV_FORWARD ? transposed : w;
         void **results[] = {&c.y, &c.x, &c.w};
         const float *found = *results[c.direction] = test_random(t, counts[c.direction], 1, 4);
         float *transformed = test_allocate(t, sizeof(float) * winograd_weights(&c) + 1);

@@ -1,6 +1,6 @@
 // The LSTM against a restatement in double precision, and that one's finite differences.
-#include "kernels/nn/lstm.h"
-#include "tests/harness.h"
+#include "kernels/nn/ops/lstm.h"
+#include "tests/support/harness.h"
 
 enum { STEPS = 8, SEQUENCES = 3, ROWS = STEPS * SEQUENCES, INPUTS = 5, MOST = 40, FEEDBACKS = 2 };
 
@@ -12,7 +12,7 @@ typedef struct {
     MlpData data;
     int64_t size;
     // On the host. The inputs follow the parameters.
-    float *values, *states, *feedback, *slopes;
+    float *values, *states, *feedback, *grads;
     uint8_t starts[ROWS];
 } Rig;
 
@@ -32,7 +32,7 @@ static Rig *open_rig(Test *t, LstmKind kind) {
     r->values = test_random(t, r->size + ROWS * INPUTS, 0.6f, 1);
     r->states = test_random(t, SEQUENCES * 2 * kind.size, 1, 2);
     r->feedback = test_random(t, ROWS * FEEDBACKS, 1, 3);
-    r->slopes = test_random(t, ROWS * kind.size, 1, 4);
+    r->grads = test_random(t, ROWS * kind.size, 1, 4);
     r->feedback[5] = 0;
     r->starts[4 * SEQUENCES] = r->starts[1 * SEQUENCES + 2] = r->starts[7 * SEQUENCES + 2] = 1;
     return r;
@@ -49,20 +49,20 @@ static const float *run(Test *t, Rig *r, const float **gradient) {
         (MlpData){&r->blas, test_buffer(t, r->values, bytes), test_buffer(t, ones, sizeof ones),
                   test_buffer(t, test_allocate(t, bytes), bytes)};
     p->inputs = r->data.parameters + r->size;
-    p->input_slopes = r->data.gradient + r->size;
+    p->input_grads = r->data.gradient + r->size;
     p->state_stride = 2 * r->lstm.kind.size;
     p->states = test_buffer(t, r->states, sizeof(float) * SEQUENCES * (size_t)p->state_stride);
     p->starts = test_buffer(t, r->starts, ROWS);
     p->feedback = test_buffer(t, r->feedback, sizeof(float) * ROWS * FEEDBACKS);
     p->feedback_stride = FEEDBACKS;
-    p->output_slopes = test_buffer(t, r->slopes, outputs);
+    p->output_grads = test_buffer(t, r->grads, outputs);
     lstm_forward(p, &r->data, false, t->queue);
     lstm_backward(p, &r->data, t->queue);
     *gradient = test_fetch(t, r->data.gradient, bytes);
     return test_fetch(t, p->outputs, outputs);
 }
 
-static void normalise(double *x, int count, const double *gains) {
+static void normalize(double *x, int count, const double *gains) {
     double mean = 0, variance = 0;
     for (int i = 0; i < count; i++) mean += x[i] / count;
     for (int i = 0; i < count; i++) variance += pow(x[i] - mean, 2) / count;
@@ -87,7 +87,7 @@ static void plain_step(const Rig *r, const double *values, int row, double *hidd
     double z[4 * MOST] = {0}, again[4 * MOST] = {0}, shown[MOST] = {0};
     multiply(z, &lstm->input, values, values + r->size + row * INPUTS);
     multiply(again, &lstm->recurrent, values, hidden);
-    if (kind->normalised) normalise(z, 4 * n, gains), normalise(again, 4 * n, gains + 4 * n);
+    if (kind->normalized) normalize(z, 4 * n, gains), normalize(again, 4 * n, gains + 4 * n);
     for (int i = 0; i < 4 * n; i++) {
         z[i] += again[i] + values[lstm->input.biases + i];
         if (kind->two_biases) z[i] += values[lstm->recurrent.biases + i];
@@ -98,13 +98,13 @@ static void plain_step(const Rig *r, const double *values, int row, double *hidd
     for (int j = 0; j < n; j++)
         shown[j] = cell[j] =
             logistic(z[n + j] + kind->forget_bias) * cell[j] + logistic(z[j]) * tanh(z[2 * n + j]);
-    if (kind->normalised) normalise(shown, n, gains + 8 * n);
+    if (kind->normalized) normalize(shown, n, gains + 8 * n);
     for (int j = 0; j < n; j++)
         hidden[j] =
-            logistic(z[3 * n + j]) * tanh(shown[j] + (kind->normalised ? gains[9 * n + j] : 0));
+            logistic(z[3 * n + j]) * tanh(shown[j] + (kind->normalized ? gains[9 * n + j] : 0));
 }
 
-// Gives the sum of the outputs times their slopes.
+// Gives the sum of the outputs times their gradients.
 static double plain_loss(const Rig *r, const double *values, float *outputs) {
     int n = r->lstm.kind.size;
     double loss = 0;
@@ -117,7 +117,7 @@ static double plain_loss(const Rig *r, const double *values, float *outputs) {
             plain_step(r, values, row, hidden, cell);
             for (int j = 0; j < n; j++) {
                 outputs[row * n + j] = (float)hidden[j];
-                loss += hidden[j] * r->slopes[row * n + j];
+                loss += hidden[j] * r->grads[row * n + j];
             }
         }
     }
@@ -139,10 +139,10 @@ static void check_kind(Test *t, LstmKind kind, int stride) {
         values[i] = r->values[i] + 1e-6;
         double above = plain_loss(r, values, expected);
         values[i] = r->values[i] - 1e-6;
-        double slope = (above - plain_loss(r, values, expected)) / 2e-6;
+        double grad = (above - plain_loss(r, values, expected)) / 2e-6;
         values[i] = r->values[i];
-        CHECK_THAT(fabs(gradient[i] - slope) <= 2e-4 * (1 + fabs(slope)),
-                   "number %d has %g, not %g", (int)i, gradient[i], slope);
+        CHECK_THAT(fabs(gradient[i] - grad) <= 2e-4 * (1 + fabs(grad)), "number %d has %g, not %g",
+                   (int)i, gradient[i], grad);
     }
 }
 
@@ -152,16 +152,16 @@ TEST(outputs_and_gradients_are_the_reference_s) {
 }
 
 TEST(also_with_layer_normalisation) {
-    check_kind(t, (LstmKind){7, .two_biases = true, .normalised = true}, 1);
-    check_kind(t, (LstmKind){MOST, FEEDBACKS, .normalised = true, .forget_bias = 1}, 37);
+    check_kind(t, (LstmKind){7, .two_biases = true, .normalized = true}, 1);
+    check_kind(t, (LstmKind){MOST, FEEDBACKS, .normalized = true, .forget_bias = 1}, 37);
 }
 
 // Sequence 0 starts an episode at step 4.
-static void check_separation(Test *t, bool normalised) {
+static void check_separation(Test *t, bool normalized) {
     enum { SIZE = 6, LATER = 4 * SEQUENCES };
-    Rig *r = open_rig(t, (LstmKind){SIZE, .normalised = normalised});
+    Rig *r = open_rig(t, (LstmKind){SIZE, .normalized = normalized});
     CHECK_OK(r);
-    memset(r->slopes, 0, sizeof(float) * LATER * SIZE);
+    memset(r->grads, 0, sizeof(float) * LATER * SIZE);
     const float *gradient, *before = run(t, r, &gradient);
     for (int row = 0; row < ROWS; row += SEQUENCES) {
         CHECK((gradient[r->size + row * INPUTS] == 0) == (row < LATER));

@@ -1,13 +1,13 @@
 // Offsets beyond 2^31 bytes and elements.
 #include "kernels/rl/collect.h"
 #include "kernels/rl/moments.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // Only the last step is written and read, so on a CPU most of the memory is never touched.
 TEST(the_last_step_of_two_billion_observed_bytes_lands_in_place) {
     enum { ENVS = 65536, STEPS = 129, BYTES = 256, WORDS = BYTES / 4, GUARD = 64 };
-    ViewLayout view = {BYTES, true, 0, WORDS};
-    Samples samples = samples_layout(view, 1);
+    ObsLayout obs = {BYTES, true, 0, WORDS};
+    Samples samples = samples_layout(obs, 1);
     size_t words = (size_t)ENVS * STEPS * samples.stride;
     SKIP_UNLESS(device_free_bytes(t->queue->device) > (int64_t)(5 * words));
     samples.records = test_buffer(t, NULL, sizeof(float) * (words + GUARD));
@@ -15,18 +15,19 @@ TEST(the_last_step_of_two_billion_observed_bytes_lands_in_place) {
     size_t tail_bytes = sizeof(float) * (samples.stride + GUARD);
     queue_zero(t->queue, tail, tail_bytes);
 
-    const float *views = test_random(t, (int64_t)ENVS * WORDS, 1, 1);
-    CollectArgs args = {{.batch = {.count = ENVS,
-                                   .view = view,
-                                   .views = test_buffer(t, views, (size_t)ENVS * BYTES)},
-                         .steps = STEPS,
-                         .clock = test_buffer(t, &(int64_t){STEPS - 1}, sizeof(int64_t)),
-                         .samples = samples},
-                        .columns = WORDS};
-    collect_views_launch(t->queue, grid_items((int64_t)ENVS * WORDS, 1), &args);
+    const float *observations = test_random(t, (int64_t)ENVS * WORDS, 1, 1);
+    CollectArgs args = {
+        {.batch = {.count = ENVS,
+                   .obs = obs,
+                   .observations = test_buffer(t, observations, (size_t)ENVS * BYTES)},
+         .steps = STEPS,
+         .clock = test_buffer(t, &(int64_t){STEPS - 1}, sizeof(int64_t)),
+         .samples = samples},
+        .columns = WORDS};
+    collect_observations_launch(t->queue, grid_items((int64_t)ENVS * WORDS, 1), &args);
     const float *found = test_fetch(t, tail, tail_bytes);
     for (int i = 0; i < samples.stride + GUARD; i++)
-        CHECK(found[i] == (i < WORDS ? views[(ENVS - 1) * WORDS + i] : 0));
+        CHECK(found[i] == (i < WORDS ? observations[(ENVS - 1) * WORDS + i] : 0));
 
     // The same bytes, read back as the last number of a group.
     MomentsArgs moments = {samples.records,

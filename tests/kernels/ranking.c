@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "hotloop/random.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 static int best_first(const void *left, const void *right) {
     const Ranked *a = left, *b = right;

@@ -1,6 +1,6 @@
 // The stack of a GPU's threads: what PTX shows of it, and what a fault says of it.
 #include "kernels/device/ptx.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 #define DECLARE(name) ".func (.param .b32 func_retval0) " name "\n(\n.param .b64 p\n)\n;\n"
 #define FRAME(bytes) "{\n\t.local .align 4 .b8 \t__local_depot0[" #bytes "];\n"

@@ -1,7 +1,7 @@
 // Moments, the running normaliser and the window of episodes.
 #include "kernels/rl/episodes.h"
-#include "kernels/rl/normaliser.h"
-#include "tests/harness.h"
+#include "kernels/rl/normalizer.h"
+#include "tests/support/harness.h"
 
 static void release(void *memory) { memory_release(memory); }
 
@@ -23,9 +23,9 @@ static Moments two_passes(const double *values, int64_t count) {
 // `values` has `count` floats on the host.
 static void check_moments(Test *t, MomentsArgs args, const float *values, int64_t count) {
     const int64_t rollouts = 3;
-    Deal deal = args.deal;
-    deal.rollouts = &rollouts;
-    args.deal.rollouts = test_buffer(t, &rollouts, sizeof rollouts);
+    MinibatchSampler sampler = args.sampler;
+    sampler.rollouts = &rollouts;
+    args.sampler.rollouts = test_buffer(t, &rollouts, sizeof rollouts);
     args.values = test_buffer(t, values, sizeof(float) * (size_t)count);
     Memory *memory = new_plan(t);
     moments_plan(&args, memory);
@@ -35,13 +35,14 @@ static void check_moments(Test *t, MomentsArgs args, const float *values, int64_
 
     double *group = test_allocate(t, sizeof(double) * (size_t)args.size);
     for (int64_t g = 0; g < args.groups; g++) {
-        Hand hand = deal.samples ? deal_hand(&deal, g) : (Hand){.size = (int32_t)args.size};
-        for (int32_t i = 0; i < hand.size; i++) {
-            int64_t at =
-                deal.samples ? hand_sample(&hand, i) : g * args.group_stride + i * args.stride;
+        MinibatchIndices indices = sampler.samples ? minibatch_indices(&sampler, g)
+                                                   : (MinibatchIndices){.size = (int32_t)args.size};
+        for (int32_t i = 0; i < indices.size; i++) {
+            int64_t at = sampler.samples ? minibatch_index(&indices, i)
+                                         : g * args.group_stride + i * args.stride;
             group[i] = args.bytes ? (float)((const uint8_t *)values)[at] : values[at];
         }
-        Moments expected = two_passes(group, hand.size);
+        Moments expected = two_passes(group, indices.size);
         CHECK_NEAR(found[g].mean, expected.mean, 1e-11 * (1 + fabs(expected.mean)));
         CHECK_NEAR(found[g].variance, expected.variance, 1e-10 * expected.variance);
     }
@@ -58,7 +59,8 @@ TEST(moments_of_rows_columns_bytes_and_minibatches) {
     check_moments(
         t, (MomentsArgs){.bytes = true, .groups = 7, .size = 4097, .group_stride = 1, .stride = 8},
         values, COUNT);
-    check_moments(t, (MomentsArgs){.groups = 8, .size = 9000, .deal = {5, NULL, COUNT, 9000, 4, 2}},
+    check_moments(t,
+                  (MomentsArgs){.groups = 8, .size = 9000, .sampler = {5, NULL, COUNT, 9000, 4, 2}},
                   values, COUNT);
 }
 
@@ -71,9 +73,9 @@ TEST(a_large_mean_costs_the_variance_nothing) {
 TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
     enum { ENVS = 6, STEPS = 40, COUNT = ENVS * STEPS };
     const float *rewards = test_random(t, COUNT, 3, 3);
-    uint8_t ends[COUNT];
+    uint8_t dones[COUNT];
     for (int i = 0; i < COUNT; i++)
-        ends[i] = i % 17 == 3 ? END_TERMINAL : i % 23 == 5 ? END_TIMEOUT : END_NONE;
+        dones[i] = i % 17 == 3 ? DONE_TERMINATED : i % 23 == 5 ? DONE_TRUNCATED : DONE_NONE;
     MomentsArgs moments = {test_buffer(t, NULL, sizeof(float) * COUNT),
                            .groups = STEPS,
                            .size = ENVS,
@@ -82,11 +84,11 @@ TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
                            .results = test_buffer(t, NULL, sizeof(Moments) * STEPS)};
     double carried[ENVS] = {1, 2, 3, 4, 5, 6}, returns[COUNT];
     RewardArgs args = {test_buffer(t, rewards, sizeof(float) * COUNT),
-                       test_buffer(t, ends, COUNT),
+                       test_buffer(t, dones, COUNT),
                        test_buffer(t, carried, sizeof carried),
                        (float *)moments.values,
                        moments.results,
-                       test_buffer(t, NULL, sizeof(Running)),
+                       test_buffer(t, NULL, sizeof(RunningMeanStd)),
                        test_buffer(t, NULL, sizeof(float) * STEPS),
                        ENVS,
                        STEPS,
@@ -100,7 +102,7 @@ TEST(rewards_are_scaled_by_the_returns_up_to_their_own_step) {
     const float *scales = test_fetch(t, args.scales, sizeof(float) * STEPS);
     for (int i = 0; i < COUNT; i++) {
         returns[i] = 0.9 * carried[i % ENVS] + rewards[i];
-        carried[i % ENVS] = ends[i] == END_NONE ? returns[i] : 0;
+        carried[i % ENVS] = dones[i] == DONE_NONE ? returns[i] : 0;
         if (i % ENVS == ENVS - 1)
             CHECK_NEAR(scales[i / ENVS] * sqrt(two_passes(returns, i + 1).variance), 1, 1e-4);
     }
@@ -118,18 +120,20 @@ static void check_window(Test *t, int32_t steps, int32_t envs, int32_t size, flo
     Memory *memory = new_plan(t);
     window_plan(&window, memory);
     CHECK_OK(memory_commit(memory, t->queue, &t->error));
-    uint8_t *ends = test_allocate(t, (size_t)samples);
+    uint8_t *dones = test_allocate(t, (size_t)samples);
     Episode *episodes = test_allocate(t, sizeof(Episode) * samples);
     float *lists = test_allocate(t, sizeof(float) * ROLLOUTS * samples);
     int64_t *counts = memset(test_allocate(t, sizeof(int64_t) * envs), 0, sizeof(int64_t) * envs);
     for (int rollout = 0; rollout < ROLLOUTS; rollout++) {
         const float *draws = test_random(t, samples, 1, (uint64_t)rollout);
         for (int i = 0; i < samples; i++) {
-            ends[i] = fabsf(draws[i]) >= chance ? END_NONE : i % 2 ? END_TERMINAL : END_TIMEOUT;
-            episodes[i] = (Episode){ends[i] == END_NONE ? NAN : draws[i], 1};
-            if (ends[i] != END_NONE) lists[counts[i % envs]++ * envs + i % envs] = draws[i];
+            dones[i] = fabsf(draws[i]) >= chance ? DONE_NONE
+                       : i % 2                   ? DONE_TERMINATED
+                                                 : DONE_TRUNCATED;
+            episodes[i] = (Episode){dones[i] == DONE_NONE ? NAN : draws[i], 1};
+            if (dones[i] != DONE_NONE) lists[counts[i % envs]++ * envs + i % envs] = draws[i];
         }
-        CHECK_OK(queue_upload(t->queue, (void *)window.ends, ends, (size_t)samples, &t->error) &&
+        CHECK_OK(queue_upload(t->queue, (void *)window.dones, dones, (size_t)samples, &t->error) &&
                  queue_upload(t->queue, (void *)window.episodes, episodes,
                               sizeof(Episode) * samples, &t->error));
         window_pick(&window, t->queue);

@@ -1,7 +1,7 @@
 // Batched searches against plain ones of one game, with a fixed evaluator.
 #include "kernels/search/gumbel.h"
-#include "tests/boards.h"
-#include "tests/harness.h"
+#include "tests/support/boards.h"
+#include "tests/support/harness.h"
 
 static const SearchSettings puct = {
     MCTS_PUCT, 12, .cpuct = 1.5f, .dirichlet_alpha = 0.3f, .temperature = 1, .warm_plies = 8};
@@ -50,8 +50,8 @@ static void check_games(Test *t, const char *id, SearchSettings settings, int32_
         for (int32_t i = 0; i < games && !t->failed; i++) {
             moves[i] = b->searched[i].decision.move;
             if (boards[i].over) {
-                CHECK(moves[i] == ORDER_NONE);
-                moves[i] = ORDER_START, boards[i] = plain_start(id);
+                CHECK(moves[i] == MOVE_NONE);
+                moves[i] = MOVE_START, boards[i] = plain_start(id);
                 continue;
             }
             plain_search(&searches[i], &boards[i], b->searched[i].noise);

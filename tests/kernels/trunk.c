@@ -1,11 +1,11 @@
-#include "tests/trunks.h"
+#include "tests/support/trunks.h"
 
 #define ON_CPU (!t->queue->device->is_gpu)
 
 static double reference_loss(const ReferenceTrunk *reference, const TrunkProblem *p) {
     double features[8], loss = 0;
-    reference_trunk(reference, p->pictures, features, NULL);
-    for (int i = 0; i < reference->features; i++) loss += features[i] * p->slopes[i];
+    reference_trunk(reference, p->images, features, NULL);
+    for (int i = 0; i < reference->features; i++) loss += features[i] * p->grads[i];
     return loss;
 }
 
@@ -13,21 +13,20 @@ static double reference_loss(const ReferenceTrunk *reference, const TrunkProblem
 static void check_differences(Test *t, TrunkCase shape) {
     const TrunkProblem *p = trunk_problem(t, shape);
     const ReferenceTrunk reference = trunk_problem_reference(t, p);
-    reference_trunk(&reference, p->pictures, (double[8]){0}, p->slopes);
+    reference_trunk(&reference, p->images, (double[8]){0}, p->grads);
     for (int32_t i = 0; i < p->trunk.depth; i++) {
         const Layer *layer = &p->trunk.layers[i].layer;
         const int64_t count = (layer->inputs + 1LL) * layer->outputs;
         const float *direction = test_random(t, count, 1, 10 + i);
-        double slope = 0, losses[3];
-        for (int64_t j = 0; j < count; j++)
-            slope += reference.gradient.weights[i][j] * direction[j];
+        double grad = 0, losses[3];
+        for (int64_t j = 0; j < count; j++) grad += reference.gradient.weights[i][j] * direction[j];
         for (int step = 0; step < 3; step++) {
             for (int64_t j = 0; j < count; j++)
                 reference.parameters.weights[i][j] += (step == 1 ? -2e-8 : 1e-8) * direction[j];
             if (step < 2) losses[step] = reference_loss(&reference, p);
         }
-        CHECK(fabs(slope) > 1e-3);
-        CHECK_NEAR((losses[0] - losses[1]) / 2e-8, slope, 1e-4 * fabs(slope));
+        CHECK(fabs(grad) > 1e-3);
+        CHECK_NEAR((losses[0] - losses[1]) / 2e-8, grad, 1e-4 * fabs(grad));
     }
 }
 

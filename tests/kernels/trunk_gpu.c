@@ -1,7 +1,7 @@
 // The ways in which a GPU runs a trunk in bf16. The suite kernels/trunk covers fp32.
 #include <stdlib.h>
 
-#include "tests/trunks.h"
+#include "tests/support/trunks.h"
 
 #define HAS_BF16 (t->queue->device->capability >= 80)
 

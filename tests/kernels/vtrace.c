@@ -1,6 +1,6 @@
 // V-trace, IMPALA's timetable and its optimiser.
-#include "kernels/rl/impala_control.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
+#include "train/impala/kernels/control.h"
 
 static const TraceStep *trace(Test *t, const TraceStep *steps, int32_t count, int32_t unrolls) {
     size_t bytes = sizeof *steps * (size_t)(count + 1) * (size_t)unrolls;
@@ -58,28 +58,29 @@ TEST(both_clippings) {
 }
 
 // A queue that is played out, unroll by unroll.
-static void check_timetable(Test *t, Timetable timetable) {
+static void check_schedule(Test *t, UnrollSchedule schedule) {
     enum { ROUNDS = 30 };
     int64_t versions[ROUNDS], made = 0, taken = 0, updates = 0, most = 0;
     for (int round = 0; round < ROUNDS; round++) {
         versions[round] = updates;
-        for (; made - taken >= timetable.batch; updates++)
-            for (int i = 0; i < timetable.batch; i++, taken++) {
-                int64_t lag = updates - versions[taken / timetable.actors];
-                CHECK(unroll_lag(timetable, taken) == lag &&
-                      lag <= 2 * DIVIDE_UP(timetable.actors, timetable.batch));
+        for (; made - taken >= schedule.batch; updates++)
+            for (int i = 0; i < schedule.batch; i++, taken++) {
+                int64_t lag = updates - versions[taken / schedule.actors];
+                CHECK(unroll_lag(schedule, taken) == lag &&
+                      lag <= 2 * DIVIDE_UP(schedule.actors, schedule.batch));
             }
-        made += timetable.actors;
+        made += schedule.actors;
         most = MAX(most, made - taken);
-        CHECK(updates == updates_after(timetable, round));
+        CHECK(updates == updates_after(schedule, round));
     }
-    CHECK(most == unrolls_waiting(timetable));
+    CHECK(most == unrolls_waiting(schedule));
 }
 
-TEST(the_timetable_bounds_the_lag_and_the_queue) {
+TEST(the_schedule_bounds_the_lag_and_the_queue) {
     for (int actors = 1; actors <= 13; actors++)
-        for (int batch = 1; batch <= 13; batch++) check_timetable(t, (Timetable){actors, batch});
-    check_timetable(t, (Timetable){150, 32});
+        for (int batch = 1; batch <= 13; batch++)
+            check_schedule(t, (UnrollSchedule){actors, batch});
+    check_schedule(t, (UnrollSchedule){150, 32});
 }
 
 static void check_rmsprop(Test *t, float momentum) {
@@ -88,7 +89,7 @@ static void check_rmsprop(Test *t, float momentum) {
     double weights[SIZE], squares[SIZE], velocities[SIZE] = {0};
     float ones[SIZE], zeros[SIZE] = {0};
     for (int i = 0; i < SIZE; i++) weights[i] = start[i], squares[i] = ones[i] = 1;
-    RmsProp optimiser = {test_buffer(t, start, sizeof ones),
+    RmsProp optimizer = {test_buffer(t, start, sizeof ones),
                          test_buffer(t, ones, sizeof ones),
                          momentum ? test_buffer(t, zeros, sizeof zeros) : NULL,
                          .size = SIZE,
@@ -98,9 +99,9 @@ static void check_rmsprop(Test *t, float momentum) {
     for (int round = 0; round < 5; round++) {
         const float *gradient = test_random(t, SIZE, 3, 2 + round);
         RmsPropStep step = {round != 2, 0.05f * (float)(round + 1)};
-        optimiser.gradient = test_buffer(t, gradient, sizeof ones);
-        optimiser.step = test_buffer(t, &step, sizeof step);
-        rmsprop_apply_launch(t->queue, grid_teams(2, GRADIENT_CHUNK, 0, 1), &optimiser);
+        optimizer.gradient = test_buffer(t, gradient, sizeof ones);
+        optimizer.step = test_buffer(t, &step, sizeof step);
+        rmsprop_apply_launch(t->queue, grid_teams(2, GRADIENT_CHUNK, 0, 1), &optimizer);
         for (int i = 0; step.apply && i < SIZE; i++) {
             squares[i] = 0.9 * squares[i] + 0.1 * gradient[i] * gradient[i];
             velocities[i] = momentum * velocities[i] +
@@ -108,7 +109,7 @@ static void check_rmsprop(Test *t, float momentum) {
             weights[i] -= velocities[i];
         }
     }
-    const float *found = test_fetch(t, optimiser.parameters, sizeof ones);
+    const float *found = test_fetch(t, optimizer.parameters, sizeof ones);
     for (int i = 0; i < SIZE; i++) CHECK_NEAR(found[i], weights[i], 1e-5);
 }
 

@@ -1,8 +1,8 @@
 // An evolved brain, loaded from its file alone, plays the library's environments as
-// tests/brain_reference.c says, through episodes that end at different times.
-#include "tests/brain_reference.h"
-#include "tests/evolutions.h"
+// tests/reference/brain.c says, through episodes that end at different times.
 #include "tests/library/handles.h"
+#include "tests/reference/brain.h"
+#include "tests/support/evolutions.h"
 
 enum { COUNT = 3, STEPS = 12, SEED = 11 };
 #define TOLERANCE 1e-4
@@ -63,9 +63,9 @@ static void play(Test *t, const char *env, const char *option, const char *yaml,
         for (int64_t i = 0; i < COUNT; i++) {
             if (step == 0 || starts[i])
                 brains[i] =
-                    reference_brain(t, trainer, genome, (Origin){SEED, episodes[i]++ << 24 | i, 0});
+                    reference_brain(t, trainer, genome, (RngKey){SEED, episodes[i]++ << 24 | i, 0});
             check_action(t, trainer, spaces,
-                         reference_think(&brains[i], (void *)(observations + i * bytes)),
+                         reference_forward(&brains[i], (void *)(observations + i * bytes)),
                          masks + i * choices, actions + i * hl_action_size(spaces));
             CHECK_THAT(!t->failed, "at step %d of {%s} on %s", step, brain, env);
         }
@@ -102,7 +102,7 @@ TEST(with_inputs_scaled_by_their_bounds) {
         play(t, "Pendulum-v1", "max_episode_steps=5", "", brains[i]);
 }
 
-TEST(with_pictures) {
+TEST(with_images) {
     play(t, "snow", "height=2", "height: 2", brains[0]);
     play(t, "snow", "height=8", "",
          "type: CNN_CTRNN, ctrnn_conf: {" CTRNN "}, cnn_conf: {conv_size1: 3, conv_size2: 2, "

@@ -1,7 +1,7 @@
 // The library's environments are those that algorithms play, with Gymnasium's rules for endings.
 #include "hotloop/random.h"
 #include "tests/library/handles.h"
-#include "tests/sims.h"
+#include "tests/support/vec_envs.h"
 
 enum { COUNT = 37, STEPS = 30 };
 
@@ -22,13 +22,13 @@ static void draw_actions(const HlSpaces *spaces, const uint8_t *masks, HlRng *rn
 }
 
 // `masks` may be NULL.
-static bool shows(const TestSim *s, const HlSpaces *spaces, const uint8_t *observations,
+static bool shows(const TestVecEnv *s, const HlSpaces *spaces, const uint8_t *observations,
                   const uint8_t *masks) {
     size_t bytes = observation_bytes(spaces);
     for (int64_t i = 0; i < COUNT; i++) {
-        const float *view = s->views + i * view_stride(&s->task.view);
-        const uint8_t *legal = view_mask(&s->task.view, view);
-        if (memcmp((const uint8_t *)view, observations + i * bytes, bytes) != 0) return false;
+        const float *obs = s->observations + i * obs_stride(&s->env_config.obs);
+        const uint8_t *legal = obs_mask(&s->env_config.obs, obs);
+        if (memcmp((const uint8_t *)obs, observations + i * bytes, bytes) != 0) return false;
         for (int32_t k = 0; masks && k < hl_mask_size(spaces); k++)
             if (*masks++ != (!legal || legal[k])) return false;
     }
@@ -39,7 +39,7 @@ static void compare(Test *t, const char *env, const char *const *options, const 
     HlError error = {0};
     HlEnvs *envs = test_envs(t, env, options, COUNT, &error);
     CHECK_CALL(envs);
-    TestSim *s = test_sim(t, t->cpu, env, yaml, COUNT, 5);
+    TestVecEnv *s = test_vec_env(t, t->cpu, env, yaml, COUNT, 5);
     CHECK_OK(s);
     const HlSpaces *spaces = hl_envs_spaces(envs);
     uint8_t *observations = test_allocate(t, COUNT * observation_bytes(spaces));
@@ -57,15 +57,15 @@ static void compare(Test *t, const char *env, const char *const *options, const 
         draw_actions(spaces, masks, &rng, actions, same);
         CHECK_CALL(hl_envs_step(envs, actions, observations, masks, rewards, terminated, truncated,
                                 finals, &error));
-        CHECK_OK(test_sim_step(t, s, same));
+        CHECK_OK(test_vec_env_step(t, s, same));
         CHECK(shows(s, spaces, finals, NULL));
         for (int i = 0; i < COUNT; i++) {
             CHECK(rewards[i] == s->outcomes[i].reward);
-            CHECK(terminated[i] == (s->outcomes[i].end == END_TERMINAL));
-            CHECK(terminated[i] || truncated[i] == (s->outcomes[i].end == END_TIMEOUT));
+            CHECK(terminated[i] == (s->outcomes[i].done == DONE_TERMINATED));
+            CHECK(terminated[i] || truncated[i] == (s->outcomes[i].done == DONE_TRUNCATED));
             endings += terminated[i] || truncated[i];
         }
-        CHECK_OK(test_sim_restart(t, s));
+        CHECK_OK(test_vec_env_restart(t, s));
     }
     CHECK(endings >= COUNT / 2);
 }
@@ -92,12 +92,12 @@ TEST(endings_show_the_final_observation_and_the_next) {
     CHECK_CALL(envs && hl_envs_reset(envs, 0, NULL, NULL, &error));
     for (int step = 1; step <= 7; step++) {
         float seen[2], finals[2];
-        bool terminated[2], truncated[2], ends = step % 3 == 0;
+        bool terminated[2], truncated[2], dones = step % 3 == 0;
         CHECK_CALL(hl_envs_step(envs, (float[]){0, 2}, seen, NULL, NULL, terminated, truncated,
                                 finals, &error));
-        CHECK(terminated[0] == ends && !terminated[1]);
+        CHECK(terminated[0] == dones && !terminated[1]);
         for (int i = 0; i < 2; i++)
-            CHECK(truncated[i] == ends && seen[i] == step % 3 && finals[i] == (step - 1) % 3 + 1);
+            CHECK(truncated[i] == dones && seen[i] == step % 3 && finals[i] == (step - 1) % 3 + 1);
     }
 }
 

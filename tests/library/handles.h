@@ -3,7 +3,7 @@
 #define TESTS_LIBRARY_HANDLES_H
 
 #include "hotloop/hotloop.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 

@@ -1,7 +1,7 @@
 // Policies with convolutions or an LSTM, loaded from their files alone, play the library's
 // environments as the trainer's evaluator plays its own, over several episodes.
 #include "tests/library/handles.h"
-#include "tests/trainers.h"
+#include "tests/support/trainers.h"
 #include "train/impala/impala.h"
 
 enum { COUNT = 2, SEED = 9, STEPS = 16, MOST_COMPONENTS = 3 };
@@ -25,7 +25,7 @@ typedef enum { OMIT_NOTHING, OMIT_STARTS, OMIT_REWARDS } Omission;
 
 static void evaluate(Test *t, const Case *c, Played *played) {
     Trainer *trainer =
-        test_trainer_for(t, t->cpu, (Purpose){.episodes = COUNT, .stochastic = c->sampled},
+        test_trainer_for(t, t->cpu, (TrainerMode){.episodes = COUNT, .stochastic = c->sampled},
                          "env: %s, %s", c->env, c->settings);
     CHECK_OK(trainer);
     Collector *collector = trainer->algorithm == &impala_algorithm
@@ -49,7 +49,7 @@ static bool is_same_step(const Rollout *r, int64_t sample, const float *action, 
     const HlActionSpace *space = &r->head.space;
     const HlAction *kept = record_action(&r->samples, sample_record(&r->samples, sample));
     bool same =
-        fabsf(reward - r->rewards[sample]) <= TOLERANCE && ended == (r->ends[sample] != END_NONE);
+        fabsf(reward - r->rewards[sample]) <= TOLERANCE && ended == (r->dones[sample] != DONE_NONE);
     for (int32_t j = 0; j < space->count; j++) {
         float expected = space->kind == HL_CONTINUOUS
                              ? fminf(fmaxf(kept[j].value, space->low[j]), space->high[j])

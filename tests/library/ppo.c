@@ -1,11 +1,11 @@
-// A PPO policy, loaded from its file alone, acts as tests/reference.c says.
+// A PPO policy, loaded from its file alone, acts as tests/reference/actor_critic.c says.
 #include "tests/library/handles.h"
-#include "tests/reference.h"
-#include "tests/trainers.h"
+#include "tests/reference/actor_critic.h"
+#include "tests/support/trainers.h"
 
 enum { SAMPLES = 64, DRAWS = 4096 };
 
-// A saved policy with disturbed weights, and the rollout whose views it is shown.
+// A saved policy with disturbed weights, and the rollout whose observations it is shown.
 typedef struct {
     Path file;
     Rollout rollout;
@@ -33,12 +33,12 @@ static void prepare(Test *t, Case *c, const char *settings, int32_t count, int f
     const HlSpaces *spaces = hl_policy_spaces(policy);
     size_t bytes = observation_bytes(spaces), choices = (size_t)hl_mask_size(spaces);
     c->observations = test_allocate(t, count * bytes);
-    c->masks = trainer->task.view.mask ? test_allocate(t, count * choices + 1) : NULL;
+    c->masks = trainer->env_config.obs.mask ? test_allocate(t, count * choices + 1) : NULL;
     c->actions = test_allocate(t, sizeof(float) * count * hl_action_size(spaces));
     for (int64_t i = 0; i < count; i++) {
-        const float *view = sample_record(&c->rollout.samples, first + i * stride);
-        memcpy(c->observations + i * bytes, view, bytes);
-        if (c->masks) memcpy(c->masks + i * choices, view + trainer->task.view.mask, choices);
+        const float *obs = sample_record(&c->rollout.samples, first + i * stride);
+        memcpy(c->observations + i * bytes, obs, bytes);
+        if (c->masks) memcpy(c->masks + i * choices, obs + trainer->env_config.obs.mask, choices);
     }
     c->policy = policy;
 }
@@ -150,7 +150,7 @@ TEST(a_seed_fixes_the_draws_of_each_call) {
     }
 }
 
-TEST(bad_views_are_refused) {
+TEST(bad_observations_are_refused) {
     Case c = {0};
     HlError error = {0};
     prepare(t, &c, PROBE("inputs: 64") "policy_kwargs: {activation_fn: ReLU}", 2, 0, 1);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/library/handles.h"
-#include "train/folder.h"
+#include "train/run/folder.h"
 
 #define TINY "env_kwargs.length=5", "n_envs=4", "n_steps=8", "n_epochs=1", "n_timesteps=320"
 

@@ -1,6 +1,6 @@
 // An evolution is the same on any number of ranks, which here have uneven shares, or none.
 #include "train/es/es.h"
-#include "tests/trainers.h"
+#include "tests/support/trainers.h"
 
 static void check_evolution(Test *t, const char *settings) {
     SKIP_UNLESS(t->ranks);
@@ -9,8 +9,8 @@ static void check_evolution(Test *t, const char *settings) {
                          "max_steps_per_run: 9}, %s";
     TRAINER(alone, t->queue, format, settings);
     ranks_time(t->ranks, true);
-    Trainer *shared = test_trainer_for(t, t->queue, (Purpose){.trains = true, .ranks = t->ranks},
-                                       format, settings);
+    Trainer *shared = test_trainer_for(
+        t, t->queue, (TrainerMode){.trains = true, .ranks = t->ranks}, format, settings);
     CHECK_OK(shared);
     const Es *es = shared->state;
     Traffic before = ranks_traffic(t->ranks);
@@ -24,8 +24,8 @@ static void check_evolution(Test *t, const char *settings) {
 
     // A fitness and a count of steps for each member of a share, and nothing else.
     CHECK(ranks_traffic(t->ranks).bytes - before.bytes == es->share * 3 * 16);
-    int64_t fair = DIVIDE_UP(es->search.population.size, rank_count(shared->rank));
-    CHECK(es->player.trials.count < 3 * (fair + (es->player.form == PLAY_SHARED ? 32 : 1)));
+    int64_t fair = DIVIDE_UP(es->optimizer.population.size, rank_count(shared->rank));
+    CHECK(es->evaluator.jobs.count < 3 * (fair + (es->evaluator.form == PLAY_LOW_RANK ? 32 : 1)));
 }
 
 TEST(mu_es) {
@@ -43,7 +43,7 @@ TEST(mirrored_pairs_that_straddle_ranks) {
                        "fix_seed_for_generation: false}");
 }
 
-TEST(a_shared_network) {
+TEST(a_low_rank) {
     check_evolution(t, "brain: {type: FeedForward, hidden_layers: [8, 8]}, optimizer: {type: "
                        "OPENAI_ES, population_size: 74, rank: 1}");
 }

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "multi_gpu/nccl.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // More than one piece for any transport, and no round number.
 enum { BYTES = 300007 };
@@ -25,9 +25,9 @@ TEST(bytes_reach_the_right_rank) {
     CHECK_OK(ranks_collect(t->ranks, data, BYTES, "collecting", &t->error));
     for (size_t i = 0; i < held; i++)
         CHECK(data[i] == byte_of(rank.index + (int)(i / BYTES), i % BYTES));
-    CHECK_OK(ranks_share(t->ranks, data, BYTES, "sharing", &t->error));
+    CHECK_OK(ranks_broadcast(t->ranks, data, BYTES, "sharing", &t->error));
     for (size_t i = 0; i < BYTES; i++) CHECK(data[i] == byte_of(0, i));
-    CHECK_OK(ranks_deal(t->ranks, data, BYTES, "dealing", &t->error));
+    CHECK_OK(ranks_scatter(t->ranks, data, BYTES, "dealing", &t->error));
     for (size_t i = 0; i < BYTES; i++) CHECK(data[i] == byte_of(rank.index, i));
 }
 
@@ -35,10 +35,10 @@ TEST(a_vote_gives_the_greatest_of_the_ranks_that_take_part) {
     SKIP_UNLESS(t->ranks);
     Rank rank = ranks_place(t->ranks);
     for (int count = rank_count(rank); count > 0; count--) {
-        int64_t votes[RANK_VOTES] = {rank.index, -5 - rank.index};
-        CHECK_OK(ranks_narrow(t->ranks, count, &t->error));
-        bool ok = rank.index >= count || ranks_vote(t->ranks, votes, "voting", &t->error);
-        CHECK_OK(ranks_widen(t->ranks, ok, &t->error));
+        int64_t votes[RANK_MAX_VALUES] = {rank.index, -5 - rank.index};
+        CHECK_OK(ranks_shrink(t->ranks, count, &t->error));
+        bool ok = rank.index >= count || ranks_max(t->ranks, votes, "voting", &t->error);
+        CHECK_OK(ranks_expand(t->ranks, ok, &t->error));
         CHECK(rank.index >= count || (votes[0] == count - 1 && votes[1] == -5));
     }
 }

@@ -1,12 +1,12 @@
 // PPO on several ranks, held against one rank that has all their environments.
 #include <stdio.h>
 
-#include "tests/trainers.h"
+#include "tests/support/trainers.h"
 
 enum { ENVS = 4, STEPS = 12 }; // of each rank
 
 static Trainer *open_ppo(Test *t, Ranks *ranks, const char *path, const char *settings) {
-    return test_trainer_for(t, t->queue, (Purpose){.trains = true, .ranks = ranks},
+    return test_trainer_for(t, t->queue, (TrainerMode){.trains = true, .ranks = ranks},
                             "env: probe, seed: 7, path: %s, n_envs: %d, n_steps: %d, "
                             "policy_kwargs: {net_arch: [8, 8]}, %s",
                             path, ENVS * rank_count(ranks_place(t->ranks)), STEPS, settings);
@@ -25,7 +25,7 @@ static float *weights_of(Test *t, Trainer *trainer) {
 
 static bool equals_rank_0s(Test *t, const void *own, size_t bytes) {
     void *first = memcpy(test_allocate(t, bytes), own, bytes);
-    return ranks_share(t->ranks, first, bytes, "a comparison", &t->error) &&
+    return ranks_broadcast(t->ranks, first, bytes, "a comparison", &t->error) &&
            memcmp(first, own, bytes) == 0;
 }
 
@@ -44,7 +44,7 @@ ON_BOTH_PATHS(environments_keep_their_global_streams) {
     Samples all = trainer_rollout(t, alone).samples, own = trainer_rollout(t, shared).samples;
     int64_t envs = ENVS * (int64_t)rank_count(shared->rank);
     int64_t first = ENVS * (int64_t)shared->rank.index;
-    size_t played = sizeof(float) * (size_t)(own.view.words + own.components);
+    size_t played = sizeof(float) * (size_t)(own.obs.words + own.components);
     for (int64_t i = 0; i < (int64_t)ENVS * STEPS; i++)
         CHECK(memcmp(sample_record(&own, i),
                      sample_record(&all, i / ENVS * envs + first + i % ENVS), played) == 0);
@@ -98,11 +98,11 @@ ON_BOTH_PATHS(an_iteration_equals_one_ranks) {
                              trainer_fetch(t, alone, one->control.adam.means, bytes), size),
                0, tolerance);
 
-    const Running *ours[] = {many->policy.observations + 4, many->policy.returns};
-    const Running *theirs[] = {one->policy.observations + 4, one->policy.returns};
+    const RunningMeanStd *ours[] = {many->policy.observations + 4, many->policy.returns};
+    const RunningMeanStd *theirs[] = {one->policy.observations + 4, one->policy.returns};
     for (int i = 0; i < 2; i++) {
-        const Running *a = trainer_fetch(t, shared, ours[i], sizeof *a);
-        const Running *b = trainer_fetch(t, alone, theirs[i], sizeof *b);
+        const RunningMeanStd *a = trainer_fetch(t, shared, ours[i], sizeof *a);
+        const RunningMeanStd *b = trainer_fetch(t, alone, theirs[i], sizeof *b);
         CHECK_NEAR(a->count, b->count, 1e-9);
         CHECK_NEAR(a->mean, b->mean, 1e-6);
         CHECK_NEAR(a->variance, b->variance, 1e-6);

@@ -11,8 +11,8 @@ foreach(name minimise search suggest think)
     add_dependencies(tests peer-${name})
 endforeach()
 
-target_sources(peer-search PRIVATE ../board_reference.c ../boards.c)
-target_sources(peer-suggest PRIVATE ../objectives.c)
+target_sources(peer-search PRIVATE ../reference/board.c ../support/boards.c)
+target_sources(peer-suggest PRIVATE ../support/objectives.c)
 
 set(python ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME peers/install COMMAND ${python} -c

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "train/es/search.h"
+#include "train/es/optimizer.h"
 
 typedef struct {
     bool rosenbrock;
@@ -26,35 +26,35 @@ static double height(Problem problem, const float *x) {
 }
 
 // On a CPU, the device's memory is the host's.
-static void descend(Problem problem, Search *search, Queue *queue) {
-    const Population *p = &search->population;
-    search_start(search, queue, false);
+static void descend(Problem problem, EsOptimizer *optimizer, Queue *queue) {
+    const Population *p = &optimizer->population;
+    es_optimizer_start(optimizer, queue, false);
     for (int64_t generation = 1; generation <= problem.generations; generation++) {
-        search_ask(search, queue);
+        es_optimizer_ask(optimizer, queue);
         for (int32_t i = 0; i < p->size; i++) {
-            search->ranking.fitness[i] = -height(problem, p->genomes + i * p->stride);
-            search->ranking.steps[i] = 1;
-            if (-search->ranking.fitness[i] > problem.target) continue;
+            optimizer->ranking.fitness[i] = -height(problem, p->genomes + i * p->stride);
+            optimizer->ranking.steps[i] = 1;
+            if (-optimizer->ranking.fitness[i] > problem.target) continue;
             printf("%lld\n", (long long)generation * p->size);
             return;
         }
-        search_tell(search, queue);
+        es_optimizer_tell(optimizer, queue);
     }
     puts("Infinity");
 }
 
 static bool attempt(Problem problem, const json_t *given, uint64_t seed, Queue *queue,
                     Error *error) {
-    Search search = {0};
+    EsOptimizer optimizer = {0};
     Memory memory = {0};
-    json_t *resolved = search_configure(&search, given, seed, error);
-    bool ok =
-        resolved &&
-        search_plan(&search, (Genetics){.genes = problem.genes}, &memory, queue->device, error) &&
-        memory_commit(&memory, queue, error);
-    if (ok) descend(problem, &search, queue);
+    json_t *resolved = es_optimizer_configure(&optimizer, given, seed, error);
+    bool ok = resolved &&
+              es_optimizer_plan(&optimizer, (GenomeShape){.genes = problem.genes}, &memory,
+                                queue->device, error) &&
+              memory_commit(&memory, queue, error);
+    if (ok) descend(problem, &optimizer, queue);
     memory_release(&memory);
-    search_close(&search);
+    es_optimizer_close(&optimizer);
     json_decref(resolved);
     return ok && queue_wait(queue, error);
 }

@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "train/config/settings.h"
 #include "train/impala/impala.h"
-#include "train/settings.h"
 
 static bool record(Trainer *trainer, const char *folder, int64_t iterations, Error *error) {
     const Algorithm *algorithm = trainer->algorithm;
@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
     bool ok =
         settings_assign(given, (Assignments){(const char *const *)argv + 4, argc - 4}, &error) &&
         trainer_configure(&trainer, given, &error) && device_open(&device, argv[2], 1, &error) &&
-        trainer_plan(&trainer, &device, (Purpose){.trains = true}, &error) &&
+        trainer_plan(&trainer, &device, (TrainerMode){.trains = true}, &error) &&
         trainer_start(&trainer, &error) &&
         record(&trainer, argv[1], strtol(argv[3], NULL, 10), &error);
     if (!ok) fprintf(stderr, "peer-record: %s\n", error.message);

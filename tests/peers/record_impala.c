@@ -5,14 +5,15 @@
 bool record_impala(Trainer *trainer, const char *folder, int64_t iteration, Error *error) {
     const Impala *impala = trainer->state;
     const Rollout *played = &impala->actors.collector.rollout;
-    const Film *film = &played->film;
-    Tensor frames = {"frames",
-                     TENSOR_U8,
-                     3,
-                     {played->steps + film->depth - 1, played->batch.count, film->stride},
-                     film->frames};
+    const FrameBuffer *frame_buffer = &played->frame_buffer;
+    Tensor frames = {
+        "frames",
+        TENSOR_U8,
+        3,
+        {played->steps + frame_buffer->depth - 1, played->batch.count, frame_buffer->stride},
+        frame_buffer->frames};
     trainer->algorithm->iterate(trainer);
-    return recording_save_rollout(trainer, played, film->frames ? &frames : NULL, NULL,
+    return recording_save_rollout(trainer, played, frame_buffer->frames ? &frames : NULL, NULL,
                                   recording_path(folder, "rollout", iteration).text, error) &&
            recording_save_gradient(trainer, &impala->policy, impala->learner.gradient,
                                    recording_path(folder, "gradient", iteration).text, error);

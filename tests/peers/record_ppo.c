@@ -6,19 +6,19 @@
 static bool save_rollout(Trainer *trainer, const char *path, int64_t iteration, Error *error) {
     const Ppo *ppo = trainer->state;
     const Rollout *rollout = &ppo->collector.rollout;
-    Deal deal = ppo->control.deal;
-    deal.rollouts = &iteration;
+    MinibatchSampler sampler = ppo->control.sampler;
+    sampler.rollouts = &iteration;
     Tensor returns = {"returns",
                       TENSOR_F32,
                       2,
                       {rollout->steps, rollout->batch.count},
                       ppo->advantages.gae.returns};
-    Tensor order = {"order", TENSOR_I64, 2, {deal.epochs, deal.samples}, NULL};
+    Tensor order = {"order", TENSOR_I64, 2, {sampler.epochs, sampler.samples}, NULL};
     int64_t *next = order.data = malloc((size_t)tensor_bytes(&order));
     if (!next) return FAIL_RUNTIME(error, "out of memory");
-    for (int32_t minibatch = 0; minibatch < deal.epochs * deal.minibatches; minibatch++) {
-        Hand hand = deal_hand(&deal, minibatch);
-        for (int32_t i = 0; i < hand.size; i++) *next++ = deal_sample(&deal, &hand, i);
+    for (int32_t minibatch = 0; minibatch < sampler.epochs * sampler.minibatches; minibatch++) {
+        MinibatchIndices indices = minibatch_indices(&sampler, minibatch);
+        for (int32_t i = 0; i < indices.size; i++) *next++ = sampler_index(&sampler, &indices, i);
     }
     bool ok = recording_save_rollout(trainer, rollout, &returns, &order, path, error);
     free(order.data);

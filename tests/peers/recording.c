@@ -22,14 +22,14 @@ static bool fetch(Tensor *tensor, Queue *queue, Error *error) {
     return queue_download(queue, tensor->data, source, bytes, error);
 }
 
-static json_t *describe(const Trainer *trainer, const ViewLayout *view, const Report *report) {
+static json_t *describe(const Trainer *trainer, const ObsLayout *obs, const Report *report) {
     json_t *metrics = json_object();
     for (int i = 0; i < REPORT_METRICS; i++)
         if (trainer->metrics[i])
             json_object_set_new(metrics, trainer->metrics[i], text_json_number(report->metrics[i]));
     json_t *facts =
         json_pack("{s:o, s:s, s:i, s:i, s:i}", "metrics", metrics, "path", trainer_path(trainer),
-                  "inputs", view->inputs, "mask", view->mask, "words", view->words);
+                  "inputs", obs->inputs, "mask", obs->mask, "words", obs->words);
     char *text = json_dumps(facts, 0);
     json_t *metadata = json_pack("{s:s}", "facts", text);
     free(text);
@@ -44,7 +44,7 @@ bool recording_save_rollout(Trainer *trainer, const Rollout *rollout, const Tens
     Tensor tensors[MAX_TENSORS] = {
         {"records", TENSOR_F32, 3, {steps, envs, samples->stride}, samples->records},
         {"rewards", TENSOR_F32, 2, {steps, envs}, rollout->rewards},
-        {"ends", TENSOR_U8, 2, {steps, envs}, rollout->ends}};
+        {"ends", TENSOR_U8, 2, {steps, envs}, rollout->dones}};
     int count = 3, fetched = 0;
     if (device) tensors[count++] = *device;
     Report report;
@@ -52,7 +52,7 @@ bool recording_save_rollout(Trainer *trainer, const Rollout *rollout, const Tens
     while (ok && fetched < count) ok = fetch(&tensors[fetched++], &trainer->queue, error);
     if (host) tensors[count++] = *host;
     if (ok) {
-        json_t *metadata = describe(trainer, &samples->view, &report);
+        json_t *metadata = describe(trainer, &samples->obs, &report);
         ok = safetensors_write(path, tensors, count, metadata, error);
         json_decref(metadata);
     }
@@ -62,7 +62,7 @@ bool recording_save_rollout(Trainer *trainer, const Rollout *rollout, const Tens
 
 bool recording_save_gradient(Trainer *trainer, const Policy *policy, float *gradient,
                              const char *path, Error *error) {
-    Policy slopes = *policy;
-    slopes.network.parameters = gradient;
-    return policy_save(&slopes, trainer->config, &trainer->queue, path, error);
+    Policy grads = *policy;
+    grads.network.parameters = gradient;
+    return policy_save(&grads, trainer->config, &trainer->queue, path, error);
 }

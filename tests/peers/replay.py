@@ -9,7 +9,7 @@ from safetensors import safe_open
 from stable_baselines3.common.vec_env import VecEnv
 from support import assignments, run
 
-TERMINAL, TIMEOUT, LIFE = 1, 2, 3  # of End, in kernels/rl/batch.h
+TERMINAL, TIMEOUT, LIFE = 1, 2, 3  # of End, in kernels/rl/env_batch.h
 
 
 class Rollout:
@@ -20,7 +20,7 @@ class Rollout:
             facts = json.loads(file.metadata()["facts"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         records, self.rewards, self.ends = (tensors[n] for n in ("records", "rewards", "ends"))
-        self.frames = tensors.get("frames")  # IMPALA's pictures, as kernels/rl/film.h lays them out
+        self.frames = tensors.get("frames")  # IMPALA's pictures, as kernels/rl/frame_buffer.h lays them out
         self.metrics, self.path = facts["metrics"], facts["path"]
         self.observations = records[..., : facts["inputs"]]
         begin = facts["words"]

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/boards.h"
+#include "tests/support/boards.h"
 
 static void print_search(const Boards *b, int32_t game) {
     const struct Searched *s = &b->searched[game];

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/objectives.h"
+#include "tests/support/objectives.h"
 
 int main(int argc, char **argv) {
     if (argc != 3) return fputs("usage: peer-suggest TRIALS SEEDS\n", stderr), 2;

@@ -17,7 +17,7 @@ GAMES = 24
 
 
 def judge(state, moves):
-    """The fixed evaluator of tests/board_reference.c."""
+    """The fixed evaluator of tests/reference/board.c."""
     planes = state.observation.astype(jnp.int32)
     cells = (planes[..., 0] - planes[..., 1]).reshape(GAMES, -1)
     i, move = jnp.arange(cells.shape[1]), jnp.arange(moves)

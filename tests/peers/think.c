@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/brain/think.h"
+#include "kernels/evolve/brain/forward.h"
 #include "train/es/es.h"
-#include "train/folder.h"
+#include "train/run/folder.h"
 
 typedef struct {
-    const Player *player;
+    const PopulationEvaluator *evaluator;
     json_t *observation; // that the next outputs answer
 } Onlooker;
 
@@ -20,7 +20,7 @@ static void print_line(json_t *line) {
     json_decref(line);
 }
 
-static json_t *first_states(const Brain *brain, const Origin *origin) {
+static json_t *first_states(const Brain *brain, const RngKey *origin) {
     json_t *layers = json_array();
     for (int32_t number = 0; number < brain->layer_count; number++) {
         if (brain->layers[number].kind != LAYER_LSTM) continue;
@@ -39,27 +39,29 @@ static json_t *first_states(const Brain *brain, const Origin *origin) {
 static bool show(void *context, const uint8_t *pixels, Error *error) {
     (void)pixels, (void)error;
     Onlooker *o = context;
-    const Brain *brain = &o->player->trials.brain;
-    const Batch *batch = &o->player->sim.batch;
+    const Brain *brain = &o->evaluator->jobs.brain;
+    const EnvBatch *batch = &o->evaluator->vec_env.batch;
     const BrainLayer *last = &brain->layers[brain->layer_count - 1];
     if (o->observation) {
         json_t *outputs = json_array();
         for (int32_t i = 0; i < last->size; i++)
-            json_array_append_new(outputs, json_real(o->player->lockstep.states[last->state + i]));
+            json_array_append_new(outputs,
+                                  json_real(o->evaluator->lockstep.states[last->state + i]));
         print_line(json_pack("{s:o, s:o}", "observation", o->observation, "outputs", outputs));
     } else {
-        print_line(first_states(brain, batch->origins));
+        print_line(first_states(brain, batch->rng_keys));
     }
     o->observation = json_array();
-    for (int32_t i = 0; i < batch->view.inputs; i++)
-        json_array_append_new(o->observation, json_real(view_input(&batch->view, batch->views, i)));
+    for (int32_t i = 0; i < batch->obs.inputs; i++)
+        json_array_append_new(o->observation,
+                              json_real(obs_input(&batch->obs, batch->observations, i)));
     return true;
 }
 
 static bool play(Trainer *trainer, Error *error) {
-    Onlooker onlooker = {&((const Es *)trainer->state)->evaluator, NULL};
+    Onlooker onlooker = {&((const Es *)trainer->state)->evaluation, NULL};
     Episode episode;
-    bool ok = es_algorithm.evaluate(trainer, 0, &episode, &(Watcher){show, &onlooker}, error);
+    bool ok = es_algorithm.evaluate(trainer, 0, &episode, &(FrameSink){show, &onlooker}, error);
     json_decref(onlooker.observation);
     return ok;
 }
@@ -74,12 +76,12 @@ int main(int argc, char **argv) {
     Trainer trainer = {0};
     Path policy;
     json_t *config = folder_read_config(argv[1], &error);
-    bool ok = config && folder_find_policy(&policy, argv[1], "last", &error) &&
-              trainer_configure(&trainer, config, &error) &&
-              device_open(&device, "cpu", 1, &error) &&
-              trainer_plan(&trainer, &device, (Purpose){.episodes = 1, .draws = true}, &error) &&
-              trainer_start(&trainer, &error) && es_load_policy(&trainer, policy.text, &error) &&
-              play(&trainer, &error);
+    bool ok =
+        config && folder_find_policy(&policy, argv[1], "last", &error) &&
+        trainer_configure(&trainer, config, &error) && device_open(&device, "cpu", 1, &error) &&
+        trainer_plan(&trainer, &device, (TrainerMode){.episodes = 1, .draws = true}, &error) &&
+        trainer_start(&trainer, &error) && es_load_policy(&trainer, policy.text, &error) &&
+        play(&trainer, &error);
     if (!ok) fprintf(stderr, "peer-think: %s\n", error.message);
     trainer_close(&trainer);
     device_close(&device);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "hotloop/random.h"
-#include "sim/atari/insert.h"
-#include "tests/harness.h"
+#include "sim/envs/atari/insert.h"
+#include "tests/support/harness.h"
 
 typedef struct {
     Cartridge cartridge;
@@ -27,7 +27,7 @@ static int32_t play(Rig *rig, int32_t input) {
     return machine_frame(&rig->cartridge, &rig->machine, input, &rig->log);
 }
 
-// The leftmost pixel of a palette index in the picture, or -1.
+// The leftmost pixel of a palette index in the image, or -1.
 static int leftmost(const VideoLog *log, int index) {
     for (int row = 0; row < SCREEN_HEIGHT; row++) {
         uint32_t line[SCREEN_WIDTH / 4];
@@ -113,7 +113,7 @@ TEST(a_paddle_charges_in_proportion_to_its_resistance) {
     }
 }
 
-TEST(catch_is_won_by_looking_at_the_picture_and_lost_by_standing_still) {
+TEST(catch_is_won_by_looking_at_the_image_and_lost_by_standing_still) {
     enum { BAT = 0x0e / 2, BALL = 0x1c / 2 };
     Game game = {.rules = rules_simple((int32_t[]){0x80}, 1, 0x81, 0x82)};
     for (int looks = 0; looks < 2; looks++) {

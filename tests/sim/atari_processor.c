@@ -1,8 +1,8 @@
 // The 6507 against a plain one, and the timer that it waits for.
 #include "hotloop/random.h"
-#include "sim/atari/insert.h"
-#include "tests/harness.h"
-#include "tests/processor_reference.h"
+#include "sim/envs/atari/insert.h"
+#include "tests/reference/processor.h"
+#include "tests/support/harness.h"
 
 // Often two decimal digits, so that decimal mode gets its share.
 static uint8_t draw_byte(HlRng *rng) {

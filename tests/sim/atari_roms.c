@@ -4,8 +4,8 @@
 #include <zlib.h>
 
 #include "base/config.h"
-#include "sim/atari/games.h"
-#include "tests/sims.h"
+#include "sim/envs/atari/games.h"
+#include "tests/support/vec_envs.h"
 
 // A program that only loops, whose first four bytes are chosen to give it a game's checksum.
 static bool forge(Test *t, const char *name, const char *path) {
@@ -51,20 +51,20 @@ static void look_only_in(Test *t, const char *variable, const char *folder) {
     test_defer(t, restore_variables, values);
 }
 
-static void close_task(void *task) { task_close(task); }
+static void close_env(void *env_config) { env_config_close(env_config); }
 
 // %s in the options is the test's folder.
-static Task *open_task(Test *t, const char *id, const char *options) {
-    Task *task = test_allocate(t, sizeof *task);
-    test_defer(t, close_task, task);
+static EnvConfig *open_env(Test *t, const char *id, const char *options) {
+    EnvConfig *env_config = test_allocate(t, sizeof *env_config);
+    test_defer(t, close_env, env_config);
     char text[2 * sizeof(Path)];
     const char *mark = strstr(options, "%s");
     snprintf(text, sizeof text, "%.*s%s%s", mark ? (int)(mark - options) : 0, options,
              mark ? t->folder.text : "", mark ? mark + 2 : options);
     json_t *given = config_parse(text, strlen(text), "the test's options", &t->error);
-    bool ok = given && task_open(task, id, given, "env_kwargs.", &t->error);
+    bool ok = given && env_config_open(env_config, id, given, "env_kwargs.", &t->error);
     json_decref(given);
-    return ok ? task : NULL;
+    return ok ? env_config : NULL;
 }
 
 TEST(a_game_is_found_wherever_ale_py_or_its_roms_may_be) {
@@ -79,16 +79,16 @@ TEST(a_game_is_found_wherever_ale_py_or_its_roms_may_be) {
                                      {"PATH", "python/bin"}};
     for (int i = 0; i < COUNT_OF(places); i++) {
         look_only_in(t, places[i][0], places[i][1]);
-        CHECK_OK(open_task(t, "atari", "{game: Pong}"));
+        CHECK_OK(open_env(t, "atari", "{game: Pong}"));
     }
-    CHECK_OK(open_task(t, "atari", "{rom: pong}"));
-    CHECK_REFUSED(open_task(t, "ALE/Breakout-v5", "{}"), "Breakout (breakout.bin) is missing");
+    CHECK_OK(open_env(t, "atari", "{rom: pong}"));
+    CHECK_REFUSED(open_env(t, "ALE/Breakout-v5", "{}"), "Breakout (breakout.bin) is missing");
     CHECK(strstr(t->error.message, "pip install ale-py") &&
           strstr(t->error.message, "ALE_ROMS_DIR"));
 }
 
-static bool has_option(const Task *task, const char *key, double value) {
-    const json_t *found = json_object_get(task->resolved, key);
+static bool has_option(const EnvConfig *env_config, const char *key, double value) {
+    const json_t *found = json_object_get(env_config->resolved, key);
     return json_is_number(found) && json_number_value(found) == value;
 }
 
@@ -96,20 +96,20 @@ TEST(ids_mean_what_they_do_in_gymnasium) {
     SKIP_UNLESS(!t->queue->device->is_gpu);
     CHECK_OK(forge(t, "pong", "pong.bin"));
     look_only_in(t, "ALE_ROMS_DIR", ".");
-    Task *v4 = open_task(t, "pongnoframeskip-V4", "{}"), *v5 = open_task(t, "ALE/Pong-v5", "{}");
-    Task *usual = open_task(t, "atari", "{rom: '%s/pong.bin'}");
-    Task *raw = open_task(t, "atari", "{game: pong, preprocess: false}");
+    EnvConfig *v4 = open_env(t, "pongnoframeskip-V4", "{}"), *v5 = open_env(t, "ALE/Pong-v5", "{}");
+    EnvConfig *usual = open_env(t, "atari", "{rom: '%s/pong.bin'}");
+    EnvConfig *raw = open_env(t, "atari", "{game: pong, preprocess: false}");
     CHECK_OK(v4 && v5 && usual && raw);
     CHECK(strcmp(v4->registration->id, "PongNoFrameskip-v4") == 0);
-    CHECK(v4->spec.actions.choices[0] == 6 && v4->view.inputs == 210 * 160 * 3);
+    CHECK(v4->spec.actions.choices[0] == 6 && v4->obs.inputs == 210 * 160 * 3);
     CHECK(has_option(v4, "frameskip", 1) && has_option(v4, "repeat_action_probability", 0));
     CHECK(has_option(v5, "frameskip", 4) && has_option(v5, "repeat_action_probability", 0.25));
     CHECK(v4->spec.time_limit == 108000 && v5->spec.time_limit == 27000);
-    CHECK(usual->spec.actions.choices[0] == 6 && usual->view.inputs == 84 * 84 * 4);
-    CHECK(raw->spec.actions.choices[0] == 18 && raw->view.inputs == 210 * 160 * 3);
+    CHECK(usual->spec.actions.choices[0] == 6 && usual->obs.inputs == 84 * 84 * 4);
+    CHECK(raw->spec.actions.choices[0] == 18 && raw->obs.inputs == 210 * 160 * 3);
     CHECK(usual->warning.kind == ERROR_NONE);
-    CHECK_REFUSED(open_task(t, "PongNoFrameskip-v5", "{}"), "did you mean 'PongNoFrameskip-v");
-    CHECK_REFUSED(open_task(t, "ALE/Pong-v5", "{game: boxing}"), "which ALE/Pong-v5 is not");
+    CHECK_REFUSED(open_env(t, "PongNoFrameskip-v5", "{}"), "did you mean 'PongNoFrameskip-v");
+    CHECK_REFUSED(open_env(t, "ALE/Pong-v5", "{game: boxing}"), "which ALE/Pong-v5 is not");
 }
 
 TEST(a_rom_that_is_missing_truncated_or_unknown_is_called_that) {
@@ -147,8 +147,8 @@ TEST(a_rom_that_is_missing_truncated_or_unknown_is_called_that) {
         {"atari", "{game: pong, frameskip: [4, 4]}", "must rise"},
         {"atari", "{game: pong, mode: 2}", "default mode"}};
     for (int i = 0; i < COUNT_OF(cases); i++)
-        CHECK_REFUSED(open_task(t, cases[i][0], cases[i][1]), cases[i][2]);
-    Task *looked_at = open_task(t, "atari", "{rom: '%s/own.bin', preprocess: false}");
+        CHECK_REFUSED(open_env(t, cases[i][0], cases[i][1]), cases[i][2]);
+    EnvConfig *looked_at = open_env(t, "atari", "{rom: '%s/own.bin', preprocess: false}");
     CHECK_OK(looked_at);
     CHECK(strstr(looked_at->warning.message, "own.bin is unknown"));
 }

@@ -1,7 +1,7 @@
 // The rules' forms on RAM made by hand, and the soundness of the table of games.
-#include "sim/atari/games.h"
-#include "sim/atari/notation.h"
-#include "tests/harness.h"
+#include "sim/envs/atari/games.h"
+#include "sim/envs/atari/notation.h"
+#include "tests/support/harness.h"
 
 typedef struct {
     const Rules *rules;

@@ -1,7 +1,7 @@
-// The TIA's pictures and collisions, against one that decides every pixel by itself.
+// The TIA's images and collisions, against one that decides every pixel by itself.
 #include "hotloop/random.h"
-#include "sim/atari/tia.h"
-#include "tests/harness.h"
+#include "sim/envs/atari/tia.h"
+#include "tests/support/harness.h"
 
 enum { TOP = 3, FRAME_CLOCKS = (TOP + SCREEN_HEIGHT + 2) * LINE_CLOCKS };
 enum { P0, P1, M0, M1, BL, PF };
@@ -10,7 +10,7 @@ typedef struct {
     uint8_t r[TIA_REGISTERS], old[3]; // GRP0, GRP1 and ENABL
     int x[5], clock;
     bool fresh[2], mirrored, comb;
-    uint8_t latches[8], picture[SCREEN_HEIGHT][SCREEN_WIDTH];
+    uint8_t latches[8], image[SCREEN_HEIGHT][SCREEN_WIDTH];
 } Plain;
 
 // Where each NUSIZ has further copies, and how wide it makes a player's pixels.
@@ -74,7 +74,7 @@ static void run_to(Plain *p, int clock) {
             p->fresh[0] = p->fresh[1] = false, p->mirrored = p->r[CTRLPF] & 1;
         if (x < 0) continue;
         int colour = p->r[VBLANK] & 2 ? 0 : colour_and_collide(p, x);
-        p->picture[row][x] = (uint8_t)(p->comb && x < 8 ? 0 : colour / 2);
+        p->image[row][x] = (uint8_t)(p->comb && x < 8 ? 0 : colour / 2);
         if (x == 7) p->comb = false;
     }
 }
@@ -136,7 +136,7 @@ static bool row_is(const VideoLog *log, int row, const uint8_t *expected) {
     return memcmp(line, expected, sizeof line) == 0;
 }
 
-TEST(random_writes_give_the_plain_picture_and_collisions_seen_or_not) {
+TEST(random_writes_give_the_plain_image_and_collisions_seen_or_not) {
     Plain *p = test_allocate(t, sizeof *p);
     VideoLog *log = test_allocate(t, sizeof *log);
     uint32_t ever_set = 0, ever_clear = 0;
@@ -151,7 +151,7 @@ TEST(random_writes_give_the_plain_picture_and_collisions_seen_or_not) {
         for (int clock = 0; clock < FRAME_CLOCKS; clock += 3 * (3 + hl_rng_below(&rng, gap))) {
             int reg = hl_rng_below(&rng, TIA_REGISTERS + 8), value = hl_rng_below(&rng, 256);
             if (reg >= TIA_REGISTERS) reg = reg % 2 ? CXCLR : GRP0 + reg / 2 % 2;
-            // Fewer bits make sparser pictures, in which latches stay clear for longer.
+            // Fewer bits make sparser images, in which latches stay clear for longer.
             for (int i = 0; i < 2 && (trial % 2 || reg == VBLANK); i++)
                 value &= hl_rng_below(&rng, 256);
             if (reg == CXCLR) {
@@ -175,7 +175,7 @@ TEST(random_writes_give_the_plain_picture_and_collisions_seen_or_not) {
         CHECK(memcmp(&tias[0], &tias[1], sizeof(Tia)) == 0);
         CHECK(log->count < VIDEO_CHANGES);
         for (int row = 0; row < SCREEN_HEIGHT; row++)
-            CHECK_THAT(row_is(log, row, p->picture[row]), "trial %d, row %d", trial, row);
+            CHECK_THAT(row_is(log, row, p->image[row]), "trial %d, row %d", trial, row);
     }
     CHECK(ever_set == 0xefff && ever_clear == ~0u);
 }
@@ -192,10 +192,10 @@ TEST(a_full_log_still_begins_every_row_rightly) {
     }
     CHECK(log->count == VIDEO_CHANGES);
     for (int row = 0; row < SCREEN_HEIGHT; row++) {
-        if (log->ends[row] < VIDEO_CHANGES) CHECK(row_is(log, row, p->picture[row]));
+        if (log->ends[row] < VIDEO_CHANGES) CHECK(row_is(log, row, p->image[row]));
         if (row == 0 || log->ends[row - 1] < VIDEO_CHANGES) continue;
-        memset(p->picture[row], p->picture[row][0], SCREEN_WIDTH);
-        CHECK(row_is(log, row, p->picture[row]));
+        memset(p->image[row], p->image[row][0], SCREEN_WIDTH);
+        CHECK(row_is(log, row, p->image[row]));
     }
 }
 

@@ -1,9 +1,9 @@
 // The board games' rules, against published counts and a plain reference.
 #include <stdlib.h>
 
-#include "sim/board/notation.h"
-#include "tests/boards.h"
-#include "tests/sims.h"
+#include "sim/game/notation.h"
+#include "tests/support/boards.h"
+#include "tests/support/vec_envs.h"
 
 enum { BATCH = 2048, MOST_PLIES = 11, STRIDE = 48 };
 
@@ -25,10 +25,10 @@ static int compare_keys(const void *a, const void *b) { return memcmp(a, b, 2 * 
 
 static Reached reached_at(const Boards *b, int64_t i, int64_t ways) {
     Reached r = {.ways = ways};
-    const float *cells = boards_view(b, i);
+    const float *cells = boards_obs(b, i);
     const uint8_t *mask = boards_mask(b, i);
     memcpy(r.position, boards_standing(b, i), STRIDE);
-    for (int64_t cell = 0; cell < b->task.view.inputs; cell++)
+    for (int64_t cell = 0; cell < b->env_config.obs.inputs; cell++)
         r.key[0] |= (uint64_t)(cells[cell] > 0) << cell, r.key[1] |= (uint64_t)(cells[cell] < 0)
                                                                      << cell;
     for (int64_t move = 0; move < MIN(b->game.rules.moves, 64); move++)
@@ -50,7 +50,7 @@ static bool play_level(Test *t, Boards *b, const Reached *level, int64_t count, 
             memcpy((void *)boards_standing(b, filled), level[parent].position, STRIDE);
             ways[filled] = level[parent].ways, moves[filled++] = (int32_t)move;
         }
-        for (int32_t i = filled; i < BATCH; i++) moves[i] = ORDER_NONE;
+        for (int32_t i = filled; i < BATCH; i++) moves[i] = MOVE_NONE;
         if (!queue_upload(t->queue, b->positions, b->standings, BATCH * STRIDE, &t->error) ||
             !boards_play(b, moves, &t->error))
             return false;
@@ -160,34 +160,34 @@ TEST(tic_tac_toe_has_the_published_games) {
 
 static bool play_named(Test *t, Boards *b, const char *names) {
     char word[8];
-    bool ok = boards_play(b, &(int32_t){ORDER_START}, &t->error);
+    bool ok = boards_play(b, &(int32_t){MOVE_START}, &t->error);
     for (int used; ok && sscanf(names, "%7s%n", word, &used) == 1; names += used) {
-        const int32_t move = move_parse(&b->task, word);
+        const int32_t move = move_parse(&b->env_config, word);
         ok = move >= 0 && boards_mask(b, 0)[move] && boards_play(b, &move, &t->error);
     }
     return ok;
 }
 
-static bool offers_only(const Task *task, const uint8_t *mask, const char *names) {
+static bool offers_only(const EnvConfig *env_config, const uint8_t *mask, const char *names) {
     uint8_t wanted[PLAIN_MOVES] = {0};
     char word[8];
     for (int used; sscanf(names, "%7s%n", word, &used) == 1; names += used)
-        wanted[move_parse(task, word)] = 1;
-    return memcmp(mask, wanted, (size_t)task->spec.actions.choices[0]) == 0;
+        wanted[move_parse(env_config, word)] = 1;
+    return memcmp(mask, wanted, (size_t)env_config->spec.actions.choices[0]) == 0;
 }
 
 TEST(othello_passes_and_ends_only_when_neither_can_move) {
     BOARDS(b, "othello", 1, NULL);
-    CHECK(boards_view(b, 0)[move_parse(&b->task, "d5")] == 1 &&
-          boards_view(b, 0)[move_parse(&b->task, "E4")] == 1);
+    CHECK(boards_obs(b, 0)[move_parse(&b->env_config, "d5")] == 1 &&
+          boards_obs(b, 0)[move_parse(&b->env_config, "E4")] == 1);
     CHECK(play_named(t, b, "d3 c3 b3 b2 f5 a3 a1 c1") && !b->standings->over);
-    CHECK(offers_only(&b->task, boards_mask(b, 0), "pass"));
+    CHECK(offers_only(&b->env_config, boards_mask(b, 0), "pass"));
     CHECK(play_named(t, b, "d3 c3 b3 b2 f5 a3 a1 c1 pass") &&
-          offers_only(&b->task, boards_mask(b, 0), "e3 f6"));
+          offers_only(&b->env_config, boards_mask(b, 0), "e3 f6"));
     CHECK(play_named(t, b, "d3 c3 b3 d2 e1 d6 d7 e3 f4") && b->standings->over &&
           b->standings->result == 1);
     int discs[3] = {0};
-    for (int cell = 0; cell < 64; cell++) discs[(int)boards_view(b, 0)[cell] + 1]++;
+    for (int cell = 0; cell < 64; cell++) discs[(int)boards_obs(b, 0)[cell] + 1]++;
     CHECK(discs[0] == 13 && discs[2] == 0);
 }
 
@@ -214,8 +214,8 @@ static void check_random_games(Test *t, const char *id, int32_t games, int close
             CHECK_THAT(found->over == plain[i].over && found->result == plain[i].result &&
                            found->ply == plain[i].ply,
                        "%s, game %d, ply %d", id, i, plain[i].ply);
-            for (int cell = 0; cell < b->task.view.inputs; cell++)
-                CHECK(boards_view(b, i)[cell] == plain[i].cells[cell]);
+            for (int cell = 0; cell < b->env_config.obs.inputs; cell++)
+                CHECK(boards_obs(b, i)[cell] == plain[i].cells[cell]);
             for (int move = 0; move < plain[i].moves; move++)
                 CHECK(boards_mask(b, i)[move] == plain_is_legal(&plain[i], move));
             moves[i] = plain_random_move(&plain[i], &rng);
@@ -226,7 +226,7 @@ static void check_random_games(Test *t, const char *id, int32_t games, int close
     for (int32_t i = 0; close && i < games; i++) {
         int discs = 0, lead = 0;
         for (int cell = 0; cell < 64; cell++)
-            discs += boards_view(b, i)[cell] != 0, lead -= (int)boards_view(b, i)[cell];
+            discs += boards_obs(b, i)[cell] != 0, lead -= (int)boards_obs(b, i)[cell];
         if (discs < 64 || abs(lead) > 2) continue;
         CHECK(2 * boards_standing(b, i)->result == (float)lead);
         close[plain[i].ply % 2][lead / 2 + 1]++;
@@ -242,23 +242,23 @@ TEST(random_games_follow_the_plain_rules_and_a_draw_is_a_draw) {
 
 TEST(every_restart_offers_the_four_openings) {
     enum { ENVS = 5 };
-    TestSim *s = test_sim(t, t->queue, "othello", "{}", ENVS, 0);
+    TestVecEnv *s = test_vec_env(t, t->queue, "othello", "{}", ENVS, 0);
     CHECK_OK(s);
     HlRng rng = hl_rng(2, 255, 0, 0);
     int restarts = 0;
     for (int step = 0; step < 140; step++) {
         HlAction actions[ENVS];
         for (int env = 0; env < ENVS; env++) {
-            const uint8_t *mask =
-                view_mask(&s->task.view, s->views + env * view_stride(&s->task.view));
-            const bool is_new = step == 0 || s->outcomes[env].end == END_TERMINAL;
-            CHECK(!is_new || offers_only(&s->task, mask, "d3 c4 f5 e6"));
+            const uint8_t *mask = obs_mask(&s->env_config.obs,
+                                           s->observations + env * obs_stride(&s->env_config.obs));
+            const bool is_new = step == 0 || s->outcomes[env].done == DONE_TERMINATED;
+            CHECK(!is_new || offers_only(&s->env_config, mask, "d3 c4 f5 e6"));
             restarts += is_new;
             CHECK(memchr(mask, 1, PLAIN_MOVES));
             do actions[env].choice = hl_rng_below(&rng, PLAIN_MOVES);
             while (!mask[actions[env].choice]);
         }
-        CHECK_OK(test_sim_step(t, s, actions) && test_sim_restart(t, s));
+        CHECK_OK(test_vec_env_step(t, s, actions) && test_vec_env_restart(t, s));
     }
     CHECK(restarts >= 3 * ENVS);
 }
@@ -267,23 +267,23 @@ TEST(every_restart_offers_the_four_openings) {
 TEST(symmetries_differ_and_keep_the_rules) {
     for (const char *const *id = plain_games; *id; id++) {
         BOARDS(b, *id, 1, NULL);
-        const int32_t count = b->task.environment->game.symmetries;
+        const int32_t count = b->env_config.environment->game.symmetries;
         int32_t cells[8][PLAIN_CELLS] = {{0}}, moves[PLAIN_MOVES];
         CHECK(count == (strcmp(*id, "connect4") == 0 ? 2 : 8));
         for (int32_t which = 0; which < count; which++) {
-            game_symmetry(&b->task, which, cells[which], moves);
+            game_symmetry(&b->env_config, which, cells[which], moves);
             for (int32_t other = 0; other < which; other++)
                 CHECK(memcmp(cells[other], cells[which], sizeof *cells) != 0);
             HlRng rng = hl_rng(3, 255, which, 0);
             PlainBoard board = plain_start(*id), image = board;
-            for (int cell = 0; cell < b->task.view.inputs; cell++)
+            for (int cell = 0; cell < b->env_config.obs.inputs; cell++)
                 image.cells[cells[which][cell]] = board.cells[cell];
             while (!board.over) {
                 for (int move = 0; move < board.moves; move++)
                     CHECK(plain_is_legal(&board, move) == plain_is_legal(&image, moves[move]));
                 const int move = plain_random_move(&board, &rng);
                 board = plain_play(board, move), image = plain_play(image, moves[move]);
-                for (int cell = 0; cell < b->task.view.inputs; cell++)
+                for (int cell = 0; cell < b->env_config.obs.inputs; cell++)
                     CHECK(image.cells[cells[which][cell]] == board.cells[cell]);
             }
             CHECK(image.over && image.result == board.result);

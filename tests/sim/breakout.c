@@ -1,5 +1,5 @@
 // Breakout's rules, checked from its observations alone over whole seeded games.
-#include "tests/sims.h"
+#include "tests/support/vec_envs.h"
 
 enum { GAMES = 12, ROWS = 6, COLUMNS = 18, WIDTH = 288, HEIGHT = 216, WALL_TOP = 32, TICKS = 3 };
 #define SLACK 1e-3 // pixels; for the rounding of an observation
@@ -9,8 +9,8 @@ typedef struct {
     bool stands[ROWS][COLUMNS];
 } Court;
 
-static Court court_of(const TestSim *s, int game) {
-    const float *v = view_row(&s->task.view, s->views, game);
+static Court court_of(const TestVecEnv *s, int game) {
+    const float *v = obs_row(&s->env_config.obs, s->observations, game);
     Court c = {.paddle = (v[0] + 1.0) * WIDTH / 2,
                .half_width = v[1] * (WIDTH / 2.0),
                .x = (v[2] + 1.0) * WIDTH / 2,
@@ -32,11 +32,12 @@ typedef struct {
     int cleared, lost, straight, returns;
 } Tally;
 
-typedef void Rule(Test *t, const Court *before, const Court *after, Outcome outcome, Tally *tally);
+typedef void Rule(Test *t, const Court *before, const Court *after, StepResult outcome,
+                  Tally *tally);
 
 // Follows the ball, aiming at random, except in every third game, where it only wanders.
 static void play(Test *t, const char *options, Rule *rule, Tally *tally) {
-    TestSim *s = test_sim(t, t->queue, "breakout", options, GAMES, 11);
+    TestVecEnv *s = test_vec_env(t, t->queue, "breakout", options, GAMES, 11);
     CHECK_OK(s);
     HlRng rng = hl_rng(2, 255, 0, 0);
     for (int step = 0; step < 2000 && !t->failed; step++) {
@@ -50,16 +51,16 @@ static void play(Test *t, const char *options, Rule *rule, Tally *tally) {
                                    : miss < -7   ? 1
                                                  : 2 * (miss > 7);
         }
-        CHECK_OK(test_sim_step(t, s, actions));
+        CHECK_OK(test_vec_env_step(t, s, actions));
         for (int game = 0; game < GAMES && !t->failed; game++) {
             Court after = court_of(s, game);
             rule(t, &before[game], &after, s->outcomes[game], tally);
         }
-        CHECK_OK(test_sim_restart(t, s));
+        CHECK_OK(test_vec_env_restart(t, s));
     }
 }
 
-static void stays_in_the_open(Test *t, const Court *before, const Court *after, Outcome outcome,
+static void stays_in_the_open(Test *t, const Court *before, const Court *after, StepResult outcome,
                               Tally *tally) {
     CHECK(fabs(after->x - WIDTH / 2.0) <= WIDTH / 2.0 - 2 + SLACK);
     CHECK(after->y >= 2 - SLACK && after->y <= HEIGHT);
@@ -90,7 +91,7 @@ TEST(the_ball_never_enters_a_brick_or_leaves_the_court) {
     CHECK(tally.straight > 20000);
 }
 
-static void pays_for_bricks(Test *t, const Court *before, const Court *after, Outcome outcome,
+static void pays_for_bricks(Test *t, const Court *before, const Court *after, StepResult outcome,
                             Tally *tally) {
     static const int points[ROWS] = {7, 7, 4, 4, 1, 1};
     int earned = 0, standing = 0;
@@ -103,8 +104,8 @@ static void pays_for_bricks(Test *t, const Court *before, const Court *after, Ou
         earned += points[row];
     }
     CHECK(outcome.reward == (float)earned);
-    CHECK((outcome.end == END_TERMINAL) == (standing == 0 || after->lives == 0));
-    if (standing == 0) CHECK(outcome.episode.total == 432);
+    CHECK((outcome.done == DONE_TERMINATED) == (standing == 0 || after->lives == 0));
+    if (standing == 0) CHECK(outcome.episode.total_reward == 432);
     tally->cleared += standing == 0;
     tally->lost += after->lives == 0;
 }
@@ -118,7 +119,7 @@ TEST(the_score_is_the_bricks_and_a_game_ends_without_bricks_or_lives) {
 
 // The paddle cannot move, so it is known where it was when the ball came.
 static void returns_what_it_reaches(Test *t, const Court *before, const Court *after,
-                                    Outcome outcome, Tally *tally) {
+                                    StepResult outcome, Tally *tally) {
     (void)outcome;
     if (after->lives != before->lives) {
         CHECK_NEAR(before->lives - after->lives, 1.0 / 4, 1e-6);

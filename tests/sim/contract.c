@@ -1,8 +1,8 @@
 // What holds for every environment, and the team and phased forms of the contract.
 #include <stdlib.h>
 
-#include "sim/lab/family.h"
-#include "tests/sims.h"
+#include "sim/envs/lab/family.h"
+#include "tests/support/vec_envs.h"
 
 enum { ENVS = 45 };
 
@@ -11,7 +11,7 @@ enum { ENVS = 45 };
 static const char *options_for(const Registration *entry) {
     if (strcmp(entry->id, "atari") == 0)
         return "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}";
-    if (entry->family == &lab_family) return "{max_episode_steps: 13, width: 8, height: 6}";
+    if (entry->hooks == &lab_hooks) return "{max_episode_steps: 13, width: 8, height: 6}";
     if (strcmp(entry->id, "market") == 0)
         return "{max_episode_steps: 13, bars: 200, slippage: 0.01}";
     return "{max_episode_steps: 13}";
@@ -19,13 +19,13 @@ static const char *options_for(const Registration *entry) {
 
 static void check_lockstep(Test *t, const Registration *entry) {
     const char *id = entry->id, *options = options_for(entry);
-    TestSim *found = test_sim(t, t->queue, id, options, ENVS, 5);
-    TestSim *expected = test_sim(t, t->cpu, id, options, ENVS, 5);
+    TestVecEnv *found = test_vec_env(t, t->queue, id, options, ENVS, 5);
+    TestVecEnv *expected = test_vec_env(t, t->cpu, id, options, ENVS, 5);
     CHECK_OK(found && expected);
-    const HlSpec *spec = &found->task.spec;
-    size_t view_bytes = sizeof(float) * ENVS * view_stride(&found->task.view);
-    size_t picture_bytes = (size_t)3 * spec->picture_width * spec->picture_height;
-    const uint8_t *first_picture = test_sim_picture(t, expected);
+    const HlSpec *spec = &found->env_config.spec;
+    size_t obs_bytes = sizeof(float) * ENVS * obs_stride(&found->env_config.obs);
+    size_t image_bytes = (size_t)3 * spec->picture_width * spec->picture_height;
+    const uint8_t *first_image = test_vec_env_image(t, expected);
     int endings = 0;
     for (uint64_t step = 0; step < 38; step++) {
         HlAction actions[ENVS * HL_MAX_ACTIONS];
@@ -36,57 +36,60 @@ static void check_lockstep(Test *t, const Registration *entry) {
                 actions[i].choice =
                     hl_rng_below(&rng, spec->actions.choices[i % spec->actions.count]);
         }
-        CHECK_OK(test_sim_step(t, found, actions) && test_sim_step(t, expected, actions));
+        CHECK_OK(test_vec_env_step(t, found, actions) && test_vec_env_step(t, expected, actions));
         for (int env = 0; env < ENVS; env++) {
-            Outcome one = found->outcomes[env], other = expected->outcomes[env];
-            CHECK(one.reward == other.reward && one.end == other.end && one.episode.length <= 13);
-            endings += one.end != END_NONE;
+            StepResult one = found->outcomes[env], other = expected->outcomes[env];
+            CHECK(one.reward == other.reward && one.done == other.done && one.episode.length <= 13);
+            endings += one.done != DONE_NONE;
         }
-        CHECK_THAT(!memcmp((char *)found->views, expected->views, view_bytes), "%s after a step",
-                   id);
-        CHECK_OK(test_sim_restart(t, found) && test_sim_restart(t, expected));
-        CHECK_THAT(!memcmp((char *)found->views, expected->views, view_bytes), "%s after a reset",
-                   id);
+        CHECK_THAT(!memcmp((char *)found->observations, expected->observations, obs_bytes),
+                   "%s after a step", id);
+        CHECK_OK(test_vec_env_restart(t, found) && test_vec_env_restart(t, expected));
+        CHECK_THAT(!memcmp((char *)found->observations, expected->observations, obs_bytes),
+                   "%s after a reset", id);
     }
     CHECK(endings >= 2 * ENVS);
-    const uint8_t *picture = test_sim_picture(t, found), *reference = test_sim_picture(t, expected);
-    CHECK_OK(picture && reference && first_picture);
-    CHECK_THAT(!memcmp(picture, reference, picture_bytes), "%s is drawn differently", id);
-    CHECK_THAT(memcmp(picture, first_picture, picture_bytes) != 0,
-               "%s is drawn the same at all times", id);
+    const uint8_t *image = test_vec_env_image(t, found),
+                  *reference = test_vec_env_image(t, expected);
+    CHECK_OK(image && reference && first_image);
+    CHECK_THAT(!memcmp(image, reference, image_bytes), "%s is drawn differently", id);
+    CHECK_THAT(memcmp(image, first_image, image_bytes) != 0, "%s is drawn the same at all times",
+               id);
 }
 
 TEST(every_environment_gives_the_cpu_s_bits) {
-    for (const Registration *entry = sim_registry; entry->id; entry++) check_lockstep(t, entry);
+    for (const Registration *entry = env_registry; entry->id; entry++) check_lockstep(t, entry);
 }
 
 TEST(neighbouring_seeds_share_no_environment) {
     float starts[9][4];
     for (int seed = 0; seed < 3; seed++) {
-        TestSim *s = test_sim(t, t->queue, "CartPole-v1", "{}", 3, (uint64_t)seed);
+        TestVecEnv *s = test_vec_env(t, t->queue, "CartPole-v1", "{}", 3, (uint64_t)seed);
         CHECK_OK(s);
-        memcpy(starts[3 * seed], s->views, 3 * sizeof starts[0]);
+        memcpy(starts[3 * seed], s->observations, 3 * sizeof starts[0]);
     }
     for (int i = 0; i < 36; i++)
         for (int j = 0; j < i; j++) CHECK(starts[i / 4][i % 4] != starts[j / 4][j % 4]);
 }
 
 TEST(an_environment_follows_its_global_index) {
-    TestSim *all = test_sim(t, t->queue, "CartPole-v1", "{}", 8, 7);
-    TestSim *half = test_sim(t, t->queue, "CartPole-v1", "{}", 4, 7);
+    TestVecEnv *all = test_vec_env(t, t->queue, "CartPole-v1", "{}", 8, 7);
+    TestVecEnv *half = test_vec_env(t, t->queue, "CartPole-v1", "{}", 4, 7);
     CHECK_OK(all && half);
-    sim_start(&half->sim, t->queue, 7, 4);
-    const float *views = test_fetch(t, half->sim.batch.views, sizeof(float) * 16);
-    for (int i = 0; i < 16; i++) CHECK(views[i] == all->views[16 + i] && views[i] != all->views[i]);
+    vec_env_start(&half->vec_env, t->queue, 7, 4);
+    const float *observations = test_fetch(t, half->vec_env.batch.observations, sizeof(float) * 16);
+    for (int i = 0; i < 16; i++)
+        CHECK(observations[i] == all->observations[16 + i] &&
+              observations[i] != all->observations[i]);
 }
 
-// Where the agent is in a picture of the pixel environment; -1 if that is not as it should be.
-static int find_agent(const uint8_t (*picture)[16][3], int lamp) {
+// Where the agent is in an image of the pixel environment; -1 if that is not as it should be.
+static int find_agent(const uint8_t (*image)[16][3], int lamp) {
     int agent = 0;
-    while (agent < 16 && picture[1][agent][0] != 0xff) agent++;
+    while (agent < 16 && image[1][agent][0] != 0xff) agent++;
     for (int y = 0; y < 4; y++)
         for (int x = 0; x < 16; x++) {
-            const uint8_t *pixel = picture[y][x];
+            const uint8_t *pixel = image[y][x];
             int color = pixel[0] << 16 | pixel[1] << 8 | pixel[2];
             bool covered = x == agent && (y == 1 || y == 2);
             if (color != (covered ? 0xff8000 : 255 - 16 * abs(x - lamp))) return -1;
@@ -95,19 +98,19 @@ static int find_agent(const uint8_t (*picture)[16][3], int lamp) {
 }
 
 TEST(a_team_builds_and_draws_and_phases_share_a_result) {
-    TestSim *s = test_sim(t, t->queue, "pixels", "{}", 1, 3);
+    TestVecEnv *s = test_vec_env(t, t->queue, "pixels", "{}", 1, 3);
     CHECK_OK(s);
-    const uint8_t(*picture)[16][3] = (const uint8_t(*)[16][3])s->views;
+    const uint8_t(*image)[16][3] = (const uint8_t(*)[16][3])s->observations;
     for (int episode = 0; episode < 4; episode++) {
-        int lamp = picture[0][0][2] == 255 ? 0 : 15, agent = find_agent(picture, lamp);
+        int lamp = image[0][0][2] == 255 ? 0 : 15, agent = find_agent(image, lamp);
         CHECK(agent >= 4 && agent < 12);
         while (agent != lamp) {
-            CHECK_OK(test_sim_step(t, s, &(HlAction){lamp > agent}));
+            CHECK_OK(test_vec_env_step(t, s, &(HlAction){lamp > agent}));
             agent += lamp > agent ? 1 : -1;
-            CHECK(find_agent(picture, lamp) == agent);
+            CHECK(find_agent(image, lamp) == agent);
             CHECK_NEAR(s->outcomes[0].reward, -16.0 * abs(agent - lamp) / 255, 1e-7);
-            CHECK(s->outcomes[0].end == (agent == lamp ? END_TERMINAL : END_NONE));
+            CHECK(s->outcomes[0].done == (agent == lamp ? DONE_TERMINATED : DONE_NONE));
         }
-        CHECK_OK(test_sim_restart(t, s));
+        CHECK_OK(test_vec_env_restart(t, s));
     }
 }

@@ -1,7 +1,7 @@
 // Heist's levels, motion and rewards. tests/peers compares them with procgen itself.
-#include "sim/heist/level.h"
-#include "sim/heist/picture.h"
-#include "tests/heists.h"
+#include "sim/envs/heist/level.h"
+#include "sim/envs/heist/render.h"
+#include "tests/support/heists.h"
 
 _Static_assert(sizeof(Maze) <= sizeof(uint32_t[HEIST_FRAME_WORDS]), "a maze fits the scratch");
 
@@ -47,8 +47,8 @@ static bool same_level(const Heist *s, const Burglary *b) {
 TEST(levels_equal_the_reference_s) {
     for (int mode = 0; mode < 4; mode++) {
         Heists h = heists_start(t, modes[mode], mode % 2 ? 2000000000 : 0, 400, "screen_size: 16");
-        CHECK_OK(h.sim);
-        const Heist *states = heists_fetch(t, h.sim);
+        CHECK_OK(h.vec_env);
+        const Heist *states = heists_fetch(t, h.vec_env);
         for (int i = 0; i < h.count; i++)
             CHECK_THAT(same_level(&states[i], &h.references[i]), "%s, level %u", modes[mode],
                        states[i].level);
@@ -58,11 +58,11 @@ TEST(levels_equal_the_reference_s) {
 // One step of both, which must agree. Episodes that have ended play on.
 static void check_step(Test *t, Heists *h) {
     CHECK_OK(heists_step(t, h, false));
-    const Heist *states = heists_fetch(t, h->sim);
+    const Heist *states = heists_fetch(t, h->vec_env);
     for (int i = 0; i < h->count; i++) {
-        Outcome outcome = h->sim->outcomes[i];
+        StepResult outcome = h->vec_env->outcomes[i];
         CHECK_THAT(same_state(&states[i], &h->references[i]) && outcome.reward == h->rewards[i] &&
-                       (outcome.end == END_TERMINAL) == h->references[i].ending,
+                       (outcome.done == DONE_TERMINATED) == h->references[i].ending,
                    "level %u, step %d", states[i].level, outcome.episode.length);
     }
 }
@@ -71,7 +71,7 @@ static void check_step(Test *t, Heists *h) {
 TEST(motion_equals_the_reference_s) {
     for (int mode = 0; mode < 4; mode++) {
         Heists h = heists_start(t, modes[mode], 500, 24, "screen_size: 16");
-        CHECK_OK(h.sim);
+        CHECK_OK(h.vec_env);
         HlRng rng = hl_rng(1, 255, (uint64_t)mode, 0);
         for (int step = 1; step <= 1000 && !t->failed; step++) {
             for (int i = 0; i < h.count; i++) {
@@ -81,7 +81,7 @@ TEST(motion_equals_the_reference_s) {
                                                              : hl_rng_below(&rng, 15);
             }
             check_step(t, &h);
-            CHECK((h.sim->outcomes[0].end == END_TIMEOUT) == (step == 1000));
+            CHECK((h.vec_env->outcomes[0].done == DONE_TRUNCATED) == (step == 1000));
         }
     }
 }
@@ -91,7 +91,7 @@ TEST(motion_equals_the_reference_s) {
 TEST(a_tie_at_a_corner_follows_the_level_s_generator) {
     enum { WALK = 4, PUSH = WALK + 24, PERIOD = PUSH + 3, COUNT = 500 };
     Heists h = heists_start(t, "hard", 0, COUNT, "screen_size: 16");
-    CHECK_OK(h.sim);
+    CHECK_OK(h.vec_env);
     HlRng rng = hl_rng(2, 255, 0, 0);
     int decided = 0;
     for (int step = 0; step < 1000 && !t->failed; step++) {
@@ -118,7 +118,7 @@ TEST(a_tie_at_a_corner_follows_the_level_s_generator) {
 TEST(every_level_is_solved_key_by_key_and_pays_by_its_mode) {
     for (int mode = 0; mode < 4; mode++) {
         Heists h = heists_start(t, modes[mode], 7000, 40, "screen_size: 16");
-        CHECK_OK(h.sim);
+        CHECK_OK(h.vec_env);
         int solved = 0, full = 0;
         for (int step = 0; step < 1000 && solved < h.count; step++) {
             for (int i = 0; i < h.count; i++) {
@@ -127,11 +127,11 @@ TEST(every_level_is_solved_key_by_key_and_pays_by_its_mode) {
             }
             CHECK_OK(heists_step(t, &h, false));
             for (int i = 0; i < h.count; i++) {
-                Outcome outcome = h.sim->outcomes[i];
-                if (outcome.end != END_TERMINAL) continue;
-                const Heist *s = &heists_fetch(t, h.sim)[i];
+                StepResult outcome = h.vec_env->outcomes[i];
+                if (outcome.done != DONE_TERMINATED) continue;
+                const Heist *s = &heists_fetch(t, h.vec_env)[i];
                 CHECK(s->keys == (1 << h.references[i].count / 2) - 1);
-                float total = outcome.episode.total;
+                float total = outcome.episode.total_reward;
                 CHECK(mode == HEIST_FORK ? outcome.reward == 1 && total <= 7 : total == 10);
                 solved++, full += total == 7;
             }
@@ -147,7 +147,7 @@ enum { CHOSEN = 40 };
 static const uint32_t *chosen_levels(Test *t, const char *given) {
     char options[200];
     snprintf(options, sizeof options, "{max_episode_steps: 1, screen_size: 16, %s}", given);
-    TestSim *s = test_sim(t, t->queue, "heist", options, CHOSEN, 3);
+    TestVecEnv *s = test_vec_env(t, t->queue, "heist", options, CHOSEN, 3);
     uint32_t *levels = test_allocate(t, sizeof *levels * 2 * CHOSEN);
     for (int episode = 0; s && episode < 2; episode++) {
         const Heist *states = heists_fetch(t, s);
@@ -156,7 +156,8 @@ static const uint32_t *chosen_levels(Test *t, const char *given) {
             burglary_start(&reference, "hard", levels[episode * CHOSEN + i] = states[i].level);
             if (!same_level(&states[i], &reference)) return NULL;
         }
-        if (!test_sim_step(t, s, (HlAction[CHOSEN]){{0}}) || !test_sim_restart(t, s)) return NULL;
+        if (!test_vec_env_step(t, s, (HlAction[CHOSEN]){{0}}) || !test_vec_env_restart(t, s))
+            return NULL;
     }
     return s ? levels : NULL;
 }

@@ -1,5 +1,5 @@
 // The puzzles that the device generates.
-#include "tests/labs.h"
+#include "tests/support/labs.h"
 
 enum { PUZZLES = 10000 };
 
@@ -59,7 +59,7 @@ static bool has_lure(const Tour *tour) {
 
 TEST(every_one_of_10_000_puzzles_is_well_formed_and_solvable) {
     int count = test_is_emulated(t) ? 40 : PUZZLES;
-    TestSim *s = lab_sim(t, t->queue, false, 1, 1, 4, count);
+    TestVecEnv *s = lab_vec_env(t, t->queue, false, 1, 1, 4, count);
     CHECK_OK(s);
     const Tour *tours = lab_tours(t, s, false);
     int lengths[4] = {0}, starts[9] = {0}, quadrants[4] = {0}, colours[5] = {0}, traps = 0;
@@ -88,7 +88,7 @@ TEST(every_one_of_10_000_puzzles_is_well_formed_and_solvable) {
 // Without this the solver could be one that says yes to everything.
 TEST(without_the_first_key_the_goal_is_out_of_reach) {
     enum { COUNT = 200 };
-    TestSim *s = lab_sim(t, t->cpu, false, 1, 1, 4, COUNT);
+    TestVecEnv *s = lab_vec_env(t, t->cpu, false, 1, 1, 4, COUNT);
     CHECK_OK(s);
     Tour *tours = lab_tours(t, s, false);
     int lost = 0;
@@ -103,9 +103,9 @@ TEST(without_the_first_key_the_goal_is_out_of_reach) {
 TEST(a_scripted_player_walks_to_the_goal_and_the_next_puzzle_is_another) {
     enum { COUNT = 300 };
     SKIP_UNLESS(!test_is_emulated(t));
-    TestSim *s = lab_sim(t, t->queue, false, 1, 1, 1, COUNT);
+    TestVecEnv *s = lab_vec_env(t, t->queue, false, 1, 1, 1, COUNT);
     CHECK_OK(s);
-    const Lab *firsts = test_sim_states(t, s);
+    const Lab *firsts = test_vec_env_states(t, s);
     Tour *tours = lab_tours(t, s, false);
     HlAction actions[COUNT];
     int doors[COUNT], solved = 0, repeated = 0;
@@ -113,17 +113,18 @@ TEST(a_scripted_player_walks_to_the_goal_and_the_next_puzzle_is_another) {
     for (int frame = 0; frame < 3600 && solved < COUNT; frame++) {
         for (int i = 0; i < COUNT && frame % 4 == 0; i++)
             if (doors[i]) actions[i].choice = tour_advice(&tours[i]);
-        CHECK_OK(test_sim_step_unseen(t, s, actions));
-        sim_restart(&s->sim, s->queue);
-        const Lab *states = test_sim_states(t, s);
+        CHECK_OK(test_vec_env_step_unseen(t, s, actions));
+        vec_env_restart(&s->vec_env, s->queue);
+        const Lab *states = test_vec_env_states(t, s);
         for (int i = 0; i < COUNT; i++) {
-            Outcome outcome = s->outcomes[i];
-            if (doors[i] && outcome.end == END_NONE) {
+            StepResult outcome = s->outcomes[i];
+            if (doors[i] && outcome.done == DONE_NONE) {
                 tour_follow(&tours[i], &states[i]);
             } else if (doors[i]) {
-                CHECK_THAT(outcome.end == END_TERMINAL &&
-                               outcome.episode.total == (float)(50 + 2 * doors[i]),
-                           "puzzle %d of %d doors pays %g", i, doors[i], outcome.episode.total);
+                CHECK_THAT(outcome.done == DONE_TERMINATED &&
+                               outcome.episode.total_reward == (float)(50 + 2 * doors[i]),
+                           "puzzle %d of %d doors pays %g", i, doors[i],
+                           outcome.episode.total_reward);
                 CHECK(states[i].frame == 0 && states[i].held == LAB_NOTHING);
                 repeated += !memcmp(states[i].links, firsts[i].links, sizeof states[i].links);
                 doors[i] = 0, solved++;

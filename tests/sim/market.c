@@ -1,9 +1,11 @@
 // The market's orders, rewards, episodes and splits.
-#include "tests/markets.h"
+#include "tests/support/markets.h"
 
 enum { BUY_ALL = 0, HOLD = 8, BARS = 200 };
 
-static Trader trader_of(Test *t, const TestSim *s) { return *(Trader *)test_sim_states(t, s); }
+static Trader trader_of(Test *t, const TestVecEnv *s) {
+    return *(Trader *)test_vec_env_states(t, s);
+}
 
 // Of the last `count` steps, from the net worths that end at `worth`.
 static double reference_reward(const char *name, const double *worth, int count, double floor) {
@@ -29,7 +31,7 @@ static void check_accounts(Test *t, const char *reward, int window) {
              "initial_balance: 500, forecast_len: 2",
              reward, window);
     const Bar *bars = test_bars(t, BARS, 8);
-    TestSim *s = test_market_on(t, t->queue, bars, BARS, options);
+    TestVecEnv *s = test_market_on(t, t->queue, bars, BARS, options);
     CHECK_OK(s);
     HlRng rng = hl_rng((uint64_t)window, 255, 0, 0);
     double cash = 500, units = 0, worth[BARS] = {[MARKET_WARM_UP] = 500};
@@ -44,7 +46,7 @@ static void check_accounts(Test *t, const char *reward, int window) {
         units += bought - sold;
         worth[i] = cash + units * bars[i].close;
 
-        CHECK_OK(test_sim_step(t, s, &action));
+        CHECK_OK(test_vec_env_step(t, s, &action));
         Trader trader = trader_of(t, s);
         CHECK_NEAR(trader.account.cash, cash, 1e-9);
         CHECK_NEAR(trader.account.units, units, 1e-11);
@@ -53,11 +55,11 @@ static void check_accounts(Test *t, const char *reward, int window) {
             reference_reward(reward, worth + i, MIN(i - MARKET_WARM_UP, window), 0.0005);
         CHECK_NEAR(s->outcomes->reward, expected,
                    1e-5 * fabs(expected) + (window > 1 ? 1e-5 : 1e-9));
-        CHECK(s->outcomes->end == (i == BARS - 1 ? END_TIMEOUT : END_NONE));
+        CHECK(s->outcomes->done == (i == BARS - 1 ? DONE_TRUNCATED : DONE_NONE));
         double seen[] = {cash, bought * bars[i].close, cost, sold * bars[i].close, proceeds};
-        CHECK_NEAR(s->views[OBSERVED_POSITION], units * bars[i].close / worth[i], 1e-6);
+        CHECK_NEAR(s->observations[OBSERVED_POSITION], units * bars[i].close / worth[i], 1e-6);
         for (int j = 0; j < COUNT_OF(seen); j++)
-            CHECK_NEAR(s->views[OBSERVED_FORECAST + 6 + j], seen[j] / worth[i], 1e-6);
+            CHECK_NEAR(s->observations[OBSERVED_FORECAST + 6 + j], seen[j] / worth[i], 1e-6);
     }
 }
 
@@ -81,30 +83,30 @@ static const Bar *bars_closing_at(Test *t, double first, double later) {
 }
 
 TEST(a_signal_does_not_earn_the_bar_that_produced_it) {
-    TestSim *s = test_market_on(t, t->queue, bars_closing_at(t, 110, 99), BARS,
-                                "commission: 0, initial_balance: 110, reward_func: profit");
-    CHECK_OK(s && test_sim_step(t, s, &(HlAction){HOLD}) &&
-             test_sim_step(t, s, &(HlAction){BUY_ALL}));
+    TestVecEnv *s = test_market_on(t, t->queue, bars_closing_at(t, 110, 99), BARS,
+                                   "commission: 0, initial_balance: 110, reward_func: profit");
+    CHECK_OK(s && test_vec_env_step(t, s, &(HlAction){HOLD}) &&
+             test_vec_env_step(t, s, &(HlAction){BUY_ALL}));
     Trader trader = trader_of(t, s);
     CHECK(trader.account.units == 1 && trader.worth - 110 == -11);
     CHECK_NEAR(s->outcomes->reward, -0.1, 1e-8);
 }
 
 TEST(ruin_is_terminal_and_buying_without_cash_is_no_trade) {
-    TestSim *s = test_market_on(t, t->queue, bars_closing_at(t, 10.5, 9.5), BARS, "");
-    CHECK_OK(s && test_sim_step(t, s, &(HlAction){BUY_ALL}));
-    CHECK(s->outcomes->end == END_NONE);
-    CHECK_OK(test_sim_step(t, s, &(HlAction){BUY_ALL}));
-    CHECK(s->outcomes->end == END_TERMINAL && trader_of(t, s).trades == 1);
+    TestVecEnv *s = test_market_on(t, t->queue, bars_closing_at(t, 10.5, 9.5), BARS, "");
+    CHECK_OK(s && test_vec_env_step(t, s, &(HlAction){BUY_ALL}));
+    CHECK(s->outcomes->done == DONE_NONE);
+    CHECK_OK(test_vec_env_step(t, s, &(HlAction){BUY_ALL}));
+    CHECK(s->outcomes->done == DONE_TERMINATED && trader_of(t, s).trades == 1);
 }
 
 TEST(slippage_is_adverse_and_uniform_up_to_its_option) {
-    TestSim *s = test_market_on(t, t->queue, bars_closing_at(t, 100, 100), BARS,
-                                "commission: 0, slippage: 0.01");
+    TestVecEnv *s = test_market_on(t, t->queue, bars_closing_at(t, 100, 100), BARS,
+                                   "commission: 0, slippage: 0.01");
     CHECK_OK(s);
     double worth = 10000, sum = 0, most = 0;
     for (int i = 0; i < 140; i++) {
-        CHECK_OK(test_sim_step(t, s, &(HlAction){i % 2 * 4}));
+        CHECK_OK(test_vec_env_step(t, s, &(HlAction){i % 2 * 4}));
         double now = trader_of(t, s).worth, slip = i % 2 ? 1 - now / worth : worth / now - 1;
         CHECK(slip > 0 && slip < 0.01);
         worth = now, sum += slip, most = fmax(most, slip);
@@ -122,11 +124,11 @@ TEST(the_splits_are_contiguous_and_the_test_split_stays_off_the_device) {
                   {"bars: 203, split: test", 162, 202, 203},
                   {"bars: 85", MARKET_WARM_UP, MARKET_WARM_UP + 1, 68}};
     for (int k = 0; k < COUNT_OF(splits); k++) {
-        TestSim *s = test_market(t, t->queue, splits[k].options);
+        TestVecEnv *s = test_market(t, t->queue, splits[k].options);
         CHECK_OK(s);
         CHECK(trader_of(t, s).bar == splits[k].first);
-        while (s->outcomes->end == END_NONE)
-            CHECK_OK(test_sim_step_unseen(t, s, &(HlAction){HOLD}));
+        while (s->outcomes->done == DONE_NONE)
+            CHECK_OK(test_vec_env_step_unseen(t, s, &(HlAction){HOLD}));
         CHECK(trader_of(t, s).bar == splits[k].last);
         double bytes = 0;
         for (int i = 0; i < s->memory.count; i++)
@@ -139,9 +141,10 @@ TEST(the_splits_are_contiguous_and_the_test_split_stays_off_the_device) {
 
 TEST(training_starts_at_every_bar_that_leaves_room_for_an_episode) {
     enum { ENVS = 500, LENGTH = 16, LAST = 95 };
-    TestSim *s = test_sim(t, t->queue, "market", "{bars: 150, max_episode_steps: 16}", ENVS, 1);
+    TestVecEnv *s =
+        test_vec_env(t, t->queue, "market", "{bars: 150, max_episode_steps: 16}", ENVS, 1);
     CHECK_OK(s);
-    const Trader *traders = test_sim_states(t, s);
+    const Trader *traders = test_vec_env_states(t, s);
     int starts[LAST] = {0};
     for (int i = 0; i < ENVS; i++) {
         CHECK(traders[i].bar >= MARKET_WARM_UP && traders[i].bar <= LAST - LENGTH);
@@ -152,12 +155,12 @@ TEST(training_starts_at_every_bar_that_leaves_room_for_an_episode) {
 }
 
 TEST(batches_in_one_plan_share_their_features) {
-    TestSim *s = test_sim(t, t->queue, "market", "{bars: 2000}", 1, 0);
+    TestVecEnv *s = test_vec_env(t, t->queue, "market", "{bars: 2000}", 1, 0);
     CHECK_OK(s);
     Memory *memory = test_allocate(t, sizeof *memory);
-    Sim first, second;
-    sim_plan(&first, &s->task, 1, memory);
+    VecEnv first, second;
+    vec_env_plan(&first, &s->env_config, 1, memory);
     double one = memory_total(memory);
-    sim_plan(&second, &s->task, 1, memory);
-    CHECK(first.depot == second.depot && memory_total(memory) < 1.01 * one);
+    vec_env_plan(&second, &s->env_config, 1, memory);
+    CHECK(first.shared_data == second.shared_data && memory_total(memory) < 1.01 * one);
 }

@@ -1,5 +1,5 @@
 // What a trader sees of the prices. The peer test holds every indicator against the package `ta`.
-#include "tests/markets.h"
+#include "tests/support/markets.h"
 
 // The kernels work in stretches of 1,024 bars, so this is two and a part.
 enum { BARS = 2200 };
@@ -9,8 +9,8 @@ static bool same_row(const MarketRow *a, const MarketRow *b) {
 }
 
 TEST(features_give_the_cpu_s_bits) {
-    TestSim *found = test_market(t, t->queue, "bars: 2200, split: all");
-    TestSim *expected = test_market(t, t->cpu, "bars: 2200, split: all");
+    TestVecEnv *found = test_market(t, t->queue, "bars: 2200, split: all");
+    TestVecEnv *expected = test_market(t, t->cpu, "bars: 2200, split: all");
     CHECK_OK(found && expected);
     const MarketRow *one = test_market_rows(t, found, BARS);
     const MarketRow *other = test_market_rows(t, expected, BARS);
@@ -36,29 +36,29 @@ TEST(later_bars_change_no_observation) {
     static const int32_t lasts[] = {MARKET_WARM_UP, 53, 90};
     for (int k = 0; k < COUNT_OF(lasts); k++) {
         const char *options = "slippage: 0.01";
-        TestSim *a = test_market_on(t, t->queue, test_bars(t, COUNT, 1), COUNT, options);
-        TestSim *b =
+        TestVecEnv *a = test_market_on(t, t->queue, test_bars(t, COUNT, 1), COUNT, options);
+        TestVecEnv *b =
             test_market_on(t, t->queue, rewritten_after(t, lasts[k], COUNT), COUNT, options);
         CHECK_OK(a && b);
-        size_t bytes = sizeof(float) * (size_t)a->task.view.inputs;
+        size_t bytes = sizeof(float) * (size_t)a->env_config.obs.inputs;
         for (int32_t bar = MARKET_WARM_UP; bar <= lasts[k]; bar++) {
-            CHECK_THAT(!memcmp((char *)a->views, b->views, bytes), "bar %d", bar);
+            CHECK_THAT(!memcmp((char *)a->observations, b->observations, bytes), "bar %d", bar);
             CHECK(a->outcomes->reward == b->outcomes->reward);
             HlAction action = {bar * 5 % MARKET_ACTIONS};
-            CHECK_OK(test_sim_step(t, a, &action) && test_sim_step(t, b, &action));
+            CHECK_OK(test_vec_env_step(t, a, &action) && test_vec_env_step(t, b, &action));
         }
-        CHECK(memcmp((char *)a->views, b->views, bytes) != 0);
+        CHECK(memcmp((char *)a->observations, b->observations, bytes) != 0);
     }
 }
 
 TEST(neither_later_bars_nor_their_number_change_a_row) {
     static const int32_t lasts[] = {1023, 1024, 1100};
-    TestSim *whole = test_market_on(t, t->queue, test_bars(t, BARS, 1), BARS, "");
+    TestVecEnv *whole = test_market_on(t, t->queue, test_bars(t, BARS, 1), BARS, "");
     CHECK_OK(whole);
     const MarketRow *expected = test_market_rows(t, whole, BARS);
     for (int k = 0; k < COUNT_OF(lasts); k++) {
         int32_t count = lasts[k] + 2 + 40 * k;
-        TestSim *s = test_market_on(t, t->queue, rewritten_after(t, lasts[k], count), count, "");
+        TestVecEnv *s = test_market_on(t, t->queue, rewritten_after(t, lasts[k], count), count, "");
         CHECK_OK(s);
         const MarketRow *rows = test_market_rows(t, s, count);
         for (int i = MARKET_WARM_UP; i <= lasts[k] + 1; i++)
@@ -71,7 +71,7 @@ TEST(features_follow_one_plain_pass_over_the_history) {
     static const Feature checked[] = {FEATURE_CLOSE, FEATURE_RSI, FEATURE_ON_BALANCE,
                                       FEATURE_NEGATIVE_VOLUME, FEATURE_BOLLINGER_MIDDLE};
     const Bar *bars = test_bars(t, BARS, 3);
-    TestSim *s = test_market_on(t, t->queue, bars, BARS, "");
+    TestVecEnv *s = test_market_on(t, t->queue, bars, BARS, "");
     CHECK_OK(s);
     const MarketRow *rows = test_market_rows(t, s, BARS);
     double gain = 0, loss = 0, balance = bars[0].volume, index = 1000, low[5], high[5];
@@ -96,7 +96,7 @@ TEST(features_follow_one_plain_pass_over_the_history) {
     }
 }
 
-// Returns that follow each other, so that the slope is large and every horizon differs.
+// Returns that follow each other, so that the gradient is large and every horizon differs.
 TEST(the_forecast_is_the_least_squares_fit_with_its_interval) {
     enum { AHEAD = 13 };
     Bar *bars = test_bars(t, BARS, 4);
@@ -106,24 +106,25 @@ TEST(the_forecast_is_the_least_squares_fit_with_its_interval) {
         y[i] = -0.8 * y[i - 1] + noise[i];
         bars[i].open = bars[i].high = bars[i].low = bars[i].close = bars[i - 1].close * exp(y[i]);
     }
-    TestSim *s =
+    TestVecEnv *s =
         test_market_on(t, t->queue, bars, BARS, "forecast_len: 13, confidence_interval: 0.8");
     CHECK_OK(s);
-    CHECK(s->task.view.inputs == 49 + 3 * AHEAD);
-    Trader *trader = test_sim_states(t, s);
+    CHECK(s->env_config.obs.inputs == 49 + 3 * AHEAD);
+    Trader *trader = test_vec_env_states(t, s);
     for (int bar = MARKET_WARM_UP; bar < BARS; bar += 179) {
         trader->bar = bar;
-        CHECK_OK(queue_upload(t->queue, s->sim.batch.slots, trader, sizeof *trader, &t->error));
-        sim_observe(&s->sim, t->queue);
-        const float *seen =
-            test_fetch(t, s->sim.batch.views + OBSERVED_FORECAST, 3 * AHEAD * sizeof *seen);
+        CHECK_OK(
+            queue_upload(t->queue, s->vec_env.batch.instances, trader, sizeof *trader, &t->error));
+        vec_env_observe(&s->vec_env, t->queue);
+        const float *seen = test_fetch(t, s->vec_env.batch.observations + OBSERVED_FORECAST,
+                                       3 * AHEAD * sizeof *seen);
         double cross = 0, squares = 0, residuals = 0, variance = 0;
         for (int j = 2; j <= bar; j++) cross += y[j] * y[j - 1], squares += y[j - 1] * y[j - 1];
-        double slope = cross / squares, mean = y[bar];
-        for (int j = 2; j <= bar; j++) residuals += pow(y[j] - slope * y[j - 1], 2) / (bar - 1);
+        double grad = cross / squares, mean = y[bar];
+        for (int j = 2; j <= bar; j++) residuals += pow(y[j] - grad * y[j - 1], 2) / (bar - 1);
         for (int h = 0; h < AHEAD; h++) {
-            mean *= slope;
-            variance = slope * slope * variance + residuals;
+            mean *= grad;
+            variance = grad * grad * variance + residuals;
             CHECK_NEAR(seen[h], mean, 1e-8);
             CHECK_NEAR(seen[AHEAD + 2 * h], mean - 1.2815515655 * sqrt(variance), 2e-8);
             CHECK_NEAR(seen[AHEAD + 2 * h + 1], mean + 1.2815515655 * sqrt(variance), 2e-8);
@@ -134,9 +135,9 @@ TEST(the_forecast_is_the_least_squares_fit_with_its_interval) {
 TEST(a_bar_without_volume_is_no_spike_and_leaves_the_prices_features_alone) {
     enum { COUNT = 300, EMPTY = 200 };
     Bar *bars = test_bars(t, COUNT, 6);
-    TestSim *plain = test_market_on(t, t->queue, bars, COUNT, "");
+    TestVecEnv *plain = test_market_on(t, t->queue, bars, COUNT, "");
     bars[EMPTY].volume = 0;
-    TestSim *holed = test_market_on(t, t->queue, bars, COUNT, "");
+    TestVecEnv *holed = test_market_on(t, t->queue, bars, COUNT, "");
     CHECK_OK(plain && holed);
     const MarketRow *a = test_market_rows(t, plain, COUNT), *b = test_market_rows(t, holed, COUNT);
     for (int i = EMPTY; i < COUNT; i++)
@@ -165,13 +166,13 @@ TEST(the_strangest_prices_give_finite_observations_and_rewards) {
     static const char *const options[] = {"reward_func: sortino, forecast_len: 200",
                                           "reward_func: omega", "reward_func: calmar"};
     for (int k = 0; k < COUNT_OF(options); k++) {
-        TestSim *s = test_market_on(t, t->queue, bars, COUNT, options[k]);
+        TestVecEnv *s = test_market_on(t, t->queue, bars, COUNT, options[k]);
         CHECK_OK(s);
-        for (int bar = MARKET_WARM_UP; s->outcomes->end == END_NONE; bar++) {
-            for (int j = 0; j < s->task.view.inputs; j++) CHECK(isfinite(s->views[j]));
+        for (int bar = MARKET_WARM_UP; s->outcomes->done == DONE_NONE; bar++) {
+            for (int j = 0; j < s->env_config.obs.inputs; j++) CHECK(isfinite(s->observations[j]));
             for (int j = 0; j < FEATURES; j++)
-                CHECK(s->views[j] >= 0 && s->views[j] <= (bar >= FLAT));
-            CHECK_OK(test_sim_step(t, s, &(HlAction){bar <= FLAT ? 8 : 0}));
+                CHECK(s->observations[j] >= 0 && s->observations[j] <= (bar >= FLAT));
+            CHECK_OK(test_vec_env_step(t, s, &(HlAction){bar <= FLAT ? 8 : 0}));
             CHECK_THAT(isfinite(s->outcomes->reward), "%s, at bar %d", options[k], bar);
         }
         CHECK(s->outcomes->episode.length >= FLAT + 10 - MARKET_WARM_UP);

@@ -2,14 +2,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/sims.h"
+#include "tests/support/vec_envs.h"
 
 typedef struct {
     Test *t;
-    TestSim *raw;
+    TestVecEnv *raw;
     Preprocess p;
     int height, width, channels, size;
-    uint8_t *older, *newer, *shown; // raw pictures
+    uint8_t *older, *newer, *shown; // raw images
     int32_t chosen, played, lives;
     bool acted;
 } Plain;
@@ -23,42 +23,42 @@ static void skip_text(void *context, const char *name, const char *value) {
 }
 
 static int32_t plain_lives(const Plain *w) {
-    const Task *task = &w->raw->task;
+    const EnvConfig *env_config = &w->raw->env_config;
     int32_t lives = 0;
-    if (task->environment->info)
-        task->environment->info(task->options, w->raw->sim.batch.slots,
-                                &(HlInfo){read_lives, &lives, skip_text});
+    if (env_config->environment->info)
+        env_config->environment->info(env_config->options, w->raw->vec_env.batch.instances,
+                                      &(HlInfo){read_lives, &lives, skip_text});
     return lives;
 }
 
 // Probabilities are 0 or 1 here.
-static Outcome plain_frame(Plain *w, int32_t action) {
+static StepResult plain_frame(Plain *w, int32_t action) {
     if (w->p.action_repeat_probability == 0) w->played = action;
-    if (!test_sim_step(w->t, w->raw, &(HlAction){w->played})) abort();
+    if (!test_vec_env_step(w->t, w->raw, &(HlAction){w->played})) abort();
     return w->raw->outcomes[0];
 }
 
-static Outcome plain_skip(Plain *w, int32_t action) {
-    Outcome outcome = {0};
+static StepResult plain_skip(Plain *w, int32_t action) {
+    StepResult outcome = {0};
     float total = 0;
-    for (int i = 0; i < w->p.frame_skip && !outcome.end; i++) {
+    for (int i = 0; i < w->p.frame_skip && !outcome.done; i++) {
         if (i > 0 || !w->acted || w->p.stickprob == 0) w->chosen = action;
         outcome = plain_frame(w, w->chosen);
         total += outcome.reward;
-        if (i == w->p.frame_skip - 2) memcpy(w->older, w->raw->views, (size_t)w->size);
-        if (i == w->p.frame_skip - 1) memcpy(w->newer, w->raw->views, (size_t)w->size);
+        if (i == w->p.frame_skip - 2) memcpy(w->older, w->raw->observations, (size_t)w->size);
+        if (i == w->p.frame_skip - 1) memcpy(w->newer, w->raw->observations, (size_t)w->size);
     }
-    memcpy(w->shown, w->raw->views, (size_t)w->size);
+    memcpy(w->shown, w->raw->observations, (size_t)w->size);
     for (int i = 0; w->p.max_pool && i < w->size; i++) w->shown[i] = MAX(w->older[i], w->newer[i]);
     outcome.reward = total;
     return outcome;
 }
 
-static Outcome plain_step(Plain *w, int32_t action) {
-    Outcome outcome = plain_skip(w, action);
+static StepResult plain_step(Plain *w, int32_t action) {
+    StepResult outcome = plain_skip(w, action);
     int32_t lives = plain_lives(w);
     if (w->p.terminal_on_life_loss && lives > 0 && lives < w->lives)
-        outcome.end = outcome.end ? END_TERMINAL : END_LIFE;
+        outcome.done = outcome.done ? DONE_TERMINATED : DONE_LIFE_LOST;
     w->lives = lives;
     w->acted = true;
     if (w->p.clip_reward) outcome.reward = outcome.reward ? copysignf(1, outcome.reward) : 0;
@@ -70,7 +70,7 @@ static void plain_begin(Plain *w, bool whole, int noops) {
         w->chosen = w->played = 0;
         w->acted = false;
         for (int i = 0; i < noops; i++) plain_frame(w, 0);
-        memcpy(w->shown, w->raw->views, (size_t)w->size);
+        memcpy(w->shown, w->raw->observations, (size_t)w->size);
         memcpy(w->newer, w->shown, (size_t)w->size);
     } else {
         plain_skip(w, 0);
@@ -90,44 +90,45 @@ static double overlap(int source, int result, double scale) {
     return fmax(fmin(source + 1, (result + 1) * scale) - fmax(source, result * scale), 0) / scale;
 }
 
-// Whether the newest frame of a view is the mean over areas, and the others are those of `before`.
-static bool is_stacked(const Plain *w, const TestSim *found, const uint8_t *before) {
-    const int32_t *shape = found->task.spec.observation_shape;
-    const uint8_t *view = (const uint8_t *)found->views;
+// Whether the newest frame of an observation is the mean over areas, and the others are those of
+// `before`.
+static bool is_stacked(const Plain *w, const TestVecEnv *found, const uint8_t *before) {
+    const int32_t *shape = found->env_config.spec.observation_shape;
+    const uint8_t *obs = (const uint8_t *)found->observations;
     int colours = MAX(shape[2], 1) / w->p.frame_stack, older = colours * (w->p.frame_stack - 1);
     double down = (double)w->height / shape[0], across = (double)w->width / shape[1];
     double rounding = (w->p.grayscale ? 0.51 : 0) + (w->p.screen_size ? 0.501 : 0);
     for (int pixel = 0; pixel < shape[0] * shape[1]; pixel++) {
         int y = pixel / shape[1], x = pixel % shape[1], at = pixel * (older + colours);
         for (int i = 0; i < older; i++)
-            if (view[at + i] != (before ? before[at + colours + i] : 0)) return false;
+            if (obs[at + i] != (before ? before[at + colours + i] : 0)) return false;
         for (int colour = 0; colour < colours; colour++) {
             double mean = 0;
             for (int v = (int)(y * down); v < MIN((y + 1) * down, w->height); v++)
                 for (int u = (int)(x * across); u < MIN((x + 1) * across, w->width); u++)
                     mean +=
                         overlap(v, y, down) * overlap(u, x, across) * plain_pixel(w, v, u, colour);
-            if (fabs(view[at + older + colour] - mean) > rounding + 1e-9) return false;
+            if (fabs(obs[at + older + colour] - mean) > rounding + 1e-9) return false;
         }
     }
     return true;
 }
 
 // The number of no-ops is the one thing that is taken from the kernels.
-static int noops_of(Test *t, const TestSim *found, const Preprocess *p) {
-    const Environment *e = found->task.environment;
-    const char *slot = test_fetch(t, found->sim.batch.slots, e->slot_size);
+static int noops_of(Test *t, const TestVecEnv *found, const Preprocess *p) {
+    const Environment *e = found->env_config.environment;
+    const char *instance = test_fetch(t, found->vec_env.batch.instances, e->instance_size);
     Episode episode;
-    memcpy(&episode, slot + ROUND_UP(e->state_size, 4), sizeof episode);
+    memcpy(&episode, instance + ROUND_UP(e->state_size, 4), sizeof episode);
     return episode.length - (p->fire_on_reset ? 2 * p->frame_skip : 0);
 }
 
-static Plain plain_of(Test *t, TestSim *raw, const TestSim *found) {
-    const int32_t *shape = raw->task.spec.observation_shape;
-    size_t size = (size_t)raw->task.view.inputs;
+static Plain plain_of(Test *t, TestVecEnv *raw, const TestVecEnv *found) {
+    const int32_t *shape = raw->env_config.spec.observation_shape;
+    size_t size = (size_t)raw->env_config.obs.inputs;
     return (Plain){t,
                    raw,
-                   found->task.preprocessing->wrapping.preprocess,
+                   found->env_config.preprocessing->wrapping.preprocess,
                    shape[0],
                    shape[1],
                    MAX(shape[2], 1),
@@ -137,44 +138,45 @@ static Plain plain_of(Test *t, TestSim *raw, const TestSim *found) {
                    .shown = test_allocate(t, size)};
 }
 
-// `wanted` has a bit for each End that must occur.
+// `wanted` has a bit for each DoneKind that must occur.
 static void check_steps(Test *t, const char *id, const char *options, const char *steps, int count,
                         int wanted) {
     char text[1024];
     snprintf(text, sizeof text, "{%s, preprocess: false}", options);
-    TestSim *raw = test_sim(t, t->cpu, id, text, 1, 7);
+    TestVecEnv *raw = test_vec_env(t, t->cpu, id, text, 1, 7);
     snprintf(text, sizeof text, "{%s, preprocess: {%s}}", options, steps);
-    TestSim *found = test_sim(t, t->queue, id, text, 1, 7);
+    TestVecEnv *found = test_vec_env(t, t->queue, id, text, 1, 7);
     CHECK_OK(raw && found);
     Plain w = plain_of(t, raw, found);
-    uint8_t *before = test_allocate(t, (size_t)found->task.view.inputs);
+    uint8_t *before = test_allocate(t, (size_t)found->env_config.obs.inputs);
     HlRng rng = hl_rng(3, 255, 0, 0);
-    int32_t end = END_TERMINAL, met = 0;
+    int32_t end = DONE_TERMINATED, met = 0;
     for (int step = 0; step < count; step++) {
         if (end) {
             if (step)
-                CHECK_OK(test_sim_restart(t, found) &&
-                         (end == END_LIFE || test_sim_restart(t, raw)));
-            int noops = end == END_LIFE ? 0 : noops_of(t, found, &w.p);
-            CHECK(end == END_LIFE || (noops >= MIN(w.p.noop_max, 1) && noops <= w.p.noop_max));
-            plain_begin(&w, end != END_LIFE, noops);
+                CHECK_OK(test_vec_env_restart(t, found) &&
+                         (end == DONE_LIFE_LOST || test_vec_env_restart(t, raw)));
+            int noops = end == DONE_LIFE_LOST ? 0 : noops_of(t, found, &w.p);
+            CHECK(end == DONE_LIFE_LOST ||
+                  (noops >= MIN(w.p.noop_max, 1) && noops <= w.p.noop_max));
+            plain_begin(&w, end != DONE_LIFE_LOST, noops);
             CHECK_THAT(is_stacked(&w, found, NULL), "%s: the start before step %d", text, step);
         }
-        memcpy(before, found->views, (size_t)found->task.view.inputs);
-        HlAction action = {hl_rng_below(&rng, MAX(found->task.spec.actions.choices[0], 1))};
-        CHECK_OK(test_sim_step(t, found, &action));
-        Outcome expected = plain_step(&w, action.choice), outcome = found->outcomes[0];
-        CHECK_THAT(outcome.reward == expected.reward && outcome.end == expected.end &&
-                       outcome.episode.total == expected.episode.total &&
+        memcpy(before, found->observations, (size_t)found->env_config.obs.inputs);
+        HlAction action = {hl_rng_below(&rng, MAX(found->env_config.spec.actions.choices[0], 1))};
+        CHECK_OK(test_vec_env_step(t, found, &action));
+        StepResult expected = plain_step(&w, action.choice), outcome = found->outcomes[0];
+        CHECK_THAT(outcome.reward == expected.reward && outcome.done == expected.done &&
+                       outcome.episode.total_reward == expected.episode.total_reward &&
                        outcome.episode.length == expected.episode.length,
                    "%s: the outcome of step %d", text, step);
         CHECK_THAT(is_stacked(&w, found, before), "%s: the view after step %d", text, step);
-        met |= 1 << (end = outcome.end);
+        met |= 1 << (end = outcome.done);
     }
     CHECK_THAT((met & wanted) == wanted, "%s met only the endings %x", text, met);
 }
 
-enum { TERMINAL = 1 << END_TERMINAL, TIMEOUT = 1 << END_TIMEOUT, LIFE = 1 << END_LIFE };
+enum { TERMINAL = 1 << DONE_TERMINATED, TIMEOUT = 1 << DONE_TRUNCATED, LIFE = 1 << DONE_LIFE_LOST };
 
 TEST(a_cartridge_under_the_usual_steps) {
     check_steps(t, "atari", CATCH, "noop_max: 9", 70, TERMINAL | LIFE);
@@ -204,7 +206,7 @@ TEST(an_environment_with_a_team_and_phases) {
         TIMEOUT);
 }
 
-TEST(pictures_of_any_shape) {
+TEST(images_of_any_shape) {
     HlRng rng = hl_rng(5, 255, 0, 0);
     for (int round = 0; round < 16; round++) {
         int height = 1 + hl_rng_below(&rng, round ? 40 : 1), width = 1 + hl_rng_below(&rng, 90);
@@ -220,20 +222,22 @@ TEST(pictures_of_any_shape) {
     }
 }
 
-static int64_t sum_of(const TestSim *s) {
+static int64_t sum_of(const TestVecEnv *s) {
     int64_t sum = 0;
-    for (int32_t i = 0; i < s->task.view.inputs; i++) sum += ((const uint8_t *)s->views)[i];
+    for (int32_t i = 0; i < s->env_config.obs.inputs; i++)
+        sum += ((const uint8_t *)s->observations)[i];
     return sum;
 }
 
 // The figures are OpenCV 4.13's.
 TEST(grey_and_the_resize_give_opencv_s_bytes) {
 #define PATTERN "{height: 210, width: 160, pattern: true, preprocess: {grayscale: true"
-    TestSim *grey = test_sim(t, t->queue, "snow", PATTERN "}}", 1, 0);
-    TestSim *small = test_sim(t, t->queue, "snow", PATTERN ", screen_size: 84}}", 1, 0);
+    TestVecEnv *grey = test_vec_env(t, t->queue, "snow", PATTERN "}}", 1, 0);
+    TestVecEnv *small = test_vec_env(t, t->queue, "snow", PATTERN ", screen_size: 84}}", 1, 0);
     CHECK_OK(grey && small);
     CHECK(sum_of(grey) == 4211483 && sum_of(small) == 884353);
-    CHECK(memcmp((const uint8_t *)small->views, (const uint8_t[]){3, 7, 12, 15, 19, 23}, 6) == 0);
+    CHECK(memcmp((const uint8_t *)small->observations, (const uint8_t[]){3, 7, 12, 15, 19, 23},
+                 6) == 0);
 }
 
 enum { CROWD = 600 };
@@ -242,13 +246,13 @@ enum { CROWD = 600 };
 static double share_that_kept_action_0(Test *t, const char *steps) {
     char text[256];
     snprintf(text, sizeof text, "{preprocess: {%s}}", steps);
-    TestSim *s = test_sim(t, t->queue, "pixels", text, CROWD, 1);
-    TestSim *obedient = test_sim(t, t->cpu, "pixels", "{}", CROWD, 1);
+    TestVecEnv *s = test_vec_env(t, t->queue, "pixels", text, CROWD, 1);
+    TestVecEnv *obedient = test_vec_env(t, t->cpu, "pixels", "{}", CROWD, 1);
     HlAction *actions = test_allocate(t, CROWD * sizeof *actions);
     for (int step = 0; step < 2; step++) {
         for (int env = 0; env < CROWD; env++) actions[env].choice = step;
-        if (!s || !obedient || !test_sim_step(t, s, actions) ||
-            !test_sim_step(t, obedient, actions))
+        if (!s || !obedient || !test_vec_env_step(t, s, actions) ||
+            !test_vec_env_step(t, obedient, actions))
             return NAN;
     }
     int kept = 0;
@@ -264,17 +268,17 @@ TEST(actions_stick_as_often_as_is_asked) {
 
 TEST(cached_starts_are_drawn_evenly_and_anew) {
     enum { ENVS = 40, MOST = 4 };
-    TestSim *s =
-        test_sim(t, t->queue, "atari",
-                 "{" CATCH ", obs_type: ram, max_episode_steps: 5, preprocess: {noop_max: 4, "
-                 "fire_on_reset: false, frame_skip: 1}}",
-                 ENVS, 0);
+    TestVecEnv *s =
+        test_vec_env(t, t->queue, "atari",
+                     "{" CATCH ", obs_type: ram, max_episode_steps: 5, preprocess: {noop_max: 4, "
+                     "fire_on_reset: false, frame_skip: 1}}",
+                     ENVS, 0);
     CHECK_OK(s);
     int counts[MOST + 1] = {0}, last[ENVS] = {0}, changes = 0, games = 0;
     bool fresh[ENVS];
     memset(fresh, true, sizeof fresh);
     for (int step = 0; step < 12; step++) {
-        CHECK_OK(test_sim_step(t, s, (HlAction[ENVS]){{0}}));
+        CHECK_OK(test_vec_env_step(t, s, (HlAction[ENVS]){{0}}));
         for (int env = 0; env < ENVS; env++) {
             int noops = s->outcomes[env].episode.length - 1;
             if (fresh[env]) {
@@ -282,9 +286,9 @@ TEST(cached_starts_are_drawn_evenly_and_anew) {
                 counts[noops]++, games++, changes += last[env] && last[env] != noops;
                 last[env] = noops;
             }
-            fresh[env] = s->outcomes[env].end != END_NONE;
+            fresh[env] = s->outcomes[env].done != DONE_NONE;
         }
-        CHECK_OK(test_sim_restart(t, s));
+        CHECK_OK(test_vec_env_restart(t, s));
     }
     for (int noops = 1; noops <= MOST; noops++)
         CHECK_NEAR((double)counts[noops] / games, 0.25, 0.1);
@@ -305,5 +309,5 @@ TEST(steps_that_do_not_suit_are_refused) {
         {"snow", "{height: 1000, width: 1000, preprocess: {frame_stack: 64}}", "2^24"},
         {"atari", "{" CATCH ", obs_type: ram, preprocess: {max_pool: true}}", "needs pictures"}};
     for (int i = 0; i < COUNT_OF(cases); i++)
-        CHECK_REFUSED(test_sim(t, t->cpu, cases[i][0], cases[i][1], 1, 0), cases[i][2]);
+        CHECK_REFUSED(test_vec_env(t, t->cpu, cases[i][0], cases[i][1], 1, 0), cases[i][2]);
 }

@@ -1,8 +1,8 @@
 // AlphaZero's networks against a plain one: outputs in a search, and gradients in learning.
 #include <stdlib.h>
 
-#include "tests/boardnet_reference.h"
-#include "tests/trainers.h"
+#include "tests/reference/boardnet.h"
+#include "tests/support/trainers.h"
 #include "train/alphazero/alphazero.h"
 
 enum { GAMES = 5, ROWS = 12 };
@@ -47,17 +47,18 @@ static void check_outputs(Test *t, const char *network, const char *precision) {
     CHECK_OK(parameters);
     searcher_load(s, az->parameters, &trainer->queue);
     for (int tick = 0; tick < 3; tick++) selfplay_move(&az->selfplay, tick, true, &trainer->queue);
-    const int32_t stride = view_stride(&trainer->task.view), outputs = s->pass.net->moves + 1;
-    const float *views = trainer_fetch(t, trainer, s->forest.views, sizeof(float) * GAMES * stride);
-    const float *found =
-        trainer_fetch(t, trainer, s->pass.outputs, sizeof(float) * GAMES * s->forest.output_stride);
+    const int32_t stride = obs_stride(&trainer->env_config.obs), outputs = s->pass.net->moves + 1;
+    const float *observations =
+        trainer_fetch(t, trainer, s->tree_batch.observations, sizeof(float) * GAMES * stride);
+    const float *found = trainer_fetch(t, trainer, s->pass.outputs,
+                                       sizeof(float) * GAMES * s->tree_batch.output_stride);
     for (int32_t game = 0; game < GAMES; game++) {
         double *plain = plain_network_run(
-            &(PlainNetwork){s->pass.net, 1, .boards = views + game * stride}, parameters);
+            &(PlainNetwork){s->pass.net, 1, .boards = observations + game * stride}, parameters);
         float *expected = test_allocate(t, sizeof(float) * outputs);
         for (int32_t i = 0; i < outputs; i++) expected[i] = (float)plain[i];
         free(plain);
-        CHECK_NEAR(test_distance(found + game * s->forest.output_stride, expected, outputs), 0,
+        CHECK_NEAR(test_distance(found + game * s->tree_batch.output_stride, expected, outputs), 0,
                    trainer->bf16 ? 0.03 : 1e-5);
     }
 }
@@ -94,23 +95,25 @@ static double plain_loss(Examples *m, const double *parameters) {
 }
 
 static void fetch_minibatch(Test *t, Trainer *trainer, Examples *m) {
-    const Pupil *p = &((AlphaZero *)trainer->state)->pupil;
+    const AlphaZeroLearner *p = &((AlphaZero *)trainer->state)->learner;
     const BoardNet *net = p->pass.net;
-    const int32_t cell_count = trainer->task.view.inputs, stride = view_stride(&trainer->task.view);
+    const int32_t cell_count = trainer->env_config.obs.inputs,
+                  stride = obs_stride(&trainer->env_config.obs);
     const Example *examples =
-        trainer_fetch(t, trainer, p->sampling.examples, sizeof(Example) * ROWS);
-    const float *views = trainer_fetch(t, trainer, p->views, sizeof(float) * ROWS * stride);
+        trainer_fetch(t, trainer, p->sampler.examples, sizeof(Example) * ROWS);
+    const float *observations =
+        trainer_fetch(t, trainer, p->observations, sizeof(float) * ROWS * stride);
     m->network = (PlainNetwork){net, ROWS, m->boards, true, .dropout = p->pass.dropout};
     for (int row = 0; row < ROWS; row++) {
         int32_t cells[64], moves[65];
-        game_symmetry(&trainer->task, examples[row].symmetry, cells, moves);
+        game_symmetry(&trainer->env_config, examples[row].symmetry, cells, moves);
         const float *policy =
-            trainer_fetch(t, trainer, p->lesson.replay.policies + examples[row].record * net->moves,
+            trainer_fetch(t, trainer, p->loss.replay.policies + examples[row].record * net->moves,
                           sizeof(float) * net->moves);
         m->results[row] = *(float *)trainer_fetch(
-            t, trainer, p->lesson.replay.results + examples[row].record, sizeof(float));
+            t, trainer, p->loss.replay.results + examples[row].record, sizeof(float));
         for (int i = 0; i < cell_count; i++)
-            m->boards[row * cell_count + cells[i]] = views[row * stride + i];
+            m->boards[row * cell_count + cells[i]] = observations[row * stride + i];
         for (int a = 0; a < net->moves; a++) m->policies[row][moves[a]] = policy[a];
     }
     for (int32_t i = 0; p->pass.dropout > 0 && i < net->depth - 1; i++) {
@@ -155,9 +158,9 @@ static void check_gradient(Test *t, const char *network, const char *precision) 
     for (int i = 0; i < (test_is_emulated(t) ? 1 : 4); i++) alphazero_iterate(trainer);
     double *parameters = disturb(t, trainer);
     CHECK_OK(parameters);
-    pupil_gradient(&az->pupil, &trainer->queue);
-    const float *gradient = trainer_fetch(t, trainer, az->pupil.pass.gradient,
-                                          sizeof(float) * (net->size + LESSON_TERMS));
+    az_learner_gradient(&az->learner, &trainer->queue);
+    const float *gradient = trainer_fetch(t, trainer, az->learner.pass.gradient,
+                                          sizeof(float) * (net->size + ALPHAZERO_TERMS));
     Examples *m = test_allocate(t, sizeof *m);
     fetch_minibatch(t, trainer, m);
 
@@ -165,8 +168,8 @@ static void check_gradient(Test *t, const char *network, const char *precision) 
     double *statistics = m->network.statistics = test_allocate(t, sizeof(double) * net->size);
     plain_loss(m, parameters);
     m->network.statistics = NULL;
-    CHECK_NEAR(gradient[net->size + LESSON_POLICY], m->terms[0], tolerance / 5);
-    CHECK_NEAR(gradient[net->size + LESSON_VALUE], m->terms[1], tolerance / 5);
+    CHECK_NEAR(gradient[net->size + ALPHAZERO_POLICY], m->terms[0], tolerance / 5);
+    CHECK_NEAR(gradient[net->size + ALPHAZERO_VALUE], m->terms[1], tolerance / 5);
     for (int64_t i = net->trained; i < net->size; i++)
         CHECK_NEAR(gradient[i], statistics[i], tolerance / 5);
     if (m->network.dropout > 0)

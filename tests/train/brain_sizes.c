@@ -1,15 +1,15 @@
 // How many genes a brain has, and which entries its masks leave.
 #include <stdlib.h>
 
-#include "tests/brain_reference.h"
-#include "tests/evolutions.h"
+#include "tests/reference/brain.h"
+#include "tests/support/evolutions.h"
 
 #define FEW "algo: es, optimizer: {mu: 1, lambda_: 1}"
 // 7 inputs and 3 outputs.
 #define SMALL "env: probe, env_kwargs: {inputs: 7}, " FEW
 
 static int present(const Trainer *trainer, int matrix) {
-    const Mask *mask = &es_of(trainer)->blueprint.masks[matrix];
+    const Mask *mask = &es_of(trainer)->genome_layout.masks[matrix];
     int count = 0;
     for (int i = 0; i < mask->rows * mask->columns; i++) count += mask->present[i];
     return count;
@@ -17,7 +17,7 @@ static int present(const Trainer *trainer, int matrix) {
 
 TEST(the_convolutional_brain_for_heist_has_upstreams_sizes) {
     TRAINER(trainer, t->queue, UPSTREAM_HEIST("") ", " FEW ", brain: " UPSTREAM_CNN_CTRNN);
-    CHECK(trainer->parameters == 2337 && es_of(trainer)->blueprint.brain.inputs == 320);
+    CHECK(trainer->parameters == 2337 && es_of(trainer)->genome_layout.brain.inputs == 320);
     CHECK(present(trainer, MATRIX_V) == 1200);
     CHECK(present(trainer, MATRIX_W) == 60 && present(trainer, MATRIX_T) == 60);
 }
@@ -27,7 +27,7 @@ TEST(the_plain_brain_for_heist_has_upstreams_sizes) {
             UPSTREAM_HEIST("environment_attributes: {screen_size: 16}") ", " FEW
                                                                         ", brain: " UPSTREAM_CTRNN(
                                                                             30, 32));
-    CHECK(trainer->parameters == 4532 && es_of(trainer)->blueprint.brain.inputs == 768);
+    CHECK(trainer->parameters == 4532 && es_of(trainer)->genome_layout.brain.inputs == 768);
     CHECK(present(trainer, MATRIX_V) == 4320);
     CHECK(present(trainer, MATRIX_W) == 60 && present(trainer, MATRIX_T) == 120);
 }
@@ -87,8 +87,8 @@ TEST(logarithmic_masks_of_any_shape_follow_the_rule) {
 }
 
 static double overlap(const Trainer *first, int one, const Trainer *second, int other) {
-    const uint8_t *a = es_of(first)->blueprint.masks[one].present;
-    const uint8_t *b = es_of(second)->blueprint.masks[other].present;
+    const uint8_t *a = es_of(first)->genome_layout.masks[one].present;
+    const uint8_t *b = es_of(second)->genome_layout.masks[other].present;
     int both = 0;
     for (int i = 0; i < 100 * 100; i++) both += a[i] && b[i];
     return both / 1e4;

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "tests/brain_reference.h"
-#include "tests/evolutions.h"
+#include "tests/reference/brain.h"
+#include "tests/support/evolutions.h"
 
 enum { STEPS = 4, MEMBERS = 2 };
 #define TOLERANCE 2e-5
@@ -112,7 +112,7 @@ static void say_environment(Case *c) {
     say(c, "}, brain: {");
 }
 
-// The picture grows from the features' shape backwards, with rows and columns that no window takes.
+// The image grows from the features' shape backwards, with rows and columns that no window takes.
 static void say_convolutions(Case *c) {
     int sides[2] = {between(c, 1, 3), 1};
     if (between(c, 0, 3)) sides[1] = between(c, 1, 4);
@@ -134,37 +134,37 @@ static void say_convolutions(Case *c) {
     say_any(c, "channels", "1|2|3|3|4");
 }
 
-// Every member has a seat, whose last layer's state is its outputs.
+// Every member has a slot, whose last layer's state is its outputs.
 static void compare_steps(Test *t, Case *c, Trainer *trainer) {
-    Player *player = &es_of(trainer)->player;
-    const Brain *brain = &player->trials.brain;
-    const Batch *batch = &player->sim.batch;
-    Lockstep lockstep = player->lockstep;
-    lockstep.trials = player->trials;
+    PopulationEvaluator *evaluator = &es_of(trainer)->evaluator;
+    const Brain *brain = &evaluator->jobs.brain;
+    const EnvBatch *batch = &evaluator->vec_env.batch;
+    Lockstep lockstep = evaluator->lockstep;
+    lockstep.jobs = evaluator->jobs;
     es_begin(es_of(trainer), &trainer->queue);
     const float *members = evolution_members(t, trainer);
-    const Seat *seats = trainer_fetch(t, trainer, lockstep.seats, MEMBERS * sizeof(Seat));
+    const EnvSlot *slots = trainer_fetch(t, trainer, lockstep.slots, MEMBERS * sizeof(EnvSlot));
     ReferenceBrain references[MEMBERS];
-    for (int seat = 0; seat < MEMBERS; seat++) {
-        int64_t member = seats[seat].trial;
-        references[seat] =
-            reference_brain(t, trainer, members + member * player->trials.population.length,
+    for (int slot = 0; slot < MEMBERS; slot++) {
+        int64_t member = slots[slot].job;
+        references[slot] =
+            reference_brain(t, trainer, members + member * evaluator->jobs.population.length,
                             evolution_origin(t, trainer, member));
     }
     CHECK_THAT(references[0].genes == brain->genes, "%d genes, not %d, in %s", brain->genes,
                references[0].genes, c->text);
 
     for (int step = 1; step <= STEPS; step++) {
-        float *views = trainer_fetch(t, trainer, batch->views,
-                                     sizeof(float) * MEMBERS * view_stride(&batch->view));
-        lockstep_think_launch(&trainer->queue, player->grid, &lockstep);
-        sim_step(&player->sim, &trainer->queue);
+        float *observations = trainer_fetch(t, trainer, batch->observations,
+                                            sizeof(float) * MEMBERS * obs_stride(&batch->obs));
+        lockstep_forward_launch(&trainer->queue, evaluator->grid, &lockstep);
+        vec_env_step(&evaluator->vec_env, &trainer->queue);
         const float *state = trainer_fetch(t, trainer, lockstep.states,
                                            sizeof(float) * MEMBERS * brain->state_floats);
-        for (int seat = 0; seat < MEMBERS; seat++, state += brain->state_floats) {
+        for (int slot = 0; slot < MEMBERS; slot++, state += brain->state_floats) {
             const double *expected =
-                reference_think(&references[seat], view_row(&batch->view, views, seat));
-            for (int i = 0; i < references[seat].outputs; i++) {
+                reference_forward(&references[slot], obs_row(&batch->obs, observations, slot));
+            for (int i = 0; i < references[slot].outputs; i++) {
                 double output = state[brain->layers[brain->layer_count - 1].state + i];
                 CHECK_THAT(fabs(output - expected[i]) <= TOLERANCE * fmax(1, expected[i]),
                            "output %d of step %d is %.9g, not %.9g, in %s", i, step, output,
@@ -238,7 +238,7 @@ TEST(upstreams_convolutions_in_several_bands) {
     CHECK_CASE(es, 0.2,
                "env: snow, env_kwargs: {height: 64, width: 64}, brain: {ctrnn_conf: " OPEN_CTRNN
                "}");
-    const BrainConvolution *first = &es->blueprint.brain.convolutions[0];
+    const BrainConvolution *first = &es->genome_layout.brain.convolutions[0];
     CHECK(first->band_rows < first->pooled_height);
 }
 
@@ -250,21 +250,21 @@ TEST(rows_that_are_wider_than_a_band) {
         "conv_size2: 2, conv_feat2: 1, maxp_size2: 2, maxp_stride2: 1}, ctrnn_conf: " OPEN_CTRNN
         "}");
     for (int j = 0; j < CONVOLUTIONS; j++)
-        CHECK(es->blueprint.brain.convolutions[j].band_rows == 1);
+        CHECK(es->genome_layout.brain.convolutions[j].band_rows == 1);
 }
 
-TEST(pictures_of_floats) {
+TEST(images_of_floats) {
     CHECK_CASE(es, 0.3,
                "env: probe, env_kwargs: {actions: continuous, inputs: 990, rows: 30}, "
                "brain: {cnn_conf: {maxp_stride1: 2}, ctrnn_conf: " OPEN_CTRNN "}");
-    CHECK(es->blueprint.brain.channels == 1);
+    CHECK(es->genome_layout.brain.channels == 1);
 }
 
 TEST(work_that_is_too_large_for_scratch_memory) {
     CHECK_CASE(es, 0.2,
                "env: snow, env_kwargs: {height: 300, width: 310}, brain: {cnn_conf: {"
                "conv_size1: 3, conv_stride1: 5, conv_feat1: 2}, ctrnn_conf: " OPEN_CTRNN "}");
-    CHECK(es->player.lockstep.work);
+    CHECK(es->evaluator.lockstep.work);
 }
 
 TEST(layers_that_are_wider_than_a_team) {
@@ -272,5 +272,5 @@ TEST(layers_that_are_wider_than_a_team) {
                "env: Pendulum-v1, brain: {type: ConcatenatedBrain_LSTM, "
                "feed_forward_front: {hidden_layers: [1100, 9]}, feed_forward_back: {hidden_layers: "
                "[270]}}");
-    CHECK(es->blueprint.brain.layers[0].pitch > es->player.grid.lanes);
+    CHECK(es->genome_layout.brain.layers[0].pitch > es->evaluator.grid.lanes);
 }

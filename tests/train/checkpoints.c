@@ -1,14 +1,17 @@
 // Checkpoints whose checksum fits, but whose numbers no run could have saved.
-#include "kernels/evolve/hall.h"
-#include "tests/trainers.h"
-#include "train/checkpoint.h"
+#include "kernels/evolve/hall_of_fame.h"
+#include "tests/support/trainers.h"
+#include "train/run/checkpoint.h"
 
 #define SHORT "env: CartPole-v1, env_kwargs: {max_episode_steps: 4}, "
 #define PPO SHORT "n_steps: 4, batch_size: 4, n_epochs: 1, policy_kwargs: {net_arch: [2]}"
 #define ES SHORT "brain: {number_neurons: 1}, optimizer: {mu: 2, lambda_: 2, hof_size: 2}"
 #define IMPALA SHORT "num_actors: 3, unroll_length: 2, core_size: 2, network: shallow"
 
-enum { ROW = offsetof(Famous, row) / sizeof(int64_t), MEMBER = sizeof(Famous) / sizeof(int64_t) };
+enum {
+    ROW = offsetof(HallEntry, row) / sizeof(int64_t),
+    MEMBER = sizeof(HallEntry) / sizeof(int64_t)
+};
 
 typedef struct {
     const char *tensor;

@@ -1,6 +1,6 @@
 // CMA_ES against its equations, restated with plain matrices in double precision.
 #include "kernels/evolve/cma.h"
-#include "tests/searches.h"
+#include "tests/support/es_optimizers.h"
 
 typedef struct {
     int64_t n, size, mu;
@@ -87,43 +87,43 @@ static void plain_tell(Test *t, Plain *p, const double *fitness) {
 }
 
 // sigma^2 C, which rescaling leaves as it is.
-static void check_spread(Test *t, const TestSearch *s, const Plain *p) {
-    Strips c = {NULL, p->diagonal};
+static void check_spread(Test *t, const TestEsOptimizer *s, const Plain *p) {
+    TiledMatrix c = {NULL, p->diagonal};
     for (const Buffer *b = s->memory.buffers; b < s->memory.buffers + s->memory.count; b++)
         if (b->saved_as && !strcmp(b->saved_as, p->diagonal ? "cma.variances" : "cma.covariance"))
-            c.cells = searches_fetch(t, s, b->data, (size_t)b->bytes);
+            c.cells = optimizers_fetch(t, s, b->data, (size_t)b->bytes);
     CHECK(c.cells);
-    double ratio = *(double *)searches_fetch(t, s, s->search.sigma, sizeof(double)) / p->sigma;
+    double ratio = *(double *)optimizers_fetch(t, s, s->optimizer.sigma, sizeof(double)) / p->sigma;
     for (int64_t i = 0; i < p->n; i++)
         for (int64_t j = p->diagonal ? i : 0; j <= i; j++)
-            CHECK_NEAR(ratio * ratio * *strips_cell(c, p->diagonal ? 0 : j, i), p->c[i * p->n + j],
+            CHECK_NEAR(ratio * ratio * *tiled_cell(c, p->diagonal ? 0 : j, i), p->c[i * p->n + j],
                        1e-5 * sqrt(p->c[i * p->n + i] * p->c[j * p->n + j]));
 }
 
-// Fitness is a slope along the first gene, or else favours short steps.
-static void check_generations(Test *t, Plain *p, int generations, bool slope) {
-    TestSearch *s =
-        test_search(t, t->queue, (int32_t)p->n,
-                    "type: CMA_ES, population_size: %d, mu: %d, sigma: %g, diagonal: %s",
-                    (int)p->size, (int)p->mu, p->sigma, p->diagonal ? "true" : "false");
+// Fitness is a gradient along the first gene, or else favours short steps.
+static void check_generations(Test *t, Plain *p, int generations, bool grad) {
+    TestEsOptimizer *s =
+        test_es_optimizer(t, t->queue, (int32_t)p->n,
+                          "type: CMA_ES, population_size: %d, mu: %d, sigma: %g, diagonal: %s",
+                          (int)p->size, (int)p->mu, p->sigma, p->diagonal ? "true" : "false");
     CHECK_OK(s);
     if (p->mu == 0) p->mu = MAX(1, p->size / 2);
     plain_start(t, p);
     double *fitness = doubles(t, p->size);
     for (int generation = 0; generation < generations && !t->failed; generation++) {
-        const float *members = searches_ask(t, s), *policy = searches_policy(t, s);
+        const float *members = optimizers_ask(t, s), *policy = optimizers_policy(t, s);
         plain_ask(p);
         for (int64_t m = 0; m < p->size; m++) {
-            fitness[m] = slope ? p->y[m * p->n] : 0;
+            fitness[m] = grad ? p->y[m * p->n] : 0;
             for (int64_t i = 0; i < p->n; i++) {
                 double step = p->sigma * p->y[m * p->n + i];
                 double tolerance = 1e-5 * (0.1 + p->sigma + fabs(p->mean[i]) + fabs(step));
                 CHECK_NEAR(members[m * p->n + i], p->mean[i] + step, tolerance);
                 CHECK_NEAR(policy[i], p->mean[i], tolerance);
-                if (!slope) fitness[m] -= pow(p->z[m * p->n + i], 2);
+                if (!grad) fitness[m] -= pow(p->z[m * p->n + i], 2);
             }
         }
-        searches_tell(t, s, fitness, NULL);
+        optimizers_tell(t, s, fitness, NULL);
         plain_tell(t, p, fitness);
         check_spread(t, s, p);
     }
@@ -139,7 +139,7 @@ TEST(generations_follow_the_equations) {
     }
 }
 
-TEST(the_covariance_path_stalls_on_a_slope) {
+TEST(the_covariance_path_stalls_on_a_grad) {
     for (int diagonal = 0; diagonal < 2; diagonal++) {
         Plain p = {8, 16, 0, .diagonal = diagonal, .sigma = 1e-3};
         check_generations(t, &p, 12, true);
@@ -147,7 +147,7 @@ TEST(the_covariance_path_stalls_on_a_slope) {
     }
 }
 
-TEST(rescaling_a_tiny_covariance_leaves_the_search_as_it_was) {
+TEST(rescaling_a_tiny_covariance_leaves_the_es_optimizer_as_it_was) {
     for (int diagonal = 0; diagonal < 2; diagonal++) {
         Plain p = {3, 40, 0, .diagonal = diagonal, .sigma = 1};
         check_generations(t, &p, 70, false);

@@ -1,9 +1,10 @@
-#include "tests/searches.h"
+#include "tests/support/es_optimizers.h"
 
-static TestSearch *open_cma(Test *t, Queue *where, int32_t genes, int size, int mu, bool diagonal) {
-    return test_search(t, where, genes,
-                       "type: CMA_ES, population_size: %d, mu: %d, sigma: 0.5, diagonal: %s", size,
-                       mu, diagonal ? "true" : "false");
+static TestEsOptimizer *open_cma(Test *t, Queue *where, int32_t genes, int size, int mu,
+                                 bool diagonal) {
+    return test_es_optimizer(t, where, genes,
+                             "type: CMA_ES, population_size: %d, mu: %d, sigma: 0.5, diagonal: %s",
+                             size, mu, diagonal ? "true" : "false");
 }
 
 // Its axes span a factor of 1000. `reflect` turns them away from the genes' (Householder).
@@ -30,17 +31,17 @@ static double rosenbrock(const float *x, int32_t genes) {
 
 static double flat(const float *genome, int32_t genes) { return (void)genome, (void)genes, 0; }
 static double broken(const float *genome, int32_t genes) { return flat(genome, genes) + NAN; }
-static double slope(const float *genome, int32_t genes) { return genome[0] + genome[genes - 1]; }
+static double grad(const float *genome, int32_t genes) { return genome[0] + genome[genes - 1]; }
 
 // Narrows one direction for ever, and leaves the others free.
 static double gully(const float *x, int32_t genes) { return -fabs((double)x[0] - x[genes - 1]); }
 static double needle(const float *genome, int32_t genes) { return -fabsf(genome[genes - 1]); }
 
 static double shortfall(Test *t, Fitness *fitness, int32_t genes, bool diagonal, int generations) {
-    TestSearch *s = open_cma(t, t->queue, genes, 16, 0, diagonal);
+    TestEsOptimizer *s = open_cma(t, t->queue, genes, 16, 0, diagonal);
     if (!s) return NAN;
-    searches_run(t, s, generations, fitness);
-    return -fitness(searches_policy(t, s), genes);
+    optimizers_run(t, s, generations, fitness);
+    return -fitness(optimizers_policy(t, s), genes);
 }
 
 // The long runs are left to the CPU, whose bits a GPU is shown to share.
@@ -59,20 +60,20 @@ TEST(a_diagonal_learns_scales_quickly_and_correlations_never) {
     CHECK(shortfall(t, rotated, 10, true, 500) > 1e-3);
 }
 
-static void check_finite(Test *t, TestSearch *s, Fitness *fitness, int generations) {
+static void check_finite(Test *t, TestEsOptimizer *s, Fitness *fitness, int generations) {
     CHECK_OK(s);
-    const Population *p = &s->search.population;
+    const Population *p = &s->optimizer.population;
     for (int generation = 0; generation < generations; generation++) {
-        searches_run(t, s, 1, fitness);
+        optimizers_run(t, s, 1, fitness);
         for (int32_t i = 0; i < p->size * p->length; i++) CHECK_NEAR(s->members[i], 0, 1e20);
     }
-    double sigma = *(double *)searches_fetch(t, s, s->search.sigma, sizeof sigma);
+    double sigma = *(double *)optimizers_fetch(t, s, s->optimizer.sigma, sizeof sigma);
     CHECK(isnormal(sigma) && sigma > 0);
 }
 
 TEST(genomes_stay_finite_where_there_is_nothing_to_converge_on) {
     SKIP_UNLESS(!t->queue->device->is_gpu);
-    Fitness *const kinds[] = {flat, broken, slope, gully, needle};
+    Fitness *const kinds[] = {flat, broken, grad, gully, needle};
     for (int i = 0; i < 2 * COUNT_OF(kinds); i++) {
         check_finite(t, open_cma(t, t->queue, 2, 5, 5, i % 2), kinds[i / 2], 8000);
         check_finite(t, open_cma(t, t->queue, 12, 5, 5, i % 2), kinds[i / 2], 3000);
@@ -80,12 +81,13 @@ TEST(genomes_stay_finite_where_there_is_nothing_to_converge_on) {
     }
 }
 
-static void check_same(Test *t, TestSearch *one, TestSearch *other, Fitness *fitness, int count) {
-    searches_run(t, one, count, fitness);
-    searches_run(t, other, count, fitness);
-    const Population *p = &one->search.population;
+static void check_same(Test *t, TestEsOptimizer *one, TestEsOptimizer *other, Fitness *fitness,
+                       int count) {
+    optimizers_run(t, one, count, fitness);
+    optimizers_run(t, other, count, fitness);
+    const Population *p = &one->optimizer.population;
     CHECK(!memcmp(one->members, other->members, sizeof(float) * (size_t)(p->size * p->length)));
-    CHECK(searches_equal(t, one, other));
+    CHECK(optimizers_equal(t, one, other));
 }
 
 TEST(a_gpu_gives_the_bits_of_a_cpu) {
@@ -93,8 +95,8 @@ TEST(a_gpu_gives_the_bits_of_a_cpu) {
     const int shapes[][3] = {{2, 5, 4}, {65, 130, 4}, {301, 37, 3}, {2, 100, 60}};
     for (int i = 0; i < 2 * COUNT_OF(shapes); i++) {
         const int *shape = shapes[i / 2];
-        TestSearch *gpu = open_cma(t, t->queue, shape[0], shape[1], 0, i % 2);
-        TestSearch *cpu = open_cma(t, t->cpu, shape[0], shape[1], 0, i % 2);
+        TestEsOptimizer *gpu = open_cma(t, t->queue, shape[0], shape[1], 0, i % 2);
+        TestEsOptimizer *cpu = open_cma(t, t->cpu, shape[0], shape[1], 0, i % 2);
         CHECK_OK(gpu && cpu);
         check_same(t, gpu, cpu, needle, shape[2]);
     }
@@ -120,8 +122,8 @@ TEST(threads_change_no_bit) {
         CHECK_OK(queue_open(&cores[i].queue, &cores[i].device, &t->error));
     }
     for (int diagonal = 0; diagonal < 2; diagonal++) {
-        TestSearch *one = open_cma(t, &cores[0].queue, 450, 130, 0, diagonal);
-        TestSearch *three = open_cma(t, &cores[1].queue, 450, 130, 0, diagonal);
+        TestEsOptimizer *one = open_cma(t, &cores[0].queue, 450, 130, 0, diagonal);
+        TestEsOptimizer *three = open_cma(t, &cores[1].queue, 450, 130, 0, diagonal);
         CHECK_OK(one && three);
         check_same(t, one, three, sphere_fitness, 4);
     }
@@ -129,11 +131,11 @@ TEST(threads_change_no_bit) {
 
 TEST(a_checkpoint_continues_exactly) {
     for (int diagonal = 0; diagonal < 2; diagonal++) {
-        TestSearch *first = open_cma(t, t->queue, 70, 12, 0, diagonal);
-        TestSearch *resumed = open_cma(t, t->queue, 70, 12, 0, diagonal);
+        TestEsOptimizer *first = open_cma(t, t->queue, 70, 12, 0, diagonal);
+        TestEsOptimizer *resumed = open_cma(t, t->queue, 70, 12, 0, diagonal);
         CHECK_OK(first && resumed);
-        searches_run(t, first, 3, sphere_fitness);
-        searches_copy(t, resumed, first);
+        optimizers_run(t, first, 3, sphere_fitness);
+        optimizers_copy(t, resumed, first);
         check_same(t, first, resumed, sphere_fitness, 3);
     }
 }
@@ -142,14 +144,14 @@ TEST(a_seeded_start_is_centred_on_the_policy_and_forgets_the_past) {
     enum { GENES = 70 };
     const float *policy = test_random(t, GENES, 100, 3);
     for (int diagonal = 0; diagonal < 2; diagonal++) {
-        TestSearch *fresh = open_cma(t, t->queue, GENES, 6, 0, diagonal);
-        TestSearch *used = open_cma(t, t->queue, GENES, 6, 0, diagonal);
+        TestEsOptimizer *fresh = open_cma(t, t->queue, GENES, 6, 0, diagonal);
+        TestEsOptimizer *used = open_cma(t, t->queue, GENES, 6, 0, diagonal);
         CHECK_OK(fresh && used);
-        searches_run(t, used, 2, sphere_fitness);
-        searches_seed(fresh, policy);
-        searches_seed(used, policy);
-        searches_run(t, fresh, 2, sphere_fitness);
-        searches_run(t, used, 2, sphere_fitness);
+        optimizers_run(t, used, 2, sphere_fitness);
+        optimizers_seed(fresh, policy);
+        optimizers_seed(used, policy);
+        optimizers_run(t, fresh, 2, sphere_fitness);
+        optimizers_run(t, used, 2, sphere_fitness);
         for (int i = 0; i < 6 * GENES; i++) {
             CHECK(used->members[i] == fresh->members[i]);
             CHECK_NEAR(fresh->members[i], policy[i % GENES], 4);
@@ -157,23 +159,23 @@ TEST(a_seeded_start_is_centred_on_the_policy_and_forgets_the_past) {
     }
 }
 
-TEST(impossible_settings_are_refused_with_their_remedy) {
+TEST(impossible_settings_are_refused_with_their_hint) {
     CHECK_REFUSED(open_cma(t, t->queue, 4, 5, 6, false), "optimizer.mu is 6, more than the 5");
     CHECK_REFUSED(open_cma(t, t->queue, 4, 0, 0, false), "optimizer.population_size");
-    CHECK_REFUSED(test_search(t, t->queue, 4, "type: CMA_ES, sigma: 0"), "optimizer.sigma");
+    CHECK_REFUSED(test_es_optimizer(t, t->queue, 4, "type: CMA_ES, sigma: 0"), "optimizer.sigma");
     CHECK_REFUSED(open_cma(t, t->queue, 1000000, 2, 0, false), "optimizer.diagonal=true");
     CHECK_OK(open_cma(t, t->cpu, 1000000, 2, 0, true));
 }
 
 TEST(the_largest_sizes_do_not_wrap_around) {
-    Search search = {0};
+    EsOptimizer optimizer = {0};
     Memory *memory = test_allocate(t, sizeof *memory);
     json_t *given = json_pack("{s:s, s:i}", "type", "CMA_ES", "population_size", 1 << 22);
-    json_decref(search_configure(&search, given, 1, &t->error));
+    json_decref(es_optimizer_configure(&optimizer, given, 1, &t->error));
     json_decref(given);
-    bool planned =
-        search_plan(&search, (Genetics){.genes = INT32_MAX}, memory, t->queue->device, &t->error);
-    search_close(&search);
+    bool planned = es_optimizer_plan(&optimizer, (GenomeShape){.genes = INT32_MAX}, memory,
+                                     t->queue->device, &t->error);
+    es_optimizer_close(&optimizer);
     CHECK_REFUSED(planned, "full covariance of 2147483647 genes");
     CHECK(memory_total(memory) > 8.0 * INT32_MAX * INT32_MAX);
 }

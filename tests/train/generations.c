@@ -1,8 +1,8 @@
 // Upstream's rules for a generation's episodes, and what is reported of them.
 #include <stdio.h>
 
-#include "tests/evolutions.h"
-#include "tests/sims.h"
+#include "tests/support/evolutions.h"
+#include "tests/support/vec_envs.h"
 
 static bool run_generation(Test *t, Trainer *trainer, Report *report) {
     es_iterate(trainer);
@@ -20,7 +20,7 @@ ON_BOTH_PATHS(an_episode_is_cut_and_penalised_one_step_after_the_limit) {
                 "lambda_: 1}, episode_runner: {max_steps_per_run: 6, max_steps_penalty: -0.25}",
                 cases[i].natural, path);
         Episode episode = evolution_play(t, trainer)[1];
-        CHECK(episode.length == cases[i].length && episode.total == cases[i].total);
+        CHECK(episode.length == cases[i].length && episode.total_reward == cases[i].total);
     }
 }
 
@@ -43,41 +43,42 @@ TEST(run_k_plays_the_level_after_the_seed_and_k) {
     TRAINER(
         trainer, t->queue,
         UPSTREAM_HEIST("number_fitness_runs: 3") ", path: general, optimizer: {mu: 1, lambda_: 1}");
-    const Player *player = &es_of(trainer)->player;
-    const Batch *batch = &player->sim.batch;
+    const PopulationEvaluator *evaluator = &es_of(trainer)->evaluator;
+    const EnvBatch *batch = &evaluator->vec_env.batch;
     es_begin(es_of(trainer), &trainer->queue);
-    const Seat *seats = trainer_fetch(t, trainer, player->lockstep.seats, 6 * sizeof(Seat));
-    float *views =
-        trainer_fetch(t, trainer, batch->views, sizeof(float) * 6 * view_stride(&batch->view));
+    const EnvSlot *slots =
+        trainer_fetch(t, trainer, evaluator->lockstep.slots, 6 * sizeof(EnvSlot));
+    float *observations =
+        trainer_fetch(t, trainer, batch->observations, sizeof(float) * 6 * obs_stride(&batch->obs));
     int64_t seed = evolution_origin(t, trainer, 0).index - 1;
-    for (int seat = 0; seat < 6; seat++) {
-        int64_t level = seed + seats[seat].trial % 3 + 1;
+    for (int slot = 0; slot < 6; slot++) {
+        int64_t level = seed + slots[slot].job % 3 + 1;
         char options[100];
         snprintf(options, sizeof options,
                  "{distribution_mode: fork, num_levels: 1, start_level: %lld}", (long long)level);
-        TestSim *alone = test_sim(t, t->cpu, "heist", options, 1, 0);
+        TestVecEnv *alone = test_vec_env(t, t->cpu, "heist", options, 1, 0);
         CHECK_OK(alone);
-        CHECK(memcmp(alone->views, view_row(&batch->view, views, seat),
-                     (size_t)batch->view.inputs) == 0);
+        CHECK(memcmp(alone->observations, obs_row(&batch->obs, observations, slot),
+                     (size_t)batch->obs.inputs) == 0);
     }
 }
 
-TEST(seeds_run_from_1_to_9999_and_are_shared_as_asked) {
+TEST(seeds_run_from_1_to_9999_and_are_low_rank_as_asked) {
     enum { DRAWS = 200000 };
     int64_t generation = 0, least = INT64_MAX, most = 0, alike = 0;
-    Trials shared = {
+    EpisodeJobs shared = {
         .population = {.generation = &generation}, .trains = true, .shares_seed = true};
-    Trials own = shared, mirrored;
+    EpisodeJobs own = shared, mirrored;
     own.shares_seed = false;
     mirrored = own;
     mirrored.population.noise = NOISE_FULL;
     for (; generation < DRAWS; generation++) {
-        Origin first = trial_origin(&shared, 0, 0), later = trial_origin(&shared, 5, 2);
+        RngKey first = job_rng_key(&shared, 0, 0), later = job_rng_key(&shared, 5, 2);
         CHECK(later.index == first.index + 2 && later.seed == first.seed);
         least = MIN(least, first.index - 1), most = MAX(most, first.index - 1);
-        CHECK(trial_origin(&mirrored, 2, 0).index == trial_origin(&mirrored, 3, 0).index);
-        alike += trial_origin(&own, 2, 0).index == trial_origin(&own, 3, 0).index;
-        alike += trial_origin(&mirrored, 1, 0).index == trial_origin(&mirrored, 2, 0).index;
+        CHECK(job_rng_key(&mirrored, 2, 0).index == job_rng_key(&mirrored, 3, 0).index);
+        alike += job_rng_key(&own, 2, 0).index == job_rng_key(&own, 3, 0).index;
+        alike += job_rng_key(&mirrored, 1, 0).index == job_rng_key(&mirrored, 2, 0).index;
     }
     CHECK(least == 1 && most == 9999);
     CHECK_NEAR((double)alike, 2.0 * DRAWS / 9999, 30);
@@ -95,7 +96,7 @@ ON_BOTH_PATHS(a_brain_that_cannot_act_ends_its_episode_with_nan) {
                 faults[i], path, brains[i]);
         const Episode *episodes = evolution_play(t, trainer);
         for (int j = 0; j < 3; j++)
-            CHECK(isnan(episodes[j].total) && episodes[j].length == (i ? 1 : 4));
+            CHECK(isnan(episodes[j].total_reward) && episodes[j].length == (i ? 1 : 4));
         Report report;
         CHECK(!run_generation(t, trainer, &report) && strstr(t->error.message, "every candidate"));
     }
@@ -116,13 +117,13 @@ ON_BOTH_PATHS(the_report_leaves_out_members_with_nan_which_rank_last) {
         Report report;
         CHECK_OK(run_generation(t, trainer, &report));
         const Episode *episodes =
-            trainer_fetch(t, trainer, es->player.trials.episodes, SIZE * sizeof(Episode));
+            trainer_fetch(t, trainer, es->evaluator.jobs.episodes, SIZE * sizeof(Episode));
         const Ranked *order =
-            trainer_fetch(t, trainer, es->search.ranking.by_score, SIZE * sizeof(Ranked));
+            trainer_fetch(t, trainer, es->optimizer.ranking.by_score, SIZE * sizeof(Ranked));
         double least = INFINITY, most = -INFINITY, sum = 0, squares = 0;
         int sound = 0, steps = 0;
         for (int i = 0; i < SIZE; i++) {
-            double total = episodes[i].total;
+            double total = episodes[i].total_reward;
             steps += episodes[i].length;
             if (isnan(total)) continue;
             sound++, sum += total, squares += total * total;
@@ -131,7 +132,7 @@ ON_BOTH_PATHS(the_report_leaves_out_members_with_nan_which_rank_last) {
         all_steps += steps;
         CHECK_NEAR(sound, SIZE / 2.0, SIZE / 10.0);
         for (int i = 0; i < SIZE; i++)
-            CHECK(!isnan(episodes[order[i].member].total) == (i < sound));
+            CHECK(!isnan(episodes[order[i].member].total_reward) == (i < sound));
         const double *m = report.metrics;
         CHECK(m[ES_GENERATION] == generation && m[ES_EVALUATIONS] == SIZE &&
               m[ES_NANS] == SIZE - sound);
@@ -149,9 +150,11 @@ TEST(fitness_is_the_mean_return_of_a_members_runs) {
     const Es *es = es_of(trainer);
     es_iterate(trainer);
     const Episode *runs =
-        trainer_fetch(t, trainer, es->player.trials.episodes, 15 * sizeof(Episode));
+        trainer_fetch(t, trainer, es->evaluator.jobs.episodes, 15 * sizeof(Episode));
     const double *fitness =
-        trainer_fetch(t, trainer, es->search.ranking.fitness, 5 * sizeof(double));
+        trainer_fetch(t, trainer, es->optimizer.ranking.fitness, 5 * sizeof(double));
     for (int member = 0; member < 5; member++, runs += 3)
-        CHECK_NEAR(fitness[member], (runs[0].total + runs[1].total + runs[2].total) / 3.0, 1e-12);
+        CHECK_NEAR(fitness[member],
+                   (runs[0].total_reward + runs[1].total_reward + runs[2].total_reward) / 3.0,
+                   1e-12);
 }

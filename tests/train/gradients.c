@@ -1,6 +1,6 @@
 // Both paths' gradients against finite differences of the reference, and against each other.
-#include "tests/reference.h"
-#include "tests/trainers.h"
+#include "tests/reference/actor_critic.h"
+#include "tests/support/trainers.h"
 
 typedef struct {
     int64_t begin, size;
@@ -15,7 +15,8 @@ static int list_tensors(const ActorCritic *network, Span *spans) {
             spans[count++] = (Span){layer->weights, (int64_t)layer->inputs * layer->outputs, tower};
             spans[count++] = (Span){layer->biases, layer->outputs, tower};
         }
-    if (network->spreads) spans[count++] = (Span){network->log_std, network->spreads, POLICY_TOWER};
+    if (network->log_std_count)
+        spans[count++] = (Span){network->log_std, network->log_std_count, POLICY_TOWER};
     return count;
 }
 
@@ -23,7 +24,7 @@ typedef struct {
     Reference reference;
     double *parameters;
     Rollout rollout;
-    Hand hand;
+    MinibatchIndices indices;
     const float *gradient;
 } Outcomes;
 
@@ -41,8 +42,9 @@ static bool compute(Test *t, Trainer *trainer, const Rollout *source, Outcomes *
     gradient_compute(&ppo->gradient, queue);
 
     out->rollout = trainer_rollout(t, trainer);
-    out->hand =
-        ((Minibatch *)trainer_fetch(t, trainer, ppo->control.minibatch, sizeof(Minibatch)))->hand;
+    out->indices =
+        ((Minibatch *)trainer_fetch(t, trainer, ppo->control.minibatch, sizeof(Minibatch)))
+            ->indices;
     out->gradient =
         trainer_fetch(t, trainer, ppo->gradient.sum, sizeof(float) * ppo->gradient.stride);
     out->reference =
@@ -50,8 +52,8 @@ static bool compute(Test *t, Trainer *trainer, const Rollout *source, Outcomes *
     return *out->rollout.fault == 0 || FAIL_RUNTIME(&t->error, "the rollout has a fault");
 }
 
-static double slope_along(Test *t, const Outcomes *o, const PpoOptions *options, Span span,
-                          const float *direction) {
+static double grad_along(Test *t, const Outcomes *o, const PpoOptions *options, Span span,
+                         const float *direction) {
     const double step = 1e-7;
     size_t bytes = sizeof(double) * (size_t)o->reference.network->size;
     double *moved = memcpy(test_allocate(t, bytes), o->parameters, bytes), losses[2];
@@ -61,7 +63,7 @@ static double slope_along(Test *t, const Outcomes *o, const PpoOptions *options,
         for (int64_t i = 0; i < span.size; i++)
             moved[span.begin + i] =
                 o->parameters[span.begin + i] + (side ? step : -step) * direction[i];
-        losses[side] = reference_loss(&reference, options, &o->hand, span.tower);
+        losses[side] = reference_loss(&reference, options, &o->indices, span.tower);
     }
     return (losses[1] - losses[0]) / (2 * step);
 }
@@ -75,7 +77,7 @@ static double dot(const float *a, const float *b, int64_t count) {
 // Besides rounding, bf16 moves a few samples across a clip or a ReLU's kink.
 static double tolerance_of(const Trainer *trainer) { return trainer->bf16 ? 0.12 : 2e-4; }
 
-// Along a random direction, the two slopes differ by about the norm of the gradient's error.
+// Along a random direction, the two gradients differ by about the norm of the gradient's error.
 static void check_differences(Test *t, Trainer *trainer, const Outcomes *o) {
     Span spans[64];
     const PpoOptions *options = &ppo_of(trainer)->options;
@@ -85,8 +87,8 @@ static void check_differences(Test *t, Trainer *trainer, const Outcomes *o) {
         double norm = sqrt(dot(gradient, gradient, spans[i].size)),
                tolerance = tolerance_of(trainer);
         CHECK(norm > 1e-6);
-        CHECK_NEAR(slope_along(t, o, options, spans[i], gradient) / (norm * norm), 1, tolerance);
-        CHECK_NEAR(slope_along(t, o, options, spans[i], random),
+        CHECK_NEAR(grad_along(t, o, options, spans[i], gradient) / (norm * norm), 1, tolerance);
+        CHECK_NEAR(grad_along(t, o, options, spans[i], random),
                    dot(gradient, random, spans[i].size), 2 * tolerance * norm);
     }
 }
@@ -120,7 +122,7 @@ static void check_path(Test *t, const char *env, const char *settings, const cha
     blas_close(&plain->blas);
     Outcomes expected, found;
     CHECK_OK(compute(t, plain, NULL, &expected) && compute(t, trainer, &expected.rollout, &found));
-    CHECK(found.hand.size == size);
+    CHECK(found.indices.size == size);
     check_agreement(t, trainer, &found, &expected);
     if (size < 200) check_differences(t, trainer, &found);
     CHECK_THAT(!t->failed, "on the %s path with %s", path, settings);

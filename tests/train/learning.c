@@ -1,5 +1,5 @@
 // Every kind of action and environment can be learned.
-#include "tests/trainers.h"
+#include "tests/support/trainers.h"
 
 static void check_learns(Test *t, const char *settings, int iterations, double chance,
                          double goal) {
@@ -41,7 +41,7 @@ TEST(values_with_gsde) {
                  30, 3.0, 3.3);
 }
 
-TEST(observations_far_from_zero_once_normalised) {
+TEST(observations_far_from_zero_once_normalized) {
     check_learns(t, PROBE("offset: 1000") ", normalize: true", 30, 2, 3.5);
 }
 

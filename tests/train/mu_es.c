@@ -1,9 +1,9 @@
 // The operators of MU_ES, recognised from the genomes that they make.
-#include "kernels/evolve/breeding.h"
-#include "tests/searches.h"
+#include "kernels/evolve/mu_lambda_es.h"
+#include "tests/support/es_optimizers.h"
 
-static const float *member(const TestSearch *s, int64_t index) {
-    return s->members + index * s->search.population.length;
+static const float *member(const TestEsOptimizer *s, int64_t index) {
+    return s->members + index * s->optimizer.population.length;
 }
 
 static bool same_genes(const float *a, const float *b, int32_t count) {
@@ -19,35 +19,35 @@ static int32_t source_of(const float *genomes, int32_t count, int32_t length, in
     return -1;
 }
 
-static void set_parents(Test *t, TestSearch *s, const float *genes) {
-    const Breeding *b = s->search.state;
+static void set_parents(Test *t, TestEsOptimizer *s, const float *genes) {
+    const MuLambdaEs *b = s->optimizer.state;
     size_t bytes = sizeof *genes * (size_t)b->options.mu * (size_t)b->population.length;
     CHECK_OK(queue_upload(s->queue, b->parents, genes, bytes, &t->error));
 }
 
 // Within five deviations of what so many trials give.
-#define CHECK_FREQUENCY(count, trials, chance)                                                     \
-    CHECK_NEAR(count, (trials) * (chance), 5 * sqrt((trials) * (chance) * (1 - (chance))))
+#define CHECK_FREQUENCY(count, jobs, chance)                                                       \
+    CHECK_NEAR(count, (jobs) * (chance), 5 * sqrt((jobs) * (chance) * (1 - (chance))))
 
 TEST(starts_uniform_or_from_the_policy) {
     enum { GENES = 4100, MU = 6, ALL = 2 * GENES * MU };
-    TestSearch *s =
-        test_search(t, t->queue, GENES,
-                    "mu: 6, lambda_: 1, initial_gene_range: 3, strategy_parameter_per_gene: true");
+    TestEsOptimizer *s = test_es_optimizer(
+        t, t->queue, GENES,
+        "mu: 6, lambda_: 1, initial_gene_range: 3, strategy_parameter_per_gene: true");
     CHECK_OK(s);
-    const float *genes = searches_ask(t, s);
+    const float *genes = optimizers_ask(t, s);
     int32_t counts[6] = {0};
     for (int32_t i = 0; i < ALL; i++) {
         CHECK(fabsf(genes[i]) < 3);
         counts[(int)floorf(genes[i]) + 3]++;
     }
     for (int bin = 0; bin < 6; bin++) CHECK_FREQUENCY(counts[bin], ALL, 1.0 / 6);
-    CHECK(same_genes(searches_policy(t, s), genes, GENES));
+    CHECK(same_genes(optimizers_policy(t, s), genes, GENES));
 
     const float *policy = test_random(t, GENES, 1, 2);
-    searches_seed(s, policy);
-    searches_ask(t, s);
-    CHECK(same_genes(searches_policy(t, s), policy, GENES));
+    optimizers_seed(s, policy);
+    optimizers_ask(t, s);
+    CHECK(same_genes(optimizers_policy(t, s), policy, GENES));
     for (int32_t i = 0; i < MU; i++) {
         CHECK(same_genes(member(s, i), policy, GENES));
         CHECK(member(s, i)[GENES] != member(s, (i + 1) % MU)[GENES]);
@@ -56,10 +56,10 @@ TEST(starts_uniform_or_from_the_policy) {
 
 TEST(a_child_is_a_mutation_or_a_crossover) {
     enum { LENGTH = 6, MU = 3, CHILDREN = 9000 };
-    TestSearch *s = test_search(
+    TestEsOptimizer *s = test_es_optimizer(
         t, t->queue, 3, "mu: 3, lambda_: 9000, mutpb: 0.3, strategy_parameter_per_gene: true");
     CHECK_OK(s);
-    const float *parents = searches_ask(t, s);
+    const float *parents = optimizers_ask(t, s);
     int32_t crossed = 0, segments[LENGTH][LENGTH + 1] = {{0}}, couples[MU][MU] = {{0}};
     for (int32_t child = MU; child < MU + CHILDREN; child++) {
         int32_t sources[LENGTH], inherited = 0, from = 1;
@@ -87,9 +87,9 @@ TEST(a_child_is_a_mutation_or_a_crossover) {
 }
 
 // These genes of all children are `centre`, plus with `chance` normal noise of `deviation`.
-static void check_mutations(Test *t, const TestSearch *s, int32_t begin, int32_t end, float centre,
-                            double chance, double deviation) {
-    double changed = 0, sum = 0, squares = 0, size = s->search.population.size;
+static void check_mutations(Test *t, const TestEsOptimizer *s, int32_t begin, int32_t end,
+                            float centre, double chance, double deviation) {
+    double changed = 0, sum = 0, squares = 0, size = s->optimizer.population.size;
     for (int32_t child = 1; child < size; child++)
         for (int32_t i = begin; i < end; i++) {
             double noise = (member(s, child)[i] - centre) / deviation;
@@ -108,14 +108,14 @@ TEST(two_strategy_genes_set_rate_and_deviation) {
     for (int i = 0; i < 2 * COUNT_OF(cases); i++) {
         const float *c = cases[i / 2];
         int32_t genes = shapes[i % 2][0];
-        TestSearch *s =
-            test_search(t, t->queue, genes, "mu: 1, lambda_: %d, mutpb: 0", shapes[i % 2][1]);
+        TestEsOptimizer *s =
+            test_es_optimizer(t, t->queue, genes, "mu: 1, lambda_: %d, mutpb: 0", shapes[i % 2][1]);
         CHECK_OK(s);
         float *parent = test_allocate(t, sizeof *parent * (size_t)(genes + 2));
         for (int32_t gene = 0; gene < genes + 2; gene++)
             parent[gene] = gene < genes ? 10 : c[gene - genes];
         set_parents(t, s, parent);
-        CHECK(same_genes(searches_ask(t, s), parent, genes + 2));
+        CHECK(same_genes(optimizers_ask(t, s), parent, genes + 2));
         double chance = exp2(c[2] - 3), deviation = exp2(c[3]);
         check_mutations(t, s, 0, genes, 10, chance, deviation);
         check_mutations(t, s, genes, genes + 1, c[2], chance, deviation);
@@ -126,13 +126,13 @@ TEST(two_strategy_genes_set_rate_and_deviation) {
 TEST(each_gene_can_have_its_own_deviation) {
     enum { PART = 1000, GENES = 3 * PART };
     const float given[] = {-9, -2, 4}, clamped[] = {-6, -2, 0};
-    TestSearch *s = test_search(t, t->queue, GENES,
-                                "mu: 1, lambda_: 20, mutpb: 1, strategy_parameter_per_gene: true");
+    TestEsOptimizer *s = test_es_optimizer(
+        t, t->queue, GENES, "mu: 1, lambda_: 20, mutpb: 1, strategy_parameter_per_gene: true");
     CHECK_OK(s);
     float *parent = test_allocate(t, sizeof *parent * 2 * GENES);
     for (int32_t i = 0; i < GENES; i++) parent[i] = 1, parent[GENES + i] = given[i / PART];
     set_parents(t, s, parent);
-    searches_ask(t, s);
+    optimizers_ask(t, s);
     for (int32_t part = 0; part < 3; part++) {
         int32_t begin = part * PART;
         double deviation = exp2(clamped[part]), product = 0;
@@ -144,39 +144,40 @@ TEST(each_gene_can_have_its_own_deviation) {
     }
 }
 
-static float *copy_members(Test *t, const TestSearch *s) {
+static float *copy_members(Test *t, const TestEsOptimizer *s) {
     size_t bytes =
-        sizeof(float) * (size_t)s->search.population.size * (size_t)s->search.hall.length;
+        sizeof(float) * (size_t)s->optimizer.population.size * (size_t)s->optimizer.hall.length;
     return memcpy(test_allocate(t, bytes), s->members, bytes);
 }
 
 TEST(ties_favour_parents_and_then_earlier_children) {
     enum { GENES = 5000, LENGTH = GENES + 2 };
-    TestSearch *s = test_search(t, t->queue, GENES, "mu: 3, lambda_: 4, efficiency_weight: 0.1");
+    TestEsOptimizer *s =
+        test_es_optimizer(t, t->queue, GENES, "mu: 3, lambda_: 4, efficiency_weight: 0.1");
     CHECK_OK(s);
-    searches_ask(t, s);
+    optimizers_ask(t, s);
     const float *before = copy_members(t, s);
-    searches_tell(t, s, (double[]){NAN, 0, 1, 1, 1, 2, 2}, (int64_t[]){1, 1, 5, 5, 5, 9, 8});
-    searches_ask(t, s);
+    optimizers_tell(t, s, (double[]){NAN, 0, 1, 1, 1, 2, 2}, (int64_t[]){1, 1, 5, 5, 5, 9, 8});
+    optimizers_ask(t, s);
     const int32_t kept[] = {6, 5, 2};
     for (int32_t i = 0; i < 3; i++)
         CHECK(same_genes(member(s, i), before + kept[i] * LENGTH, LENGTH));
-    CHECK(same_genes(searches_policy(t, s), before + 6 * LENGTH, GENES));
+    CHECK(same_genes(optimizers_policy(t, s), before + 6 * LENGTH, GENES));
 }
 
 // With a quarter at each of four levels, the best of three is at most level k with chance (k/4)^3.
 TEST(tournaments_draw_with_replacement) {
     enum { MU = 2000, SIZE = 2 * MU };
-    TestSearch *s = test_search(t, t->queue, 1,
-                                "mu: 2000, lambda_: 2000, tournsize: 3, mutpb: 1, "
-                                "strategy_parameter_per_gene: true");
+    TestEsOptimizer *s = test_es_optimizer(t, t->queue, 1,
+                                           "mu: 2000, lambda_: 2000, tournsize: 3, mutpb: 1, "
+                                           "strategy_parameter_per_gene: true");
     CHECK_OK(s);
-    searches_ask(t, s);
+    optimizers_ask(t, s);
     const float *before = copy_members(t, s);
     double *fitness = test_allocate(t, sizeof *fitness * SIZE);
     for (int32_t i = 0; i < SIZE; i++) fitness[i] = i % 4 ? (double)(i % 4) : NAN;
-    searches_tell(t, s, fitness, NULL);
-    searches_ask(t, s);
+    optimizers_tell(t, s, fitness, NULL);
+    optimizers_ask(t, s);
     int32_t levels[4] = {0}, children = 0;
     for (int32_t i = 0; i < MU; i++) {
         int32_t source = 0;
@@ -191,16 +192,16 @@ TEST(tournaments_draw_with_replacement) {
 // The first four parents fill the hall, and are then replaced by zeros.
 TEST(extra_mates_come_from_the_hall) {
     enum { MU = 4, SIZE = 104, LENGTH = 5, GENERATIONS = 100 };
-    TestSearch *s = test_search(t, t->queue, 3,
-                                "mu: 4, lambda_: 100, mutpb: 0, hof_size: 4, extra_from_hof: 2");
+    TestEsOptimizer *s = test_es_optimizer(
+        t, t->queue, 3, "mu: 4, lambda_: 100, mutpb: 0, hof_size: 4, extra_from_hof: 2");
     CHECK_OK(s);
-    searches_ask(t, s);
+    optimizers_ask(t, s);
     const float *famous = copy_members(t, s), zeros[MU * LENGTH] = {0};
-    searches_tell(t, s, (double[SIZE]){1, 1, 1, 1}, NULL);
+    optimizers_tell(t, s, (double[SIZE]){1, 1, 1, 1}, NULL);
     int32_t invitations[MU] = {0}, foreign = 0;
     for (int generation = 0; generation < GENERATIONS; generation++) {
         set_parents(t, s, zeros);
-        searches_ask(t, s);
+        optimizers_ask(t, s);
         bool seen[MU] = {false};
         for (int32_t child = MU; child < SIZE; child++) {
             if (member(s, child)[0] == 0) continue;
@@ -210,7 +211,7 @@ TEST(extra_mates_come_from_the_hall) {
         }
         CHECK(seen[0] + seen[1] + seen[2] + seen[3] == 2);
         for (int32_t i = 0; i < MU; i++) invitations[i] += seen[i];
-        searches_tell(t, s, (double[SIZE]){0}, NULL);
+        optimizers_tell(t, s, (double[SIZE]){0}, NULL);
     }
     for (int32_t i = 0; i < MU; i++) CHECK_FREQUENCY(invitations[i], GENERATIONS, 0.5);
     CHECK_FREQUENCY(foreign, GENERATIONS * (SIZE - MU), 2.0 / 6);

@@ -1,11 +1,11 @@
+#include "kernels/evolve/openai_es.h"
 #include "hotloop/random.h"
-#include "kernels/evolve/ascent.h"
-#include "tests/searches.h"
+#include "tests/support/es_optimizers.h"
 
-static const float *saved(Test *t, const TestSearch *s, const char *name) {
+static const float *saved(Test *t, const TestEsOptimizer *s, const char *name) {
     const Buffer *buffer = s->memory.buffers;
     while (!buffer->saved_as || strcmp(buffer->saved_as, name) != 0) buffer++;
-    return searches_fetch(t, s, buffer->data, (size_t)buffer->bytes);
+    return optimizers_fetch(t, s, buffer->data, (size_t)buffer->bytes);
 }
 
 static double centred_rank(const double *fitness, int32_t size, int32_t member) {
@@ -20,26 +20,27 @@ static double centred_rank(const double *fitness, int32_t size, int32_t member) 
 // Adam's mean shows the size of the gradient, which its step hides.
 static void check_steps(Test *t, int32_t genes, int32_t size, int32_t rank) {
     const double sigma = 0.25, rate = 0.05, decay = 0.125;
-    TestSearch *s = test_search(t, t->queue, genes,
-                                "type: OPENAI_ES, population_size: %d, rank: %d, sigma: %g, "
-                                "learning_rate: %g, weight_decay: %g",
-                                size, rank, sigma, rate, decay);
+    TestEsOptimizer *s =
+        test_es_optimizer(t, t->queue, genes,
+                          "type: OPENAI_ES, population_size: %d, rank: %d, sigma: %g, "
+                          "learning_rate: %g, weight_decay: %g",
+                          size, rank, sigma, rate, decay);
     CHECK_OK(s);
-    searches_seed(s, test_random(t, genes, 1, 5));
+    optimizers_seed(s, test_random(t, genes, 1, 5));
     double *fitness = test_allocate(t, sizeof(double) * (size_t)size);
     double *ranks = test_allocate(t, sizeof(double) * (size_t)size);
     double *means = test_allocate(t, sizeof(double) * (size_t)genes);
     double *squares = test_allocate(t, sizeof(double) * (size_t)genes);
     HlRng rng = hl_rng(9, 0, 0, 0);
     for (int step = 1; step <= 3; step++) {
-        const float *members = searches_ask(t, s), *centre = searches_policy(t, s);
+        const float *members = optimizers_ask(t, s), *centre = optimizers_policy(t, s);
         for (int32_t i = 0; i < size; i++) {
             fitness[i] = hl_rng_below(&rng, size);
             if (hl_rng_below(&rng, 10) == 0) fitness[i] = NAN;
         }
         for (int32_t i = 0; i < size; i++) ranks[i] = centred_rank(fitness, size, i);
-        searches_tell(t, s, fitness, NULL);
-        const float *moved = searches_policy(t, s), *own_means = saved(t, s, "adam.means");
+        optimizers_tell(t, s, fitness, NULL);
+        const float *moved = optimizers_policy(t, s), *own_means = saved(t, s, "adam.means");
         for (int32_t gene = 0; gene < genes; gene++) {
             double gradient = decay * centre[gene];
             for (int64_t i = 0; i < size; i++)
@@ -69,25 +70,25 @@ TEST(steps_as_the_paper_does_with_low_rank_noise) {
 }
 
 TEST(ties_share_their_mean_rank) {
-    TestSearch *s = test_search(t, t->queue, 3, "type: OPENAI_ES, population_size: 4");
+    TestEsOptimizer *s = test_es_optimizer(t, t->queue, 3, "type: OPENAI_ES, population_size: 4");
     CHECK_OK(s);
-    searches_tell(t, s, (double[]){1, 1, 2, 2}, NULL);
-    const Ascent *ascent = s->search.state;
-    const int32_t *ranks = searches_fetch(t, s, ascent->ranks, 4 * sizeof *ranks);
+    optimizers_tell(t, s, (double[]){1, 1, 2, 2}, NULL);
+    const OpenAiEs *openai = s->optimizer.state;
+    const int32_t *ranks = optimizers_fetch(t, s, openai->ranks, 4 * sizeof *ranks);
     for (int i = 0; i < 4; i++) CHECK_NEAR(ranks[i] / 6.0, i < 2 ? -1.0 / 3 : 1.0 / 3, 1e-15);
 }
 
 TEST(equal_scores_leave_the_policy_alone) {
     const float *policy = test_random(t, 50, 1, 6);
     for (int i = 0; i < 4; i++) {
-        TestSearch *s =
-            test_search(t, t->queue, 50, "type: OPENAI_ES, population_size: 4, rank: %d", i / 2);
+        TestEsOptimizer *s = test_es_optimizer(
+            t, t->queue, 50, "type: OPENAI_ES, population_size: 4, rank: %d", i / 2);
         CHECK_OK(s);
-        searches_seed(s, policy);
+        optimizers_seed(s, policy);
         double score = i % 2 ? NAN : 7;
-        searches_ask(t, s);
-        searches_tell(t, s, (double[]){score, score, score, score}, NULL);
-        CHECK_NEAR(test_distance(searches_policy(t, s), policy, 50), 0, 0);
+        optimizers_ask(t, s);
+        optimizers_tell(t, s, (double[]){score, score, score, score}, NULL);
+        CHECK_NEAR(test_distance(optimizers_policy(t, s), policy, 50), 0, 0);
     }
 }
 
@@ -95,14 +96,14 @@ TEST(equal_scores_leave_the_policy_alone) {
 TEST(noise_is_mirrored_and_white) {
     enum { GENES = 21, PAIRS = 2000, COUNT = 2 * PAIRS * GENES };
     for (int32_t rank = 0; rank < 3; rank++) {
-        TestSearch *s = test_search(
+        TestEsOptimizer *s = test_es_optimizer(
             t, t->queue, GENES,
             "type: OPENAI_ES, population_size: 4000, sigma: 1, learning_rate: 0, rank: %d", rank);
         CHECK_OK(s);
         float *first = test_allocate(t, sizeof(float) * COUNT);
-        memcpy(first, searches_ask(t, s), sizeof(float) * COUNT);
-        searches_run(t, s, 1, sphere_fitness);
-        const float *second = searches_ask(t, s);
+        memcpy(first, optimizers_ask(t, s), sizeof(float) * COUNT);
+        optimizers_run(t, s, 1, sphere_fitness);
+        const float *second = optimizers_ask(t, s);
         double tolerance = 4.5 / sqrt(PAIRS), fourth = 0;
         for (int32_t i = 0; i < GENES; i++) {
             double mean = 0, lagged = 0, products[GENES] = {0};

@@ -1,5 +1,5 @@
 // Recurrent networks as a whole, under PPO and IMPALA.
-#include "tests/trainers.h"
+#include "tests/support/trainers.h"
 #include "train/impala/impala.h"
 
 #define PROBE                                                                                      \
@@ -37,7 +37,7 @@ static void check_replay(Test *t, const char *network, int batch_size) {
     const float *values =
         fetch_floats(t, trainer, mlp_outputs(&g->pass.towers[VALUE_TOWER]), batch_size);
     const int32_t *samples =
-        trainer_fetch(t, trainer, g->feed.samples, sizeof(int32_t) * (size_t)batch_size);
+        trainer_fetch(t, trainer, g->gather.samples, sizeof(int32_t) * (size_t)batch_size);
     Rollout r = trainer_rollout(t, trainer);
     CHECK_NEAR(terms[TERM_KL], 0, 1e-7);
     for (int row = 0; row < batch_size; row++)
@@ -53,13 +53,14 @@ TEST(training_sees_what_the_rollout_saw) {
 TEST(an_epoch_deals_every_sample_once_in_whole_sequences) {
     const int64_t rollouts = 0;
     for (int32_t length = 2; length <= 6; length += 4) {
-        Deal deal = {5, &rollouts, 30, 12, 3, 1, .sequences = 30 / length, length, 5};
+        MinibatchSampler sampler = {5,      &rollouts, 30, 12, 3, 1, .sequences = 30 / length,
+                                    length, 5};
         int seen[30] = {0};
         for (int minibatch = 0; minibatch < 3; minibatch++) {
-            Hand hand = deal_hand(&deal, minibatch);
-            for (int32_t i = 0; i < hand.size; i++) {
-                int64_t sample = deal_sample(&deal, &hand, i);
-                CHECK(i % length ? sample == deal_sample(&deal, &hand, i - 1) + 5
+            MinibatchIndices indices = minibatch_indices(&sampler, minibatch);
+            for (int32_t i = 0; i < indices.size; i++) {
+                int64_t sample = sampler_index(&sampler, &indices, i);
+                CHECK(i % length ? sample == sampler_index(&sampler, &indices, i - 1) + 5
                                  : sample / 5 % length == 0);
                 seen[sample]++;
             }
@@ -85,7 +86,7 @@ TEST(a_rollout_forgets_each_episode_and_values_a_time_out_with_its_state) {
     CHECK(a.next_values[3] == record_estimates(&b.samples, sample_record(&b.samples, 4))->value);
 }
 
-// Of the sum of the outputs times fixed slopes.
+// Of the sum of the outputs times fixed gradients.
 static double weighted_outputs(Test *t, Trainer *trainer, const ActorCriticPass *pass, bool values,
                                bool backward) {
     double sum = 0;
@@ -95,16 +96,16 @@ static double weighted_outputs(Test *t, Trainer *trainer, const ActorCriticPass 
         float *outputs = mlp_outputs(&pass->towers[tower]);
         int64_t count = (int64_t)pass->towers[0].rows * (tower ? 1 : pass->network->head.outputs);
         const float *found = fetch_floats(t, trainer, outputs, count);
-        const float *slopes = test_random(t, count, tower == POLICY_TOWER || values, 20 + tower);
-        for (int64_t i = 0; i < count; i++) sum += (double)found[i] * slopes[i];
-        queue_upload(&trainer->queue, outputs, slopes, sizeof(float) * (size_t)count, &t->error);
+        const float *grads = test_random(t, count, tower == POLICY_TOWER || values, 20 + tower);
+        for (int64_t i = 0; i < count; i++) sum += (double)found[i] * grads[i];
+        queue_upload(&trainer->queue, outputs, grads, sizeof(float) * (size_t)count, &t->error);
     }
     if (backward) actor_critic_backward(pass, &trainer->queue);
     return sum;
 }
 
 // The layers have tests of their own; this is of how they are joined. The step is along the
-// gradient of a stretch of parameters, whose slope is then that gradient's length.
+// gradient of a stretch of parameters, whose gradient is then that gradient's length.
 static void check_joints(Test *t, Trainer *trainer, const ActorCriticPass *pass) {
     enum { STRETCHES = 6 };
     const ActorCritic *network = pass->network;
@@ -171,7 +172,7 @@ static void check_queue(Test *t, const char *settings, int actors, int batch) {
             "batch_size: %d, "
             "learning_rate: 0, total_environment_frames: 1000",
             settings, actors, batch);
-    const Learner *learner = &((Impala *)trainer->state)->learner;
+    const ImpalaLearner *learner = &((Impala *)trainer->state)->learner;
     const ActorCritic *network = learner->pass.network;
     CHECK_OK(queue_upload(&trainer->queue, network->parameters,
                           test_random(t, network->size, network->trunk_count ? 0.15f : 0.8f, 3),
@@ -199,15 +200,16 @@ TEST(the_learner_gets_each_unroll_as_it_was_played) {
                 3, 2);
 }
 
-// The value of an unroll's last view is that of the first view of the same actor's next unroll.
-TEST(unrolls_overlap_by_one_view) {
+// The value of an unroll's last observation is that of the first observation of the same actor's
+// next unroll.
+TEST(unrolls_overlap_by_one_obs) {
     TRAINER(trainer, t->queue,
             "algo: impala, precision: fp32, env: heist, env_kwargs: {use_backgrounds: true, "
             "max_episode_steps: 2, "
             "preprocess: {screen_size: 8, frame_stack: 2}}, core_size: 8, unroll_length: 3, "
             "num_actors: 2, "
             "learning_rate: 0, total_environment_frames: 1000");
-    const Learner *learner = &((Impala *)trainer->state)->learner;
+    const ImpalaLearner *learner = &((Impala *)trainer->state)->learner;
     const TraceStep *earlier = NULL;
     impala_iterate(trainer);
     for (int round = 1; round < 4; round++) {

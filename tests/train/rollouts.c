@@ -1,6 +1,6 @@
 // What a rollout stores, on both paths.
-#include "tests/reference.h"
-#include "tests/trainers.h"
+#include "tests/reference/actor_critic.h"
+#include "tests/support/trainers.h"
 
 static Rollout play(Test *t, Trainer *trainer) {
     collector_run(&ppo_of(trainer)->collector, &trainer->queue);
@@ -35,7 +35,7 @@ ON_BOTH_PATHS(a_time_out_is_valued_before_the_reset) {
     TRAINER(trainer, t->queue, COUNTER, path, 5, 0);
     CHECK_OK(set_identity_critic(t, trainer));
     Rollout r = play(t, trainer);
-    CHECK(r.ends[1] == END_NONE && r.ends[2] == END_TIMEOUT && r.ends[4] == END_NONE);
+    CHECK(r.dones[1] == DONE_NONE && r.dones[2] == DONE_TRUNCATED && r.dones[4] == DONE_NONE);
     CHECK(r.next_values[2] == 3);
     CHECK(sample_record(&r.samples, 3)[0] == 0);
     CHECK(r.next_values[4] == 2);
@@ -43,7 +43,7 @@ ON_BOTH_PATHS(a_time_out_is_valued_before_the_reset) {
 
 ON_BOTH_PATHS(termination_at_the_time_limit_is_termination) {
     TRAINER(trainer, t->queue, COUNTER, path, 3, 3);
-    CHECK(play(t, trainer).ends[2] == END_TERMINAL);
+    CHECK(play(t, trainer).dones[2] == DONE_TERMINATED);
 }
 
 ON_BOTH_PATHS(a_reset_takes_no_step) {
@@ -54,7 +54,7 @@ ON_BOTH_PATHS(a_reset_takes_no_step) {
     const EpisodeWindow *window = &ppo_of(trainer)->window;
     CHECK(*(int64_t *)trainer_fetch(t, trainer, window->counts, sizeof(int64_t)) == 3);
     const Episode *episodes = trainer_fetch(t, trainer, window->ring, 3 * sizeof(Episode));
-    for (int i = 0; i < 3; i++) CHECK(episodes[i].length == 3 && episodes[i].total == 3);
+    for (int i = 0; i < 3; i++) CHECK(episodes[i].length == 3 && episodes[i].total_reward == 3);
 }
 
 static void check_against_reference(Test *t, const char *path, const char *settings) {
@@ -195,9 +195,9 @@ TEST(both_paths_play_the_same_episodes) {
                 differing++;
                 break;
             }
-            CHECK(found.ends[i] == expected.ends[i] && found.rewards[i] == expected.rewards[i]);
-            time_outs += found.ends[i] == END_TIMEOUT;
-            if (needs_next_value(&found, i / 300, found.ends[i]))
+            CHECK(found.dones[i] == expected.dones[i] && found.rewards[i] == expected.rewards[i]);
+            time_outs += found.dones[i] == DONE_TRUNCATED;
+            if (needs_next_value(&found, i / 300, found.dones[i]))
                 CHECK_NEAR(found.next_values[i], expected.next_values[i],
                            fused->bf16 ? 0.03 : 1e-5);
         }
@@ -226,7 +226,7 @@ ON_BOTH_PATHS(a_favoured_illegal_choice_is_never_taken) {
     Rollout r = play(t, trainer);
     int forbidden = 0;
     for (int i = 0; i < 1600; i++) {
-        bool legal = view_mask(&r.samples.view, sample_record(&r.samples, i))[1];
+        bool legal = obs_mask(&r.samples.obs, sample_record(&r.samples, i))[1];
         CHECK((action_at(&r, i)->choice == 1) == legal);
         forbidden += !legal;
     }

@@ -1,18 +1,18 @@
 // What an iteration of AlphaZero records, samples and decides.
-#include "tests/board_reference.h"
-#include "tests/trainers.h"
+#include "tests/reference/board.h"
+#include "tests/support/trainers.h"
 #include "train/alphazero/alphazero.h"
 
 #define TINY "env: tictactoe, num_blocks: 1, num_channels: 4, numMCTSSims: 3, "
 #define ALONE "updateThreshold: 0, rating_interval: 0, "
 
-// Replays one seat's records by the plain rules. A game's last move is in no record, so it is one
+// Replays one slot's records by the plain rules. A game's last move is in no record, so it is one
 // that ends the game with the result that was written.
-static void check_seat(Test *t, const Replay *r, int64_t seat, int32_t random_plies,
+static void check_slot(Test *t, const Replay *r, int64_t slot, int32_t random_plies,
                        int64_t *unknown) {
     PlainBoard board = plain_start("tictactoe");
     for (int64_t row = 0; row < r->length; row++) {
-        const int64_t at = seat * r->length + row;
+        const int64_t at = slot * r->length + row;
         const Position *next =
             row + 1 < r->length ? position_at(&r->rules, r->positions, at + 1) : NULL;
         double sum = 0;
@@ -38,7 +38,7 @@ static void check_seat(Test *t, const Replay *r, int64_t seat, int32_t random_pl
     }
 }
 
-TEST(records_are_legal_games_with_each_mover_s_result) {
+TEST(records_are_legal_games_with_each_player_s_result) {
     for (int32_t random_plies = 0; random_plies <= 4; random_plies += 4) {
         TRAINER(
             trainer, t->queue,
@@ -52,8 +52,8 @@ TEST(records_are_legal_games_with_each_mover_s_result) {
         r.policies = trainer_fetch(t, trainer, r.policies, sizeof(float) * records * r.rules.moves);
         r.results = trainer_fetch(t, trainer, r.results, sizeof(float) * records);
         int64_t unknown = 0;
-        for (int64_t seat = 0; seat < r.seats; seat++)
-            check_seat(t, &r, seat, random_plies, &unknown);
+        for (int64_t slot = 0; slot < r.seats; slot++)
+            check_slot(t, &r, slot, random_plies, &unknown);
         CHECK(r.length == 27 && (unknown > 0) == (random_plies > 0));
     }
 }
@@ -62,18 +62,18 @@ TEST(minibatches_cover_what_is_filled_of_the_window_in_every_symmetry) {
     enum { ROWS = 4000, FILLED = 2 * 5 };
     TRAINER(trainer, t->queue,
             TINY ALONE "numEps: 2, plies_per_iteration: 5, epochs: 0, batch_size: 2");
-    Sampling sampling = ((AlphaZero *)trainer->state)->pupil.sampling;
-    sampling.examples = test_buffer(t, NULL, ROWS * sizeof(Example));
-    sampling.orders = test_buffer(t, NULL, ROWS * sizeof(Order));
+    ReplaySampler sampler = ((AlphaZero *)trainer->state)->learner.sampler;
+    sampler.examples = test_buffer(t, NULL, ROWS * sizeof(Example));
+    sampler.requests = test_buffer(t, NULL, ROWS * sizeof(MoveRequest));
     alphazero_iterate(trainer);
-    replay_sample_launch(&trainer->queue, grid_items(ROWS, 1), &sampling);
-    const Example *examples = trainer_fetch(t, trainer, sampling.examples, ROWS * sizeof(Example));
+    replay_sample_launch(&trainer->queue, grid_items(ROWS, 1), &sampler);
+    const Example *examples = trainer_fetch(t, trainer, sampler.examples, ROWS * sizeof(Example));
     int counts[FILLED * 8] = {0};
     for (int i = 0; i < ROWS; i++) {
-        const int64_t seat = examples[i].record / sampling.replay.length,
-                      tick = examples[i].record % sampling.replay.length;
-        CHECK(seat < 2 && tick < 5 && examples[i].symmetry < 8);
-        counts[8 * (5 * seat + tick) + examples[i].symmetry]++;
+        const int64_t slot = examples[i].record / sampler.replay.length,
+                      tick = examples[i].record % sampler.replay.length;
+        CHECK(slot < 2 && tick < 5 && examples[i].symmetry < 8);
+        counts[8 * (5 * slot + tick) + examples[i].symmetry]++;
     }
     for (int i = 0; i < COUNT_OF(counts); i++) CHECK_NEAR(counts[i], 50, 30);
 }
@@ -105,7 +105,7 @@ TEST(the_gate_keeps_new_weights_only_if_they_win_enough) {
 TEST(a_rating_is_the_likeliest_by_elo_s_formula) {
     CoachCounters counters = {.iterations = 1};
     const CoachStanding before = {.ratings = {100, 300}};
-    const float outcomes[COACH_MATCHES][BOUT_OUTCOMES] = {
+    const float outcomes[COACH_MATCHES][MATCH_OUTCOMES] = {
         [MATCH_OPPONENT] = {6, 3, 1}, [MATCH_RIVALS] = {28, 4, 8}, {8, 4, 28}};
     const Coach coach = {.interval = 1,
                          .rivals = 2,

@@ -1,5 +1,5 @@
 // Whole iterations: what they change, what they report, and what they ask of the host.
-#include "tests/trainers.h"
+#include "tests/support/trainers.h"
 
 static bool iterate(Test *t, Trainer *trainer, int times, Report *report) {
     for (int i = 0; i < times; i++) ppo_iterate(trainer);
@@ -130,7 +130,7 @@ TEST(schedules_count_the_rollout_just_collected_and_stop_at_zero) {
     }
 }
 
-TEST(the_reward_normaliser_takes_the_run_s_gamma) {
+TEST(the_reward_normalizer_takes_the_run_s_gamma) {
     TRAINER(trainer, t->queue, "env: CartPole-v1, n_steps: 3, gamma: 0.5, normalize: true");
     Ppo *ppo = ppo_of(trainer);
     ppo_iterate(trainer);
@@ -156,8 +156,8 @@ ON_BOTH_PATHS(observation_statistics_are_those_of_all_rollouts) {
     }
     Rollout r = trainer_rollout(t, trainer);
     for (int i = 0; i < 5; i++) {
-        CHECK_NEAR(r.scaler.shift[i], sums[i], 1e-5);
-        CHECK_NEAR(r.scaler.scale[i], 1 / sqrt(squares[i] - sums[i] * sums[i]), 1e-4);
+        CHECK_NEAR(r.normalizer.shift[i], sums[i], 1e-5);
+        CHECK_NEAR(r.normalizer.scale[i], 1 / sqrt(squares[i] - sums[i] * sums[i]), 1e-4);
     }
 }
 

@@ -5,9 +5,9 @@
 // So many passes over the window, in which every symmetry of a position is an example.
 static int64_t count_updates(const AlphaZero *az, int64_t ticks) {
     const AlphaZeroOptions *o = &az->options;
-    const Sampling *sampling = &az->pupil.sampling;
+    const ReplaySampler *sampler = &az->learner.sampler;
     const int64_t batches =
-        MIN(ticks, sampling->replay.length) * o->numEps * sampling->symmetries / o->batch_size;
+        MIN(ticks, sampler->replay.length) * o->numEps * sampler->symmetries / o->batch_size;
     return MAX((int64_t)(o->epochs * (double)batches), o->epochs > 0);
 }
 
@@ -25,14 +25,14 @@ void alphazero_iterate(Trainer *trainer) {
 
     arena_remember(&az->arena, coach, iteration, queue);
     for (int64_t left = count_updates(az, ticks); left > 0; left--)
-        graph_run(&az->pupil.update, queue);
+        graph_run(&az->learner.update, queue);
     if (coach->threshold > 0) arena_gate(&az->arena, coach, iteration, queue);
     if (coach_rates(coach, iteration)) arena_rate(&az->arena, coach, iteration, queue);
 
     queue_phase(queue, PHASE_LEARNING);
-    coach_confess_launch(queue, grid_items(1, 1), coach);
-    ranks_gather(trainer->purpose.ranks, queue, &(Gathered){coach->tallies, sizeof *coach->tallies},
-                 1, "the gathering of self-play's results");
+    coach_publish_fault_launch(queue, grid_items(1, 1), coach);
+    ranks_gather(trainer->mode.ranks, queue, &(Gathered){coach->tallies, sizeof *coach->tallies}, 1,
+                 "the gathering of self-play's results");
     coach_report_launch(queue, grid_items(1, 1), coach);
     queue_phase(queue, PHASE_IDLE);
 }

@@ -3,7 +3,7 @@
 #define TRAIN_ALPHAZERO_ALPHAZERO_H
 
 #include "train/alphazero/arena.h"
-#include "train/alphazero/pupil.h"
+#include "train/alphazero/learner.h"
 
 // Trainer.state. A trainer that neither trains nor evaluates has only the options and the game.
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 
     Coach coach;
     SelfPlay selfplay;
-    Pupil pupil;
+    AlphaZeroLearner learner;
     Arena arena;
     int64_t iterations; // that have been queued
 } AlphaZero;

@@ -2,7 +2,7 @@
 #ifndef TRAIN_ALPHAZERO_ANALYSIS_H
 #define TRAIN_ALPHAZERO_ANALYSIS_H
 
-#include "sim/board/notation.h"
+#include "sim/game/notation.h"
 #include "train/alphazero/searcher.h"
 
 // It starts as zeros, must not move, and can be closed at any stage.
@@ -12,8 +12,8 @@ typedef struct {
     int32_t batch;
     // On the device. The first has room for whole batches, and the others for one.
     Position *positions;
-    Order *orders;
-    float *views;
+    MoveRequest *requests;
+    float *observations;
     // On the host, for the latest batch.
     Decision *decisions;
     float *policies;

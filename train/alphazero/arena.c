@@ -15,13 +15,14 @@ void arena_remember(const Arena *a, const Coach *c, int64_t iteration, Queue *qu
 static void play(Arena *a, const Coach *c, const float *guest, int32_t match, int64_t iteration,
                  Queue *queue) {
     if (guest) searcher_load(&a->guest, guest, queue);
-    const Fixture fixture = {
-        {searcher_mover(&a->own), guest ? searcher_mover(&a->guest) : script_mover(&a->opponent)},
+    const MatchConfig match_config = {
+        {searcher_as_player(&a->own),
+         guest ? searcher_as_player(&a->guest) : scripted_as_player(&a->opponent)},
         a->options->opening_plies,
         {a->seed, ARENA_STREAMS, (iteration * COACH_MATCHES + match) * HL_MAX_PLIES},
-        .outcomes = c->outcomes + match * BOUT_OUTCOMES};
-    match_queue(&a->match, &fixture, a->first, a->end, queue);
-    ranks_sum(a->ranks, queue, fixture.outcomes, BOUT_OUTCOMES,
+        .outcomes = c->outcomes + match * MATCH_OUTCOMES};
+    match_queue(&a->match, &match_config, a->first, a->end, queue);
+    ranks_sum(a->ranks, queue, match_config.outcomes, MATCH_OUTCOMES,
               "the all-reduce of a match's results");
 }
 
@@ -45,29 +46,30 @@ void arena_rate(Arena *a, const Coach *c, int64_t iteration, Queue *queue) {
 
 typedef struct {
     const Game *game;
-    const Watcher *watcher;
+    const FrameSink *frame_sink;
     Queue *queue;
 } Spectator;
 
-static bool show(void *context, int64_t game, const Position *position, const float *view,
+static bool show(void *context, int64_t game, const Position *position, const float *obs,
                  Error *error) {
-    (void)game, (void)view;
+    (void)game, (void)obs;
     const Spectator *s = context;
-    const Sim easel = game_easel(s->game, position);
-    return watcher_show(s->watcher, &easel, s->queue, error);
+    const VecEnv renderer = game_renderer(s->game, position);
+    return frame_sink_show(s->frame_sink, &renderer, s->queue, error);
 }
 
 bool arena_evaluate(Arena *a, const float *parameters, uint64_t seed, Episode *episodes,
-                    const Watcher *watcher, Trainer *trainer, Error *error) {
-    Spectator spectator = {a->match.game, watcher, &trainer->queue};
-    const Fixture fixture = {{searcher_mover(&a->own), script_mover(&a->opponent)},
-                             a->options->opening_plies,
-                             {seed, MATCH_STREAMS, 0},
-                             .watch = watcher ? show : NULL,
-                             &spectator,
-                             trainer};
+                    const FrameSink *frame_sink, Trainer *trainer, Error *error) {
+    Spectator spectator = {a->match.game, frame_sink, &trainer->queue};
+    const MatchConfig match_config = {
+        {searcher_as_player(&a->own), scripted_as_player(&a->opponent)},
+        a->options->opening_plies,
+        {seed, MATCH_STREAMS, 0},
+        .watch = frame_sink ? show : NULL,
+        &spectator,
+        trainer};
     searcher_load(&a->own, parameters, &trainer->queue);
-    return match_play(&a->match, &fixture, trainer->purpose.episodes, episodes, &trainer->queue,
+    return match_play(&a->match, &match_config, trainer->mode.episodes, episodes, &trainer->queue,
                       error);
 }
 
@@ -78,14 +80,14 @@ static void plan(Arena *a, const Game *game, const AlphaZeroOptions *o, int32_t 
     a->options = o;
     match_plan(&a->match, game, pairs, &trainer->memory);
     searcher_plan(&a->own, game, &o->net, settings, pairs, trainer);
-    script_plan(&a->opponent, game, o->opponent, pairs, &trainer->memory);
+    scripted_player_plan(&a->opponent, game, o->opponent, pairs, &trainer->memory);
 }
 
 void arena_plan_evaluation(Arena *a, const Game *game, const AlphaZeroOptions *o,
                            Trainer *trainer) {
-    const Purpose *purpose = &trainer->purpose;
-    plan(a, game, o, match_pairs(purpose->episodes, purpose->draws, trainer->queue.device),
-         purpose->stochastic, trainer);
+    const TrainerMode *mode = &trainer->mode;
+    plan(a, game, o, match_pairs(mode->episodes, mode->draws, trainer->queue.device),
+         mode->stochastic, trainer);
 }
 
 void arena_plan_training(Arena *a, const Game *game, const AlphaZeroOptions *o, Trainer *trainer) {
@@ -94,12 +96,12 @@ void arena_plan_training(Arena *a, const Game *game, const AlphaZeroOptions *o, 
     if (!gates && !o->rating_interval) return;
     const int32_t pairs = DIVIDE_UP(DIVIDE_UP(o->arenaCompare, 2), rank_count(trainer->rank));
     plan(a, game, o, pairs, false, trainer);
-    a->ranks = trainer->purpose.ranks;
+    a->ranks = trainer->mode.ranks;
     a->seed = (uint64_t)trainer->options.seed;
     a->first = MIN(2 * (int64_t)pairs * trainer->rank.index, o->arenaCompare);
     a->end = MIN(a->first + 2 * (int64_t)pairs, o->arenaCompare);
     if (gates || has_rivals)
-        searcher_plan(&a->guest, game, &o->net, a->own.forest.settings, pairs, trainer);
+        searcher_plan(&a->guest, game, &o->net, a->own.tree_batch.settings, pairs, trainer);
     if (gates) MEMORY_ADD(&trainer->memory, a->previous, o->net.size);
     if (has_rivals)
         buffer_persist(

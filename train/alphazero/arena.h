@@ -2,7 +2,7 @@
 #ifndef TRAIN_ALPHAZERO_ARENA_H
 #define TRAIN_ALPHAZERO_ARENA_H
 
-#include "kernels/search/coach.h"
+#include "train/alphazero/kernels/coach.h"
 #include "train/alphazero/match.h"
 #include "train/alphazero/options.h"
 #include "train/alphazero/searcher.h"
@@ -12,7 +12,7 @@ typedef struct {
     const AlphaZeroOptions *options;
     Match match;
     Searcher own, guest;
-    Script opponent;
+    ScriptedPlayer opponent;
     // In training.
     Ranks *ranks;
     uint64_t seed;
@@ -36,6 +36,6 @@ void arena_gate(Arena *arena, const Coach *coach, int64_t iteration, Queue *queu
 void arena_rate(Arena *arena, const Coach *coach, int64_t iteration, Queue *queue);
 
 bool arena_evaluate(Arena *arena, const float *parameters, uint64_t seed, Episode *episodes,
-                    const Watcher *watcher, Trainer *trainer, Error *error);
+                    const FrameSink *frame_sink, Trainer *trainer, Error *error);
 
 #endif

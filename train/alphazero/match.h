@@ -2,8 +2,8 @@
 #ifndef TRAIN_ALPHAZERO_MATCH_H
 #define TRAIN_ALPHAZERO_MATCH_H
 
-#include "train/alphazero/script.h"
-#include "train/trainer.h"
+#include "train/alphazero/scripted_player.h"
+#include "train/run/trainer.h"
 
 // The first random stream of matches in training, and of all others. Self-play has those below.
 #define ARENA_STREAMS (1LL << 40)
@@ -12,23 +12,23 @@
 // It starts as zeros, must not move, and can be closed at any stage.
 typedef struct {
     const Game *game;
-    Bout bout;
-    float *views;
-    Script openers[2];
-    Mailbox playing[2];
+    MatchBatch batch;
+    float *observations;
+    ScriptedPlayer openers[2];
+    AsyncReadback playing[2];
 } Match;
 
 typedef struct {
-    Mover players[2];
+    Player players[2];
     int32_t opening; // plies
     Streams streams; // its tick is that of the first ply
     float *outcomes; // on the device, which the first player's are added to; or NULL
     // Is shown a game's every position, where games are played one by one. May be NULL.
-    bool (*watch)(void *context, int64_t game, const Position *position, const float *view,
+    bool (*watch)(void *context, int64_t game, const Position *position, const float *obs,
                   Error *error);
     void *context;
     Trainer *evaluated; // which may abandon the match, or NULL
-} Fixture;
+} MatchConfig;
 
 // How many pairs of so many games are best played at a time.
 int32_t match_pairs(int64_t games, bool watched, const Device *device);
@@ -39,9 +39,10 @@ void match_close(Match *match, Queue *queue);
 
 // Games from `first` up to `end`, within the planned pairs. It queues plies until it sees that none
 // was needed, one ply late so that the device never waits. A failure sticks to the queue.
-void match_queue(Match *match, const Fixture *fixture, int64_t first, int64_t end, Queue *queue);
+void match_queue(Match *match, const MatchConfig *match_config, int64_t first, int64_t end,
+                 Queue *queue);
 // Any number of games, whose results for the first player go to the host.
-bool match_play(Match *match, const Fixture *fixture, int64_t games, Episode *episodes,
+bool match_play(Match *match, const MatchConfig *match_config, int64_t games, Episode *episodes,
                 Queue *queue, Error *error);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "train/format.h"
-#include "train/weights.h"
+#include "kernels/nn/init.h"
+#include "train/run/format.h"
 
-#define REMEDY "set num_blocks and num_channels as they were"
+#define HINT "set num_blocks and num_channels as they were"
 
 enum { NORM_VECTORS = 4, UNIT_TENSORS = 2 + NORM_VECTORS + 1 };
 
@@ -96,7 +96,7 @@ static bool dict_upload(StateDict *d, Weights w, Error *error) {
                         error);
 }
 
-bool network_initialise(Weights w, uint64_t seed, Error *error) {
+bool network_initialize(Weights w, uint64_t seed, Error *error) {
     StateDict *d = dict_open(w.net, error);
     for (int32_t i = 0; d && i < w.net->depth; i++) {
         const int32_t outputs = w.net->units[i].outputs;
@@ -119,7 +119,7 @@ static json_t *describe(const Trainer *owner) {
     format_put_tree(metadata, "search",
                     format_pick_keys(owner->config, search_keys, COUNT_OF(search_keys)),
                     JSON_FORMAT);
-    format_put_spaces(metadata, &owner->task);
+    format_put_spaces(metadata, &owner->env_config);
     return metadata;
 }
 
@@ -147,17 +147,16 @@ static bool dict_read(StateDict *d, const Safetensors *file, const char *path, E
     for (const Unit *unit = d->net->units; unit < boardnet_last(d->net); unit++)
         add_tensor(d, unit->norm_name, "num_batches_tracked", NULL, 0);
     const char *extra = safetensors_other(file, d->tensors, d->count);
-    return !extra ||
-           FAIL_INPUT(error, "%s has a tensor '%.100s', which this network lacks; " REMEDY, path,
-                      extra);
+    return !extra || FAIL_INPUT(error, "%s has a tensor '%.100s', which this network lacks; " HINT,
+                                path, extra);
 }
 
 bool network_load(Weights w, const char *path, Error *error) {
     Safetensors *file = format_open(FORMAT_POLICY, path, w.owner->config, error);
     StateDict *d = file ? dict_open(w.net, error) : NULL;
     json_t *ours = describe(w.owner);
-    bool ok = d && format_check_spaces(file, &w.owner->task, path, error) &&
-              format_check_entry(file, ours, "network", REMEDY, path, error) &&
+    bool ok = d && format_check_spaces(file, &w.owner->env_config, path, error) &&
+              format_check_entry(file, ours, "network", HINT, path, error) &&
               dict_read(d, file, path, error) && dict_upload(d, w, error);
     json_decref(ours);
     dict_close(d);
@@ -165,6 +164,6 @@ bool network_load(Weights w, const char *path, Error *error) {
     return ok;
 }
 
-bool network_adopt(json_t *config, const char *path, Error *error) {
-    return format_adopt_network(config, path, shape_keys, COUNT_OF(shape_keys), error);
+bool network_config_from_policy(json_t *config, const char *path, Error *error) {
+    return format_config_from_network(config, path, shape_keys, COUNT_OF(shape_keys), error);
 }

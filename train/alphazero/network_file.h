@@ -3,8 +3,8 @@
 #ifndef TRAIN_ALPHAZERO_NETWORK_FILE_H
 #define TRAIN_ALPHAZERO_NETWORK_FILE_H
 
-#include "kernels/boardnet/layout.h"
-#include "train/trainer.h"
+#include "kernels/nn/old/layout.h"
+#include "train/run/trainer.h"
 
 // `parameters` are on the queue's device. `owner` has the configuration and the game.
 typedef struct {
@@ -15,10 +15,10 @@ typedef struct {
 } Weights;
 
 // As PyTorch starts them.
-bool network_initialise(Weights weights, uint64_t seed, Error *error);
+bool network_initialize(Weights weights, uint64_t seed, Error *error);
 bool network_save(Weights weights, const char *path, Error *error);
 bool network_load(Weights weights, const char *path, Error *error);
 // Changes a configuration so that the network in this file fits it.
-bool network_adopt(json_t *config, const char *path, Error *error);
+bool network_config_from_policy(json_t *config, const char *path, Error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "train/alphazero/options.h"
 
-#include "kernels/search/coach.h"
+#include "train/alphazero/kernels/coach.h"
 
 #define OPTION(...) HL_OPTION(AlphaZeroOptions, __VA_ARGS__)
 
@@ -71,11 +71,12 @@ bool alphazero_translate(Trainer *trainer, json_t *given, Error *error) {
 bool alphazero_resolve(Trainer *trainer, AlphaZeroOptions *o, json_t *given, Error *error) {
     if (!trainer_resolve(trainer, given, o, error)) return false;
     const json_t *opponent = json_object_get(trainer->config, "opponent");
-    if (!json_is_string(opponent) || !script_parse(json_string_value(opponent), &o->opponent))
-        return FAIL_INPUT(error, "opponent must be " SCRIPT_NAMES ", not %s",
+    if (!json_is_string(opponent) ||
+        !scripted_player_parse(json_string_value(opponent), &o->opponent))
+        return FAIL_INPUT(error, "opponent must be " SCRIPTED_PLAYER_NAMES ", not %s",
                           text_value(opponent).text);
-    const Extent board = game_board(&trainer->task);
-    const int32_t longest = trainer->task.spec.time_limit;
+    const Extent board = game_board(&trainer->env_config);
+    const int32_t longest = trainer->env_config.spec.time_limit;
     if (!o->plies_per_iteration) o->plies_per_iteration = extent_pixels(board);
     if (json_is_null(json_object_get(trainer->config, "opening_plies")))
         o->opening_plies = MIN(MIN(extent_pixels(board) / 9, 4), longest / 2);
@@ -86,7 +87,7 @@ bool alphazero_resolve(Trainer *trainer, AlphaZeroOptions *o, json_t *given, Err
         !trainer->options.eval_freq)
         return FAIL_INPUT(error,
                           "target_return needs matches to go by; set rating_interval or eval_freq");
-    boardnet_lay_out(&o->net, board, trainer->task.spec.actions.choices[0], o->num_blocks,
+    boardnet_lay_out(&o->net, board, trainer->env_config.spec.actions.choices[0], o->num_blocks,
                      o->num_channels);
     if (o->net.size > INT32_MAX)
         return FAIL_INPUT(error, "the network has more than 2^31 parameters; lower num_channels");

@@ -2,10 +2,10 @@
 #ifndef TRAIN_ALPHAZERO_OPTIONS_H
 #define TRAIN_ALPHAZERO_OPTIONS_H
 
-#include "kernels/boardnet/layout.h"
+#include "kernels/nn/old/layout.h"
 #include "kernels/search/tree.h"
-#include "train/alphazero/script.h"
-#include "train/trainer.h"
+#include "train/alphazero/scripted_player.h"
+#include "train/run/trainer.h"
 
 enum { MOST_ITERATIONS = 1 << 24 };
 
@@ -23,7 +23,7 @@ typedef struct {
     int32_t arenaCompare, opening_plies, rating_interval, rating_opponents;
     float updateThreshold;
 
-    ScriptName opponent;
+    ScriptedPlayerName opponent;
     BoardNet net;
 } AlphaZeroOptions;
 

@@ -1,26 +1,27 @@
 #include "train/alphazero/searcher.h"
 
-void present_boards(const Game *game, const float *views, const Example *examples,
-                    const BoardPass *pass, Queue *queue) {
+void encode_boards(const Game *game, const float *observations, const Example *examples,
+                   const BoardPass *pass, Queue *queue) {
     const int32_t cells = extent_pixels(game->board);
-    boards_present_launch(queue, grid_items((int64_t)pass->rows * cells, 3),
-                          &(Presentation){game->rules, views, examples, game->cells, pass->inputs,
-                                          cells, game->board.channels,
-                                          pass->net->units->in.channels, pass->narrow});
+    boards_encode_launch(queue, grid_items((int64_t)pass->rows * cells, 3),
+                         &(EncodeBoards){game->rules, observations, examples, game->cells,
+                                         pass->inputs, cells, game->board.channels,
+                                         pass->net->units->in.channels, pass->bf16});
 }
 
 static void simulate(void *searcher, Queue *queue) {
     const Searcher *s = searcher;
-    game_obey(s->game, s->forest.orders, s->pass.rows, s->forest.views, queue);
+    game_apply_moves(s->game, s->tree_batch.requests, s->pass.rows, s->tree_batch.observations,
+                     queue);
     queue_phase(queue, PHASE_INFERENCE);
-    present_boards(s->game, s->forest.views, NULL, &s->pass, queue);
+    encode_boards(s->game, s->tree_batch.observations, NULL, &s->pass, queue);
     boardpass_forward(&s->pass, queue);
-    forest_grow(&s->forest, s->pass.rows, queue);
+    tree_batch_simulate(&s->tree_batch, s->pass.rows, queue);
 }
 
 void searcher_run(const Searcher *s, const Position *positions, Streams streams, bool afresh,
                   Queue *queue) {
-    forest_begin(&(Planting){s->forest, positions, streams, afresh}, s->pass.rows, queue);
+    tree_batch_begin(&(SetRoots){s->tree_batch, positions, streams, afresh}, s->pass.rows, queue);
     graph_run(&s->search, queue);
 }
 
@@ -31,27 +32,28 @@ void searcher_load(const Searcher *s, const float *parameters, Queue *queue) {
 
 static const Decision *decide(void *self, const Turn *turn, Queue *queue) {
     searcher_run(self, turn->positions, turn->streams, true, queue);
-    return ((const Searcher *)self)->forest.decisions;
+    return ((const Searcher *)self)->tree_batch.decisions;
 }
 
-Mover searcher_mover(Searcher *s) { return (Mover){decide, s}; }
+Player searcher_as_player(Searcher *s) { return (Player){decide, s}; }
 
 void searcher_plan(Searcher *s, const Game *game, const BoardNet *net, SearchSettings settings,
                    int32_t games, Trainer *trainer) {
     s->game = game;
-    s->forest = (Forest){settings, game->rules, .output_stride = boardnet_last(net)->out.channels};
-    s->pass = (BoardPass){net, games, .narrow = trainer->bf16};
-    forest_plan(&s->forest, games, &trainer->memory);
+    s->tree_batch =
+        (TreeBatch){settings, game->rules, .output_stride = boardnet_last(net)->out.channels};
+    s->pass = (BoardPass){net, games, .bf16 = trainer->bf16};
+    tree_batch_plan(&s->tree_batch, games, &trainer->memory);
     boardpass_plan(&s->pass, trainer->queue.device, &trainer->memory);
 }
 
 void searcher_open(Searcher *s, Trainer *trainer) {
     if (!s->game) return;
     boardpass_open(&s->pass, &trainer->blas, &trainer->queue);
-    s->forest.rules = s->game->rules;
-    s->forest.outputs = s->pass.outputs;
-    s->pass.idle = s->forest.idle;
-    graph_record(&s->search, &trainer->queue, search_calls(&s->forest.settings), simulate, s);
+    s->tree_batch.rules = s->game->rules;
+    s->tree_batch.outputs = s->pass.outputs;
+    s->pass.idle = s->tree_batch.idle;
+    graph_record(&s->search, &trainer->queue, search_calls(&s->tree_batch.settings), simulate, s);
 }
 
 void searcher_close(Searcher *s, Queue *queue) {

@@ -2,17 +2,17 @@
 #ifndef TRAIN_ALPHAZERO_SEARCHER_H
 #define TRAIN_ALPHAZERO_SEARCHER_H
 
-#include "kernels/boardnet/boardnet.h"
 #include "kernels/device/graph.h"
-#include "kernels/search/forest.h"
-#include "kernels/search/lesson.h"
-#include "train/alphazero/mover.h"
-#include "train/trainer.h"
+#include "kernels/nn/old/boardnet.h"
+#include "kernels/search/tree_batch.h"
+#include "train/alphazero/kernels/loss.h"
+#include "train/alphazero/player.h"
+#include "train/run/trainer.h"
 
 // It starts as zeros, must not move, and can be closed at any stage.
 typedef struct {
     const Game *game;
-    Forest forest;
+    TreeBatch tree_batch;
     BoardPass pass;
     Graph search;
 } Searcher;
@@ -29,10 +29,10 @@ void searcher_load(const Searcher *searcher, const float *parameters, Queue *que
 // Leaves the forest's decisions and policies.
 void searcher_run(const Searcher *searcher, const Position *positions, Streams streams, bool afresh,
                   Queue *queue);
-Mover searcher_mover(Searcher *searcher);
+Player searcher_as_player(Searcher *searcher);
 
-// Puts views into a pass's inputs. `examples` may be NULL.
-void present_boards(const Game *game, const float *views, const Example *examples,
-                    const BoardPass *pass, Queue *queue);
+// Puts observations into a pass's inputs. `examples` may be NULL.
+void encode_boards(const Game *game, const float *observations, const Example *examples,
+                   const BoardPass *pass, Queue *queue);
 
 #endif

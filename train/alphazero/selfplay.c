@@ -8,15 +8,15 @@ void selfplay_move(const SelfPlay *play, int64_t tick, bool afresh, Queue *queue
     searcher_run(&play->searcher, recording.positions, recording.streams, afresh, queue);
     queue_phase(queue, PHASE_SIMULATION);
     replay_record_launch(queue, grid_warps(seats, 50), &recording);
-    game_obey(game, recording.orders, seats, NULL, queue);
+    game_apply_moves(game, recording.requests, seats, NULL, queue);
     replay_conclude_launch(queue, grid_items(seats, 10), &recording);
-    game_obey(game, recording.orders, seats, NULL, queue);
+    game_apply_moves(game, recording.requests, seats, NULL, queue);
 }
 
 static int64_t window_length(const Game *game, const AlphaZeroOptions *o) {
     const int64_t history = o->numItersForTrainExamplesHistory,
                   plies = history * o->plies_per_iteration;
-    const int64_t in_a_ply = (int64_t)o->numEps * game->task->environment->game.symmetries;
+    const int64_t in_a_ply = (int64_t)o->numEps * game->env_config->environment->game.symmetries;
     return o->maxlenOfQueue ? MIN(plies, MAX(history * o->maxlenOfQueue / in_a_ply, 1)) : plies;
 }
 
@@ -41,7 +41,7 @@ void selfplay_plan(SelfPlay *play, const Game *game, const AlphaZeroOptions *o, 
     persist(MEMORY_ADD(memory, replay->policies, records * game->rules.moves), "replay.policies",
             TENSOR_F32);
     persist(MEMORY_ADD(memory, replay->results, records), "replay.results", TENSOR_F32);
-    MEMORY_ADD(memory, r->orders, seats);
+    MEMORY_ADD(memory, r->requests, seats);
 }
 
 void selfplay_open(SelfPlay *play, PlayTally *tally, Trainer *trainer) {
@@ -49,8 +49,8 @@ void selfplay_open(SelfPlay *play, PlayTally *tally, Trainer *trainer) {
     Recording *r = &play->recording;
     searcher_open(&play->searcher, trainer);
     r->replay.rules = game->rules;
-    r->forest = play->searcher.forest;
+    r->tree_batch = play->searcher.tree_batch;
     r->tally = tally;
     replay_begin_launch(&trainer->queue, grid_items(r->replay.seats, 20), r);
-    game_obey(game, r->orders, r->replay.seats, NULL, &trainer->queue);
+    game_apply_moves(game, r->requests, r->replay.seats, NULL, &trainer->queue);
 }

@@ -23,7 +23,7 @@ static bool configure(Trainer *trainer, json_t *given, Error *error) {
     return alphazero_resolve(trainer, &((AlphaZero *)trainer->state)->options, given, error);
 }
 
-static void widen(json_t *config, int ranks) {
+static void scale_for_ranks(json_t *config, int ranks) {
     json_t *games = json_object_get(config, "numEps"),
            *batch = json_object_get(config, "batch_size");
     json_integer_set(games, ranks * json_integer_value(games));
@@ -50,28 +50,28 @@ static void plan_coach(Coach *c, const AlphaZeroOptions *o, Trainer *trainer) {
     buffer_persist(MEMORY_ADD(memory, c->standing, 1), "ratings", TENSOR_F64);
     MEMORY_ADD(memory, c->round, 1)->zeroed = true;
     MEMORY_ADD(memory, c->tallies, rank_count(c->rank))->zeroed = true;
-    MEMORY_ADD(memory, c->outcomes, COACH_MATCHES * BOUT_OUTCOMES)->zeroed = true;
+    MEMORY_ADD(memory, c->outcomes, COACH_MATCHES * MATCH_OUTCOMES)->zeroed = true;
 }
 
 static bool plan(Trainer *trainer, Error *error) {
     AlphaZero *az = trainer->state;
     const AlphaZeroOptions *o = &az->options;
-    const Purpose *purpose = &trainer->purpose;
+    const TrainerMode *mode = &trainer->mode;
     if (!trainer_choose_path(trainer, "it takes no convolutions", error)) return false;
-    trainer->obstacle = NULL;
-    trainer->multiplies = trainer->queue.device->is_gpu;
+    trainer->fallback_reason = NULL;
+    trainer->needs_blas = trainer->queue.device->is_gpu;
     trainer->parameters = boardnet_parameters(&o->net);
-    game_plan(&az->game, &trainer->task, purpose->draws, &trainer->memory);
-    if (purpose->trains || purpose->episodes)
+    game_plan(&az->game, &trainer->env_config, mode->draws, &trainer->memory);
+    if (mode->trains || mode->episodes)
         buffer_persist(MEMORY_ADD(&trainer->memory, az->parameters, o->net.size), "parameters",
                        TENSOR_F32);
-    if (purpose->episodes) arena_plan_evaluation(&az->evaluation, &az->game, o, trainer);
-    if (!purpose->trains) return true;
+    if (mode->episodes) arena_plan_evaluation(&az->evaluation, &az->game, o, trainer);
+    if (!mode->trains) return true;
 
     if (!check_sizes(trainer, o, error)) return false;
     plan_coach(&az->coach, o, trainer);
     selfplay_plan(&az->selfplay, &az->game, o, trainer);
-    pupil_plan(&az->pupil, &az->game, o, &az->coach, trainer);
+    az_learner_plan(&az->learner, &az->game, o, &az->coach, trainer);
     arena_plan_training(&az->arena, &az->game, o, trainer);
     for (int i = 0; i < COACH_METRICS; i++) trainer->metrics[i] = metric_names[i];
     return true;
@@ -87,20 +87,21 @@ static bool start(Trainer *trainer, Error *error) {
     if (!game_open(&az->game, &trainer->queue, error) ||
         !arena_open(&az->evaluation, trainer, error))
         return false;
-    if (!trainer->purpose.trains) return true;
+    if (!trainer->mode.trains) return true;
     az->coach.fault = az->game.rules.fault;
     az->coach.report = trainer->report;
     selfplay_open(&az->selfplay, az->coach.tallies + trainer->rank.index, trainer);
-    pupil_open(&az->pupil, &az->selfplay.recording.replay, az->parameters, &az->coach, trainer);
-    trainer->convolutions = az->pupil.pass.method;
+    az_learner_open(&az->learner, &az->selfplay.recording.replay, az->parameters, &az->coach,
+                    trainer);
+    trainer->convolutions = az->learner.pass.method;
     return arena_open(&az->arena, trainer, error) &&
-           network_initialise(weights_of(trainer), (uint64_t)trainer->options.seed, error);
+           network_initialize(weights_of(trainer), (uint64_t)trainer->options.seed, error);
 }
 
 static void close_parts(Trainer *trainer) {
     AlphaZero *az = trainer->state;
     searcher_close(&az->selfplay.searcher, &trainer->queue);
-    pupil_close(&az->pupil, &trainer->queue);
+    az_learner_close(&az->learner, &trainer->queue);
     arena_close(&az->arena, &trainer->queue);
     arena_close(&az->evaluation, &trainer->queue);
 }
@@ -115,15 +116,16 @@ static bool check_state(Trainer *trainer, int64_t most_steps, Error *error) {
                        (long long)c.ticks, (long long)c.iterations));
 }
 
-static bool explain(const Trainer *trainer, const Report *report, Error *error) {
-    return game_explain(&((const AlphaZero *)trainer->state)->game, report->fault, error) ||
+static bool describe_fault(const Trainer *trainer, const Report *report, Error *error) {
+    return game_describe_fault(&((const AlphaZero *)trainer->state)->game, report->fault, error) ||
            FAIL_WITHIN(error, "in iteration %lld", (long long)report->iterations);
 }
 
-static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,
-                     Error *error) {
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
+                     const FrameSink *frame_sink, Error *error) {
     AlphaZero *az = trainer->state;
-    return arena_evaluate(&az->evaluation, az->parameters, seed, episodes, watcher, trainer, error);
+    return arena_evaluate(&az->evaluation, az->parameters, seed, episodes, frame_sink, trainer,
+                          error);
 }
 
 static bool save_policy(Trainer *trainer, const char *path, Error *error) {
@@ -134,7 +136,7 @@ static bool load_policy(Trainer *trainer, const char *path, Error *error) {
     return network_load(weights_of(trainer), path, error);
 }
 
-static const char *const telltales[] = {"numIters", "numEps", "numMCTSSims", "mcts", NULL};
+static const char *const signature_keys[] = {"numIters", "numEps", "numMCTSSims", "mcts", NULL};
 static const struct NestedOptions nested[] = {{0}};
 
 const Algorithm alphazero_algorithm = {
@@ -145,7 +147,7 @@ const Algorithm alphazero_algorithm = {
     .options = alphazero_options,
     .nested = nested,
     .budget_key = "numIters",
-    .telltales = telltales,
+    .signature_keys = signature_keys,
     .sampling = SAMPLING_NEVER,
     .advice = {[PHASE_SIMULATION] =
                    "a shallower opponent, or a greater rating_interval, spends less on the rules",
@@ -157,15 +159,15 @@ const Algorithm alphazero_algorithm = {
                [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
     .translate = alphazero_translate,
     .configure = configure,
-    .widen = widen,
+    .scale_for_ranks = scale_for_ranks,
     .plan = plan,
     .start = start,
     .close = close_parts,
     .iterate = alphazero_iterate,
     .refresh = alphazero_refresh,
     .check_state = check_state,
-    .explain = explain,
+    .describe_fault = describe_fault,
     .evaluate = evaluate,
     .save_policy = save_policy,
     .load_policy = load_policy,
-    .adopt_policy = network_adopt};
+    .config_from_policy = network_config_from_policy};

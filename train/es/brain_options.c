@@ -202,8 +202,8 @@ static bool resolve_inner(BrainPart *part, json_t *whole, const char *key, Brain
     return resolved && json_object_set_new(whole, key, resolved) == 0;
 }
 
-json_t *brain_resolve(BrainOptions *o, const json_t *given, bool pictures, Error *error) {
-    json_t *whole = resolve_part(&o->whole, given, pictures ? BRAIN_CNN_CTRNN : BRAIN_CTRNN, false,
+json_t *brain_resolve(BrainOptions *o, const json_t *given, bool images, Error *error) {
+    json_t *whole = resolve_part(&o->whole, given, images ? BRAIN_CNN_CTRNN : BRAIN_CTRNN, false,
                                  "brain.", error);
     bool ok = whole != NULL;
     if (ok && o->whole.kind == BRAIN_CNN_CTRNN)

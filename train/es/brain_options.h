@@ -4,7 +4,7 @@
 
 #include "base/options.h"
 #include "hotloop/env.h"
-#include "kernels/brain/brain.h"
+#include "kernels/evolve/brain/brain.h"
 
 typedef enum {
     BRAIN_ABSENT,
@@ -56,10 +56,10 @@ typedef struct {
 extern const HlOption brain_options[], ctrnn_options[], cnn_ctrnn_options[], cnn_options[],
     feed_forward_options[], lstm_options[], concatenated_options[];
 
-// Returns the mapping resolved, or NULL. `pictures` makes CNN_CTRNN the default type.
-json_t *brain_resolve(BrainOptions *options, const json_t *given, bool pictures, Error *error);
+// Returns the mapping resolved, or NULL. `images` makes CNN_CTRNN the default type.
+json_t *brain_resolve(BrainOptions *options, const json_t *given, bool images, Error *error);
 
-// The Trials.action_gain that stretches its outputs over these bounds, or 0 if none is needed.
+// The EpisodeJobs.action_gain that stretches its outputs over these bounds, or 0 if none is needed.
 float brain_action_gain(const BrainOptions *options, const HlActionSpace *space);
 
 #endif

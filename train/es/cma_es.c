@@ -1,7 +1,7 @@
 // CMA_ES: its options, constants and buffers. kernels/evolve/cma.h has the method.
 #include "base/text.h"
 #include "kernels/evolve/cma.h"
-#include "train/es/search.h"
+#include "train/es/optimizer.h"
 
 typedef struct {
     int32_t population_size, mu;
@@ -28,9 +28,9 @@ const HlOption cma_es_options[] = {
               "genes (sep-CMA-ES)"),
     {0}};
 
-static bool cma_es_configure(Search *search, Error *error) {
-    const CmaOptions *options = search->state;
-    search->population.size = options->population_size;
+static bool cma_es_configure(EsOptimizer *optimizer, Error *error) {
+    const CmaOptions *options = optimizer->state;
+    optimizer->population.size = options->population_size;
     return options->mu <= options->population_size ||
            FAIL_INPUT(error,
                       "optimizer.mu is %d, more than the %d of optimizer.population_size; lower "
@@ -59,7 +59,7 @@ static CmaRates choose_rates(double n, int32_t mu, bool diagonal) {
     return r;
 }
 
-static Buffer *plan_strips(Strips *matrix, int64_t height, int64_t columns, Memory *memory) {
+static Buffer *plan_strips(TiledMatrix *matrix, int64_t height, int64_t columns, Memory *memory) {
     int64_t strips = strip_count(columns);
     matrix->height = height;
     Buffer *buffer = MEMORY_ADD(memory, matrix->cells,
@@ -87,20 +87,21 @@ static bool plan_full(Cma *cma, int64_t genes, int64_t size, Memory *memory, con
                       text_bytes(needed).text, available, text_bytes(available).text);
 }
 
-static bool cma_es_plan(Search *search, Memory *memory, const Device *device, Error *error) {
-    CmaEs *self = search->state;
+static bool cma_es_plan(EsOptimizer *optimizer, Memory *memory, const Device *device,
+                        Error *error) {
+    CmaEs *self = optimizer->state;
     const CmaOptions *options = &self->options;
     Cma *cma = &self->cma;
-    int64_t genes = search->genetics.genes, padded = ROUND_UP(genes, STRIP_WIDTH);
-    search->population.length = search->genetics.genes;
-    search->population.stride = ROUND_UP(genes, 4);
+    int64_t genes = optimizer->genome_shape.genes, padded = ROUND_UP(genes, STRIP_WIDTH);
+    optimizer->population.length = optimizer->genome_shape.genes;
+    optimizer->population.stride = ROUND_UP(genes, 4);
     cma->mu = options->mu ? options->mu : MAX(1, options->population_size / 2);
     cma->diagonal = options->diagonal;
     cma->first_sigma = options->sigma;
     cma->rates = choose_rates((double)genes, cma->mu, cma->diagonal);
 
-    MEMORY_ADD(memory, cma->genomes, options->population_size * search->population.stride)->zeroed =
-        true;
+    MEMORY_ADD(memory, cma->genomes, options->population_size * optimizer->population.stride)
+        ->zeroed = true;
     buffer_persist(MEMORY_ADD(memory, cma->step, 1), "cma.step", TENSOR_F64);
     buffer_persist(MEMORY_ADD(memory, cma->mean, padded), "cma.mean", TENSOR_F64);
     buffer_persist(MEMORY_ADD(memory, cma->sigma_path, genes), "cma.sigma_path", TENSOR_F64);
@@ -116,28 +117,32 @@ static bool cma_es_plan(Search *search, Memory *memory, const Device *device, Er
     return true;
 }
 
-static Cma *cma_of(const Search *search) { return &((CmaEs *)search->state)->cma; }
+static Cma *cma_of(const EsOptimizer *optimizer) { return &((CmaEs *)optimizer->state)->cma; }
 
-static void cma_es_start(Search *search, Queue *queue, bool seeded) {
-    Cma *cma = cma_of(search);
-    search->population.genomes = cma->genomes;
-    search->sigma = &cma->step->sigma;
-    cma->population = search->population;
-    cma->policy = search->policy;
-    cma->ranked = search->ranking.by_score;
+static void cma_es_start(EsOptimizer *optimizer, Queue *queue, bool seeded) {
+    Cma *cma = cma_of(optimizer);
+    optimizer->population.genomes = cma->genomes;
+    optimizer->sigma = &cma->step->sigma;
+    cma->population = optimizer->population;
+    cma->policy = optimizer->policy;
+    cma->ranked = optimizer->ranking.by_score;
     cma->seeded = seeded;
     cma_reset(cma, queue);
 }
 
-static void cma_es_ask(const Search *search, Queue *queue) { cma_sample(cma_of(search), queue); }
+static void cma_es_ask(const EsOptimizer *optimizer, Queue *queue) {
+    cma_sample(cma_of(optimizer), queue);
+}
 
-static void cma_es_tell(const Search *search, Queue *queue) { cma_update(cma_of(search), queue); }
+static void cma_es_tell(const EsOptimizer *optimizer, Queue *queue) {
+    cma_update(cma_of(optimizer), queue);
+}
 
-const Optimiser cma_es_optimiser = {.type = "CMA_ES",
-                                    .options = cma_es_options,
-                                    .state_size = sizeof(CmaEs),
-                                    .configure = cma_es_configure,
-                                    .plan = cma_es_plan,
-                                    .start = cma_es_start,
-                                    .ask = cma_es_ask,
-                                    .tell = cma_es_tell};
+const EsMethod cma_es_method = {.type = "CMA_ES",
+                                .options = cma_es_options,
+                                .state_size = sizeof(CmaEs),
+                                .configure = cma_es_configure,
+                                .plan = cma_es_plan,
+                                .start = cma_es_start,
+                                .ask = cma_es_ask,
+                                .tell = cma_es_tell};

@@ -6,35 +6,35 @@
 void es_iterate(Trainer *trainer) {
     Es *es = trainer->state;
     graph_run(&es->begin, &trainer->queue);
-    player_finish(&es->player, trainer);
+    population_evaluator_finish(&es->evaluator, trainer);
     graph_run(&es->conclude, &trainer->queue);
 }
 
 void es_begin(void *context, Queue *queue) {
     const Es *es = context;
     queue_phase(queue, PHASE_LEARNING);
-    search_ask(&es->search, queue);
-    player_begin(&es->player, queue);
+    es_optimizer_ask(&es->optimizer, queue);
+    population_evaluator_begin(&es->evaluator, queue);
 }
 
 void es_conclude(void *context, Queue *queue) {
     const Es *es = context;
     const Generation *g = &es->generation;
     queue_phase(queue, PHASE_LEARNING);
-    generation_score_launch(queue, grid_items(es->player.trials.count / g->runs, g->runs), g);
+    generation_score_launch(queue, grid_items(es->evaluator.jobs.count / g->runs, g->runs), g);
     const Gathered parts[] = {{g->ranking.fitness, sizeof(double) * (size_t)es->share},
                               {g->ranking.steps, sizeof(int64_t) * (size_t)es->share},
                               statistics_gathered(es->statistics)};
     ranks_gather(es->ranks, queue, parts, COUNT_OF(parts), "the all-gather of the fitness");
-    search_tell(&es->search, queue);
+    es_optimizer_tell(&es->optimizer, queue);
     generation_summarise_launch(queue, grid_teams(1, SUMMARY_LANES, SUMMARY_SCRATCH, 1), g);
     statistics_report(es->statistics, queue);
 }
 
 // Its members and its vacancies hold each row once.
-static bool is_hall(const Hall *hall, int64_t count, const Famous *members) {
+static bool is_hall(const HallOfFame *hall, int64_t count, const HallEntry *members) {
     bool held[HALL_MAX_CAPACITY + 1] = {0};
-    for (const Famous *member = members; member < members + hall_rows(hall); member++) {
+    for (const HallEntry *member = members; member < members + hall_rows(hall); member++) {
         if (member->row < 0 || member->row >= hall_rows(hall) || held[member->row]) return false;
         held[member->row] = true;
     }
@@ -44,9 +44,9 @@ static bool is_hall(const Hall *hall, int64_t count, const Famous *members) {
 bool es_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
     const Generation *g = &((const Es *)trainer->state)->generation;
     Queue *queue = &trainer->queue;
-    Famous members[HALL_MAX_CAPACITY + 1];
+    HallEntry members[HALL_MAX_CAPACITY + 1];
     int64_t count;
-    Summary summary;
+    GenerationSummary summary;
     if (!queue_download(queue, members, g->hall.members,
                         sizeof *members * (size_t)hall_rows(&g->hall), error) ||
         !queue_download(queue, &count, g->hall.count, sizeof count, error) ||
@@ -67,7 +67,7 @@ void es_refresh(Trainer *trainer) {
 
 void es_play_policy(Trainer *trainer, uint64_t seed) {
     Es *es = trainer->state;
-    es->evaluator.trials.seed = seed;
-    player_begin(&es->evaluator, &trainer->queue);
-    player_finish(&es->evaluator, trainer);
+    es->evaluation.jobs.seed = seed;
+    population_evaluator_begin(&es->evaluation, &trainer->queue);
+    population_evaluator_finish(&es->evaluation, trainer);
 }

@@ -3,16 +3,16 @@
 #define TRAIN_ES_ES_H
 
 #include "kernels/evolve/generation.h"
+#include "train/es/evaluator.h"
 #include "train/es/options.h"
-#include "train/es/player.h"
 
 typedef struct {
     EsOptions options;
-    Blueprint blueprint;
-    Search search;
-    Player player;    // of the population
-    Player evaluator; // of the policy
-    float *policy;    // on the device: the search's, if there is one
+    GenomeLayout genome_layout;
+    EsOptimizer optimizer;
+    PopulationEvaluator evaluator;  // of the population
+    PopulationEvaluator evaluation; // of the policy
+    float *policy;                  // on the device: the search's, if there is one
     Generation generation;
     Ranks *ranks;
     const Statistics *statistics;
@@ -24,7 +24,7 @@ extern const Algorithm es_algorithm;
 
 // Of a generation.
 static inline int64_t es_episodes(const Es *es) {
-    return (int64_t)es->search.population.size * es->options.episode_runner.number_fitness_runs;
+    return (int64_t)es->optimizer.population.size * es->options.episode_runner.number_fitness_runs;
 }
 
 void es_iterate(Trainer *trainer);
@@ -41,7 +41,7 @@ void es_play_policy(Trainer *trainer, uint64_t seed);
 bool es_save_policy(Trainer *trainer, const char *path, Error *error);
 bool es_save_records(Trainer *trainer, const char *folder, bool chooses_best, Error *error);
 bool es_load_policy(Trainer *trainer, const char *path, Error *error);
-bool es_adopt_policy(json_t *config, const char *path, Error *error);
+bool es_config_from_policy(json_t *config, const char *path, Error *error);
 // A policy's genome, which the caller frees; NULL on failure.
 float *genome_read(const Safetensors *file, int64_t genes, const char *path, Error *error);
 // The bounds of observations that a policy was saved with. False if they are damaged.

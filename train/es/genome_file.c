@@ -3,17 +3,18 @@
 
 #include "base/text.h"
 #include "train/es/es.h"
-#include "train/folder.h"
-#include "train/format.h"
-#include "train/identity.h"
+#include "train/run/folder.h"
+#include "train/run/format.h"
+#include "train/run/identity.h"
 
 static json_t *describe(Format format, const Trainer *trainer) {
     json_t *metadata = format_metadata(format, trainer->config);
     format_put_tree(metadata, "network", json_incref(json_object_get(trainer->config, "brain")),
                     JSON_FORMAT);
-    format_put_spaces(metadata, &trainer->task);
-    json_t *preprocessing = json_pack("{s:i}", "divide_by", trainer->task.view.bytes ? 255 : 1);
-    const HlSpec *spec = &trainer->task.spec;
+    format_put_spaces(metadata, &trainer->env_config);
+    json_t *preprocessing =
+        json_pack("{s:i}", "divide_by", trainer->env_config.obs.bytes ? 255 : 1);
+    const HlSpec *spec = &trainer->env_config.spec;
     json_t *bounds = json_object();
     for (int32_t i = 0; i < HL_MAX_BOUNDS; i++) {
         if (spec->observation_low[i] >= spec->observation_high[i]) continue;
@@ -34,7 +35,7 @@ static bool write_with_masks(const Trainer *trainer, Format format, Tensor *tens
     static const char *const names[] = {"v_mask", "w_mask", "t_mask"};
     const Es *es = trainer->state;
     for (int i = 0; i < CTRNN_MATRICES; i++) {
-        const Mask *mask = &es->blueprint.masks[i];
+        const Mask *mask = &es->genome_layout.masks[i];
         if (!mask->present) continue;
         tensors[count] = (Tensor){"", TENSOR_U8, 2, {mask->rows, mask->columns}, mask->present};
         snprintf(tensors[count++].name, sizeof tensors->name, "%s", names[i]);
@@ -73,14 +74,14 @@ bool es_save_policy(Trainer *trainer, const char *path, Error *error) {
 // The hall's members on the host, the best first.
 typedef struct {
     int64_t count;
-    Famous *members;
+    HallEntry *members;
     float *genomes;
     double *fitness;
     int64_t *generations;
 } Records;
 
 static bool fetch_records(Records *r, Trainer *trainer, Error *error) {
-    const Hall *hall = &((const Es *)trainer->state)->search.hall;
+    const HallOfFame *hall = &((const Es *)trainer->state)->optimizer.hall;
     Queue *queue = &trainer->queue;
     if (!queue_download(queue, &r->count, hall->count, sizeof r->count, error)) return false;
     size_t count = (size_t)r->count, genes = (size_t)trainer->parameters;
@@ -195,17 +196,17 @@ bool es_load_policy(Trainer *trainer, const char *path, Error *error) {
     if (!file) return false;
     size_t bytes = sizeof(float) * (size_t)trainer->parameters;
     float *genome = NULL;
-    bool ok = format_check_spaces(file, &trainer->task, path, error) &&
+    bool ok = format_check_spaces(file, &trainer->env_config, path, error) &&
               check_brain(trainer, file, path, error) && check_actions(es, file, path, error) &&
               (genome = genome_read(file, trainer->parameters, path, error)) &&
               queue_upload(&trainer->queue, es->policy, genome, bytes, error);
-    if (ok && trainer->purpose.trains) search_start(&es->search, &trainer->queue, true);
+    if (ok && trainer->mode.trains) es_optimizer_start(&es->optimizer, &trainer->queue, true);
     free(genome);
     safetensors_close(file);
     return ok;
 }
 
-bool es_adopt_policy(json_t *config, const char *path, Error *error) {
+bool es_config_from_policy(json_t *config, const char *path, Error *error) {
     Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
     if (!file) return false;
     json_t *brain = format_get_tree(file, "network");

@@ -46,7 +46,8 @@ static bool replace(json_t *config, const char *key, json_t *resolved) {
     return resolved && json_object_set_new(config, key, resolved) == 0;
 }
 
-bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *given, Error *error) {
+bool es_resolve(Trainer *trainer, EsOptions *options, EsOptimizer *optimizer, json_t *given,
+                Error *error) {
     if (!trainer_resolve(trainer, given, options, error)) return false;
     json_t *config = trainer->config;
     if (!replace(config, "novelty",
@@ -57,13 +58,13 @@ bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *gi
                                  json_object_get(config, "episode_runner"), "episode_runner.",
                                  error)) ||
         !replace(config, "optimizer",
-                 search_configure(search, json_object_get(config, "optimizer"),
-                                  (uint64_t)trainer->options.seed, error)) ||
+                 es_optimizer_configure(optimizer, json_object_get(config, "optimizer"),
+                                        (uint64_t)trainer->options.seed, error)) ||
         !replace(config, "brain",
                  brain_resolve(&options->brain, json_object_get(config, "brain"),
-                               trainer->task.spec.observation_shape[1] > 0, error)))
+                               trainer->env_config.spec.observation_shape[1] > 0, error)))
         return false;
-    float gain = brain_action_gain(&options->brain, &trainer->task.spec.actions);
+    float gain = brain_action_gain(&options->brain, &trainer->env_config.spec.actions);
     options->action_gain = options->scale_actions ? gain : 0;
     json_object_set_new(config, "scale_actions", json_boolean(options->action_gain == gain));
     json_object_del(config, "environment");
@@ -71,8 +72,8 @@ bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *gi
     json_object_del(config, "novelty");
     json_object_del(json_object_get(config, "episode_runner"), "environment_attributes");
     trainer->budget = options->number_generations;
-    trainer->checkpoint_interval = search->options.checkpoint_frequency;
-    return (int64_t)search->population.size * options->episode_runner.number_fitness_runs <=
+    trainer->checkpoint_interval = optimizer->options.checkpoint_frequency;
+    return (int64_t)optimizer->population.size * options->episode_runner.number_fitness_runs <=
                INT32_MAX ||
            FAIL_INPUT(error,
                       "a generation must have fewer than 2^31 episodes; lower the population "

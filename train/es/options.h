@@ -3,8 +3,8 @@
 #define TRAIN_ES_OPTIONS_H
 
 #include "train/es/brain_options.h"
-#include "train/es/search.h"
-#include "train/trainer.h"
+#include "train/es/optimizer.h"
+#include "train/run/trainer.h"
 
 typedef struct {
     int32_t number_fitness_runs, max_steps_per_run;
@@ -15,17 +15,18 @@ typedef struct {
 typedef struct {
     int64_t number_generations;
     bool scale_actions;
-    float action_gain; // as in Trials
+    float action_gain; // as in EpisodeJobs
     BrainOptions brain;
     RunnerOptions episode_runner;
 } EsOptions;
 
 extern const HlOption es_options[], es_runner_options[];
 
-bool es_resolve(Trainer *trainer, EsOptions *options, Search *search, json_t *given, Error *error);
+bool es_resolve(Trainer *trainer, EsOptions *options, EsOptimizer *optimizer, json_t *given,
+                Error *error);
 
 // Upstream's own names for the environment, its attributes and the seed: see upstream.c.
-void es_make_way(json_t *config, const char *key);
+void es_before_override(json_t *config, const char *key);
 bool es_translate(Trainer *trainer, json_t *given, Error *error);
 
 #endif

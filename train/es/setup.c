@@ -8,11 +8,11 @@ static const char *const metric_names[ES_METRICS] = {
 
 static bool configure(Trainer *trainer, json_t *given, Error *error) {
     Es *es = trainer->state;
-    return es_resolve(trainer, &es->options, &es->search, given, error);
+    return es_resolve(trainer, &es->options, &es->optimizer, given, error);
 }
 
 // MU_ES plays its parents too.
-static void widen(json_t *config, int ranks) {
+static void scale_for_ranks(json_t *config, int ranks) {
     json_t *optimizer = json_object_get(config, "optimizer");
     json_t *children = json_object_get(optimizer, "lambda_");
     json_t *size = children ? children : json_object_get(optimizer, "population_size");
@@ -20,48 +20,51 @@ static void widen(json_t *config, int ranks) {
     json_integer_set(size, ranks * (json_integer_value(size) + parents) - parents);
 }
 
-static Trials rules_of(const Es *es) {
+static EpisodeJobs rules_of(const Es *es) {
     const RunnerOptions *o = &es->options.episode_runner;
-    return (Trials){.runs = o->number_fitness_runs,
-                    .last_step = o->max_steps_per_run ? o->max_steps_per_run + 1 : 0,
-                    .penalty = o->max_steps_penalty,
-                    .action_gain = es->options.action_gain,
-                    .shares_seed = es->search.options.fix_seed_for_generation,
-                    .skips_repeated_frames = o->skip_repeated_frames};
+    return (EpisodeJobs){.runs = o->number_fitness_runs,
+                         .last_step = o->max_steps_per_run ? o->max_steps_per_run + 1 : 0,
+                         .penalty = o->max_steps_penalty,
+                         .action_gain = es->options.action_gain,
+                         .shares_seed = es->optimizer.options.fix_seed_for_generation,
+                         .skips_repeated_frames = o->skip_repeated_frames};
 }
 
 static void divide_population(Es *es, const Trainer *trainer) {
-    int64_t size = es->search.population.size, ranks = rank_count(trainer->rank);
-    int64_t granule = player_granule(trainer, &es->blueprint, &es->search.population);
-    es->ranks = trainer->purpose.ranks;
+    int64_t size = es->optimizer.population.size, ranks = rank_count(trainer->rank);
+    int64_t granule =
+        population_evaluator_granule(trainer, &es->genome_layout, &es->optimizer.population);
+    es->ranks = trainer->mode.ranks;
     es->share = MIN(ROUND_UP(DIVIDE_UP(size, ranks), granule), size);
-    es->search.ranking.padding = (int32_t)(ranks * es->share - size);
+    es->optimizer.ranking.padding = (int32_t)(ranks * es->share - size);
     es->generation.first = MIN(trainer->rank.index * es->share, size);
 }
 
 static bool plan_players(Es *es, Trainer *trainer, Error *error) {
-    const Purpose *purpose = &trainer->purpose;
-    Player *main = purpose->trains ? &es->player : &es->evaluator;
-    es->player.trials = es->evaluator.trials = rules_of(es);
-    es->player.trials.population = es->search.population;
-    es->player.trials.trains = true;
-    int64_t first = es->generation.first, runs = es->player.trials.runs;
-    es->player.trials.first = first * runs;
-    es->player.trials.count = MIN(es->share, es->search.population.size - first) * runs;
-    es->evaluator.trials.population = (Population){.size = 1, .length = es->blueprint.brain.genes};
-    es->evaluator.trials.count = es->evaluator.trials.runs = (int32_t)purpose->episodes;
-    if (!trainer_choose_path(trainer, player_obstacle(trainer, &es->blueprint, &main->trials),
-                             error))
+    const TrainerMode *mode = &trainer->mode;
+    PopulationEvaluator *main = mode->trains ? &es->evaluator : &es->evaluation;
+    es->evaluator.jobs = es->evaluation.jobs = rules_of(es);
+    es->evaluator.jobs.population = es->optimizer.population;
+    es->evaluator.jobs.trains = true;
+    int64_t first = es->generation.first, runs = es->evaluator.jobs.runs;
+    es->evaluator.jobs.first = first * runs;
+    es->evaluator.jobs.count = MIN(es->share, es->optimizer.population.size - first) * runs;
+    es->evaluation.jobs.population =
+        (Population){.size = 1, .length = es->genome_layout.brain.genes};
+    es->evaluation.jobs.count = es->evaluation.jobs.runs = (int32_t)mode->episodes;
+    if (!trainer_choose_path(
+            trainer, population_evaluator_fallback_reason(trainer, &es->genome_layout, &main->jobs),
+            error))
         return false;
-    if (main->trials.last_step) trainer->cut_length = 0;
+    if (main->jobs.last_step) trainer->cut_length = 0;
     if (trainer->cut_length) {
-        es->player.trials.last_step = es->evaluator.trials.last_step = trainer->cut_length;
-        es->player.trials.penalty = es->evaluator.trials.penalty = 0;
+        es->evaluator.jobs.last_step = es->evaluation.jobs.last_step = trainer->cut_length;
+        es->evaluator.jobs.penalty = es->evaluation.jobs.penalty = 0;
     }
-    player_plan(main, trainer, &es->blueprint, purpose->draws);
-    trainer->bf16 &= main->form == PLAY_SHARED;
-    if (purpose->trains && purpose->episodes)
-        player_plan(&es->evaluator, trainer, &es->blueprint, false);
+    population_evaluator_plan(main, trainer, &es->genome_layout, mode->draws);
+    trainer->bf16 &= main->form == PLAY_LOW_RANK;
+    if (mode->trains && mode->episodes)
+        population_evaluator_plan(&es->evaluation, trainer, &es->genome_layout, false);
     return trainer->bf16 || trainer->options.precision != PRECISION_BF16 ||
            FAIL_INPUT(error,
                       "precision bf16 needs OPENAI_ES of rank 1 and a FeedForward brain with "
@@ -70,51 +73,52 @@ static bool plan_players(Es *es, Trainer *trainer, Error *error) {
 
 static bool plan(Trainer *trainer, Error *error) {
     Es *es = trainer->state;
-    Blueprint *blueprint = &es->blueprint;
+    GenomeLayout *genome_layout = &es->genome_layout;
     Memory *memory = &trainer->memory;
     const Device *device = trainer->queue.device;
-    if (trainer->purpose.stochastic)
+    if (trainer->mode.stochastic)
         return FAIL_INPUT(error, "an evolved brain has no distribution to draw actions from; leave "
                                  "out --stochastic");
-    if (!blueprint_draw(blueprint, &es->options.brain, &trainer->task, device,
-                        (uint64_t)trainer->options.seed, error))
+    if (!genome_layout_build(genome_layout, &es->options.brain, &trainer->env_config, device,
+                             (uint64_t)trainer->options.seed, error))
         return false;
-    blueprint_plan(blueprint, memory);
-    trainer->parameters = blueprint->brain.genes;
-    if (trainer->purpose.trains) {
-        Genetics genetics = {blueprint->brain.genes, blueprint->factor_count, blueprint->factors};
+    genome_layout_plan(genome_layout, memory);
+    trainer->parameters = genome_layout->brain.genes;
+    if (trainer->mode.trains) {
+        GenomeShape genome_shape = {genome_layout->brain.genes, genome_layout->factor_count,
+                                    genome_layout->factors};
         divide_population(es, trainer);
-        if (!search_plan(&es->search, genetics, memory, device, error)) return false;
+        if (!es_optimizer_plan(&es->optimizer, genome_shape, memory, device, error)) return false;
         buffer_persist(MEMORY_ADD(memory, es->generation.summary, 1), "summary", TENSOR_U8);
     } else {
-        MEMORY_ADD(memory, es->policy, blueprint->brain.genes);
+        MEMORY_ADD(memory, es->policy, genome_layout->brain.genes);
     }
     return plan_players(es, trainer, error);
 }
 
 static bool start_training(Es *es, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
-    Search *search = &es->search;
-    bool guesses = search->optimiser->needs_guess;
-    es->policy = search->policy;
-    if (guesses && !queue_upload(queue, es->policy, es->blueprint.guess,
-                                 sizeof(float) * (size_t)trainer->parameters, error))
+    EsOptimizer *optimizer = &es->optimizer;
+    bool needs_initial_params = optimizer->method->needs_initial_params;
+    es->policy = optimizer->policy;
+    if (needs_initial_params && !queue_upload(queue, es->policy, es->genome_layout.initial_params,
+                                              sizeof(float) * (size_t)trainer->parameters, error))
         return false;
-    search_start(search, queue, guesses);
+    es_optimizer_start(optimizer, queue, needs_initial_params);
 
-    Trials *trials = &es->player.trials;
-    trials->population = search->population;
-    trials->seed = (uint64_t)trainer->options.seed;
+    EpisodeJobs *jobs = &es->evaluator.jobs;
+    jobs->population = optimizer->population;
+    jobs->seed = (uint64_t)trainer->options.seed;
     es->statistics = &trainer->statistics;
-    trainer_collect_statistics(trainer, &es->player.sim.batch);
-    es->player.sim.batch.cut_at = trials->last_step;
-    if (!player_open(&es->player, queue, error)) return false;
-    es->generation = (Generation){trials->episodes,       trials->runs,       search->ranking,
-                                  search->hall,           search->generation, search->sigma,
-                                  es->generation.summary, trainer->report,    es->generation.first,
-                                  trainer->cut_length};
+    trainer_collect_statistics(trainer, &es->evaluator.vec_env.batch);
+    es->evaluator.vec_env.batch.cut_at = jobs->last_step;
+    if (!population_evaluator_open(&es->evaluator, queue, error)) return false;
+    es->generation = (Generation){
+        jobs->episodes,        jobs->runs,         optimizer->ranking,     optimizer->hall,
+        optimizer->generation, optimizer->sigma,   es->generation.summary, trainer->report,
+        es->generation.first,  trainer->cut_length};
     for (int i = 0; i < ES_METRICS; i++) trainer->metrics[i] = metric_names[i];
-    if (!search->sigma) trainer->metrics[ES_SIGMA] = NULL;
+    if (!optimizer->sigma) trainer->metrics[ES_SIGMA] = NULL;
     graph_record(&es->begin, queue, 1, es_begin, es);
     graph_record(&es->conclude, queue, 1, es_conclude, es);
     return true;
@@ -122,41 +126,43 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
 
 static bool start(Trainer *trainer, Error *error) {
     Es *es = trainer->state;
-    if (trainer->purpose.trains && !start_training(es, trainer, error)) return false;
-    es->evaluator.trials.population.genomes = es->policy;
-    return !trainer->purpose.episodes || player_open(&es->evaluator, &trainer->queue, error);
+    if (trainer->mode.trains && !start_training(es, trainer, error)) return false;
+    es->evaluation.jobs.population.genomes = es->policy;
+    return !trainer->mode.episodes ||
+           population_evaluator_open(&es->evaluation, &trainer->queue, error);
 }
 
 static void close_parts(Trainer *trainer) {
     Es *es = trainer->state;
     graph_close(&es->begin, &trainer->queue);
     graph_close(&es->conclude, &trainer->queue);
-    player_close(&es->player, &trainer->queue);
-    player_close(&es->evaluator, &trainer->queue);
-    search_close(&es->search);
-    blueprint_close(&es->blueprint);
+    population_evaluator_close(&es->evaluator, &trainer->queue);
+    population_evaluator_close(&es->evaluation, &trainer->queue);
+    es_optimizer_close(&es->optimizer);
+    genome_layout_close(&es->genome_layout);
 }
 
-static bool explain(const Trainer *trainer, const Report *report, Error *error) {
+static bool describe_fault(const Trainer *trainer, const Report *report, Error *error) {
     return FAIL_DIVERGED(
         error,
         "every candidate of generation %lld has NaN or infinite fitness; check the "
         "observations, rewards and masks of %s, or keep the genes smaller",
-        (long long)report->iterations - 1, trainer->task.registration->id);
+        (long long)report->iterations - 1, trainer->env_config.registration->id);
 }
 
-static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,
-                     Error *error) {
-    Player *player = &((Es *)trainer->state)->evaluator;
-    player->trials.seed = seed;
-    if (!watcher) es_play_policy(trainer, seed);
-    else if (!player_show(player, &trainer->queue, watcher, error)) return false;
-    return queue_download(&trainer->queue, episodes, player->trials.episodes,
-                          sizeof *episodes * (size_t)player->trials.count, error);
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
+                     const FrameSink *frame_sink, Error *error) {
+    PopulationEvaluator *evaluator = &((Es *)trainer->state)->evaluation;
+    evaluator->jobs.seed = seed;
+    if (!frame_sink) es_play_policy(trainer, seed);
+    else if (!population_evaluator_show(evaluator, &trainer->queue, frame_sink, error))
+        return false;
+    return queue_download(&trainer->queue, episodes, evaluator->jobs.episodes,
+                          sizeof *episodes * (size_t)evaluator->jobs.count, error);
 }
 
 static const struct NestedOptions nested[] = {
-    {"optimizer", search_options, NULL},
+    {"optimizer", es_optimizer_options, NULL},
     {"optimizer", mu_es_options, "MU_ES"},
     {"optimizer", cma_es_options, "CMA_ES"},
     {"optimizer", openai_es_options, "OPENAI_ES"},
@@ -177,7 +183,7 @@ const Algorithm es_algorithm = {
     .options = es_options,
     .nested = nested,
     .budget_key = "number_generations",
-    .telltales = (const char *const[]){"brain", "episode_runner", "number_generations", NULL},
+    .signature_keys = (const char *const[]){"brain", "episode_runner", "number_generations", NULL},
     .table = table,
     .sampling = SAMPLING_NEVER,
     .advice =
@@ -190,19 +196,19 @@ const Algorithm es_algorithm = {
              "it grows with `brain`'s genome; optimizer.diagonal and optimizer.rank lessen it",
          [PHASE_COLLECTIVES] =
              "ranks wait for the longest episode; more members in `optimizer` even them out"},
-    .make_way = es_make_way,
+    .before_override = es_before_override,
     .translate = es_translate,
     .configure = configure,
-    .widen = widen,
+    .scale_for_ranks = scale_for_ranks,
     .plan = plan,
     .start = start,
     .close = close_parts,
     .iterate = es_iterate,
     .refresh = es_refresh,
     .check_state = es_check_state,
-    .explain = explain,
+    .describe_fault = describe_fault,
     .evaluate = evaluate,
     .save_policy = es_save_policy,
     .save_records = es_save_records,
     .load_policy = es_load_policy,
-    .adopt_policy = es_adopt_policy};
+    .config_from_policy = es_config_from_policy};

@@ -10,7 +10,7 @@
 
 static const char *const synonyms[][2] = {{"env", "environment"}, {"seed", "random_seed"}};
 
-void es_make_way(json_t *config, const char *key) {
+void es_before_override(json_t *config, const char *key) {
     // A saved run has every option in env_kwargs, which would hide the attribute.
     static const char attributes[] = "episode_runner.environment_attributes";
     size_t length = strlen(attributes);
@@ -116,6 +116,6 @@ bool es_translate(Trainer *trainer, json_t *given, Error *error) {
     if (!translate_environment(given, error)) return false;
     // A missing environment is the fault to report, whatever else the file holds.
     const char *env = json_string_value(json_object_get(given, "env"));
-    return (env && !task_is_known(env)) ||
+    return (env && !env_is_known(env)) ||
            (check_plain(given, "", error) && translate_seed(trainer, given, error));
 }

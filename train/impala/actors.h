@@ -5,26 +5,26 @@
 #ifndef TRAIN_IMPALA_ACTORS_H
 #define TRAIN_IMPALA_ACTORS_H
 
-#include "kernels/rl/unrolls.h"
+#include "train/impala/kernels/unrolls.h"
 #include "train/policy/collector.h"
 
-enum { BEGINNING_PARTS = 4 };
+enum { SNAPSHOT_PARTS = 4 };
 
 typedef struct {
     Policy policy; // the learner's, but for its parameters
     Collector collector;
     Queue queue;
     Blas blas;
-    Timetable timetable;
+    UnrollSchedule schedule;
     // The weights, the environments and their recurrent states: [rows][places][words].
     struct {
         uint32_t *kept, *live;
         int64_t rows, places;
         int32_t words;
-    } beginnings[BEGINNING_PARTS];
+    } snapshots[SNAPSHOT_PARTS];
 } Actors;
 
-void actors_plan(Actors *actors, Trainer *trainer, const Policy *policy, Timetable timetable,
+void actors_plan(Actors *actors, Trainer *trainer, const Policy *policy, UnrollSchedule schedule,
                  int32_t steps);
 bool actors_open(Actors *actors, Trainer *trainer, const Policy *policy, Error *error);
 void actors_close(Actors *actors);

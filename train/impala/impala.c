@@ -4,13 +4,13 @@
 void impala_iterate(Trainer *trainer) {
     Impala *impala = trainer->state;
     Queue *queue = &trainer->queue;
-    Timetable timetable = impala->learner.control.timetable;
+    UnrollSchedule schedule = impala->learner.control.schedule;
     int64_t round = impala->rounds++;
 
     actors_begin(&impala->actors, impala->policy.network.parameters, round, queue);
     actors_play(&impala->actors, queue);
-    for (int64_t update = updates_after(timetable, round - 1);
-         update < updates_after(timetable, round); update++)
+    for (int64_t update = updates_after(schedule, round - 1);
+         update < updates_after(schedule, round); update++)
         graph_run(&impala->update, queue);
     actors_await(&impala->actors, queue);
     learner_receive(&impala->learner, &impala->actors.collector.rollout, round, queue);
@@ -25,8 +25,8 @@ static void report(const Impala *impala, Queue *queue, bool after_round) {
 
 void impala_conclude(void *context, Queue *queue) {
     const Impala *impala = context;
-    collector_tally(&impala->actors.collector, &impala->window, impala->statistics, (Gathered){0},
-                    impala->learner.ranks, queue);
+    collector_gather_episodes(&impala->actors.collector, &impala->window, impala->statistics,
+                              (Gathered){0}, impala->learner.ranks, queue);
     report(impala, queue, true);
     statistics_report(impala->statistics, queue);
 }
@@ -36,7 +36,7 @@ bool impala_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
     ImpalaCounters c;
     return queue_download(&trainer->queue, &c, control->counters, sizeof c, error) &&
            ((c.rounds <= most_steps / trainer->iteration_steps &&
-             c.updates == updates_after(control->timetable, c.rounds - 1)) ||
+             c.updates == updates_after(control->schedule, c.rounds - 1)) ||
             FAIL_INPUT(error, "'counters' has %lld updates after %lld rounds, which no run does",
                        (long long)c.updates, (long long)c.rounds));
 }
@@ -49,8 +49,8 @@ static void replay_rounds(Trainer *trainer) {
     Error stuck;
     queue_download(queue, &counters, impala->learner.control.counters, sizeof counters, &stuck);
     impala->rounds = counters.rounds;
-    Timetable timetable = impala->learner.control.timetable;
-    for (int64_t round = counters.updates * timetable.batch / timetable.actors;
+    UnrollSchedule schedule = impala->learner.control.schedule;
+    for (int64_t round = counters.updates * schedule.batch / schedule.actors;
          round < counters.rounds; round++) {
         actors_rewind(&impala->actors, round, queue);
         actors_play(&impala->actors, queue);

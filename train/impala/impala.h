@@ -13,7 +13,7 @@ typedef struct {
     Evaluator evaluator;
 
     Actors actors;
-    Learner learner;
+    ImpalaLearner learner;
     EpisodeWindow window;
     int64_t rounds; // that have been queued
     Report *report;

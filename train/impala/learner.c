@@ -1,22 +1,23 @@
 #include "train/impala/learner.h"
 
-#include "kernels/nn/elementwise.h"
+#include "kernels/nn/ops/elementwise.h"
 
 static void plan_ring(Rollout *ring, const Rollout *played, int64_t places, Memory *memory) {
     *ring = (Rollout){.batch.count = places,
                       .head = played->head,
                       .steps = played->steps + 1,
                       .samples = played->samples,
-                      .film = played->film,
-                      .recurrence = played->recurrence};
-    ring->recurrence.period = ring->steps;
+                      .frame_buffer = played->frame_buffer,
+                      .rnn_state = played->rnn_state};
+    ring->rnn_state.period = ring->steps;
     double samples = (double)places * ring->steps;
     MEMORY_ADD(memory, ring->samples.records, samples * ring->samples.stride);
     MEMORY_ADD(memory, ring->rewards, samples);
-    MEMORY_ADD(memory, ring->ends, samples);
-    MEMORY_ADD(memory, ring->recurrence.kept, (double)places * ring->recurrence.floats);
-    if (ring->film.depth)
-        MEMORY_ADD(memory, ring->film.frames, (double)places * push_rows(ring) * ring->film.stride);
+    MEMORY_ADD(memory, ring->dones, samples);
+    MEMORY_ADD(memory, ring->rnn_state.kept, (double)places * ring->rnn_state.floats);
+    if (ring->frame_buffer.depth)
+        MEMORY_ADD(memory, ring->frame_buffer.frames,
+                   (double)places * push_rows(ring) * ring->frame_buffer.stride);
 }
 
 static void plan_control(ImpalaControl *c, Trainer *trainer, const ImpalaOptions *o, int64_t size) {
@@ -26,43 +27,43 @@ static void plan_control(ImpalaControl *c, Trainer *trainer, const ImpalaOptions
         {o->num_actors / ranks, o->batch_size / ranks},
         trainer->rank,
         o->unroll_length,
-        task_frames_per_step(&trainer->task),
-        MAX(trainer->task.spec.frames_per_step, 1),
+        env_frames_per_step(&trainer->env_config),
+        MAX(trainer->env_config.spec.frames_per_step, 1),
         o->total_environment_frames,
         o->learning_rate,
         o->baseline_cost,
         o->entropy_cost,
-        .optimiser = {
+        .optimizer = {
             .size = size, .decay = o->decay, .momentum = o->momentum, .epsilon = o->epsilon}};
-    buffer_persist(MEMORY_ADD(memory, c->optimiser.squares, size), "rmsprop.squares", TENSOR_F32);
+    buffer_persist(MEMORY_ADD(memory, c->optimizer.squares, size), "rmsprop.squares", TENSOR_F32);
     if (o->momentum > 0)
-        buffer_persist(MEMORY_ADD(memory, c->optimiser.velocities, size), "rmsprop.velocities",
+        buffer_persist(MEMORY_ADD(memory, c->optimizer.velocities, size), "rmsprop.velocities",
                        TENSOR_F32);
     buffer_persist(MEMORY_ADD(memory, c->counters, 1), "counters", TENSOR_I64);
-    MEMORY_ADD(memory, c->optimiser.step, 1);
+    MEMORY_ADD(memory, c->optimizer.step, 1);
     MEMORY_ADD(memory, c->round, 1)->zeroed = true;
 }
 
-void learner_plan(Learner *l, Trainer *trainer, const ImpalaOptions *o, const Policy *policy,
+void learner_plan(ImpalaLearner *l, Trainer *trainer, const ImpalaOptions *o, const Policy *policy,
                   const Rollout *played) {
     Memory *memory = &trainer->memory;
     const ActorCritic *network = &policy->network;
     plan_control(&l->control, trainer, o, network->size);
-    Timetable timetable = l->control.timetable;
-    plan_ring(&l->ring, played, unrolls_waiting(timetable), memory);
-    PassShape shape = {l->ring.steps, timetable.batch, task_frame_stack(&trainer->task), true,
+    UnrollSchedule schedule = l->control.schedule;
+    plan_ring(&l->ring, played, unrolls_waiting(schedule), memory);
+    PassShape shape = {l->ring.steps, schedule.batch, env_frame_stack(&trainer->env_config), true,
                        trainer->bf16};
     actor_critic_plan(&l->pass, network, shape, trainer->queue.device, memory);
 
     double rows = (double)shape.steps * shape.sequences;
-    l->ranks = trainer->purpose.ranks;
+    l->ranks = trainer->mode.ranks;
     l->loss = (VtraceArgs){.steps = o->unroll_length,
-                           timetable.batch,
+                           schedule.batch,
                            o->discounting,
                            o->baseline_cost,
                            o->entropy_cost,
                            o->reward_clipping};
-    MEMORY_ADD(memory, l->feed.samples, rows);
+    MEMORY_ADD(memory, l->gather.samples, rows);
     MEMORY_ADD(memory, l->loss.trace, rows);
     MEMORY_ADD(memory, l->loss.terms, rows * VTRACE_TERMS)->zeroed = true;
     // The padding between tensors is never written, and must be zero.
@@ -70,33 +71,33 @@ void learner_plan(Learner *l, Trainer *trainer, const ImpalaOptions *o, const Po
     MEMORY_ADD(memory, l->squares, (double)network->size / GRADIENT_CHUNK + 1);
 }
 
-static void sum_terms(const Learner *l, Queue *queue) {
-    mlp_sum_rows(&l->pass.data, l->gradient + l->control.optimiser.size, l->loss.terms,
+static void sum_terms(const ImpalaLearner *l, Queue *queue) {
+    mlp_sum_rows(&l->pass.data, l->gradient + l->control.optimizer.size, l->loss.terms,
                  l->pass.towers[0].rows, VTRACE_TERMS, queue);
 }
 
-bool learner_open(Learner *l, Trainer *trainer, const Policy *policy, Error *error) {
+bool learner_open(ImpalaLearner *l, Trainer *trainer, const Policy *policy, Error *error) {
     Queue *queue = &trainer->queue;
-    RmsProp *optimiser = &l->control.optimiser;
+    RmsProp *optimizer = &l->control.optimizer;
     if (!actor_critic_open(&l->pass, &trainer->blas, l->gradient, queue, error)) return false;
     sum_terms(l, queue); // so that cuBLAS does not first meet its shape during a recording
-    l->ring.scaler = policy->scaler;
-    feed_open(&l->feed, &l->ring, &l->pass);
+    l->ring.normalizer = policy->normalizer;
+    gather_open(&l->gather, &l->ring, &l->pass);
     l->loss.rollout = l->ring;
-    l->loss.samples = l->feed.samples;
+    l->loss.samples = l->gather.samples;
     l->loss.outputs = mlp_outputs(&l->pass.towers[POLICY_TOWER]);
     l->loss.values = mlp_outputs(&l->pass.towers[VALUE_TOWER]);
     l->control.squares = l->squares;
-    optimiser->parameters = policy->network.parameters;
-    optimiser->gradient = l->gradient;
-    fill_launch(queue, grid_items(optimiser->size, 1),
-                &(Elementwise){optimiser->squares, .constant = 1.0f});
+    optimizer->parameters = policy->network.parameters;
+    optimizer->gradient = l->gradient;
+    fill_launch(queue, grid_items(optimizer->size, 1),
+                &(Elementwise){optimizer->squares, .constant = 1.0f});
     return true;
 }
 
-void learner_receive(const Learner *l, const Rollout *played, int64_t round, Queue *queue) {
+void learner_receive(const ImpalaLearner *l, const Rollout *played, int64_t round, Queue *queue) {
     int64_t actors = played->batch.count;
-    int32_t words = MAX(played->film.bytes / 16, played->samples.stride);
+    int32_t words = MAX(played->frame_buffer.bytes / 16, played->samples.stride);
     queue_phase(queue, PHASE_LEARNING);
     unrolls_push_launch(
         queue,
@@ -104,17 +105,17 @@ void learner_receive(const Learner *l, const Rollout *played, int64_t round, Que
         &(UnrollsPush){*played, l->ring, round * actors});
 }
 
-void learner_gradient(const Learner *l, Queue *queue) {
+void learner_gradient(const ImpalaLearner *l, Queue *queue) {
     const ImpalaControl *c = &l->control;
     int64_t rows = l->pass.towers[0].rows;
     unrolls_pick_launch(queue, grid_items(rows, 5),
-                        &(UnrollsPick){&c->counters->updates, c->timetable.batch,
-                                       l->ring.batch.count, l->feed.samples});
-    feed_pass(&l->feed, &l->pass, queue);
+                        &(UnrollsPick){&c->counters->updates, c->schedule.batch,
+                                       l->ring.batch.count, l->gather.samples});
+    gather_pass(&l->gather, &l->pass, queue);
     actor_critic_load(&l->pass, queue);
     actor_critic_forward(&l->pass, queue);
-    vtrace_weigh_launch(queue, grid_items(rows, 100), &l->loss);
-    vtrace_trace_launch(queue, grid_items(c->timetable.batch, 5 * (int64_t)c->steps), &l->loss);
+    vtrace_importance_launch(queue, grid_items(rows, 100), &l->loss);
+    vtrace_trace_launch(queue, grid_items(c->schedule.batch, 5 * (int64_t)c->steps), &l->loss);
     vtrace_loss_launch(queue, grid_items(rows, 100), &l->loss);
     actor_critic_backward(&l->pass, queue);
     sum_terms(l, queue);
@@ -122,9 +123,9 @@ void learner_gradient(const Learner *l, Queue *queue) {
 
 // The loss is a sum, so the ranks' gradients simply add.
 void learner_update(void *learner, Queue *queue) {
-    const Learner *l = learner;
-    const RmsProp *optimiser = &l->control.optimiser;
-    int64_t size = optimiser->size + GRADIENT_CHUNK;
+    const ImpalaLearner *l = learner;
+    const RmsProp *optimizer = &l->control.optimizer;
+    int64_t size = optimizer->size + GRADIENT_CHUNK;
     queue_phase(queue, PHASE_LEARNING);
     learner_gradient(l, queue);
     ranks_sum(l->ranks, queue, l->gradient, size, "the all-reduce of the gradient");
@@ -132,5 +133,5 @@ void learner_update(void *learner, Queue *queue) {
     impala_decide_launch(queue, grid_teams(1, IMPALA_CONTROL_LANES, TEAM_SUM_SCRATCH, 1),
                          &l->control);
     rmsprop_apply_launch(
-        queue, grid_teams(optimiser->size / GRADIENT_CHUNK, GRADIENT_CHUNK, 0, 150), optimiser);
+        queue, grid_teams(optimizer->size / GRADIENT_CHUNK, GRADIENT_CHUNK, 0, 150), optimizer);
 }

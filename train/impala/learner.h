@@ -2,31 +2,32 @@
 #ifndef TRAIN_IMPALA_LEARNER_H
 #define TRAIN_IMPALA_LEARNER_H
 
-#include "kernels/rl/feed.h"
-#include "kernels/rl/impala_control.h"
+#include "kernels/rl/gather.h"
+#include "train/impala/kernels/control.h"
 #include "train/impala/options.h"
 #include "train/policy/collector.h"
 
 typedef struct {
     ImpalaControl control;
     Rollout ring;
-    Feed feed;
+    MinibatchGather gather;
     ActorCriticPass pass;
     VtraceArgs loss;
     float *gradient; // the parameters', and a chunk for the terms
     double *squares; // for each chunk of it
     Ranks *ranks;
-} Learner;
+} ImpalaLearner;
 
 // `played` has the layout of the actors' rollout.
-void learner_plan(Learner *learner, Trainer *trainer, const ImpalaOptions *options,
+void learner_plan(ImpalaLearner *learner, Trainer *trainer, const ImpalaOptions *options,
                   const Policy *policy, const Rollout *played);
-bool learner_open(Learner *learner, Trainer *trainer, const Policy *policy, Error *error);
+bool learner_open(ImpalaLearner *learner, Trainer *trainer, const Policy *policy, Error *error);
 
 // Puts the unrolls of a round into the queue.
-void learner_receive(const Learner *learner, const Rollout *played, int64_t round, Queue *queue);
+void learner_receive(const ImpalaLearner *learner, const Rollout *played, int64_t round,
+                     Queue *queue);
 // Leaves the gradient of the batch that is next, of this rank's unrolls.
-void learner_gradient(const Learner *learner, Queue *queue);
+void learner_gradient(const ImpalaLearner *learner, Queue *queue);
 // A GraphBody: that, and the optimiser's step.
 void learner_update(void *learner, Queue *queue);
 

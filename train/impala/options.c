@@ -4,8 +4,8 @@
 
 #include "base/config.h"
 #include "base/file.h"
-#include "kernels/rl/vtrace.h"
-#include "train/format.h"
+#include "train/impala/kernels/vtrace.h"
+#include "train/run/format.h"
 
 #define CLUSTER "one process holds the actors and the learner; --gpus spreads both over GPUs"
 
@@ -64,7 +64,7 @@ static json_t *home_of(json_t *config, int synonym) {
     return synonyms[synonym].parent ? json_object_get(config, synonyms[synonym].parent) : config;
 }
 
-void impala_make_way(json_t *config, const char *key) {
+void impala_before_override(json_t *config, const char *key) {
     for (int i = 0; i < COUNT_OF(synonyms); i++) {
         if (strcmp(key, synonyms[i].key) == 0)
             json_object_del(home_of(config, i), synonyms[i].ours);
@@ -78,11 +78,11 @@ void impala_make_way(json_t *config, const char *key) {
 static bool settle_level(json_t *given, Error *error) {
     json_t *level = json_object_get(given, "level_name");
     const char *name = json_string_value(level);
-    if (!level || json_is_null(level) || (name && task_is_known(name))) return true;
-    if (name && task_find(path_name(name)))
-        return json_string_set(level, task_find(path_name(name))->id) == 0;
+    if (!level || json_is_null(level) || (name && env_is_known(name))) return true;
+    if (name && env_find(path_name(name)))
+        return json_string_set(level, env_find(path_name(name))->id) == 0;
     char known[512] = "";
-    for (const Registration *entry = sim_registry; entry->id; entry++)
+    for (const Registration *entry = env_registry; entry->id; entry++)
         if (options_have(entry->environment->options, "num_action_repeats"))
             snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s",
                      known[0] ? ", " : "", entry->id);
@@ -94,8 +94,9 @@ static bool settle_level(json_t *given, Error *error) {
 bool impala_translate(Trainer *trainer, json_t *given, Error *error) {
     (void)trainer;
     // Upstream's learner is task 0 of a cluster, and here it brings its actors with it.
-    json_t *task = json_object_get(given, "task");
-    if (json_is_integer(task) && json_integer_value(task) == 0) json_object_del(given, "task");
+    json_t *env_config = json_object_get(given, "task");
+    if (json_is_integer(env_config) && json_integer_value(env_config) == 0)
+        json_object_del(given, "task");
     // Upstream's own default.
     const char *dataset = json_string_value(json_object_get(given, "dataset_path"));
     if (dataset && !dataset[0]) json_object_del(given, "dataset_path");
@@ -122,12 +123,12 @@ static json_t *describe(const json_t *config) {
     return format_pick_keys(config, network_keys, COUNT_OF(network_keys));
 }
 
-bool impala_adopt(json_t *config, const char *path, Error *error) {
-    return format_adopt_network(config, path, network_keys, COUNT_OF(network_keys), error);
+bool impala_config_from_policy(json_t *config, const char *path, Error *error) {
+    return format_config_from_network(config, path, network_keys, COUNT_OF(network_keys), error);
 }
 
-bool impala_design(ImpalaOptions *o, const Task *task, Error *error) {
-    bool sees = task->view.bytes && task->spec.observation_shape[1],
+bool impala_design(ImpalaOptions *o, const EnvConfig *env_config, Error *error) {
+    bool sees = env_config->obs.bytes && env_config->spec.observation_shape[1],
          deep = o->network == NETWORK_DEEP;
     o->design = (PolicyDesign){
         .trunk = !sees  ? TRUNK_NONE
@@ -136,28 +137,29 @@ bool impala_design(ImpalaOptions *o, const Task *task, Error *error) {
         .features = o->core_size,
         .encoder_depth = sees ? 0 : 1 + deep,
         .core_depth = 1,
-        .core = {o->core_size, .feedbacks = 1, .normalised = o->layer_norm, .forget_bias = 1.0f},
+        .core = {o->core_size, .feedbacks = 1, .normalized = o->layer_norm, .forget_bias = 1.0f},
         .critic = CRITIC_SHARED_CORE,
         .weights = WEIGHTS_TRUNCATED,
-        .remedy_for_nan = "try a lower learning_rate",
+        .hint_for_nan = "try a lower learning_rate",
         .describe = describe,
-        .remedy = "set network, core_size and layer_norm as they were"};
-    return task->spec.actions.kind != HL_CONTINUOUS ||
+        .hint = "set network, core_size and layer_norm as they were"};
+    return env_config->spec.actions.kind != HL_CONTINUOUS ||
            FAIL_INPUT(error, "IMPALA needs discrete actions, which %s does not have; use algo=ppo",
-                      task->registration->id);
+                      env_config->registration->id);
 }
 
 bool impala_resolve(Trainer *trainer, ImpalaOptions *o, json_t *given, Error *error) {
     if (!trainer_resolve(trainer, given, o, error)) return false;
     for (int i = 0; i < COUNT_OF(synonyms); i++) json_object_del(trainer->config, synonyms[i].key);
-    const Family *family = trainer->task.registration->family;
+    const EnvHostHooks *hooks = trainer->env_config.registration->hooks;
     if (o->reward_clipping < 0) {
-        bool clips = family && family->clips_rewards;
+        bool clips = hooks && hooks->clips_rewards;
         o->reward_clipping = clips ? CLIP_ABS_ONE : CLIP_NONE;
         json_object_set_new(trainer->config, "reward_clipping",
                             json_string(clips ? "abs_one" : "none"));
     }
     trainer->iteration_steps = (int64_t)o->num_actors * o->unroll_length;
-    trainer->budget = DIVIDE_UP(o->total_environment_frames, task_frames_per_step(&trainer->task));
-    return impala_design(o, &trainer->task, error);
+    trainer->budget =
+        DIVIDE_UP(o->total_environment_frames, env_frames_per_step(&trainer->env_config));
+    return impala_design(o, &trainer->env_config, error);
 }

@@ -3,7 +3,7 @@
 #define TRAIN_IMPALA_OPTIONS_H
 
 #include "train/policy/design.h"
-#include "train/trainer.h"
+#include "train/run/trainer.h"
 
 typedef enum { NETWORK_SHALLOW, NETWORK_DEEP } ImpalaNetwork;
 
@@ -18,12 +18,12 @@ typedef struct {
 
 extern const HlOption impala_options[];
 
-void impala_make_way(json_t *config, const char *key);
+void impala_before_override(json_t *config, const char *key);
 bool impala_translate(Trainer *trainer, json_t *given, Error *error);
 bool impala_resolve(Trainer *trainer, ImpalaOptions *options, json_t *given, Error *error);
 // Fills the design from `network`, `core_size` and `layer_norm`.
-bool impala_design(ImpalaOptions *options, const Task *task, Error *error);
+bool impala_design(ImpalaOptions *options, const EnvConfig *env_config, Error *error);
 // Changes a configuration so that the policy in this file fits it.
-bool impala_adopt(json_t *config, const char *path, Error *error);
+bool impala_config_from_policy(json_t *config, const char *path, Error *error);
 
 #endif

@@ -22,7 +22,7 @@ static bool configure(Trainer *trainer, json_t *given, Error *error) {
     return impala_resolve(trainer, &((Impala *)trainer->state)->options, given, error);
 }
 
-static void widen(json_t *config, int ranks) {
+static void scale_for_ranks(json_t *config, int ranks) {
     json_t *actors = json_object_get(config, "num_actors"),
            *batch = json_object_get(config, "batch_size");
     json_integer_set(actors, ranks * json_integer_value(actors));
@@ -32,7 +32,7 @@ static void widen(json_t *config, int ranks) {
 // The first two stand under the level's name, which may be that of a user's file.
 static void name_metrics(Impala *impala, Trainer *trainer) {
     char level[81];
-    snprintf(level, sizeof level, "%.80s", trainer->task.registration->id);
+    snprintf(level, sizeof level, "%.80s", trainer->env_config.registration->id);
     for (char *c = level; *c; c++)
         if (!isalnum((unsigned char)*c) && (c == level || !strchr("-./", *c))) *c = '_';
     for (int i = 0; i < IMPALA_METRICS; i++) trainer->metrics[i] = metric_names[i];
@@ -48,8 +48,8 @@ static bool check_sizes(const Trainer *trainer, const ImpalaOptions *o, Error *e
     if (!trainer_check_share("num_actors", o->num_actors, ranks, error) ||
         !trainer_check_share("batch_size", o->batch_size, ranks, error))
         return false;
-    Timetable timetable = {o->num_actors / ranks, o->batch_size / ranks};
-    if (unrolls_waiting(timetable) * (o->unroll_length + 1) > INT32_MAX)
+    UnrollSchedule schedule = {o->num_actors / ranks, o->batch_size / ranks};
+    if (unrolls_waiting(schedule) * (o->unroll_length + 1) > INT32_MAX)
         return FAIL_INPUT(error, "(num_actors + batch_size) x unroll_length must be below 2^31 for "
                                  "each rank; lower one of them");
     int64_t rounds = DIVIDE_UP(o->batch_size, o->num_actors);
@@ -59,25 +59,25 @@ static bool check_sizes(const Trainer *trainer, const ImpalaOptions *o, Error *e
                       "more than %lld; raise it",
                       (long long)o->total_environment_frames,
                       (long long)(rounds * trainer->iteration_steps *
-                                  task_frames_per_step(&trainer->task)));
+                                  env_frames_per_step(&trainer->env_config)));
 }
 
 static bool plan(Trainer *trainer, Error *error) {
     Impala *impala = trainer->state;
     const ImpalaOptions *o = &impala->options;
-    if (!policy_plan(&impala->policy, &trainer->task, &o->design, &trainer->memory, error) ||
+    if (!policy_plan(&impala->policy, &trainer->env_config, &o->design, &trainer->memory, error) ||
         !trainer_choose_path(trainer, "it takes no LSTM", error))
         return false;
-    trainer->obstacle = NULL;
-    trainer->multiplies = true;
+    trainer->fallback_reason = NULL;
+    trainer->needs_blas = true;
     trainer->parameters = policy_parameters(&impala->policy);
-    if (trainer->purpose.episodes) evaluator_plan(&impala->evaluator, trainer, &impala->policy);
-    if (!trainer->purpose.trains) return true;
+    if (trainer->mode.episodes) evaluator_plan(&impala->evaluator, trainer, &impala->policy);
+    if (!trainer->mode.trains) return true;
 
     if (!check_sizes(trainer, o, error)) return false;
     int32_t ranks = rank_count(trainer->rank), actors = o->num_actors / ranks;
     actors_plan(&impala->actors, trainer, &impala->policy,
-                (Timetable){actors, o->batch_size / ranks}, o->unroll_length);
+                (UnrollSchedule){actors, o->batch_size / ranks}, o->unroll_length);
     learner_plan(&impala->learner, trainer, o, &impala->policy, &impala->actors.collector.rollout);
     impala->window = (EpisodeWindow){.steps = o->unroll_length,
                                      .size = o->stats_window_size,
@@ -95,7 +95,7 @@ static bool start_training(Impala *impala, Trainer *trainer, Error *error) {
         return false;
     if (impala->policy.network.trunk_count)
         trainer->convolutions = impala->learner.pass.trunks[0].method;
-    impala->window.ends = played->ends;
+    impala->window.dones = played->dones;
     impala->window.episodes = played->episodes;
     impala->report = trainer->report;
     impala->statistics = &trainer->statistics;
@@ -106,11 +106,11 @@ static bool start_training(Impala *impala, Trainer *trainer, Error *error) {
 
 static bool start(Trainer *trainer, Error *error) {
     Impala *impala = trainer->state;
-    const Purpose *purpose = &trainer->purpose;
-    return policy_start(&impala->policy, &trainer->queue, purpose->trains,
+    const TrainerMode *mode = &trainer->mode;
+    return policy_start(&impala->policy, &trainer->queue, mode->trains,
                         (uint64_t)trainer->options.seed, error) &&
-           (!purpose->episodes || evaluator_open(&impala->evaluator, trainer, error)) &&
-           (!purpose->trains || start_training(impala, trainer, error));
+           (!mode->episodes || evaluator_open(&impala->evaluator, trainer, error)) &&
+           (!mode->trains || start_training(impala, trainer, error));
 }
 
 static void close_parts(Trainer *trainer) {
@@ -122,18 +122,18 @@ static void close_parts(Trainer *trainer) {
     actor_critic_close(&impala->learner.pass);
 }
 
-static bool explain(const Trainer *trainer, const Report *report, Error *error) {
+static bool describe_fault(const Trainer *trainer, const Report *report, Error *error) {
     const Impala *impala = trainer->state;
     char when[96];
     snprintf(when, sizeof when, "round %lld (which began after %lld steps)",
              (long long)report->iterations, (long long)(report->steps - trainer->iteration_steps));
-    return collector_explain(&impala->actors.collector, report->fault, when, error);
+    return collector_describe_fault(&impala->actors.collector, report->fault, when, error);
 }
 
-static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,
-                     Error *error) {
-    return evaluator_run(&((Impala *)trainer->state)->evaluator, trainer, seed, episodes, watcher,
-                         error);
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
+                     const FrameSink *frame_sink, Error *error) {
+    return evaluator_run(&((Impala *)trainer->state)->evaluator, trainer, seed, episodes,
+                         frame_sink, error);
 }
 
 static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
@@ -152,8 +152,8 @@ static bool load_policy(Trainer *trainer, const char *path, Error *error) {
                        error);
 }
 
-static const char *const telltales[] = {"level_name", "num_actors", "unroll_length",
-                                        "total_environment_frames", NULL};
+static const char *const signature_keys[] = {"level_name", "num_actors", "unroll_length",
+                                             "total_environment_frames", NULL};
 static const struct NestedOptions nested[] = {{0}};
 
 const Algorithm impala_algorithm = {
@@ -163,7 +163,7 @@ const Algorithm impala_algorithm = {
     .options = impala_options,
     .nested = nested,
     .budget_key = "total_environment_frames",
-    .telltales = telltales,
+    .signature_keys = signature_keys,
     .sampling = SAMPLING_ALWAYS,
     .advice = {[PHASE_SIMULATION] = "a greater num_actors steps more environments at once",
                [PHASE_INFERENCE] =
@@ -171,19 +171,19 @@ const Algorithm impala_algorithm = {
                [PHASE_LEARNING] =
                    "a greater batch_size makes larger products; network=shallow is smaller",
                [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
-    .make_way = impala_make_way,
+    .before_override = impala_before_override,
     .translate = impala_translate,
     .configure = configure,
-    .widen = widen,
+    .scale_for_ranks = scale_for_ranks,
     .plan = plan,
     .start = start,
     .close = close_parts,
     .iterate = impala_iterate,
     .refresh = impala_refresh,
     .check_state = impala_check_state,
-    .explain = explain,
+    .describe_fault = describe_fault,
     .evaluate = evaluate,
     .evaluate_once = evaluate_once,
     .save_policy = save_policy,
     .load_policy = load_policy,
-    .adopt_policy = impala_adopt};
+    .config_from_policy = impala_config_from_policy};

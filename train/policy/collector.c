@@ -5,77 +5,80 @@
 
 Rollout collector_layout(const Policy *policy, int32_t steps) {
     const Head *head = &policy->network.head;
-    ViewLayout view = policy->task->view;
-    if (policy->network.trunk_count) view = view_without_observation(view);
+    ObsLayout obs = policy->env_config->obs;
+    if (policy->network.trunk_count) obs = obs_mask_only(obs);
     return (Rollout){.head = *head,
                      .steps = steps,
-                     .samples = samples_layout(view, head->space.count),
-                     .recurrence = {.floats = policy->network.state_floats,
-                                    .feedbacks = policy->network.feedbacks}};
+                     .samples = samples_layout(obs, head->space.count),
+                     .rnn_state = {.floats = policy->network.state_floats,
+                                   .feedbacks = policy->network.feedbacks}};
 }
 
-static void plan_film(Rollout *r, const Policy *policy, int64_t envs, Memory *memory) {
-    const Task *task = policy->task;
-    Film *film = &r->film;
-    *film =
-        film_layout(task->view.inputs, policy->network.trunks[0].channels, task_frame_stack(task));
-    MEMORY_ADD(memory, film->frames, (double)envs * (r->steps - 1.0 + film->depth) * film->stride);
+static void plan_frame_buffer(Rollout *r, const Policy *policy, int64_t envs, Memory *memory) {
+    const EnvConfig *env_config = policy->env_config;
+    FrameBuffer *frame_buffer = &r->frame_buffer;
+    *frame_buffer = frame_buffer_layout(env_config->obs.inputs, policy->network.trunks[0].channels,
+                                        env_frame_stack(env_config));
+    MEMORY_ADD(memory, frame_buffer->frames,
+               (double)envs * (r->steps - 1.0 + frame_buffer->depth) * frame_buffer->stride);
 }
 
 static void plan_values(Collector *c, CollectorShape shape, Memory *memory) {
     const ActorCritic *network = &c->policy->network;
-    const Task *task = c->policy->task;
+    const EnvConfig *env_config = c->policy->env_config;
     bool wanted = shape.role == COLLECT_ROLLOUTS;
     bool can_wait = network->trunk_count && !network->core_depth &&
-                    task_steps_between_cuts(task) >= shape.steps;
+                    env_steps_between_cuts(env_config) >= shape.steps;
     // Where it is cheap, it also shows up a last observation that is NaN.
     c->values_each_step = wanted ? !can_wait : !network->trunk_count && !network->core_depth;
     if (!wanted || !can_wait) return;
-    MEMORY_ADD(memory, c->timeouts.views, shape.envs * view_stride(&task->view))->zeroed = true;
+    MEMORY_ADD(memory, c->timeouts.observations, shape.envs * obs_stride(&env_config->obs))
+        ->zeroed = true;
     MEMORY_ADD(memory, c->timeouts.steps, shape.envs)->zeroed = true;
 }
 
 static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
     Memory *memory = &trainer->memory;
     const ActorCritic *network = &c->policy->network;
-    Recurrence *recurrence = &c->rollout.recurrence;
+    RnnState *rnn_state = &c->rollout.rnn_state;
     actor_critic_plan(&c->pass, network,
                       (PassShape){1, (int32_t)shape.envs, 1, false, trainer->bf16},
                       trainer->queue.device, memory);
     plan_values(c, shape, memory);
     if (shape.role == COLLECT_SCORES) return;
-    if (network->trunk_count) plan_film(&c->rollout, c->policy, shape.envs, memory);
+    if (network->trunk_count) plan_frame_buffer(&c->rollout, c->policy, shape.envs, memory);
     if (!network->core_depth) return;
     buffer_persist(c->pass.states_buffer, "states", TENSOR_F32)->split = true;
-    recurrence->period = shape.period;
-    MEMORY_ADD(memory, recurrence->kept,
-               (double)shape.steps / shape.period * (double)shape.envs * recurrence->floats);
+    rnn_state->period = shape.period;
+    MEMORY_ADD(memory, rnn_state->kept,
+               (double)shape.steps / shape.period * (double)shape.envs * rnn_state->floats);
 }
 
 void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, CollectorShape shape) {
     Memory *memory = &trainer->memory;
     *c = (Collector){policy, trainer->fused, .rollout = collector_layout(policy, shape.steps)};
     Rollout *r = &c->rollout;
-    Buffer *slots = sim_plan(&c->sim, &trainer->task, shape.envs, memory);
+    Buffer *instances = vec_env_plan(&c->vec_env, &trainer->env_config, shape.envs, memory);
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
     if (shape.role != COLLECT_SCORES) {
         c->rank = trainer->rank;
-        c->shares = trainer->shares;
+        c->multirun = trainer->multirun;
         trainer_plan_cohorts(trainer, shape.envs);
-        buffer_persist(slots, "environments", TENSOR_U8)->split = true;
-        if (c->sim.stacks) buffer_persist(c->sim.stacks, "stacks", TENSOR_F32)->split = true;
+        buffer_persist(instances, "environments", TENSOR_U8)->split = true;
+        if (c->vec_env.stacks)
+            buffer_persist(c->vec_env.stacks, "stacks", TENSOR_F32)->split = true;
         buffer_persist(clock, "clock", TENSOR_I64);
     }
     double samples = (double)shape.envs * shape.steps;
     MEMORY_ADD(memory, c->faults, rank_count(c->rank))->zeroed = true;
     MEMORY_ADD(memory, r->samples.records, samples * r->samples.stride);
     MEMORY_ADD(memory, r->rewards, samples);
-    MEMORY_ADD(memory, r->ends, samples);
+    MEMORY_ADD(memory, r->dones, samples);
     MEMORY_ADD(memory, r->next_values, samples);
     MEMORY_ADD(memory, r->episodes, samples);
     if (r->head.sde_inputs)
         MEMORY_ADD(memory, r->exploration.noise,
-                   (double)shape.envs * (double)policy->network.spreads);
+                   (double)shape.envs * (double)policy->network.log_std_count);
     if (!c->fused) plan_general(c, trainer, shape);
 }
 
@@ -86,13 +89,14 @@ static void advance_clock(const Rollout *rollout, Queue *queue, int64_t steps) {
 static void fused_rollout(void *context, Queue *queue) {
     const Collector *c = context;
     queue_phase(queue, PHASE_FUSED);
-    fused_collect(queue, &c->policy->network, &c->sim.task->environment->kernels, &c->rollout);
+    fused_collect(queue, &c->policy->network, &c->vec_env.env_config->environment->kernels,
+                  &c->rollout);
     advance_clock(&c->rollout, queue, c->rollout.steps);
 }
 
 static CollectArgs collect_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
     return (CollectArgs){*rollout,
-                         rollout->batch.view.inputs,
+                         rollout->batch.obs.inputs,
                          pass->inputs,
                          mlp_outputs(&pass->towers[POLICY_TOWER]),
                          pass->variances,
@@ -100,40 +104,41 @@ static CollectArgs collect_arguments(const Rollout *rollout, const ActorCriticPa
                          mlp_outputs(&pass->towers[VALUE_TOWER])};
 }
 
-static PictureArgs picture_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
-    return (PictureArgs){*rollout, .pieces = DIVIDE_UP(rollout->film.bytes, 4 * PIECE_WORDS),
-                         pass->pictures.frames, mlp_outputs(&pass->towers[VALUE_TOWER])};
+static ImageArgs image_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
+    return (ImageArgs){*rollout, .pieces = DIVIDE_UP(rollout->frame_buffer.bytes, 4 * PIECE_WORDS),
+                       pass->images.frames, mlp_outputs(&pass->towers[VALUE_TOWER])};
 }
 
-// Makes the batch's views the network's inputs.
-static void show_views(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
+// Makes the batch's observations the network's inputs.
+static void show_observations(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
     int64_t count = rollout->batch.count;
     CollectArgs args = collect_arguments(rollout, pass);
-    PictureArgs pictures = picture_arguments(rollout, pass);
+    ImageArgs images = image_arguments(rollout, pass);
     queue_phase(queue, PHASE_PREPROCESSING);
-    if (pass->network->trunk_count) pictures_point_launch(queue, grid_items(count, 1), &pictures);
+    if (pass->network->trunk_count) images_point_launch(queue, grid_items(count, 1), &images);
     else collect_inputs_launch(queue, grid_items(count * args.columns, 1), &args);
     queue_phase(queue, PHASE_INFERENCE);
 }
 
 void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
-    const Batch *batch = &rollout->batch;
-    CollectArgs args = collect_arguments(rollout, pass), views = args;
-    PictureArgs pictures = picture_arguments(rollout, pass);
-    views.columns = rollout->samples.view.words;
+    const EnvBatch *batch = &rollout->batch;
+    CollectArgs args = collect_arguments(rollout, pass), observations = args;
+    ImageArgs images = image_arguments(rollout, pass);
+    observations.columns = rollout->samples.obs.words;
     queue_phase(queue, PHASE_PREPROCESSING);
-    collect_views_launch(queue, grid_items(batch->count * views.columns, 1), &views);
-    pictures_store_launch(queue, grid_teams(batch->count * pictures.pieces, PICTURE_LANES, 0, 100),
-                          &pictures);
-    views.columns = rollout->recurrence.kept ? rollout->recurrence.floats : 0;
-    states_keep_launch(queue, grid_items(batch->count * views.columns, 1), &views);
-    show_views(rollout, pass, queue);
+    collect_observations_launch(queue, grid_items(batch->count * observations.columns, 1),
+                                &observations);
+    images_store_launch(queue, grid_teams(batch->count * images.pieces, IMAGE_LANES, 0, 100),
+                        &images);
+    observations.columns = rollout->rnn_state.kept ? rollout->rnn_state.floats : 0;
+    states_keep_launch(queue, grid_items(batch->count * observations.columns, 1), &observations);
+    show_observations(rollout, pass, queue);
     actor_critic_forward(pass, queue);
     collect_actions_launch(queue, grid_items(batch->count, 100), &args);
 }
 
-void collector_remember(const Rollout *rollout, Queue *queue) {
-    int32_t floats = rollout->recurrence.floats;
+void collector_advance_states(const Rollout *rollout, Queue *queue) {
+    int32_t floats = rollout->rnn_state.floats;
     states_advance_launch(queue, grid_items(rollout->batch.count * floats, 1),
                           &(CollectArgs){*rollout, .columns = floats});
 }
@@ -141,37 +146,38 @@ void collector_remember(const Rollout *rollout, Queue *queue) {
 static void general_step(void *context, Queue *queue) {
     const Collector *c = context;
     const ActorCriticPass *pass = &c->pass;
-    const Batch *batch = &c->rollout.batch;
+    const EnvBatch *batch = &c->rollout.batch;
     CollectArgs args = collect_arguments(&c->rollout, pass);
     collector_act(&c->rollout, pass, queue);
-    sim_step(&c->sim, queue);
+    vec_env_step(&c->vec_env, queue);
     if (c->values_each_step) {
-        // Which environments need this view's value is known only on the device, so all get it.
-        show_views(&c->rollout, pass, queue);
+        // Which environments need this observation's value is known only on the device, so all get
+        // it.
+        show_observations(&c->rollout, pass, queue);
         actor_critic_value(pass, queue);
         collect_outcomes_launch(queue, grid_items(batch->count, 10), &args);
     } else {
-        PictureArgs pictures = picture_arguments(&c->rollout, pass);
-        pictures.timeouts = c->timeouts;
+        ImageArgs images = image_arguments(&c->rollout, pass);
+        images.timeouts = c->timeouts;
         queue_phase(queue, PHASE_INFERENCE);
-        timeouts_keep_launch(queue, grid_teams(batch->count, PICTURE_LANES, 0, 10), &pictures);
+        timeouts_keep_launch(queue, grid_teams(batch->count, IMAGE_LANES, 0, 10), &images);
     }
-    collector_remember(&c->rollout, queue);
-    sim_restart(&c->sim, queue);
+    collector_advance_states(&c->rollout, queue);
+    vec_env_restart(&c->vec_env, queue);
     advance_clock(&c->rollout, queue, 1);
 }
 
-// The values of the last views, and then of those that timed out.
-static void settle_values(void *context, Queue *queue) {
+// The values of the last observations, and then of those that timed out.
+static void bootstrap_values(void *context, Queue *queue) {
     const Collector *c = context;
-    PictureArgs args = picture_arguments(&c->rollout, &c->pass);
+    ImageArgs args = image_arguments(&c->rollout, &c->pass);
     Grid envs = grid_items(c->rollout.batch.count, 1);
     args.timeouts = c->timeouts;
     queue_phase(queue, PHASE_INFERENCE);
     for (int round = 0; round < 2; round++, args.final = true) {
-        pictures_point_launch(queue, envs, &args);
+        images_point_launch(queue, envs, &args);
         actor_critic_value(&c->pass, queue);
-        values_settle_launch(queue, envs, &args);
+        values_bootstrap_launch(queue, envs, &args);
     }
 }
 
@@ -179,32 +185,33 @@ bool collector_open(Collector *c, const Blas *blas, Queue *queue, Error *error) 
     const Policy *policy = c->policy;
     Rollout *r = &c->rollout;
     r->fault = c->faults + c->rank.index;
-    r->scaler = policy->scaler;
+    r->normalizer = policy->normalizer;
     r->exploration.log_std = policy->network.parameters + policy->network.log_std;
     r->exploration.period = policy->design->sde_period;
     r->exploration.frequency = policy->design->sde_frequency;
-    r->recurrence.now = c->pass.states;
+    r->rnn_state.now = c->pass.states;
     if (!c->fused && !actor_critic_open(&c->pass, blas, NULL, queue, error)) return false;
-    c->settle = (Graph){settle_values, c, .repeats = c->timeouts.views != NULL};
+    c->bootstrap = (Graph){bootstrap_values, c, .repeats = c->timeouts.observations != NULL};
     c->graph =
         (Graph){c->fused ? fused_rollout : general_step, c, .repeats = c->fused ? 1 : r->steps};
-    const Task *task = c->sim.task;
-    if (!sim_open(&c->sim, queue, error)) return false;
+    const EnvConfig *env_config = c->vec_env.env_config;
+    if (!vec_env_open(&c->vec_env, queue, error)) return false;
     if (!c->fused) return true;
-    const Kernel *kernel = fused_rollout_kernel(&policy->network, &task->environment->kernels);
-    return task_prepare(task, queue->device, c->shares && kernel->shared ? kernel->shared : kernel,
-                        error);
+    const Kernel *kernel =
+        fused_rollout_kernel(&policy->network, &env_config->environment->kernels);
+    return env_prepare(env_config, queue->device,
+                       c->multirun && kernel->multirun ? kernel->multirun : kernel, error);
 }
 
 void collector_close(Collector *c, Queue *queue) {
     graph_close(&c->graph, queue);
-    graph_close(&c->settle, queue);
+    graph_close(&c->bootstrap, queue);
     actor_critic_close(&c->pass);
 }
 
 void collector_start(Collector *c, Queue *queue, uint64_t seed, int64_t first) {
-    sim_start(&c->sim, queue, seed, first);
-    c->rollout.batch = c->sim.batch;
+    vec_env_start(&c->vec_env, queue, seed, first);
+    c->rollout.batch = c->vec_env.batch;
     if (!c->fused) actor_critic_forget(&c->pass, queue);
     queue_zero(queue, c->rollout.clock, sizeof *c->rollout.clock);
     queue_zero(queue, c->rollout.fault, sizeof *c->rollout.fault);
@@ -212,7 +219,7 @@ void collector_start(Collector *c, Queue *queue, uint64_t seed, int64_t first) {
 
 void collector_record(Collector *c, Queue *queue) {
     graph_record(&c->graph, queue, c->graph.repeats, c->graph.body, c);
-    if (c->settle.repeats) graph_record(&c->settle, queue, 1, settle_values, c);
+    if (c->bootstrap.repeats) graph_record(&c->bootstrap, queue, 1, bootstrap_values, c);
 }
 
 void collector_run(const Collector *c, Queue *queue) {
@@ -221,11 +228,12 @@ void collector_run(const Collector *c, Queue *queue) {
         actor_critic_load(&c->pass, queue);
     }
     graph_run(&c->graph, queue);
-    graph_run(&c->settle, queue);
+    graph_run(&c->bootstrap, queue);
 }
 
-void collector_tally(const Collector *c, const EpisodeWindow *window, const Statistics *statistics,
-                     Gathered more, Ranks *ranks, Queue *queue) {
+void collector_gather_episodes(const Collector *c, const EpisodeWindow *window,
+                               const Statistics *statistics, Gathered more, Ranks *ranks,
+                               Queue *queue) {
     queue_phase(queue, PHASE_LEARNING);
     window_pick(window, queue);
     const size_t sends = window->rank.peers > 0;
@@ -242,33 +250,33 @@ void collector_tally(const Collector *c, const EpisodeWindow *window, const Stat
 bool collector_load(const Collector *c, Queue *queue, const Rollout *from, Error *error) {
     const Rollout *to = &c->rollout;
     size_t samples = (size_t)(to->steps * to->batch.count), bytes = samples * sizeof(float);
-    size_t frames = samples + (size_t)((to->film.depth - 1) * to->batch.count);
-    return queue_upload(queue, to->film.frames, from->film.frames, frames * (size_t)to->film.stride,
-                        error) &&
+    size_t frames = samples + (size_t)((to->frame_buffer.depth - 1) * to->batch.count);
+    return queue_upload(queue, to->frame_buffer.frames, from->frame_buffer.frames,
+                        frames * (size_t)to->frame_buffer.stride, error) &&
            queue_upload(queue, to->samples.records, from->samples.records,
                         bytes * (size_t)to->samples.stride, error) &&
            queue_upload(queue, to->rewards, from->rewards, bytes, error) &&
            queue_upload(queue, to->next_values, from->next_values, bytes, error) &&
-           queue_upload(queue, to->ends, from->ends, samples, error);
+           queue_upload(queue, to->dones, from->dones, samples, error);
 }
 
-bool collector_explain(const Collector *c, uint64_t code, const char *when, Error *error) {
-    static const char *const mend = "mend the environment or its options";
-    const char *const tame = c->policy->design->remedy_for_nan;
+bool collector_describe_fault(const Collector *c, uint64_t code, const char *when, Error *error) {
+    static const char *const env_hint = "mend the environment or its options";
+    const char *const policy_hint = c->policy->design->hint_for_nan;
     const struct {
-        const char *what, *remedy;
-    } kinds[FAULT_KINDS] = {{"NaN or infinity in the observation", mend},
-                            {"no legal action in the mask", mend},
-                            {"NaN or infinity in the policy's output", tame},
-                            {"NaN or infinity in the value estimate", tame},
-                            {"NaN or infinity in the reward", mend},
-                            {"NaN or infinity in the loss", tame},
-                            {"NaN or infinity in the gradient", tame}};
-    Fault fault = fault_decode(code, c->sim.batch.count * rank_count(c->rank));
+        const char *what, *hint;
+    } kinds[FAULT_KINDS] = {{"NaN or infinity in the observation", env_hint},
+                            {"no legal action in the mask", env_hint},
+                            {"NaN or infinity in the policy's output", policy_hint},
+                            {"NaN or infinity in the value estimate", policy_hint},
+                            {"NaN or infinity in the reward", env_hint},
+                            {"NaN or infinity in the loss", policy_hint},
+                            {"NaN or infinity in the gradient", policy_hint}};
+    Fault fault = fault_decode(code, c->vec_env.batch.count * rank_count(c->rank));
     if (fault.kind >= FAULT_LOSS)
         return FAIL_DIVERGED(error, "%s, in the update after %s; %s", kinds[fault.kind].what, when,
-                             kinds[fault.kind].remedy);
+                             kinds[fault.kind].hint);
     return FAIL_DIVERGED(error, "%s of environment %lld, at step %lld of %s; %s",
                          kinds[fault.kind].what, (long long)fault.env, (long long)fault.step, when,
-                         kinds[fault.kind].remedy);
+                         kinds[fault.kind].hint);
 }

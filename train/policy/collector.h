@@ -3,15 +3,15 @@
 #define TRAIN_POLICY_COLLECTOR_H
 
 #include "kernels/device/graph.h"
-#include "kernels/rl/collect_pictures.h"
+#include "kernels/rl/collect_images.h"
 #include "kernels/rl/episodes.h"
 #include "train/policy/policy.h"
-#include "train/trainer.h"
+#include "train/run/trainer.h"
 
 typedef struct {
     const Policy *policy;
     bool fused;
-    Sim sim;
+    VecEnv vec_env;
     Rollout rollout;
     Rank rank;
     uint64_t *faults;     // [ranks], of which the rollout's is one
@@ -20,8 +20,8 @@ typedef struct {
     // With a trunk, the last values may wait until the end of the rollout, or not be needed.
     bool values_each_step;
     Timeouts timeouts;
-    Graph settle;
-    bool shares; // its launches, with other runs
+    Graph bootstrap;
+    bool multirun; // its launches, with other runs
 } Collector;
 
 // Except for scores, its environments are one rank's share of a run's, and go into checkpoints.
@@ -51,21 +51,23 @@ void collector_record(Collector *collector, Queue *queue);
 void collector_run(const Collector *collector, Queue *queue);
 
 // After a rollout: moves the window on, and gathers what every rank has to report, `more` included.
-void collector_tally(const Collector *collector, const EpisodeWindow *window,
-                     const Statistics *statistics, Gathered more, Ranks *ranks, Queue *queue);
+void collector_gather_episodes(const Collector *collector, const EpisodeWindow *window,
+                               const Statistics *statistics, Gathered more, Ranks *ranks,
+                               Queue *queue);
 
 // Puts a rollout of the same shape, whose buffers are on the host, in place of playing one.
 bool collector_load(const Collector *collector, Queue *queue, const Rollout *rollout, Error *error);
 
 // Always false: it fills the error from a fault's code. `when` is a clause about the rollout.
-bool collector_explain(const Collector *collector, uint64_t code, const char *when, Error *error);
+bool collector_describe_fault(const Collector *collector, uint64_t code, const char *when,
+                              Error *error);
 
 // The rollout that a collector or a library has of this policy, without its buffers.
 Rollout collector_layout(const Policy *policy, int32_t steps);
 
-// The first half of a step on the general path: from the batch's views to its actions.
+// The first half of a step on the general path: from the batch's observations to its actions.
 void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue);
 // Its last part: from the batch's outcomes and actions to the recurrent states of the next.
-void collector_remember(const Rollout *rollout, Queue *queue);
+void collector_advance_states(const Rollout *rollout, Queue *queue);
 
 #endif

@@ -37,11 +37,11 @@ typedef struct {
     NormalizeOptions normalize;
     bool raw_bytes; // they are not divided by 255
 
-    const char *remedy_for_nan;
+    const char *hint_for_nan;
 
     // For the policy's file.
     json_t *(*describe)(const json_t *config); // the settings that its network follows from
-    const char *remedy;                        // if they differ
+    const char *hint;                          // if they differ
     bool repeats_trunks; // under the three names that they have in Stable-Baselines3
 } PolicyDesign;
 

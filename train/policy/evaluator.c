@@ -5,20 +5,20 @@
 // Evaluation's environments are numbered from here, so it shares no random stream with training.
 #define FIRST_ENVIRONMENT (INT64_C(1) << 48)
 
-enum { STEPS_BETWEEN_LOOKS = 50, CPU_ENVS = 1024, GPU_ENVS = 16384 };
+enum { STEPS_BETWEEN_POLLS = 50, CPU_ENVS = 1024, GPU_ENVS = 16384 };
 
 void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
-    const Purpose *purpose = &trainer->purpose;
-    int64_t most = purpose->draws ? 1 : trainer->queue.device->is_gpu ? GPU_ENVS : CPU_ENVS;
-    int64_t envs = MIN(purpose->episodes, most);
+    const TrainerMode *mode = &trainer->mode;
+    int64_t most = mode->draws ? 1 : trainer->queue.device->is_gpu ? GPU_ENVS : CPU_ENVS;
+    int64_t envs = MIN(mode->episodes, most);
     collector_plan(
         &e->collector, trainer, policy,
-        (CollectorShape){envs, purpose->draws ? 1 : STEPS_BETWEEN_LOOKS, COLLECT_SCORES, 0});
-    e->collector.rollout.deterministic = !purpose->stochastic;
-    e->collector.sim.scores = true;
-    if (trainer->cut_length) e->collector.sim.batch.time_limit = trainer->cut_length;
-    e->collector.sim.batch.lingers = purpose->draws;
-    if (purpose->draws) sim_plan_picture(&e->collector.sim, &trainer->memory);
+        (CollectorShape){envs, mode->draws ? 1 : STEPS_BETWEEN_POLLS, COLLECT_SCORES, 0});
+    e->collector.rollout.deterministic = !mode->stochastic;
+    e->collector.vec_env.scores = true;
+    if (trainer->cut_length) e->collector.vec_env.batch.time_limit = trainer->cut_length;
+    e->collector.vec_env.batch.no_autoreset = mode->draws;
+    if (mode->draws) vec_env_plan_image(&e->collector.vec_env, &trainer->memory);
     MEMORY_ADD(&trainer->memory, e->firsts, envs);
 }
 
@@ -28,32 +28,34 @@ bool evaluator_open(Evaluator *e, Trainer *trainer, Error *error) {
 
 // Plays until the first `count` environments have each ended an episode.
 static bool play(Evaluator *e, Trainer *trainer, Episode *episodes, int64_t count,
-                 const Watcher *watcher, Error *error) {
+                 const FrameSink *frame_sink, Error *error) {
     Queue *queue = &trainer->queue;
     const Rollout *r = &e->collector.rollout;
     queue_zero(queue, e->firsts, sizeof(Episode) * (size_t)r->batch.count);
     for (int64_t ended = 0; ended < count && !trainer_abandons(trainer);) {
-        if (watcher && !watcher_show(watcher, &e->collector.sim, queue, error)) return false;
+        if (frame_sink && !frame_sink_show(frame_sink, &e->collector.vec_env, queue, error))
+            return false;
         collector_run(&e->collector, queue);
         episodes_keep_firsts_launch(
             queue, grid_items(count, r->steps),
-            &(FirstsArgs){r->ends, r->episodes, r->batch.count, r->steps, e->firsts});
+            &(FirstsArgs){r->dones, r->episodes, r->batch.count, r->steps, e->firsts});
         uint64_t fault = 0;
         if (!queue_download(queue, episodes, e->firsts, sizeof(Episode) * (size_t)count, error) ||
             !queue_download(queue, &fault, r->fault, sizeof fault, error))
             return false;
-        if (fault) return collector_explain(&e->collector, fault, "an evaluation's rollout", error);
+        if (fault)
+            return collector_describe_fault(&e->collector, fault, "an evaluation's rollout", error);
         while (ended < count && episodes[ended].length > 0) ended++;
     }
-    return !watcher || watcher_show(watcher, &e->collector.sim, queue, error);
+    return !frame_sink || frame_sink_show(frame_sink, &e->collector.vec_env, queue, error);
 }
 
 bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,
-                   const Watcher *watcher, Error *error) {
-    int64_t wanted = trainer->purpose.episodes, envs = e->collector.sim.batch.count;
+                   const FrameSink *frame_sink, Error *error) {
+    int64_t wanted = trainer->mode.episodes, envs = e->collector.vec_env.batch.count;
     for (int64_t done = 0; done < wanted && !trainer->limit.reached; done += envs) {
         collector_start(&e->collector, &trainer->queue, seed, FIRST_ENVIRONMENT + done);
-        if (!play(e, trainer, episodes + done, MIN(envs, wanted - done), watcher, error))
+        if (!play(e, trainer, episodes + done, MIN(envs, wanted - done), frame_sink, error))
             return false;
     }
     return true;
@@ -63,10 +65,10 @@ bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episo
 bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, Episode *episodes,
                         int64_t count, Error *error) {
     const Memory memory = trainer->memory;
-    const Purpose purpose = trainer->purpose;
+    const TrainerMode mode = trainer->mode;
     trainer->memory = (Memory){0};
-    trainer->purpose.episodes = count;
-    trainer->purpose.stochastic = !task_backtests(&trainer->task);
+    trainer->mode.episodes = count;
+    trainer->mode.stochastic = !env_backtests(&trainer->env_config);
     Evaluator e;
     evaluator_plan(&e, trainer, policy);
     bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
@@ -75,6 +77,6 @@ bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, E
     queue_wait(&trainer->queue, &(Error){0});
     collector_close(&e.collector, &trainer->queue);
     memory_release(&trainer->memory);
-    trainer->memory = memory, trainer->purpose = purpose;
+    trainer->memory = memory, trainer->mode = mode;
     return ok;
 }

@@ -14,7 +14,7 @@ typedef struct {
 void evaluator_plan(Evaluator *evaluator, Trainer *trainer, const Policy *policy);
 bool evaluator_open(Evaluator *evaluator, Trainer *trainer, Error *error);
 bool evaluator_run(Evaluator *evaluator, Trainer *trainer, uint64_t seed, Episode *episodes,
-                   const Watcher *watcher, Error *error);
+                   const FrameSink *frame_sink, Error *error);
 
 // For Algorithm.evaluate_once.
 bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, Episode *episodes,

@@ -1,6 +1,6 @@
 // The weights that a seed starts from.
+#include "kernels/nn/init.h"
 #include "train/policy/policy.h"
-#include "train/weights.h"
 
 // Each layer has a random stream of its own.
 enum { PART_TOWERS = 0, PART_TRUNKS = 2, PART_CORES = 4, PART_ENCODER = 6, PART_CRITIC = 7 };
@@ -38,7 +38,7 @@ static void draw_lstm(const Drawing *d, const Lstm *lstm, int part, int index) {
     for (int i = 0; i < COUNT_OF(tensors); i++)
         weights_within(d->parameters + tensors[i].offset, tensors[i].rows, tensors[i].columns,
                        bound, d->seed, stream_of(part, 8 * index + i));
-    for (int32_t i = 0; kind->normalised && i < SHIFTS_CELL * kind->size; i++)
+    for (int32_t i = 0; kind->normalized && i < SHIFTS_CELL * kind->size; i++)
         d->parameters[lstm->gains + i] = 1.0f;
 }
 
@@ -62,6 +62,6 @@ void policy_draw_weights(const Policy *policy, uint64_t seed, float *parameters)
         draw_layer(&d, &network->encoder.layers[i], root_two, stream_of(PART_ENCODER, i));
     if (network->linear_critic.depth)
         weights_uniform(parameters, network->linear_critic.layers, seed, stream_of(PART_CRITIC, 0));
-    for (int64_t i = 0; i < network->spreads; i++)
+    for (int64_t i = 0; i < network->log_std_count; i++)
         parameters[network->log_std + i] = policy->design->log_std_init;
 }

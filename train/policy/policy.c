@@ -2,21 +2,21 @@
 
 #include <stdlib.h>
 
-#include "kernels/nn/elementwise.h"
+#include "kernels/nn/ops/elementwise.h"
 
-bool policy_plan(Policy *policy, const Task *task, const PolicyDesign *design, Memory *memory,
-                 Error *error) {
-    *policy = (Policy){.task = task, .design = design};
+bool policy_plan(Policy *policy, const EnvConfig *env_config, const PolicyDesign *design,
+                 Memory *memory, Error *error) {
+    *policy = (Policy){.env_config = env_config, .design = design};
     const NormalizeOptions *normalize = &design->normalize;
     ActorCritic *network = &policy->network;
-    if (!policy_lay_out(network, task, design, error)) return false;
+    if (!policy_lay_out(network, env_config, design, error)) return false;
     buffer_persist(MEMORY_ADD(memory, network->parameters, network->size), "parameters",
                    TENSOR_F32);
-    MEMORY_ADD(memory, policy->scaler.shift, task->view.inputs)->zeroed = true;
-    MEMORY_ADD(memory, policy->scaler.scale, task->view.inputs);
-    policy->scaler.clip = normalize->norm_obs ? normalize->clip_obs : INFINITY;
+    MEMORY_ADD(memory, policy->normalizer.shift, env_config->obs.inputs)->zeroed = true;
+    MEMORY_ADD(memory, policy->normalizer.scale, env_config->obs.inputs);
+    policy->normalizer.clip = normalize->norm_obs ? normalize->clip_obs : INFINITY;
     if (normalize->norm_obs)
-        buffer_persist(MEMORY_ADD(memory, policy->observations, task->view.inputs),
+        buffer_persist(MEMORY_ADD(memory, policy->observations, env_config->obs.inputs),
                        "normaliser.observations", TENSOR_F64);
     if (normalize->norm_reward)
         buffer_persist(MEMORY_ADD(memory, policy->returns, 1), "normaliser.returns", TENSOR_F64);
@@ -35,11 +35,11 @@ static bool start_weights(const Policy *policy, Queue *queue, uint64_t seed, Err
 }
 
 bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error) {
-    const ViewLayout *view = &policy->task->view;
+    const ObsLayout *obs = &policy->env_config->obs;
     fill_launch(
-        queue, grid_items(view->inputs, 1),
-        &(Elementwise){policy->scaler.scale, .constant = 1.0f / (float)policy_divisor(policy)});
-    running_start_launch(queue, grid_items(policy->observations ? view->inputs : 0, 1),
+        queue, grid_items(obs->inputs, 1),
+        &(Elementwise){policy->normalizer.scale, .constant = 1.0f / (float)policy_divisor(policy)});
+    running_start_launch(queue, grid_items(policy->observations ? obs->inputs : 0, 1),
                          &(RunningArgs){policy->observations});
     running_start_launch(queue, grid_items(policy->returns ? 1 : 0, 1),
                          &(RunningArgs){policy->returns});
@@ -49,28 +49,28 @@ bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t see
 
 void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, int64_t count) {
     if (!policy->observations) return;
-    observations_merge_launch(queue, grid_items(policy->task->view.inputs, 20),
+    observations_merge_launch(queue, grid_items(policy->env_config->obs.inputs, 20),
                               &(ObservationArgs){policy->observations, moments, (double)count,
                                                  policy->design->normalize.epsilon,
-                                                 policy->scaler});
+                                                 policy->normalizer});
 }
 
 // All the variance of a constant comes from the first statistics, which are {0, 1}.
-static bool forget_constants(Running *on_device, int32_t count, Queue *queue, Error *error) {
-    size_t bytes = on_device ? sizeof(Running) * (size_t)count : 0;
-    Running *all = malloc(bytes + 1);
+static bool forget_constants(RunningMeanStd *on_device, int32_t count, Queue *queue, Error *error) {
+    size_t bytes = on_device ? sizeof(RunningMeanStd) * (size_t)count : 0;
+    RunningMeanStd *all = malloc(bytes + 1);
     bool ok = (all || FAIL_RUNTIME(error, "out of memory")) &&
               queue_download(queue, all, on_device, bytes, error);
-    for (Running *r = all; ok && r < all + bytes / sizeof *r; r++)
+    for (RunningMeanStd *r = all; ok && r < all + bytes / sizeof *r; r++)
         if (r->variance * r->count <= 1.001 * RUNNING_FIRST_COUNT * (1 + r->mean * r->mean) &&
             r->count >= 1)
-            *r = (Running){r->mean, 1, RUNNING_FIRST_COUNT};
+            *r = (RunningMeanStd){r->mean, 1, RUNNING_FIRST_COUNT};
     ok = ok && queue_upload(queue, on_device, all, bytes, error);
     free(all);
     return ok;
 }
 
 bool policy_forget_constants(const Policy *policy, Queue *queue, Error *error) {
-    return forget_constants(policy->observations, policy->task->view.inputs, queue, error) &&
+    return forget_constants(policy->observations, policy->env_config->obs.inputs, queue, error) &&
            forget_constants(policy->returns, 1, queue, error);
 }

@@ -2,26 +2,26 @@
 #ifndef TRAIN_POLICY_POLICY_H
 #define TRAIN_POLICY_POLICY_H
 
-#include "kernels/rl/normaliser.h"
-#include "sim/task.h"
+#include "kernels/rl/normalizer.h"
+#include "sim/env_config.h"
 #include "train/policy/design.h"
 
 typedef struct {
-    const Task *task;
+    const EnvConfig *env_config;
     const PolicyDesign *design;
     ActorCritic network;
-    Scaler scaler;
-    Running *observations; // [inputs], on the device; NULL without norm_obs
-    Running *returns;      // one, on the device; NULL without norm_reward
+    ObsNormalizer normalizer;
+    RunningMeanStd *observations; // [inputs], on the device; NULL without norm_obs
+    RunningMeanStd *returns;      // one, on the device; NULL without norm_reward
 } Policy;
 
-bool policy_plan(Policy *policy, const Task *task, const PolicyDesign *design, Memory *memory,
-                 Error *error);
+bool policy_plan(Policy *policy, const EnvConfig *env_config, const PolicyDesign *design,
+                 Memory *memory, Error *error);
 int64_t policy_parameters(const Policy *policy);
 
 // Of an input, without norm_obs.
 static inline int32_t policy_divisor(const Policy *policy) {
-    return policy->task->view.bytes && !policy->design->raw_bytes ? 255 : 1;
+    return policy->env_config->obs.bytes && !policy->design->raw_bytes ? 255 : 1;
 }
 
 // Fresh statistics, and with `weights` the first weights of this seed.
@@ -41,7 +41,7 @@ bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const
                  Error *error);
 
 // Two parts of the above.
-bool policy_lay_out(ActorCritic *network, const Task *task, const PolicyDesign *design,
+bool policy_lay_out(ActorCritic *network, const EnvConfig *env_config, const PolicyDesign *design,
                     Error *error);
 void policy_draw_weights(const Policy *policy, uint64_t seed, float *parameters);
 

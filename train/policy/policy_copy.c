@@ -76,7 +76,7 @@ static void list_mlp(Copy *copy, const char *owner, const char *head, const Mlp 
 
 static void list_lstm(Copy *copy, const char *owner, const Lstm *lstm, int index) {
     const LstmKind *kind = &lstm->kind;
-    int64_t size = kind->size, gates = 4 * size, normed = kind->normalised ? size : 0;
+    int64_t size = kind->size, gates = 4 * size, normed = kind->normalized ? size : 0;
     const struct {
         const char *name;
         int64_t offset, rows, columns;
@@ -99,7 +99,7 @@ static void list_lstm(Copy *copy, const char *owner, const Lstm *lstm, int index
 
 static void list_network(Copy *copy, const ActorCritic *network, bool repeats_trunks) {
     int32_t outputs = network->head.outputs, hidden = network->head.sde_inputs;
-    if (network->spreads)
+    if (network->log_std_count)
         add_tensor(copy, "log_std", "", network->log_std, hidden ? hidden : outputs,
                    hidden ? outputs : 0);
     list_trunks(copy, network, repeats_trunks);
@@ -122,7 +122,7 @@ int64_t policy_parameters(const Policy *policy) {
 
 static void list_tensors(Copy *copy, const Policy *policy) {
     list_network(copy, &policy->network, policy->design->repeats_trunks);
-    const int32_t *shape = policy->task->spec.observation_shape;
+    const int32_t *shape = policy->env_config->spec.observation_shape;
     for (int i = 0; policy->observations && i < 2; i++) {
         Tensor *tensor = add_tensor(copy, "obs_rms", i ? ".var" : ".mean", 0, 0, 0);
         tensor->data = i ? copy->variances : copy->means;
@@ -140,8 +140,8 @@ void copy_close(Copy *copy) {
 }
 
 bool copy_open(Copy *copy, const Policy *policy, Queue *queue, Error *error) {
-    size_t inputs = (size_t)policy->task->view.inputs, size = (size_t)policy->network.size;
-    *copy = (Copy){calloc(size, sizeof(float)), calloc(inputs, sizeof(Running)),
+    size_t inputs = (size_t)policy->env_config->obs.inputs, size = (size_t)policy->network.size;
+    *copy = (Copy){calloc(size, sizeof(float)), calloc(inputs, sizeof(RunningMeanStd)),
                    .means = calloc(2 * inputs, sizeof(double))};
     if (!copy->parameters || !copy->observations || !copy->means)
         return FAIL_RUNTIME(error, "out of memory");
@@ -150,9 +150,9 @@ bool copy_open(Copy *copy, const Policy *policy, Queue *queue, Error *error) {
     if (!queue_download(queue, copy->parameters, policy->network.parameters, size * sizeof(float),
                         error) ||
         !queue_download(queue, copy->observations, policy->observations,
-                        policy->observations ? inputs * sizeof(Running) : 0, error) ||
+                        policy->observations ? inputs * sizeof(RunningMeanStd) : 0, error) ||
         !queue_download(queue, &copy->returns, policy->returns,
-                        policy->returns ? sizeof(Running) : 0, error))
+                        policy->returns ? sizeof(RunningMeanStd) : 0, error))
         return false;
     for (size_t i = 0; i < inputs; i++) {
         copy->means[i] = copy->observations[i].mean;

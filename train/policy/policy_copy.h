@@ -12,9 +12,9 @@ enum {
 // Tensors that are one under several names have the same data.
 typedef struct {
     float *parameters; // in PyTorch's order within each tensor
-    Running *observations;
+    RunningMeanStd *observations;
     double *means, *variances;
-    Running returns;
+    RunningMeanStd returns;
     Tensor tensors[COPY_MAX_TENSORS];
     int count;
 } Copy;

@@ -1,15 +1,16 @@
 // A policy as a safetensors file with Stable-Baselines3's names and layouts.
 #include "base/text.h"
-#include "train/format.h"
 #include "train/policy/policy_copy.h"
+#include "train/run/format.h"
 
 static json_t *describe(const Policy *policy, const json_t *config) {
     json_t *metadata = format_metadata(FORMAT_POLICY, config);
     format_put_tree(metadata, "network", policy->design->describe(config), JSON_FORMAT);
     json_t *steps = json_object_get(json_object_get(config, "env_kwargs"), "preprocess");
-    if ((policy->task->preprocessing || policy->task->stack.depth) && json_is_object(steps))
+    if ((policy->env_config->preprocessing || policy->env_config->stack.depth) &&
+        json_is_object(steps))
         format_put_tree(metadata, "wrappers", json_incref(steps), JSON_FORMAT);
-    format_put_spaces(metadata, policy->task);
+    format_put_spaces(metadata, policy->env_config);
     const NormalizeOptions *normalize = &policy->design->normalize;
     format_put_tree(
         metadata, "preprocessing",
@@ -32,7 +33,7 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
     if (ok) {
         json_t *metadata = describe(policy, config);
         double count = 0; // less for an input whose statistics have started anew
-        for (int32_t i = 0; i < policy->task->view.inputs; i++)
+        for (int32_t i = 0; i < policy->env_config->obs.inputs; i++)
             count = fmax(count, copy.observations[i].count);
         // Only further training needs these, so they stay out of the state_dict.
         if (policy->observations || policy->returns)
@@ -50,13 +51,13 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
                       const char *path, Error *error) {
     json_t *ours = describe(policy, config);
-    bool ok = format_check_entry(file, ours, "network", policy->design->remedy, path, error) &&
-              format_check_spaces(file, policy->task, path, error);
+    bool ok = format_check_entry(file, ours, "network", policy->design->hint, path, error) &&
+              format_check_spaces(file, policy->env_config, path, error);
     json_decref(ours);
-    bool normalised = safetensors_has(file, "obs_rms.mean");
-    if (ok && normalised != (policy->observations != NULL))
+    bool normalized = safetensors_has(file, "obs_rms.mean");
+    if (ok && normalized != (policy->observations != NULL))
         return FAIL_INPUT(error, "%s was trained %s normalised observations; set normalize=%s",
-                          path, normalised ? "with" : "without", normalised ? "true" : "false");
+                          path, normalized ? "with" : "without", normalized ? "true" : "false");
     json_t *preprocessing = format_get_tree(file, "preprocessing");
     json_int_t divisor = json_integer_value(json_object_get(preprocessing, "divide_by"));
     json_decref(preprocessing);
@@ -83,20 +84,20 @@ static bool read_copy(Copy *copy, const Policy *policy, const Safetensors *file,
     const char *extra = safetensors_other(file, copy->tensors, copy->count);
     if (extra)
         return FAIL_INPUT(error, "%s has a tensor '%.100s', which this network lacks; %s", path,
-                          extra, policy->design->remedy);
+                          extra, policy->design->hint);
     const char *broken = format_find_non_finite(copy->tensors, copy->count);
     if (broken) return FAIL_INPUT(error, "%s: %s holds NaN or infinity", path, broken);
 
-    json_t *normaliser = format_get_tree(file, "normaliser");
+    json_t *normalizer = format_get_tree(file, "normaliser");
     double count = 0;
-    Running returns = {0};
-    json_unpack(normaliser, "{s:F, s:[F, F, F]}", "obs_count", &count, "returns", &returns.mean,
+    RunningMeanStd returns = {0};
+    json_unpack(normalizer, "{s:F, s:[F, F, F]}", "obs_count", &count, "returns", &returns.mean,
                 &returns.variance, &returns.count);
-    json_decref(normaliser);
+    json_decref(normalizer);
     if (returns.count > 0) copy->returns = returns;
-    for (int32_t i = 0; i < policy->task->view.inputs; i++)
-        copy->observations[i] = (Running){copy->means[i], copy->variances[i],
-                                          count > 0 ? count : copy->observations[i].count};
+    for (int32_t i = 0; i < policy->env_config->obs.inputs; i++)
+        copy->observations[i] = (RunningMeanStd){copy->means[i], copy->variances[i],
+                                                 count > 0 ? count : copy->observations[i].count};
     return parameters_from_torch(&policy->network, copy->parameters, error);
 }
 
@@ -105,7 +106,8 @@ bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const
     Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
     if (!file) return false;
     Copy copy;
-    size_t statistics = policy->observations ? sizeof(Running) * policy->task->view.inputs : 0;
+    size_t statistics =
+        policy->observations ? sizeof(RunningMeanStd) * policy->env_config->obs.inputs : 0;
     bool ok = copy_open(&copy, policy, queue, error) &&
               check_fit(policy, config, file, path, error) &&
               read_copy(&copy, policy, file, path, error) &&
@@ -113,7 +115,7 @@ bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const
                            sizeof(float) * (size_t)policy->network.size, error) &&
               queue_upload(queue, policy->observations, copy.observations, statistics, error) &&
               queue_upload(queue, policy->returns, &copy.returns,
-                           policy->returns ? sizeof(Running) : 0, error);
+                           policy->returns ? sizeof(RunningMeanStd) : 0, error);
     copy_close(&copy);
     safetensors_close(file);
     policy_rescale(policy, queue, NULL, 0);

@@ -1,14 +1,15 @@
 #include "train/ppo/advantages.h"
 
-void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal, Memory *memory) {
-    int64_t envs = options->n_envs / rank_count(deal->rank), samples = envs * options->n_steps;
+void advantages_plan(Advantages *a, const PpoOptions *options, const MinibatchSampler *sampler,
+                     Memory *memory) {
+    int64_t envs = options->n_envs / rank_count(sampler->rank), samples = envs * options->n_steps;
     *a = (Advantages){.fit = {.groups = 2, .size = samples, .group_stride = samples, .stride = 1}};
-    a->fit.rank = a->minibatches.rank = deal->rank;
+    a->fit.rank = a->minibatches.rank = sampler->rank;
     MEMORY_ADD(memory, a->gae.advantages, 2.0 * (double)samples);
     moments_plan(&a->fit, memory);
     if (options->normalize_advantage) {
-        a->minibatches.groups = (int64_t)deal->epochs * deal->minibatches;
-        a->minibatches.size = deal->batch_size;
+        a->minibatches.groups = (int64_t)sampler->epochs * sampler->minibatches;
+        a->minibatches.size = sampler->batch_size;
         moments_plan(&a->minibatches, memory);
     }
     if (options->design.normalize.norm_reward) {
@@ -16,7 +17,7 @@ void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal,
                                       .size = envs,
                                       .group_stride = envs,
                                       .stride = 1,
-                                      .rank = deal->rank};
+                                      .rank = sampler->rank};
         moments_plan(&a->discounted, memory);
         buffer_persist(MEMORY_ADD(memory, a->rewards.carried, envs), "normaliser.discounted",
                        TENSOR_F64)
@@ -26,12 +27,12 @@ void advantages_plan(Advantages *a, const PpoOptions *options, const Deal *deal,
 }
 
 void advantages_open(Advantages *a, const PpoOptions *options, const Collector *collector,
-                     const Deal *deal) {
+                     const MinibatchSampler *sampler) {
     const Rollout *r = &collector->rollout;
-    float *advantages = a->gae.advantages, *returns = advantages + deal->samples;
+    float *advantages = a->gae.advantages, *returns = advantages + sampler->samples;
     a->gae = (GaeArgs){r->samples,
                        r->rewards,
-                       r->ends,
+                       r->dones,
                        r->next_values,
                        a->rewards.scales,
                        advantages,
@@ -43,7 +44,7 @@ void advantages_open(Advantages *a, const PpoOptions *options, const Collector *
                        options->design.normalize.clip_reward};
     // The normaliser's discounted returns are spent before GAE writes its own in their place.
     a->rewards = (RewardArgs){r->rewards,
-                              r->ends,
+                              r->dones,
                               a->rewards.carried,
                               returns,
                               a->discounted.results,
@@ -53,10 +54,10 @@ void advantages_open(Advantages *a, const PpoOptions *options, const Collector *
                               r->steps,
                               options->design.normalize.gamma,
                               options->design.normalize.epsilon,
-                              deal->rank};
+                              sampler->rank};
     a->discounted.values = returns;
     a->fit.values = a->minibatches.values = advantages;
-    a->minibatches.deal = *deal;
+    a->minibatches.sampler = *sampler;
 }
 
 void advantages_estimate(const Advantages *a, Ranks *ranks, Queue *queue) {

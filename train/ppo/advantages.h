@@ -20,11 +20,11 @@ static inline Gathered moments_rows(const MomentsArgs *moments) {
     return (Gathered){moments->results, sizeof(Moments) * (size_t)moments->groups};
 }
 
-// `deal` need not have its pointer yet when planning.
-void advantages_plan(Advantages *advantages, const PpoOptions *options, const Deal *deal,
-                     Memory *memory);
+// `sampler` need not have its pointer yet when planning.
+void advantages_plan(Advantages *advantages, const PpoOptions *options,
+                     const MinibatchSampler *sampler, Memory *memory);
 void advantages_open(Advantages *advantages, const PpoOptions *options, const Collector *collector,
-                     const Deal *deal);
+                     const MinibatchSampler *sampler);
 void advantages_estimate(const Advantages *advantages, Ranks *ranks, Queue *queue);
 
 #endif

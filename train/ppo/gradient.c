@@ -1,19 +1,19 @@
 #include "train/ppo/gradient.h"
 
-void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network, const Deal *deal,
-                   bool resident) {
+void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network,
+                   const MinibatchSampler *sampler, bool resident) {
     Memory *memory = &trainer->memory;
     *g = (Gradient){network, trainer->fused, network->size + GRADIENT_CHUNK, .update.count = 1,
-                    .deal = deal};
-    int32_t batch_size = deal->batch_size, length = MAX(deal->length, 1);
+                    .sampler = sampler};
+    int32_t batch_size = sampler->batch_size, length = MAX(sampler->length, 1);
     // The padding between tensors is never written, and must be zero.
     MEMORY_ADD(memory, g->sum, g->stride)->zeroed = true;
     MEMORY_ADD(memory, g->squares, (double)g->stride / GRADIENT_CHUNK);
     if (!g->fused) {
-        PassShape shape = {length, batch_size / length, task_frame_stack(&trainer->task), true,
+        PassShape shape = {length, batch_size / length, env_frame_stack(&trainer->env_config), true,
                            trainer->bf16};
         actor_critic_plan(&g->pass, network, shape, trainer->queue.device, memory);
-        MEMORY_ADD(memory, g->feed.samples, batch_size);
+        MEMORY_ADD(memory, g->gather.samples, batch_size);
         MEMORY_ADD(memory, g->terms, (double)batch_size * ALL_TERMS);
     } else if (!resident) {
         g->update.count = fused_slices(trainer->queue.device, network, batch_size);
@@ -29,12 +29,12 @@ static void sum_terms(const Gradient *g, Queue *queue) {
 
 bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, Minibatch *minibatch,
                    Error *error) {
-    g->update.loss = (PpoLoss){r->samples, r->scaler, r->head, minibatch};
+    g->update.loss = (PpoLoss){r->samples, r->normalizer, r->head, minibatch};
     if (g->update.count == 1) g->update.slices = g->sum;
     if (!g->fused) {
         if (!actor_critic_open(&g->pass, &trainer->blas, g->sum, &trainer->queue, error))
             return false;
-        feed_open(&g->feed, r, &g->pass);
+        gather_open(&g->gather, r, &g->pass);
         // As there, so that the product is not first made during a recording.
         queue_zero(&trainer->queue, g->terms,
                    sizeof(float) * ALL_TERMS * (size_t)g->pass.towers[0].rows);
@@ -49,15 +49,15 @@ bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, Minibatch *m
 
 static void general_gradient(const Gradient *g, Queue *queue) {
     const ActorCriticPass *pass = &g->pass;
-    MinibatchArgs args = {g->update.loss,  *g->deal,
-                          g->feed.samples, mlp_outputs(&pass->towers[POLICY_TOWER]),
-                          pass->variances, mlp_outputs(&pass->towers[VALUE_TOWER]),
+    MinibatchArgs args = {g->update.loss,    *g->sampler,
+                          g->gather.samples, mlp_outputs(&pass->towers[POLICY_TOWER]),
+                          pass->variances,   mlp_outputs(&pass->towers[VALUE_TOWER]),
                           g->terms};
-    minibatch_pick_launch(queue, grid_items(g->deal->batch_size, 10), &args);
-    feed_pass(&g->feed, pass, queue);
+    minibatch_pick_launch(queue, grid_items(g->sampler->batch_size, 10), &args);
+    gather_pass(&g->gather, pass, queue);
     actor_critic_load(pass, queue);
     actor_critic_forward(pass, queue);
-    minibatch_loss_launch(queue, grid_items(g->deal->batch_size, 100), &args);
+    minibatch_loss_launch(queue, grid_items(g->sampler->batch_size, 100), &args);
     actor_critic_backward(pass, queue);
     sum_terms(g, queue);
 }
@@ -69,7 +69,7 @@ void gradient_compute(const Gradient *g, Queue *queue) {
                                               g->squares, g->fault});
 }
 
-void gradient_share(const Gradient *g, Ranks *ranks, Queue *queue) {
+void gradient_all_reduce(const Gradient *g, Ranks *ranks, Queue *queue) {
     if (!ranks) return;
     ranks_sum(ranks, queue, g->sum, g->stride, "the all-reduce of the gradient");
     gradient_add_slices(queue, &(GradientSum){g->sum, 1, g->stride, g->sum, g->squares, NULL});

@@ -3,9 +3,9 @@
 #define TRAIN_PPO_GRADIENT_H
 
 #include "kernels/fused/fused.h"
-#include "kernels/rl/feed.h"
-#include "kernels/rl/ppo_minibatch.h"
-#include "train/trainer.h"
+#include "kernels/rl/gather.h"
+#include "train/ppo/kernels/minibatch.h"
+#include "train/run/trainer.h"
 
 typedef struct {
     const ActorCritic *network;
@@ -18,18 +18,18 @@ typedef struct {
     FusedUpdate update;   // its loss serves both paths
     ActorCriticPass pass; // general path
     float *terms;
-    Feed feed;
-    const Deal *deal;
+    MinibatchGather gather;
+    const MinibatchSampler *sampler;
 } Gradient;
 
 // With `resident` there is one slice, whatever the minibatch's size.
 void gradient_plan(Gradient *gradient, Trainer *trainer, const ActorCritic *network,
-                   const Deal *deal, bool resident);
+                   const MinibatchSampler *sampler, bool resident);
 bool gradient_open(Gradient *gradient, Trainer *trainer, const Rollout *rollout,
                    Minibatch *minibatch, Error *error);
 // Leaves `sum` and `squares`, of this rank's samples.
 void gradient_compute(const Gradient *gradient, Queue *queue);
 // Makes both those of every rank's samples. The terms and the alarm are summed with the rest.
-void gradient_share(const Gradient *gradient, Ranks *ranks, Queue *queue);
+void gradient_all_reduce(const Gradient *gradient, Ranks *ranks, Queue *queue);
 
 #endif

@@ -72,8 +72,8 @@ const HlOption ppo_normalize_options[] = {
     OPTION_FIXED("training", "true", "statistics move in training and are frozen in evaluation"),
     {0}};
 
-void ppo_make_way(json_t *config, const char *key) {
-    wrappers_make_way(config, key);
+void ppo_before_override(json_t *config, const char *key) {
+    wrappers_before_override(config, key);
     if (strcmp(key, "batch_size") == 0) json_object_del(config, "n_minibatches");
     if (strcmp(key, "n_minibatches") == 0) json_object_del(config, "batch_size");
 }
@@ -127,22 +127,23 @@ static bool check_schedule(const PpoOptions *options, const char *key, HlSchedul
 }
 
 // Stable-Baselines3 takes only bytes of three dimensions for an image.
-static void resolve_bytes(PpoOptions *options, const Task *task, json_t *config) {
+static void resolve_bytes(PpoOptions *options, const EnvConfig *env_config, json_t *config) {
     PolicyDesign *design = &options->design;
-    bool matters = task->view.bytes && !task->spec.observation_shape[2] &&
+    bool matters = env_config->obs.bytes && !env_config->spec.observation_shape[2] &&
                    design->trunk == TRUNK_NONE && !design->normalize.norm_obs;
     design->raw_bytes = matters && !options->scale_bytes;
     json_object_set_new(config, "scale_bytes", json_boolean(matters && options->scale_bytes));
 }
 
-bool ppo_resolve_network(PpoOptions *options, const Task *task, json_t *config, Error *error) {
+bool ppo_resolve_network(PpoOptions *options, const EnvConfig *env_config, json_t *config,
+                         Error *error) {
     options->design.use_sde = options->use_sde;
     options->design.sde_period = options->n_steps;
     options->design.sde_frequency = options->sde_sample_freq;
     if (!ppo_resolve_policy(&options->design, (PolicyKind)options->policy, config, error) ||
         !resolve_normalize(options, config, error))
         return false;
-    resolve_bytes(options, task, config);
+    resolve_bytes(options, env_config, config);
     return true;
 }
 
@@ -152,12 +153,12 @@ bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *er
         json_object_set_new(trainer->config, "n_steps", json_integer(options->n_steps = 128));
     json_object_del(trainer->config, "frame_stack");
     json_object_del(trainer->config, "env_wrapper");
-    if (options->use_sde && trainer->task.spec.actions.kind != HL_CONTINUOUS)
+    if (options->use_sde && trainer->env_config.spec.actions.kind != HL_CONTINUOUS)
         return FAIL_INPUT(error, "use_sde needs continuous actions, which %s does not have",
-                          trainer->task.registration->id);
+                          trainer->env_config.registration->id);
     trainer->budget = options->n_timesteps;
     trainer->iteration_steps = (int64_t)options->n_envs * options->n_steps;
-    return ppo_resolve_network(options, &trainer->task, trainer->config, error) &&
+    return ppo_resolve_network(options, &trainer->env_config, trainer->config, error) &&
            resolve_batch(options, trainer->config, trainer->iteration_steps, error);
 }
 

@@ -3,7 +3,7 @@
 #define TRAIN_PPO_OPTIONS_H
 
 #include "train/policy/design.h"
-#include "train/trainer.h"
+#include "train/run/trainer.h"
 
 typedef enum { POLICY_MLP, POLICY_CNN, POLICY_MLP_LSTM, POLICY_CNN_LSTM } PolicyKind;
 
@@ -23,13 +23,14 @@ typedef struct {
 extern const HlOption ppo_options[], ppo_policy_options[], ppo_lstm_options[],
     ppo_normalize_options[];
 
-void ppo_make_way(json_t *config, const char *key);
+void ppo_before_override(json_t *config, const char *key);
 bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error);
 // The part of that which a policy depends on: policy_kwargs and normalize, resolved in place.
-bool ppo_resolve_network(PpoOptions *options, const Task *task, json_t *config, Error *error);
+bool ppo_resolve_network(PpoOptions *options, const EnvConfig *env_config, json_t *config,
+                         Error *error);
 bool ppo_resolve_policy(PolicyDesign *design, PolicyKind kind, json_t *config, Error *error);
 // Changes a configuration so that the policy in this file fits it.
-bool ppo_adopt(json_t *config, const char *path, Error *error);
+bool ppo_config_from_policy(json_t *config, const char *path, Error *error);
 // The steps of a recurrent policy's sequences, where a rank's minibatch has so many samples.
 bool ppo_sequence_length(const PpoOptions *options, int64_t batch, int32_t *length, Error *error);
 bool ppo_check_shares(const PpoOptions *options, int32_t ranks, Error *error);

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/config.h"
-#include "train/format.h"
 #include "train/ppo/options.h"
+#include "train/run/format.h"
 
 typedef struct {
     int32_t activation_fn, optimizer_class, lstm_hidden_size, n_lstm_layers;
@@ -153,7 +153,7 @@ static json_t *describe(const json_t *config) {
     return network;
 }
 
-bool ppo_adopt(json_t *config, const char *path, Error *error) {
+bool ppo_config_from_policy(json_t *config, const char *path, Error *error) {
     Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
     if (!file) return false;
     json_t *network = format_get_tree(file, "network"),
@@ -181,13 +181,13 @@ static bool take_options(PolicyDesign *design, const PolicyOptions *o, Error *er
     design->log_std_init = o->log_std_init;
     design->separate_trunks = !o->share_features_extractor;
     design->core_depth = o->n_lstm_layers;
-    design->core = (LstmKind){o->lstm_hidden_size, .two_biases = true, .normalised = o->layer_norm};
+    design->core = (LstmKind){o->lstm_hidden_size, .two_biases = true, .normalized = o->layer_norm};
     design->critic = !design->core_depth || o->enable_critic_lstm ? CRITIC_OWN_CORE
                      : o->shared_lstm                             ? CRITIC_BORROWED_CORE
                                                                   : CRITIC_LINEAR;
-    design->remedy_for_nan = "try a lower learning_rate, or normalize=true";
+    design->hint_for_nan = "try a lower learning_rate, or normalize=true";
     design->describe = describe;
-    design->remedy = "set policy, use_sde and policy_kwargs.net_arch and its kin as they were";
+    design->hint = "set policy, use_sde and policy_kwargs.net_arch and its kin as they were";
     design->repeats_trunks = true;
     if (o->shared_lstm && !o->share_features_extractor)
         return FAIL_INPUT(error, "policy_kwargs.shared_lstm leaves the value no features of its "

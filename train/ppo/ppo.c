@@ -29,7 +29,7 @@ void ppo_update(void *context, Queue *queue) {
         return;
     }
     gradient_compute(&ppo->gradient, queue);
-    gradient_share(&ppo->gradient, ppo->ranks, queue);
+    gradient_all_reduce(&ppo->gradient, ppo->ranks, queue);
     ppo_decide_launch(queue, one_team(), &ppo->control);
     adam_apply_launch(queue, grid_adam(adam), adam);
 }
@@ -39,7 +39,7 @@ static void report(const Ppo *ppo, Queue *queue, bool after_update) {
     ppo_report_launch(
         queue, one_team(),
         &(PpoReportArgs){ppo->control, ppo->window, after_update, ppo->advantages.fit.results,
-                         network->parameters + network->log_std, (int32_t)network->spreads,
+                         network->parameters + network->log_std, (int32_t)network->log_std_count,
                          ppo->report, ppo->collector.faults});
 }
 
@@ -49,8 +49,8 @@ void ppo_conclude(void *context, Queue *queue) {
     const MomentsArgs *observations = &ppo->observations;
     queue_phase(queue, PHASE_PREPROCESSING);
     if (observations->groups) moments_measure(observations, queue);
-    collector_tally(&ppo->collector, &ppo->window, ppo->statistics, moments_rows(observations),
-                    ppo->ranks, queue);
+    collector_gather_episodes(&ppo->collector, &ppo->window, ppo->statistics,
+                              moments_rows(observations), ppo->ranks, queue);
     moments_unite(observations, queue);
     policy_rescale(&ppo->policy, queue, observations->results,
                    observations->size * rank_count(observations->rank));
@@ -61,7 +61,7 @@ void ppo_conclude(void *context, Queue *queue) {
 void ppo_refresh(Trainer *trainer) {
     const Ppo *ppo = trainer->state;
     policy_rescale(&ppo->policy, &trainer->queue, NULL, 0);
-    sim_observe(&ppo->collector.sim, &trainer->queue);
+    vec_env_observe(&ppo->collector.vec_env, &trainer->queue);
     report(ppo, &trainer->queue, false);
 }
 
@@ -71,7 +71,7 @@ static void measure_observations(Trainer *trainer) {
     Ppo *ppo = trainer->state;
     Queue *queue = &trainer->queue;
     const MomentsArgs *observations = &ppo->observations;
-    const Batch *batch = &ppo->collector.sim.batch;
+    const EnvBatch *batch = &ppo->collector.vec_env.batch;
     collector_run(&ppo->collector, queue);
     moments_measure(observations, queue);
     ranks_gather(ppo->ranks, queue, (Gathered[]){moments_rows(observations)}, 1,

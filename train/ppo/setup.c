@@ -30,7 +30,7 @@ static bool configure(Trainer *trainer, json_t *given, Error *error) {
     return ppo_resolve(trainer, &ppo->options, given, error);
 }
 
-static void widen(json_t *config, int ranks) {
+static void scale_for_ranks(json_t *config, int ranks) {
     json_t *envs = json_object_get(config, "n_envs"),
            *batch = json_object_get(config, "batch_size");
     json_integer_set(envs, ranks * json_integer_value(envs));
@@ -54,9 +54,9 @@ static void plan_control(Ppo *ppo, Trainer *trainer) {
                       o->vf_coef,
                       o->max_grad_norm,
                       o->target_kl,
-                      .deal = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
-                               (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs,
-                               .rank = trainer->rank},
+                      .sampler = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
+                                  (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs,
+                                  .rank = trainer->rank},
                       .adam = {.size = ppo->policy.network.size, .epsilon = 1e-5f}};
     buffer_persist(MEMORY_ADD(memory, c->adam.means, c->adam.size), "adam.means", TENSOR_F32);
     buffer_persist(MEMORY_ADD(memory, c->adam.squares, c->adam.size), "adam.squares", TENSOR_F32);
@@ -72,22 +72,22 @@ static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
     const ActorCritic *network = &ppo->policy.network;
     Memory *memory = &trainer->memory;
     plan_control(ppo, trainer);
-    Deal *deal = &ppo->control.deal;
-    int32_t batch_size = deal->batch_size;
+    MinibatchSampler *sampler = &ppo->control.sampler;
+    int32_t batch_size = sampler->batch_size;
     if (network->core_depth) {
-        if (!ppo_sequence_length(o, batch_size, &deal->length, error)) return false;
-        deal->sequences = deal->samples / deal->length;
-        deal->envs = (int32_t)ppo->control.envs;
+        if (!ppo_sequence_length(o, batch_size, &sampler->length, error)) return false;
+        sampler->sequences = sampler->samples / sampler->length;
+        sampler->envs = (int32_t)ppo->control.envs;
     }
     int64_t envs = ppo->control.envs, samples = envs * o->n_steps;
-    ppo->ranks = trainer->purpose.ranks;
+    ppo->ranks = trainer->mode.ranks;
     // No collective can run inside the resident kernel.
     ppo->resident = trainer->fused && o->resident && !ppo->ranks &&
                     fused_can_reside(trainer->queue.device, network, batch_size);
     collector_plan(&ppo->collector, trainer, &ppo->policy,
-                   (CollectorShape){envs, o->n_steps, COLLECT_ROLLOUTS, deal->length});
-    advantages_plan(&ppo->advantages, o, &ppo->control.deal, memory);
-    gradient_plan(&ppo->gradient, trainer, network, deal, ppo->resident);
+                   (CollectorShape){envs, o->n_steps, COLLECT_ROLLOUTS, sampler->length});
+    advantages_plan(&ppo->advantages, o, &ppo->control.sampler, memory);
+    gradient_plan(&ppo->gradient, trainer, network, sampler, ppo->resident);
     ppo->window = (EpisodeWindow){
         .steps = o->n_steps, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
@@ -95,37 +95,38 @@ static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
         const Samples *layout = &ppo->collector.rollout.samples;
         ppo->observations =
             (MomentsArgs){NULL,
-                          layout->view.bytes,
-                          layout->view.inputs,
+                          layout->obs.bytes,
+                          layout->obs.inputs,
                           samples,
                           1,
-                          .stride = (int64_t)layout->stride * (layout->view.bytes ? 4 : 1),
+                          .stride = (int64_t)layout->stride * (layout->obs.bytes ? 4 : 1),
                           .rank = trainer->rank};
         moments_plan(&ppo->observations, memory);
     }
     for (int i = 0; i < PPO_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (isnan(o->clip_range_vf.start)) trainer->metrics[PPO_CLIP_RANGE_VF] = NULL;
-    if (!network->spreads) trainer->metrics[PPO_STD] = NULL;
+    if (!network->log_std_count) trainer->metrics[PPO_STD] = NULL;
     return true;
 }
 
 static bool plan(Trainer *trainer, Error *error) {
     Ppo *ppo = trainer->state;
-    const Task *task = &trainer->task;
-    if (!policy_plan(&ppo->policy, task, &ppo->options.design, &trainer->memory, error))
+    const EnvConfig *env_config = &trainer->env_config;
+    if (!policy_plan(&ppo->policy, env_config, &ppo->options.design, &trainer->memory, error))
         return false;
     trainer->parameters = policy_parameters(&ppo->policy);
-    const char *obstacle = fused_obstacle(trainer->queue.device, &ppo->policy.network,
-                                          &task->environment->kernels, task->view);
-    if (task->stack.depth) obstacle = "it stacks no frames";
-    if (!obstacle && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
-        obstacle = "on a GPU it computes in bf16";
-    if (!trainer_choose_path(trainer, obstacle, error)) return false;
-    trainer->multiplies = !trainer->fused;
-    trainer->shares = trainer->purpose.in_company && trainer->fused &&
-                      fused_can_share(trainer->queue.device, &ppo->policy.network);
-    if (trainer->purpose.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
-    if (!trainer->purpose.trains) return true;
+    const char *fallback_reason =
+        fused_fallback_reason(trainer->queue.device, &ppo->policy.network,
+                              &env_config->environment->kernels, env_config->obs);
+    if (env_config->stack.depth) fallback_reason = "it stacks no frames";
+    if (!fallback_reason && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
+        fallback_reason = "on a GPU it computes in bf16";
+    if (!trainer_choose_path(trainer, fallback_reason, error)) return false;
+    trainer->needs_blas = !trainer->fused;
+    trainer->multirun = trainer->mode.colocated && trainer->fused &&
+                        fused_can_multirun(trainer->queue.device, &ppo->policy.network);
+    if (trainer->mode.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
+    if (!trainer->mode.trains) return true;
 
     if (!ppo_check_shares(&ppo->options, rank_count(trainer->rank), error)) return false;
     if (!plan_training(ppo, trainer, error)) return false;
@@ -141,24 +142,24 @@ static bool plan(Trainer *trainer, Error *error) {
 static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     Queue *queue = &trainer->queue;
     ppo->statistics = &trainer->statistics;
-    trainer_collect_statistics(trainer, &ppo->collector.sim.batch);
+    trainer_collect_statistics(trainer, &ppo->collector.vec_env.batch);
     if (!collector_open(&ppo->collector, &trainer->blas, queue, error)) return false;
     collector_start(&ppo->collector, queue, (uint64_t)trainer->options.seed,
                     trainer->rank.index * ppo->control.envs);
 
     const Rollout *rollout = &ppo->collector.rollout;
     PpoControl *c = &ppo->control;
-    c->deal.rollouts = &c->counters->rollouts;
+    c->sampler.rollouts = &c->counters->rollouts;
     c->advantages = ppo->advantages.minibatches.results;
     c->adam.parameters = ppo->policy.network.parameters;
     c->adam.gradient = ppo->gradient.sum;
     c->squares = ppo->gradient.squares;
     ppo->gradient.fault = c->fault = rollout->fault;
-    advantages_open(&ppo->advantages, &ppo->options, &ppo->collector, &c->deal);
+    advantages_open(&ppo->advantages, &ppo->options, &ppo->collector, &c->sampler);
     if (!gradient_open(&ppo->gradient, trainer, rollout, c->minibatch, error)) return false;
     if (ppo->policy.network.trunk_count)
         trainer->convolutions = ppo->gradient.pass.trunks[0].method;
-    ppo->window.ends = rollout->ends;
+    ppo->window.dones = rollout->dones;
     ppo->window.episodes = rollout->episodes;
     ppo->observations.values = rollout->samples.records;
     ppo->report = trainer->report;
@@ -167,7 +168,7 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     graph_record(&ppo->prepare, queue, 1, ppo_prepare, ppo);
     // A recurrent minibatch is hundreds of launches by itself.
     int64_t minibatches = ppo->resident ? 1 : ppo_minibatches(c);
-    graph_record(&ppo->update, queue, c->deal.sequences ? 1 : minibatches, ppo_update, ppo);
+    graph_record(&ppo->update, queue, c->sampler.sequences ? 1 : minibatches, ppo_update, ppo);
     ppo->update.repeats = minibatches;
     graph_record(&ppo->conclude, queue, 1, ppo_conclude, ppo);
     return true;
@@ -175,11 +176,11 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
 
 static bool start(Trainer *trainer, Error *error) {
     Ppo *ppo = trainer->state;
-    const Purpose *purpose = &trainer->purpose;
-    return policy_start(&ppo->policy, &trainer->queue, purpose->trains,
+    const TrainerMode *mode = &trainer->mode;
+    return policy_start(&ppo->policy, &trainer->queue, mode->trains,
                         (uint64_t)trainer->options.seed, error) &&
-           (!purpose->episodes || evaluator_open(&ppo->evaluator, trainer, error)) &&
-           (!purpose->trains || start_training(ppo, trainer, error));
+           (!mode->episodes || evaluator_open(&ppo->evaluator, trainer, error)) &&
+           (!mode->trains || start_training(ppo, trainer, error));
 }
 
 static void close_graphs(Trainer *trainer) {
@@ -192,18 +193,18 @@ static void close_graphs(Trainer *trainer) {
     graph_close(&ppo->conclude, &trainer->queue);
 }
 
-static bool explain(const Trainer *trainer, const Report *report, Error *error) {
+static bool describe_fault(const Trainer *trainer, const Report *report, Error *error) {
     const Ppo *ppo = trainer->state;
     char when[96];
     snprintf(when, sizeof when, "rollout %lld (which began after %lld steps)",
              (long long)report->iterations, (long long)(report->steps - trainer->iteration_steps));
-    return collector_explain(&ppo->collector, report->fault, when, error);
+    return collector_describe_fault(&ppo->collector, report->fault, when, error);
 }
 
-static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const Watcher *watcher,
-                     Error *error) {
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
+                     const FrameSink *frame_sink, Error *error) {
     Ppo *ppo = trainer->state;
-    return evaluator_run(&ppo->evaluator, trainer, seed, episodes, watcher, error);
+    return evaluator_run(&ppo->evaluator, trainer, seed, episodes, frame_sink, error);
 }
 
 static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
@@ -243,19 +244,19 @@ const Algorithm ppo_algorithm = {
          [PHASE_LEARNING] =
              "lower n_epochs, raise batch_size, or shrink the network in policy_kwargs",
          [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
-    .make_way = ppo_make_way,
+    .before_override = ppo_before_override,
     .translate = translate,
     .configure = configure,
-    .widen = widen,
+    .scale_for_ranks = scale_for_ranks,
     .plan = plan,
     .start = start,
     .close = close_graphs,
     .begin = ppo_begin_run,
     .iterate = ppo_iterate,
     .refresh = ppo_refresh,
-    .explain = explain,
+    .describe_fault = describe_fault,
     .evaluate = evaluate,
     .evaluate_once = evaluate_once,
     .save_policy = save_policy,
     .load_policy = load_policy,
-    .adopt_policy = ppo_adopt};
+    .config_from_policy = ppo_config_from_policy};

@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/config.h"
-#include "sim/task.h"
+#include "sim/env_config.h"
 
 // In the order in which they nest, the innermost first. `steps` is what one does by default, and
 // `names` has its arguments that stand for a step of another name.
@@ -124,13 +124,13 @@ static bool limit_time(json_t *given, const char *env, json_t *arguments, Error 
     json_t *resolved = options_resolve(&(OptionGroup){rows, &limit}, 1, arguments,
                                        "env_wrapper: TimeLimit.", error);
     json_t *kwargs = resolved ? open_kwargs(given, error) : NULL;
-    Task task = {.outline = true};
+    EnvConfig env_config = {.outline = true};
     bool ok = kwargs &&
               (limit || FAIL_INPUT(error, "env_wrapper: TimeLimit needs max_episode_steps")) &&
-              task_open(&task, env, kwargs, "env_kwargs.", error);
-    if (ok && (!task.spec.time_limit || limit < task.spec.time_limit))
+              env_config_open(&env_config, env, kwargs, "env_kwargs.", error);
+    if (ok && (!env_config.spec.time_limit || limit < env_config.spec.time_limit))
         json_object_set_new(kwargs, rows->name, json_integer(limit));
-    task_close(&task);
+    env_config_close(&env_config);
     json_decref(resolved);
     return ok;
 }
@@ -159,13 +159,13 @@ static bool merge_steps(json_t *given, json_t *list, int32_t depth, Error *error
     if (!kwargs || !config_expand(kwargs, "preprocess", error)) return false;
     json_t *own = json_object_get(kwargs, "preprocess");
     const char *env = json_string_value(json_object_get(given, "env"));
-    const Registration *entry = env ? task_find(env) : NULL;
+    const Registration *entry = env ? env_find(env) : NULL;
     // A C file has no usual steps to keep.
     bool keeps_usual = json_is_true(own) || !entry || strcasecmp(entry->id, env) == 0 ||
-                       !entry->environment->wrapped.play;
+                       !entry->environment->wrapped.step_frames;
     json_t *steps = gather_steps(list, depth, keeps_usual, error);
     if (!steps) return false;
-    if (list && entry && !entry->environment->wrapped.play) {
+    if (list && entry && !entry->environment->wrapped.step_frames) {
         json_decref(steps);
         return FAIL_INPUT(
             error, "env_wrapper is unsupported for %s, which observes floats and not pictures",
@@ -183,12 +183,12 @@ bool wrappers_translate(json_t *given, Error *error) {
     int32_t depth = 0;
     if (!option_read(&row, &depth, json_object_get(given, row.name), "", error)) return false;
     const char *env = json_string_value(json_object_get(given, "env"));
-    const Registration *entry = env ? task_find(env) : NULL;
+    const Registration *entry = env ? env_find(env) : NULL;
     json_t *steps = json_array();
     // A missing environment is the fault to report.
-    bool known = env && task_is_known(env), ok = !known || sort_wrappers(given, env, steps, error);
+    bool known = env && env_is_known(env), ok = !known || sort_wrappers(given, env, steps, error);
     json_t *list = json_array_size(steps) ? steps : NULL;
-    bool idle = !list && (depth == 0 || (depth == 1 && !(entry && entry->family)));
+    bool idle = !list && (depth == 0 || (depth == 1 && !(entry && entry->hooks)));
     ok = ok && (idle || !known || merge_steps(given, list, depth, error));
     json_decref(steps);
     json_object_del(given, "env_wrapper");
@@ -196,7 +196,7 @@ bool wrappers_translate(json_t *given, Error *error) {
     return ok;
 }
 
-void wrappers_make_way(json_t *config, const char *key) {
+void wrappers_before_override(json_t *config, const char *key) {
     json_t *steps = json_object_get(json_object_get(config, "env_kwargs"), "preprocess"), *value;
     const char *step;
     void *next;

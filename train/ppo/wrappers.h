@@ -9,6 +9,6 @@
 // Removes both keys. What env_kwargs.preprocess says itself comes before them.
 bool wrappers_translate(json_t *given, Error *error);
 // So that one of the two, when it is typed, replaces what a file says there.
-void wrappers_make_way(json_t *config, const char *key);
+void wrappers_before_override(json_t *config, const char *key);
 
 #endif

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/config.h"
-#include "sim/task.h"
-#include "sim/user/source.h"
-#include "train/folder.h"
+#include "sim/env_config.h"
+#include "sim/jit/source.h"
+#include "train/run/folder.h"
 
 #define INPUT_MAX_BYTES ((size_t)1 << 34)
 
@@ -55,7 +55,7 @@ static json_t *add_input(Finder *f, const char *given, const char *original) {
     json_int_t count = json_integer_value(json_object_get(f->namesakes, name)) + 1;
     json_object_set_new_nocheck(f->namesakes, name, json_integer(count));
     char folder[64];
-    snprintf(folder, sizeof folder, count > 1 ? TASK_FOLDER "/%d" : TASK_FOLDER, (int)count);
+    snprintf(folder, sizeof folder, count > 1 ? ENV_FOLDER "/%d" : ENV_FOLDER, (int)count);
     json_t *input = json_pack("{s:o, s:o, s:b}", "original", json_string_nocheck(original), "copy",
                               json_string_nocheck(path_join(folder, name).text), "exists",
                               file_exists(original) && !folder_exists(original));
@@ -66,18 +66,18 @@ static json_t *add_input(Finder *f, const char *given, const char *original) {
 // A table's default file lies beside the source.
 static void add_source(Finder *f, const char *path) {
     json_t *input = add_input(f, path, path);
-    Task task = {0};
-    if (exists(input) && task_load(&task, path, &(Error){0})) {
+    EnvConfig env_config = {0};
+    if (exists(input) && env_config_load(&env_config, path, &(Error){0})) {
         json_t *tables = json_object();
         json_object_set_new(input, "tables", tables);
-        for (const HlOption *row = task.environment->options; row->name; row++) {
+        for (const HlOption *row = env_config.environment->options; row->name; row++) {
             if (row->type != HL_OPTION_TABLE || !path_ends_with(row->fallback, ".npy")) continue;
             Path table = path_from(path_folder(path).text, row->fallback);
             add_input(f, table.text, table.text);
             json_object_set_new(tables, row->name, json_string_nocheck(table.text));
         }
     }
-    task_close(&task);
+    env_config_close(&env_config);
 }
 
 // Options go by their keys, so that the order of a file's lines does not change the copies' names.

@@ -106,11 +106,11 @@ static void draw_point(const Space *space, const Factor *bump, HlRng *rng, doubl
     }
 }
 
-void mixture_draw_evenly(const Space *space, HlRng *rng, double *point) {
+void mixture_sample_evenly(const Space *space, HlRng *rng, double *point) {
     draw_point(space, NULL, rng, point);
 }
 
-void mixture_draw(const Mixture *m, HlRng *rng, double *point) {
+void mixture_sample(const Mixture *m, HlRng *rng, double *point) {
     size_t bump = 0;
     double left = draw_unit(rng);
     while (bump + 1 < (size_t)m->count && (left -= m->weights[bump]) > 0) bump++;

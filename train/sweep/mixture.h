@@ -18,8 +18,8 @@ bool mixture_fit(Mixture *mixture, const Space *space, const double *const *poin
                  Error *error);
 void mixture_release(Mixture *mixture);
 
-void mixture_draw(const Mixture *mixture, HlRng *rng, double *point);
-void mixture_draw_evenly(const Space *space, HlRng *rng, double *point);
+void mixture_sample(const Mixture *mixture, HlRng *rng, double *point);
+void mixture_sample_evenly(const Space *space, HlRng *rng, double *point);
 
 // Up to a term that all mixtures share at this point.
 double mixture_log_density(const Mixture *mixture, const double *point);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "train/es/es.h"
-#include "train/fleet.h"
-#include "train/identity.h"
+#include "train/run/identity.h"
+#include "train/run/scheduler.h"
 #include "train/sweep/inputs.h"
 #include "train/sweep/sampler.h"
 
@@ -30,7 +30,7 @@ static bool try_point(SweepPlan *plan, const double *point, Error *error) {
     if (ok) {
         plan->max_seconds = trainer.options.max_seconds;
         plan->verbose = trainer.options.verbose > 0;
-        snprintf(plan->env, sizeof plan->env, "%s", trainer.task.registration->id);
+        snprintf(plan->env, sizeof plan->env, "%s", trainer.env_config.registration->id);
     }
     trainer_close(&trainer);
     json_decref(config);
@@ -43,7 +43,7 @@ static bool check_space(SweepPlan *plan, Error *error) {
     Error later;
     bool found = false;
     for (int probe = 0; probe < PROBES && !found; probe++) {
-        if (!sampler_draw(space, NULL, 0, 0, probe, point, error)) return false;
+        if (!sampler_suggest(space, NULL, 0, 0, probe, point, error)) return false;
         found = try_point(plan, point, probe ? &later : error);
     }
     for (int32_t i = 0; found && i < space->count; i++) {
@@ -94,7 +94,7 @@ bool sweep_plan(SweepPlan *plan, const json_t *given, Error *error) {
     plan->base = json_deep_copy(given);
     json_object_del(plan->base, "search");
     json_object_del(plan->base, "sweep");
-    plan->seed = fleet_first_seed(plan->base);
+    plan->seed = scheduler_first_seed(plan->base);
     json_object_set_new(plan->identity, "seed", json_integer(plan->seed));
     if (!read_space(plan, json_object_get(given, "search"), error) || !check_space(plan, error))
         return false;

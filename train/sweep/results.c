@@ -6,12 +6,12 @@
 
 #include "base/config.h"
 #include "base/text.h"
-#include "train/fleet.h"
+#include "train/run/scheduler.h"
 #include "train/sweep/inputs.h"
 
 json_t *trial_config(const Study *s, int32_t number, int32_t seed, Error *error) {
     json_t *config = space_apply(&s->plan->space, s->trials[number].point, s->plan->base, error);
-    uint64_t first = (uint64_t)fleet_first_seed(config);
+    uint64_t first = (uint64_t)scheduler_first_seed(config);
     json_object_set_new(config, "seed",
                         json_integer((json_int_t)((first + (uint64_t)seed) & INT64_MAX)));
     return config;
@@ -81,7 +81,7 @@ static bool save_best(const Study *s, int32_t best, Error *error) {
     json_t *config = trial_config(s, best, 0, error);
     if (!config) return false;
     inputs_redirect(s->plan->inputs, config, "");
-    Path folder = study_run_folder(s, best, fleet_first_seed(config));
+    Path folder = study_run_folder(s, best, scheduler_first_seed(config));
     json_t *saved = config_read(path_join(folder.text, FILE_CONFIG).text, &(Error){0});
     json_t *names = inputs_named(config), *result = saved ? saved : config;
     if (!json_object_size(json_object_get(names, "env_kwargs")))

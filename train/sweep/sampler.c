@@ -40,7 +40,7 @@ static bool propose(const Mixture *good, const Mixture *rest, const PointSet *ta
     double best = -INFINITY, candidate[SPACE_MAX_DIMENSIONS];
     bool found = false;
     for (int i = 0; i < CANDIDATES; i++) {
-        mixture_draw(good, rng, candidate);
+        mixture_sample(good, rng, candidate);
         if (is_taken(taken, candidate)) continue;
         double gain = mixture_log_density(good, candidate) - mixture_log_density(rest, candidate);
         if (found && gain <= best) continue;
@@ -53,7 +53,7 @@ static bool propose(const Mixture *good, const Mixture *rest, const PointSet *ta
 // In a space that is nearly used up, chance would take too long to find what is left.
 static void draw_evenly(const Space *space, PointSet *taken, HlRng *rng, double *point) {
     for (int i = 0; i < EVEN_DRAWS; i++) {
-        mixture_draw_evenly(space, rng, point);
+        mixture_sample_evenly(space, rng, point);
         if (!is_taken(taken, point)) return;
     }
     points_first_left(taken, point);
@@ -83,13 +83,13 @@ static bool draw(const Space *space, PointSet *taken, const Observation *seen, i
     return ok;
 }
 
-bool sampler_draw(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
-                  int64_t trial, double *point, Error *error) {
+bool sampler_suggest(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
+                     int64_t trial, double *point, Error *error) {
     return draw(space, NULL, seen, count, seed, trial, point, error);
 }
 
-bool sampler_draw_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
-                      int64_t trial, double *point, Error *error) {
+bool sampler_suggest_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
+                         int64_t trial, double *point, Error *error) {
     if (!draw(taken->space, taken, seen, count, seed, trial, point, error)) return false;
     points_add(taken, point);
     return true;

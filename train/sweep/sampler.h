@@ -20,10 +20,10 @@ enum { PROGRESS_FAILED = -1, PROGRESS_PENDING = -2 };
 enum { SAMPLER_STARTUP = 10 };
 
 // `seen` is in the order of the trials.
-bool sampler_draw(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
-                  int64_t trial, double *point, Error *error);
+bool sampler_suggest(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
+                     int64_t trial, double *point, Error *error);
 // The same, but none that is taken, while the space has another. It takes the point.
-bool sampler_draw_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
-                      int64_t trial, double *point, Error *error);
+bool sampler_suggest_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
+                         int64_t trial, double *point, Error *error);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/common.h"
 #include "base/options.h"
 #include "base/text.h"
-#include "train/settings.h"
+#include "train/config/settings.h"
 
 #define FORMS                                                                                      \
     "{log: [1e-5, 1e-2]}, {linear: [0, 1]}, {integer: [1, 8]}, {log_integer: [16, 2048]} or "      \

@@ -6,7 +6,7 @@
 
 #include "base/common.h"
 #include "base/text.h"
-#include "train/identity.h"
+#include "train/run/identity.h"
 #include "train/sweep/inputs.h"
 
 #define KIND "hotloop sweep"

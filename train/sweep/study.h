@@ -3,7 +3,7 @@
 #ifndef TRAIN_SWEEP_STUDY_H
 #define TRAIN_SWEEP_STUDY_H
 
-#include "train/folder.h"
+#include "train/run/folder.h"
 #include "train/sweep/journal.h"
 #include "train/sweep/plan.h"
 

@@ -103,9 +103,9 @@ static bool choose_points(Wave *w, int32_t end, Error *error) {
         if (i < w->first) continue;
         if (t->point) memcpy(point_of(w, i), t->point, sizeof(double) * (size_t)plan->space.count);
         else
-            ok = sampler_draw_new(&w->sweep->taken, seen,
-                                  plan->options.sampler == SAMPLER_TPE ? i : 0,
-                                  (uint64_t)plan->seed, i, point_of(w, i), error);
+            ok = sampler_suggest_new(&w->sweep->taken, seen,
+                                     plan->options.sampler == SAMPLER_TPE ? i : 0,
+                                     (uint64_t)plan->seed, i, point_of(w, i), error);
     }
     free(seen);
     return ok;
@@ -135,7 +135,7 @@ static bool enter(Wave *w, int32_t number, Error *error) {
         Job *job = &w->jobs[entrant * w->seeds + i];
         if (!(job->config = trial_config(study, number, i, error))) return false;
         inputs_redirect(study->plan->inputs, job->config, study->folder.text);
-        job->folder = study_run_folder(study, number, fleet_first_seed(job->config));
+        job->folder = study_run_folder(study, number, scheduler_first_seed(job->config));
         if (!update_init(job, error)) return false;
         const double *scores = study->trials[number].scores + i;
         while (job->scored < study_stages(study) && !isnan(scores[job->scored * w->seeds]))
@@ -145,7 +145,7 @@ static bool enter(Wave *w, int32_t number, Error *error) {
     return true;
 }
 
-static bool run_wave(Sweep *s, Fleet fleet, int32_t first, int32_t end, Error *error) {
+static bool run_wave(Sweep *s, RunScheduler scheduler, int32_t first, int32_t end, Error *error) {
     Rank rank = ranks_place(s->ranks);
     size_t most = (size_t)DIVIDE_UP(end - first, rank_count(rank));
     Wave w = {s, .first = first, .seeds = s->plan->options.seeds};
@@ -156,8 +156,8 @@ static bool run_wave(Sweep *s, Fleet fleet, int32_t first, int32_t end, Error *e
               pruner_fit(&w.pruner, &s->study, first, error) && choose_points(&w, end, error);
     for (int32_t number = first + rank.index; ok && number < end; number += rank_count(rank))
         ok = s->study.trials[number].state > TRIAL_RUNNING || enter(&w, number, error);
-    fleet.context = &w;
-    ok = ok && fleet_train(&fleet, w.jobs, w.count * w.seeds, error);
+    scheduler.context = &w;
+    ok = ok && scheduler_train(&scheduler, w.jobs, w.count * w.seeds, error);
     for (int32_t i = 0; i < w.count * w.seeds; i++) json_decref(w.jobs[i].config);
     free(w.points);
     free(w.jobs);
@@ -172,8 +172,8 @@ static bool have_ended(const Study *study, int32_t first, int32_t end) {
 
 // No rank writes while another reads, so all know the same trials to have ended.
 static bool meet(Sweep *s, bool *stopping, Error *error) {
-    int64_t votes[RANK_VOTES] = {s->interrupted ? *s->interrupted : 0, *stopping};
-    if (!ranks_vote(s->ranks, votes, "the end of a wave", error)) return false;
+    int64_t votes[RANK_MAX_VALUES] = {s->interrupted ? *s->interrupted : 0, *stopping};
+    if (!ranks_max(s->ranks, votes, "the end of a wave", error)) return false;
     s->interruption = (int)votes[0];
     *stopping = votes[1];
     return ranks_agree(s->ranks, study_refresh(&s->study, error), "the reading of the journal",
@@ -195,23 +195,23 @@ static bool fit_to_space(Sweep *s, Error *error) {
 
 bool sweep_run(Sweep *s, Error *error) {
     Study *study = &s->study;
-    Fleet fleet = {s->device,
-                   RUN_CONTINUE,
-                   true,
-                   s->plan->options.stages,
-                   s->interrupted,
-                   clock_seconds() + s->plan->max_seconds,
-                   note_score,
-                   .ended = note_end,
-                   .notify = s->notify};
+    RunScheduler scheduler = {s->device,
+                              RUN_CONTINUE,
+                              true,
+                              s->plan->options.stages,
+                              s->interrupted,
+                              clock_seconds() + s->plan->max_seconds,
+                              note_score,
+                              .ended = note_end,
+                              .notify = s->notify};
     bool leads = ranks_lead(s->ranks), stopping = false;
     bool ok = meet(s, &stopping, error) && fit_to_space(s, error);
     file_defer_synchronising();
     for (int32_t first = 0, end; ok && !stopping && first < study->count; first = end) {
         end = (int32_t)MIN((int64_t)first + study->parallel, study->count);
         if (have_ended(study, first, end)) continue;
-        ok = run_wave(s, fleet, first, end, error);
-        stopping = fleet_must_stop(&fleet);
+        ok = run_wave(s, scheduler, first, end, error);
+        stopping = scheduler_must_stop(&scheduler);
         ok = ok && meet(s, &stopping, error);
         stopping |= !have_ended(study, first, end);
         if (ok && leads && end < study->count) ok = results_save(study, error);

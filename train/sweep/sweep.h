@@ -3,7 +3,7 @@
 #ifndef TRAIN_SWEEP_SWEEP_H
 #define TRAIN_SWEEP_SWEEP_H
 
-#include "train/fleet.h"
+#include "train/run/scheduler.h"
 #include "train/sweep/points.h"
 #include "train/sweep/study.h"
 

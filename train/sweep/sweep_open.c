@@ -8,7 +8,7 @@ enum { CPU_WAVE = 4, GPU_WAVE = 32 };
 
 static int32_t choose_parallel(const Sweep *s) {
     const SweepOptions *o = &s->plan->options;
-    int32_t each = !sweep_adapts(o)    ? DIVIDE_UP(fleet_width(s->device), o->seeds)
+    int32_t each = !sweep_adapts(o)    ? DIVIDE_UP(scheduler_width(s->device), o->seeds)
                    : s->device->is_gpu ? GPU_WAVE
                                        : CPU_WAVE;
     return o->parallel ? o->parallel : each * rank_count(ranks_place(s->ranks));
@@ -31,8 +31,8 @@ static bool claim(Sweep *s, Path *folder, bool continues, Error *error) {
     static const char *const ours[] = {FILE_TRIALS, FILE_BEST_CONFIG, "trials"};
     const char *other = folder_run_file(folder->text);
     if (!other && json_object_size(s->plan->inputs) &&
-        file_exists(path_join(folder->text, TASK_FOLDER).text))
-        other = TASK_FOLDER;
+        file_exists(path_join(folder->text, ENV_FOLDER).text))
+        other = ENV_FOLDER;
     for (int i = 0; i < COUNT_OF(ours); i++)
         if (file_exists(path_join(folder->text, ours[i]).text)) other = ours[i];
     return !other || FAIL_INPUT(error, "%s holds %s, and no " FILE_JOURNAL "; choose another --out",
@@ -42,12 +42,12 @@ static bool claim(Sweep *s, Path *folder, bool continues, Error *error) {
 static bool check_trial(const Study *s, int32_t number, Error *error) {
     json_t *config = trial_config(s, number, 0, error);
     if (!config) return false;
-    Path folder = study_run_folder(s, number, fleet_first_seed(config));
-    Path copies = path_join(folder.text, TASK_FOLDER);
+    Path folder = study_run_folder(s, number, scheduler_first_seed(config));
+    Path copies = path_join(folder.text, ENV_FOLDER);
     Trainer trainer = {0};
     bool ok = !folder_exists(copies.text) ||
               (trainer_configure(&trainer, config, error) &&
-               (task_keep_files(&trainer.task, folder.text, true, trainer.config, error) ||
+               (env_keep_files(&trainer.env_config, folder.text, true, trainer.config, error) ||
                 (error->kind == ERROR_INPUT &&
                  FAIL_INPUT(error,
                             "a file has changed since trial %d read it, and scores would not be "
@@ -73,7 +73,7 @@ bool sweep_open(Sweep *s, const char *name, bool continues, Error *error) {
                   !study_open(&s->study, s->plan, folder.text, choose_parallel(s), error) ||
                   !keep_inputs(&s->study, error)))
         return false;
-    if (!ranks_share(s->ranks, &folder, sizeof folder, "the opening of the folder", error))
+    if (!ranks_broadcast(s->ranks, &folder, sizeof folder, "the opening of the folder", error))
         return false;
     if (!leads && !file_exists(path_join(folder.text, FILE_JOURNAL).text))
         return FAIL_INPUT(error, "every rank of a sweep must see %s; choose a shared folder",

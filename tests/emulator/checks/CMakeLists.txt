@@ -20,7 +20,7 @@ endif()
 # tests/machine_code runs machine_faults.
 set(sources ${conformance_suites} ${detection_suites} ${process_suites} machine_faults ${helpers})
 list(TRANSFORM sources APPEND .c)
-add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../harness.c ../../harness_main.c ${sources})
+add_library(emulator_checks OBJECT EXCLUDE_FROM_ALL ../../support/harness.c ../../support/harness_main.c ${sources})
 target_include_directories(emulator_checks SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(emulator_checks PUBLIC hotloop)
 hotloop_add_kernels(emulator_checks correct.cu planted.cu)

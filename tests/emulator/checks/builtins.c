@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/emulator/checks/probe.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // Runs the kernel on `bytes` of zeros and returns what it made of them.
 static void *run(Test *t, ProbeKernel *kernel, unsigned blocks, unsigned lanes, const void *in,

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 // A child reads the settings afresh, unless its parent has called the emulator.
 #define SET(name, value) setenv("HOTLOOP_EMULATOR_" name, value, 1)

@@ -5,7 +5,7 @@
 #include "kernels/device/library.h"
 #include "kernels/device/numbers.h"
 #include "tests/emulator/checks/probe.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 typedef struct {
     __typeof__(cublasCreate_v2) *create;
@@ -74,24 +74,24 @@ TEST(only_the_fast_type_rounds_to_bf16) {
 }
 
 // The first half of this sum is 257, which bf16 cannot hold, and the second is -256.
-static MixedProduct cancelling_sum(Test *t) {
+static MixedGemm cancelling_sum(Test *t) {
     enum { TERMS = 1 << 16, ONE = 0x3f80, MINUS_ONE = 0xbf80, BYTES = TERMS * sizeof(uint16_t) };
     uint16_t *ones = test_allocate(t, BYTES), *signs = test_allocate(t, BYTES);
     for (int i = 0; i < TERMS; i++) {
         ones[i] = ONE;
         signs[i] = i < 257 ? ONE : i >= TERMS - 256 ? MINUS_ONE : 0;
     }
-    return (MixedProduct){.c = test_buffer(t, NULL, sizeof(uint16_t)),
-                          .a = test_buffer(t, ones, BYTES),
-                          .b = test_buffer(t, signs, BYTES),
-                          .m = 1,
-                          .n = 1,
-                          .k = TERMS,
-                          .narrow = true,
-                          .narrow_result = true};
+    return (MixedGemm){.c = test_buffer(t, NULL, sizeof(uint16_t)),
+                       .a = test_buffer(t, ones, BYTES),
+                       .b = test_buffer(t, signs, BYTES),
+                       .m = 1,
+                       .n = 1,
+                       .k = TERMS,
+                       .bf16 = true,
+                       .bf16_result = true};
 }
 
-static float result_of(Test *t, const MixedProduct *product) {
+static float result_of(Test *t, const MixedGemm *product) {
     return number_load(test_fetch(t, product->c, sizeof(uint16_t)), 0, true);
 }
 
@@ -100,7 +100,7 @@ TEST(by_default_the_parts_of_a_sum_are_rounded_like_the_result) {
     SKIP_UNLESS(test_is_emulated(t) && t->queue->device->capability >= 80);
     Cublas cublas;
     CHECK_OK(start(t, &cublas));
-    const MixedProduct p = cancelling_sum(t);
+    const MixedGemm p = cancelling_sum(t);
     CHECK(!cublas.gemm(cublas.handle, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, p.k, &(float){1}, p.a,
                        CUDA_R_16BF, 1, p.b, CUDA_R_16BF, p.k, &(float){0}, p.c, CUDA_R_16BF, 1,
                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
@@ -112,8 +112,8 @@ TEST(hotloop_keeps_the_whole_sum_in_fp32) {
     SKIP_UNLESS(t->queue->device->capability >= 80);
     Blas blas = {.workspace = test_buffer(t, NULL, BLAS_WORKSPACE_BYTES)};
     CHECK_OK(blas_open(&blas, t->queue, &t->error));
-    const MixedProduct product = cancelling_sum(t);
-    blas_multiply_mixed(&blas, t->queue, &product);
+    const MixedGemm product = cancelling_sum(t);
+    blas_gemm_mixed(&blas, t->queue, &product);
     float sum = result_of(t, &product);
     blas_close(&blas);
     CHECK_NEAR(sum, 1, 0);

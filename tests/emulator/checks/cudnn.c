@@ -58,8 +58,7 @@ TEST(tensors_must_fit_and_be_whole_separate_and_on_the_device) {
     CHECK_OK(cudnn);
     uint8_t *x = test_buffer(t, NULL, 2048), *y = test_buffer(t, NULL, 64);
     void *workspace = test_buffer(t, NULL, 1 << 16);
-    const Convolution good = {CONVOLVE_FORWARD, 1, {4, 4, 8}, {2, 2, 8},
-                              {3, 3, 1, 0, 0},  x, y,         .w = x};
+    const Convolution good = {CONV_FORWARD, 1, {4, 4, 8}, {2, 2, 8}, {3, 3, 1, 0, 0}, x, y, .w = x};
     Convolution c = good;
     CHECK_PASSES(convolve(t, cudnn, c, workspace));
     CHECK_CAUGHT("the workspace", convolve(t, cudnn, c, y));

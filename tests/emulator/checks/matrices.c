@@ -1,7 +1,7 @@
 // The tensor instructions, against plain loops.
 #include "hotloop/maths.h"
 #include "tests/emulator/checks/probe.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 static void *run(Test *t, ProbeKernel *kernel, unsigned lanes, Probe probe, size_t bytes) {
     t->failed |= probe_launch(t->queue->stream, kernel, 1, lanes, 4096, probe) != cudaSuccess;

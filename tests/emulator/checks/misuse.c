@@ -47,18 +47,18 @@ TEST(destroyed_handles_are_refused) {
     CHECK(cudaEventSynchronize(event) == cudaErrorInvalidResourceHandle);
 }
 
-static void multiply(Test *t, Product product) {
+static void multiply(Test *t, Gemm product) {
     Blas blas = {.workspace = test_buffer(t, NULL, BLAS_WORKSPACE_BYTES)};
     CHECK_OK(blas_open(&blas, t->queue, &t->error));
-    blas_multiply(&blas, t->queue, &product);
+    blas_gemm(&blas, t->queue, &product);
     CHECK_OK(queue_wait(t->queue, &t->error));
 }
 
 TEST(cublas_takes_whole_separate_matrices_on_the_device) {
     float *a = test_buffer(t, NULL, 16), *c = test_buffer(t, NULL, 16);
     float *host = test_allocate(t, 16);
-    CHECK_PASSES(multiply(t, (Product){c, a, a, 2, 2, 2, false, false}));
-    CHECK_CAUGHT("not within device", multiply(t, (Product){c, a, a, 2, 2, 3, false, false}));
-    CHECK_CAUGHT("not within device", multiply(t, (Product){c, host, a, 2, 2, 2, false, false}));
-    CHECK_CAUGHT("overlaps", multiply(t, (Product){c, a, c, 2, 2, 2, false, false}));
+    CHECK_PASSES(multiply(t, (Gemm){c, a, a, 2, 2, 2, false, false}));
+    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, a, a, 2, 2, 3, false, false}));
+    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, host, a, 2, 2, 2, false, false}));
+    CHECK_CAUGHT("overlaps", multiply(t, (Gemm){c, a, c, 2, 2, 2, false, false}));
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/emulator/checks/probe.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 static cudaError_t add(Test *t, void *counter, int32_t n) {
     return probe_launch(t->queue->stream, add_n, 1, 1, 0, (Probe){counter, NULL, n});
@@ -33,12 +33,12 @@ static void *await_twelve(void *counter) {
 
 TEST(a_kernel_shares_pinned_memory_with_every_host_thread) {
     int32_t *counter = probe_pinned_memory(sizeof *counter);
-    pthread_t watcher;
+    pthread_t frame_sink;
     void *seen = NULL;
     *counter = 5;
-    CHECK(!pthread_create(&watcher, NULL, await_twelve, counter));
+    CHECK(!pthread_create(&frame_sink, NULL, await_twelve, counter));
     CHECK(!add(t, counter, 7) && !cudaStreamSynchronize(t->queue->stream));
-    CHECK(!pthread_join(watcher, &seen) && seen && !cudaFreeHost(counter));
+    CHECK(!pthread_join(frame_sink, &seen) && seen && !cudaFreeHost(counter));
 }
 
 TEST(a_graph_runs_when_launched_and_not_when_captured) {

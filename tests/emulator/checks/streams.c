@@ -1,6 +1,6 @@
 // What the runtime's manual promises of several streams, and what queue_follow makes of it.
 #include "tests/emulator/checks/probe.h"
-#include "tests/harness.h"
+#include "tests/support/harness.h"
 
 static cudaError_t add(cudaStream_t stream, int32_t *counter, int32_t n) {
     return probe_launch(stream, add_n, 1, 1, 0, (Probe){counter, NULL, n});

@@ -17,7 +17,7 @@ const Tensor &result_of(const Problem &problem) {
                : problem.w;
 }
 
-static Floats widen(const Tensor &tensor, const Arrays &arrays) {
+static Floats scale_for_ranks(const Tensor &tensor, const Arrays &arrays) {
     Floats values(tensor.count());
     const auto *stored = (const uint16_t *)arrays.at(tensor.id);
     for (size_t i = 0; i < values.size(); i++) values[i] = from_bf16(stored[i]);
@@ -46,7 +46,7 @@ void convolve(const Problem &problem, const Arrays &arrays) {
     const Problem &p = problem;
     const Tensor &result = result_of(p);
     auto start = [&](const Tensor &t) {
-        return &t == &result ? Floats(t.count()) : widen(t, arrays);
+        return &t == &result ? Floats(t.count()) : scale_for_ranks(t, arrays);
     };
     Floats x = start(p.x), w = start(p.w), y = start(p.y);
     const int64_t channels = p.x.sizes[1], height = p.x.sizes[2], width = p.x.sizes[3];
@@ -65,7 +65,7 @@ void convolve(const Problem &problem, const Arrays &arrays) {
 
     for (const std::optional<Tensor> &addend : {p.skip, p.bias}) {
         if (!addend) continue;
-        const Floats values = widen(*addend, arrays);
+        const Floats values = scale_for_ranks(*addend, arrays);
         for (size_t i = 0; i < y.size(); i++) y[i] += values[i % values.size()];
     }
     const Floats &sums = &result == &p.y ? y : &result == &p.x ? x : w;

@@ -79,7 +79,7 @@ static Segment *map_segment(const Address &address) {
     return memory == MAP_FAILED ? nullptr : (Segment *)memory;
 }
 
-ncclResult_t Channel::take_seat() {
+ncclResult_t Channel::take_slot() {
     int counted = 0;
     if (!segment->ranks.compare_exchange_strong(counted, ranks) && counted != ranks)
         return nccl_refuse(ncclInvalidUsage, "rank %d counts %d ranks, and another counts %d", rank,
@@ -111,7 +111,7 @@ ncclResult_t Channel::join(const ncclUniqueId &id, int gpu) {
     memcpy(&address, id.internal, sizeof address);
     if (!(segment = map_segment(address)))
         return nccl_refuse(ncclSystemError, "the id is not valid, is used up, or its maker ended");
-    ncclResult_t result = take_seat();
+    ncclResult_t result = take_slot();
     if (result) {
         segment->refused = true;
         ring(segment);

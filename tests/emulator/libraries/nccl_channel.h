@@ -47,7 +47,7 @@ class Channel {
     uint64_t exchanges = 0;
     std::atomic<bool> stop{false};
 
-    ncclResult_t take_seat();
+    ncclResult_t take_slot();
     ncclResult_t compare_gpus(int gpu);
 };
 

@@ -160,7 +160,9 @@ template <bool ROOT> static void approximate_double(Warp &w, const Instruction &
     });
 }
 
-static void widen(Warp &w, const Instruction &in) { write_double(w, w.real(in.operands[1])); }
+static void scale_for_ranks(Warp &w, const Instruction &in) {
+    write_double(w, w.real(in.operands[1]));
+}
 
 static void narrow(Warp &w, const Instruction &in) {
     const Double a = w.real64(in.operands[1]);
@@ -252,7 +254,7 @@ const std::initializer_list<Opcode> float_opcodes = {
     {"DSETP.MAX", "AND", Unit::fp64, choose_double<true>},
     {"DSETP.MIN", "AND", Unit::fp64, choose_double<false>},
     {"F2F.F32.F64", "RM RP RZ", Unit::special, rounded<narrow>},
-    {"F2F.F64.F32", "", Unit::special, widen},
+    {"F2F.F64.F32", "", Unit::special, scale_for_ranks},
     {"F2FP", "RELU BF16 F32 PACK_AB", Unit::alu, pack_bf16},
     {"F2I", TYPES " FTZ NTZ CEIL FLOOR TRUNC", Unit::special, rounded<to_integer>},
     {"FADD", "FTZ SAT RM RP RZ", Unit::fp32, rounded<arithmetic<false, Arithmetic::add>>},

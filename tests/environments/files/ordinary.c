@@ -45,7 +45,7 @@ HL_OPTIONS(HL_OPTION(Options, TABLE, pay, "[1, 1, 1, 1]", 4, 1000, "Rewards, in 
 
 _Static_assert(offsetof(State, grid) == 0, "the grid comes first");
 
-static const float Batch[] = {0.5f, (float)M_PI, -INFINITY, NAN};
+static const float EnvBatch[] = {0.5f, (float)M_PI, -INFINITY, NAN};
 
 static int draw(HlRng *rng) { return hl_rng_below(rng, H); }
 
@@ -60,13 +60,13 @@ void describe(const Options *options, HlSpec *spec) {
 static void reset(const Options *options, State *restrict this, HlRng *rng) {
     memset(this, 0, sizeof *this);
     this->class = hl_rng_index(rng) % 2;
-    this->place = (float3){.x = hl_rng_unit(rng), .y = Batch[1]};
+    this->place = (float3){.x = hl_rng_unit(rng), .y = EnvBatch[1]};
 }
 
 static inline HlStep step(const Options *options, State *s, const HlAction *action, HlRng *rng) {
     const HlTable *pay = &options->pay;
     assert(action->choice < Kernel);
-    float3 new = {Batch[action->choice], s->place.x, MIN(FLT_MAX, INFINITY) / FLT_MAX};
+    float3 new = {EnvBatch[action->choice], s->place.x, MIN(FLT_MAX, INFINITY) / FLT_MAX};
     s->place = new;
     s->grid = s->age ? s->grid : (struct Grid){{{0}}, LIGHT};
     s->place.z += norm(POINT(s->age * 0.0)) + norm(ORIGIN);

@@ -3,7 +3,7 @@
 #define TESTS_SIM_PRICES_SUPPORT_H
 
 #include "base/common.h"
-#include "sim/market/prices.h"
+#include "sim/prices/prices.h"
 #include "tests/base/support.h"
 
 static inline void release_prices(void *prices) { prices_release(prices); }

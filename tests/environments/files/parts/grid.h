@@ -4,7 +4,7 @@
 
 #define H 4
 
-typedef enum { LIGHT, Slot, Kernel } Block;
+typedef enum { LIGHT, EnvInstance, Kernel } Block;
 
 typedef struct Grid {
     uint8_t cells[H][H];

@@ -1,0 +1,15 @@
+set(unused device/no_cudnn.c)
+if(HOTLOOP_CUDA)
+    target_include_directories(hotloop SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(HOTLOOP_CUDA AND cudnn_headers)
+    target_include_directories(hotloop SYSTEM PRIVATE ${cudnn_headers})
+elseif(HOTLOOP_CUDA)
+    set(unused device/cudnn.c device/cudnn_plan.c)
+else()
+    set(unused device/cudnn.c device/cudnn_plan.c device/cuda.c device/cublas.c)
+endif()
+hotloop_add_sources(EXCEPT ${unused})
+hotloop_add_kernels(hotloop device/blas.c device/phase.c evolve/*.c optim/*.c rl/*.c search/*.c
+    nn/conv/batch_norm.c nn/conv/fold.c nn/gpu/*.c nn/ops/*.c
+    EXCEPT evolve/low_rank_tile.c nn/gpu/conv.c nn/ops/lstm.c)

@@ -1,0 +1,31 @@
+// Plays the tapes of many runs at once. On a GPU the tapes match, and each launch serves them all:
+// a row of its grid is a run, whose arguments are in a table. On a CPU a thread takes a whole tape.
+#ifndef KERNELS_DEVICE_MULTIRUN_BATCHED_LAUNCH_H
+#define KERNELS_DEVICE_MULTIRUN_BATCHED_LAUNCH_H
+
+#include "kernels/device/graph.h"
+#include "kernels/device/memory.h"
+#include "kernels/device/multirun/launch_list.h"
+
+// It starts as zeros, must not move, and can be closed at any stage.
+typedef struct BatchedLaunch {
+    Queue queue;
+    const LaunchList *const *launch_lists;
+    int32_t count;
+    Memory memory;
+    uint8_t *table; // for each launch, every run's arguments
+    struct SegmentGraph {
+        const struct BatchedLaunch *batched_launch;
+        int segment;
+        Graph graph;
+    } graphs[LAUNCH_LIST_SEGMENTS];
+} BatchedLaunch;
+
+// The tapes must last as long as it does.
+bool batched_launch_open(BatchedLaunch *batched_launch, Device *device, bool graphs,
+                         const LaunchList *const *launch_lists, int32_t count, Error *error);
+// Queues one playing of them all.
+void batched_launch_run(BatchedLaunch *batched_launch);
+void batched_launch_close(BatchedLaunch *batched_launch);
+
+#endif

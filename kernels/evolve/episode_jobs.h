@@ -1,0 +1,107 @@
+// The episodes that a population plays, and the rules that every way of playing them shares.
+#ifndef KERNELS_EVOLVE_EPISODE_JOBS_H
+#define KERNELS_EVOLVE_EPISODE_JOBS_H
+
+#include "kernels/evolve/brain/brain.h"
+#include "kernels/evolve/population.h"
+#include "kernels/rl/env_batch.h"
+
+// Trial t is run t % runs of member t / runs.
+typedef struct {
+    EnvBatch batch;
+    HlActionSpace space;
+    Brain brain;
+    Population population;
+    int32_t runs;
+    int32_t last_step; // at which an episode is cut short; 0 for none
+    float penalty;     // for reaching it
+    float action_gain; // see job_value
+    bool trains;       // the population is a generation, and not a policy under evaluation
+    bool shares_seed;  // every member meets the same episodes
+    bool skips_repeated_frames;
+    uint64_t seed;
+
+    int64_t first, count; // the trials to play
+    Episode *episodes;    // a result for each trial of the population
+} EpisodeJobs;
+
+// Run k of a generation is environment number S + k + 1, with S from 1 to 9999, which in heist
+// can name the level. An evaluation's numbers lie far from those.
+HL_FN RngKey job_rng_key(const EpisodeJobs *t, int64_t member, int32_t run) {
+    const int64_t evaluation = (int64_t)1 << 48;
+    // Mirror images must meet the same luck, or their difference would measure it.
+    int64_t group = t->shares_seed ? 0 : t->population.noise ? member / 2 : member;
+    HlRng rng = t->trains ? hl_rng(t->seed, RANDOM_EPISODES, (uint64_t)group,
+                                   (uint64_t)*t->population.generation)
+                          : hl_rng(t->seed, RANDOM_EPISODES, (uint64_t)evaluation, 0);
+    RngKey key = {hl_rng_bits(&rng), run + 1, SLOT_STARTING};
+    key.seed |= (uint64_t)hl_rng_bits(&rng) << 32;
+    key.index +=
+        t->trains ? 1 + hl_rng_below(&rng, 9999) : evaluation + hl_rng_below(&rng, 1 << 30);
+    return key;
+}
+
+HL_FN float not_a_number(void) { return hl_bits_float(0x7fc00000u); }
+
+// An output of 1 is the high bound. The low one is -1 with a gain of a half, and 0 with a gain
+// of 1. With a gain of 0, or without both bounds, outputs are only clipped.
+HL_FN float job_value(const EpisodeJobs *t, int32_t component, float output) {
+    const float low = t->space.low[component], high = t->space.high[component];
+    const float gain = t->action_gain * (high - low);
+    const bool scales = t->action_gain != 0.0f && hl_is_finite(gain);
+    return hl_clamp(scales ? fmaf(output, gain, high - gain) : output, low, high);
+}
+
+// The first legal arg-max of each component's outputs, or the outputs as values within their
+// bounds. False if an output is NaN or nothing is legal.
+HL_FN bool job_choose(const EpisodeJobs *t, const float *outputs, const uint8_t *mask,
+                      HlAction *action) {
+    const HlActionSpace *space = &t->space;
+    bool sound = true;
+    NO_UNROLL
+    for (int32_t j = 0, first = 0; j < space->count; j++) {
+        if (space->kind == HL_CONTINUOUS) {
+            sound &= outputs[j] == outputs[j];
+            action[j].value = job_value(t, j, outputs[j]);
+            continue;
+        }
+        int32_t best = -1;
+        float most = 0.0f;
+        GPU_UNROLL(4)
+        for (int32_t i = 0; i < space->choices[j]; i++) {
+            float output = outputs[first + i];
+            bool better = (!mask || mask[first + i]) & ((best < 0) | (output > most));
+            sound &= output == output;
+            best = better ? i : best;
+            most = better ? output : most;
+        }
+        sound &= best >= 0;
+        action[j].choice = best;
+        first += space->choices[j];
+    }
+    return sound;
+}
+
+// Whether this step ends the trial, whose result is then stored.
+HL_FN bool job_ends(const EpisodeJobs *t, int64_t job, StepResult outcome) {
+    bool cut = outcome.episode.length == t->last_step;
+    if (cut) outcome.episode.total_reward += t->penalty;
+    if (cut || outcome.done != DONE_NONE) t->episodes[job] = outcome.episode;
+    return cut || outcome.done != DONE_NONE;
+}
+
+// For a brain that cannot act. The attempt counts as a step.
+HL_FN void job_fails(const EpisodeJobs *t, int64_t job, int32_t step) {
+    Episode episode = {not_a_number(), step};
+    t->episodes[job] = episode;
+}
+
+// The resident episode: its most lanes, and where its parts lie in scratch memory, in bytes.
+enum { EPISODE_LANES = 256, LIGHT_EPISODE_LANES = 128 };
+
+typedef struct {
+    EpisodeJobs jobs;
+    int32_t instance, action, environment, obs, weights, state, work;
+} TeamEpisodes;
+
+#endif

@@ -1,0 +1,73 @@
+// The CPU's version of low_rank.cuh, in fp32. A slot whose trial is over takes the next.
+//
+// The includer has defined EnvInstance, instance_step, instance_reset and instance_observe.
+#ifndef KERNELS_EVOLVE_LOW_RANK_CPU_H
+#define KERNELS_EVOLVE_LOW_RANK_CPU_H
+
+#include "kernels/evolve/low_rank_tile.h"
+
+HL_FN EnvBatch low_rank_batch(const EnvBatch *batch, const LowRankTile *tile, int32_t slot) {
+    RngKey key = {tile->seeds[slot], tile->indices[slot], SLOT_PLAYING};
+    return batch_from(batch, &key, 0);
+}
+
+// Frees the slots for which `over` is set, and gives the count of the others.
+HL_FN int32_t low_rank_vacate(LowRankTile *tile, const LowRankEpisodes *a, EnvInstance *instances,
+                              const bool *over, int32_t slots) {
+    for (int32_t slot = slots - 1; slot >= 0; slot--) {
+        if (!over[slot] || slot == --slots) continue;
+        low_rank_tile_move(tile, a, slot, slots);
+        instances[slot] = instances[slots];
+    }
+    return slots;
+}
+
+// Whether every slot could act. Those that could not have failed.
+HL_FN bool low_rank_check(const LowRankTile *tile, const EpisodeJobs *t,
+                          const EnvInstance *instances, bool *over, int32_t slots) {
+    bool all = true;
+    for (int32_t slot = 0; slot < slots; slot++) {
+        over[slot] = !tile->acts[slot];
+        all &= tile->acts[slot];
+        if (over[slot]) job_fails(t, tile->jobs[slot], instances[slot].episode.length + 1);
+    }
+    return all;
+}
+
+__attribute__((flatten)) static void low_rank_cpu(const void *given, int64_t begin, int64_t end,
+                                                  void *scratch) {
+    const LowRankEpisodes *a = given;
+    const EpisodeJobs *t = &a->jobs;
+    const EnvBatch batch = t->batch;
+    LowRankTile *tile = scratch;
+    EnvInstance *instances = (EnvInstance *)(tile + 1);
+    int64_t next = t->first + begin * TILE_JOBS, last = t->first + MIN(end * TILE_JOBS, t->count);
+    low_rank_tile_open(tile, a);
+    bool over[TILE_SLOTS];
+    for (int32_t slots = 0; slots > 0 || next < last;
+         slots = low_rank_vacate(tile, a, instances, over, slots)) {
+        for (; slots < TILE_SLOTS && next < last; slots++) {
+            low_rank_tile_slot(tile, a, slots, next++);
+            EnvBatch own = low_rank_batch(&batch, tile, slots);
+            instances[slots] = (EnvInstance){0};
+            instance_reset(&own, &instances[slots], 0, hl_alone());
+        }
+        for (int32_t slot = 0; slot < slots; slot++)
+            instance_observe(&batch, &instances[slot],
+                             obs_row(&batch.obs, tile->observations, slot), hl_alone());
+        low_rank_tile_act(tile, a, slots);
+        if (!low_rank_check(tile, t, instances, over, slots)) continue;
+        INDEPENDENT
+        for (int64_t slot = 0; slot < slots; slot++) {
+            EnvBatch own = low_rank_batch(&batch, tile, (int32_t)slot);
+            EnvInstance instance = instances[slot];
+            tile->outcomes[slot] =
+                instance_step(&own, &instance, 0, tile->actions + slot * batch.components);
+            instances[slot] = instance;
+        }
+        for (int32_t slot = 0; slot < slots; slot++)
+            over[slot] = job_ends(t, tile->jobs[slot], tile->outcomes[slot]);
+    }
+}
+
+#endif

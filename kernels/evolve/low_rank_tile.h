@@ -1,0 +1,36 @@
+// On a CPU, a core passes a tile of members through the network that they share, with a member in
+// each lane of its vectors. low_rank.cuh gives the method.
+#ifndef KERNELS_EVOLVE_LOW_RANK_TILE_H
+#define KERNELS_EVOLVE_LOW_RANK_TILE_H
+
+#include "kernels/evolve/low_rank.h"
+
+enum { TILE_SLOTS = 64, TILE_JOBS = 128 }; // at once, and for each index of a launch
+
+enum {
+    LOW_RANK_MAX_FACTORS =
+        LOW_RANK_INPUTS + 4 * LOW_RANK_HIDDEN + LOW_RANK_OUTPUTS + LOW_RANK_LAYERS,
+    LOW_RANK_MAX_WORDS = LOW_RANK_INPUTS + LOW_RANK_OUTPUTS / 4 // of an observation
+};
+
+// It lives in a worker's scratch memory. The slots that play are the first ones.
+typedef struct {
+    _Alignas(64) float x[2][LOW_RANK_INPUTS * TILE_SLOTS]; // a layer's inputs and its outputs
+    float biases[LOW_RANK_LAYERS][LOW_RANK_HIDDEN][TILE_SLOTS];
+    float factors[LOW_RANK_MAX_FACTORS][TILE_SLOTS], sigmas[TILE_SLOTS];
+    float observations[TILE_SLOTS * LOW_RANK_MAX_WORDS];
+    HlAction actions[TILE_SLOTS * LOW_RANK_OUTPUTS];
+    StepResult outcomes[TILE_SLOTS];
+    uint64_t seeds[TILE_SLOTS];
+    int64_t indices[TILE_SLOTS], jobs[TILE_SLOTS];
+    bool acts[TILE_SLOTS];
+} LowRankTile;
+
+void low_rank_tile_open(LowRankTile *tile, const LowRankEpisodes *a);
+// Gives a slot its trial's noise and streams.
+void low_rank_tile_slot(LowRankTile *tile, const LowRankEpisodes *a, int32_t slot, int64_t job);
+void low_rank_tile_move(LowRankTile *tile, const LowRankEpisodes *a, int32_t to, int32_t from);
+// From the observations of the first slots to their actions.
+void low_rank_tile_act(LowRankTile *tile, const LowRankEpisodes *a, int32_t slots);
+
+#endif

@@ -1,0 +1,221 @@
+#include "kernels/evolve/openai_es.h"
+
+enum { MAX_SLICES = 128 };
+
+// How many places hold a key above `key`, or with `or_equal` not below it.
+HL_FN int32_t places_ahead(const OpenAiEs *a, double key, bool or_equal) {
+    int32_t low = 0, high = a->population.size;
+    while (low < high) {
+        int32_t middle = (low + high) / 2;
+        double other = ranking_key(a->by_score[middle].score);
+        if (other > key || (or_equal && other == key)) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+// Members that tie share the mean of their first and last place.
+HL_FN void openai_centre_ranks(const OpenAiEs *a, int64_t place) {
+    const Ranked *own = a->by_score + place;
+    int32_t size = a->population.size, first = (int32_t)place, last = first;
+    double key = ranking_key(own->score);
+    if (first > 0 && ranking_key(own[-1].score) == key) first = places_ahead(a, key, false);
+    if (last + 1 < size && ranking_key(own[1].score) == key) last = places_ahead(a, key, true) - 1;
+    a->ranks[own->member] = size - 1 - first - last;
+    if (place == 0)
+        *a->adam.step =
+            adam_decide(*a->population.generation + 1, a->options.learning_rate, 0, INFINITY);
+}
+DECLARE_KERNEL(openai_centre_ranks, OpenAiEs)
+ITEM_KERNEL(openai_centre_ranks, OpenAiEs)
+
+HL_FN int32_t pair_weight(const OpenAiEs *a, int64_t pair) {
+    return a->ranks[2 * pair] - a->ranks[2 * pair + 1];
+}
+
+// One team's work.
+typedef struct {
+    int32_t slice, begin, size; // its genes
+    double *sums;               // [size]
+} TileSums;
+
+HL_FN TileSums share_of(const OpenAiEs *a, int64_t index) {
+    int32_t slice = (int32_t)index / a->tiles, begin = (int32_t)index % a->tiles * a->tile;
+    TileSums share = {slice, begin, MIN(a->tile, a->population.length - begin),
+                      a->sums + (int64_t)slice * a->population.length + begin};
+    return share;
+}
+
+enum { FULL_QUADS = 128, FULL_TILE = 4 * FULL_QUADS };
+
+// A lane touches only its own part of the scratch memory.
+HL_FN void openai_sum_full(const OpenAiEs *a, int64_t index, HlTeam team) {
+    TileSums share = share_of(a, index);
+    int32_t quads = DIVIDE_UP(share.size, 4);
+    float *sums = (float *)team.scratch; // [4][FULL_QUADS]
+    HL_EACH (team, quad, quads)
+        for (int32_t j = 0; j < 4; j++) sums[j * FULL_QUADS + quad] = 0;
+    for (int32_t pair = share.slice; pair < a->population.size / 2; pair += a->slices) {
+        float weight = (float)pair_weight(a, pair);
+        INDEPENDENT
+        HL_EACH (team, quad, quads) {
+            float normals[4];
+            noise_normals(&a->population, pair, share.begin / 4 + quad, normals);
+            UNROLL
+            for (int32_t j = 0; j < 4; j++)
+                sums[j * FULL_QUADS + quad] = fmaf(weight, normals[j], sums[j * FULL_QUADS + quad]);
+        }
+    }
+    HL_EACH (team, quad, quads)
+        for (int32_t j = 0; j < MIN(4, share.size - 4 * quad); j++)
+            share.sums[4 * quad + j] = sums[j * FULL_QUADS + quad];
+}
+DECLARE_KERNEL(openai_sum_full, OpenAiEs)
+TEAM_KERNEL(openai_sum_full, OpenAiEs, FULL_QUADS)
+
+// Low-rank noise is a sum of terms, `rank` for each pair, and a team takes a batch of them at once.
+// A bundle holds one factor's signs in 32 terms, so that the exclusive or of two holds a gene's.
+// Each DIGIT bits of that look up their signed sum of weights. Sums are whole numbers, so the size
+// of a digit changes no result: 4 keeps a table free of bank conflicts.
+enum { BUNDLES = 8, BATCH = 32 * BUNDLES, LOW_RANK_LANES = 512 };
+enum { GPU_DIGIT = 4, DIGIT = HL_GPU ? GPU_DIGIT : 8 };
+
+typedef struct {
+    int32_t weights[BATCH];
+    uint32_t signs[4][BATCH]; // of 128 factors
+    int32_t tables[BATCH / DIGIT][1 << DIGIT];
+} NoiseBatch;
+
+HL_FN int64_t term_count(const Population *p) { return (int64_t)(p->size / 2) * p->rank; }
+
+HL_FN void tabulate_weights(const OpenAiEs *a, int64_t first, NoiseBatch *batch, HlTeam team) {
+    const Population *p = &a->population;
+    HL_EACH (team, term, BATCH) {
+        bool present = first + term < term_count(p);
+        batch->weights[term] = present ? pair_weight(a, (first + term) / p->rank) : 0;
+    }
+    hl_sync(team);
+    HL_EACH (team, entry, (BATCH / DIGIT) << DIGIT) {
+        int32_t digit = entry >> DIGIT, bits = entry & ((1 << DIGIT) - 1), sum = 0;
+        for (int32_t bit = 0; bit < DIGIT; bit++)
+            sum += (1 - 2 * (bits >> bit & 1)) * batch->weights[digit * DIGIT + bit];
+        batch->tables[digit][bits] = sum;
+    }
+}
+
+// `bundles` is [BUNDLES][factor_count].
+HL_FN void bundle_factors(const Population *p, int64_t first, NoiseBatch *batch, uint32_t *bundles,
+                          HlTeam team) {
+    int32_t quads = factor_words(p) / 4, rank = p->rank;
+    int32_t first_pair = (int32_t)(first / rank), first_k = (int32_t)(first % rank);
+    for (int32_t quad = 0; quad < quads; quad++) {
+        HL_EACH (team, term, BATCH) {
+            uint32_t words[4];
+            int32_t k = first_k + term;
+            noise_signs(p, first_pair + k / rank, k % rank * quads + quad, words);
+            for (int32_t i = 0; i < 4; i++) batch->signs[i][term] = words[i];
+        }
+        hl_sync(team);
+        HL_EACH (team, cell, BUNDLES * 128) {
+            int32_t bundle = cell / 128, factor = 128 * quad + cell % 128;
+            if (factor >= p->factor_count) continue;
+            const uint32_t *signs = &batch->signs[factor / 32 % 4][32 * bundle];
+            uint32_t bits = 0;
+            for (int32_t term = 0; term < 32; term++)
+                bits |= (signs[term] >> factor % 32 & 1) << term;
+            bundles[bundle * p->factor_count + factor] = bits;
+        }
+        hl_sync(team);
+    }
+}
+
+HL_FN void openai_sum_low_rank(const OpenAiEs *a, int64_t index, HlTeam team) {
+    const Population *p = &a->population;
+    TileSums share = share_of(a, index);
+    NoiseBatch *batch = (NoiseBatch *)team.scratch;
+    uint32_t *bundles = a->bundles + index * BUNDLES * p->factor_count;
+    for (int64_t number = share.slice; number * BATCH < term_count(p); number += a->slices) {
+        tabulate_weights(a, number * BATCH, batch, team);
+        bundle_factors(p, number * BATCH, batch, bundles, team);
+        HL_EACH (team, i, share.size) {
+            GeneFactors gene = p->factors[share.begin + i];
+            int64_t total = 0;
+            UNROLL
+            for (int32_t bundle = 0; bundle < BUNDLES; bundle++) {
+                const uint32_t *factors = bundles + bundle * p->factor_count;
+                uint32_t signs = factors[gene.row] ^ factors[gene.column];
+                int32_t sum = 0;
+                UNROLL
+                for (int32_t digit = 0; digit < 32 / DIGIT; digit++)
+                    sum += batch->tables[bundle * (32 / DIGIT) + digit]
+                                        [signs >> digit * DIGIT & ((1 << DIGIT) - 1)];
+                total += sum;
+            }
+            share.sums[i] = (number == share.slice ? 0 : share.sums[i]) + (double)total;
+        }
+        hl_sync(team);
+    }
+}
+DECLARE_KERNEL(openai_sum_low_rank, OpenAiEs)
+TEAM_KERNEL(openai_sum_low_rank, OpenAiEs, LOW_RANK_LANES)
+
+HL_FN void openai_move(const OpenAiEs *a, int64_t gene) {
+    const Population *p = &a->population;
+    double sum = 0;
+    GPU_UNROLL(16)
+    for (int32_t slice = 0; slice < a->slices; slice++)
+        sum += a->sums[(int64_t)slice * p->length + gene];
+    double scale = 0.5 / ((p->size - 1.0) * p->size * p->sigma * sqrt((double)MAX(p->rank, 1)));
+    AdamState old = adam_load(&a->adam, gene);
+    adam_update(&a->adam, *a->adam.step, gene, old,
+                fmaf(a->options.weight_decay, old.parameter, (float)(-scale * sum)));
+}
+DECLARE_KERNEL(openai_move, OpenAiEs)
+ITEM_KERNEL(openai_move, OpenAiEs)
+
+#if !HL_GPU
+void openai_plan(OpenAiEs *a, Memory *memory) {
+    const Population *p = &a->population;
+    bool full = p->noise == NOISE_FULL;
+    // Each low-rank team bundles every factor, which a long tile repays.
+    a->tile = full ? FULL_TILE : MAX(8192, 4 * p->factor_count);
+    a->tiles = (int32_t)DIVIDE_UP((int64_t)p->length, a->tile);
+    int64_t pieces = full ? DIVIDE_UP(p->size / 2, 16) : DIVIDE_UP(term_count(p), BATCH);
+    int32_t enough_teams = full ? 2048 : 256; // to fill a GPU
+    a->slices = (int32_t)MIN(pieces, MIN(DIVIDE_UP(enough_teams, a->tiles), MAX_SLICES));
+
+    MEMORY_ADD(memory, a->ranks, p->size);
+    MEMORY_ADD(memory, a->sums, (int64_t)a->slices * p->length);
+    if (!full)
+        MEMORY_ADD(memory, a->bundles, (int64_t)a->slices * a->tiles * BUNDLES * p->factor_count);
+    a->adam.size = p->length;
+    a->adam.epsilon = 1e-8f;
+    MEMORY_ADD(memory, a->adam.step, 1);
+    buffer_persist(MEMORY_ADD(memory, a->adam.means, p->length), "adam.means", TENSOR_F32);
+    buffer_persist(MEMORY_ADD(memory, a->adam.squares, p->length), "adam.squares", TENSOR_F32);
+}
+
+void openai_start(const OpenAiEs *a, Queue *queue) {
+    queue_zero(queue, a->adam.means, sizeof(float) * (size_t)a->adam.size);
+    queue_zero(queue, a->adam.squares, sizeof(float) * (size_t)a->adam.size);
+}
+
+void openai_step(const OpenAiEs *a, Queue *queue) {
+    const Population *p = &a->population;
+    int64_t teams = (int64_t)a->slices * a->tiles, genes = MIN(a->tile, p->length);
+    openai_centre_ranks_launch(queue, grid_items(p->size, 10), a);
+    if (p->noise == NOISE_FULL) {
+        int64_t cost = genes * (p->size / 2 / a->slices);
+        openai_sum_full_launch(queue,
+                               grid_teams(teams, FULL_QUADS, FULL_TILE * sizeof(float), cost), a);
+    } else {
+        size_t scratch =
+            offsetof(NoiseBatch, tables) + sizeof(int32_t[BATCH / GPU_DIGIT][1 << GPU_DIGIT]);
+        if (!queue->device->is_gpu) scratch = sizeof(NoiseBatch);
+        int64_t cost = (genes / 16 + 50) * (term_count(p) / a->slices);
+        openai_sum_low_rank_launch(queue, grid_teams(teams, LOW_RANK_LANES, (int32_t)scratch, cost),
+                                   a);
+    }
+    openai_move_launch(queue, grid_items(p->length, 5 + a->slices), a);
+}
+#endif

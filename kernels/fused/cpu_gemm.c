@@ -1,0 +1,59 @@
+#include "kernels/fused/cpu_gemm.h"
+
+#include "kernels/device/kernel.h"
+#include "kernels/device/vector.h"
+
+// ROWS x VECTORS sums and VECTORS operands fill the register file.
+enum { WIDTH = VECTOR_WIDTH, VECTORS = WIDTH == 8 ? 2 : 4 };
+enum { ROWS = 6, NARROW_ROWS = 8 };
+
+typedef int32_t Bits __attribute__((vector_size(4 * WIDTH)));
+
+// `rows` and `vectors` are constants at each call, so the loops over them unroll.
+static inline __attribute__((always_inline)) void
+multiply_block(const SmallGemm *p, int64_t row, int64_t column, int64_t rows, int64_t vectors) {
+    Vector sums[NARROW_ROWS][VECTORS];
+    UNROLL
+    for (int64_t i = 0; i < rows; i++) {
+        const Vector *start = (const Vector *)(p->start + (row + i) * p->start_row + column);
+        UNROLL
+        for (int64_t v = 0; v < vectors; v++) sums[i][v] = start[v];
+    }
+    const float *a = p->a + row * p->a_row, *b = p->b + column;
+    for (int64_t left = p->k; left > 0; left--, a += p->a_step, b += p->n) {
+        UNROLL
+        for (int64_t i = 0; i < rows; i++) {
+            UNROLL
+            for (int64_t v = 0; v < vectors; v++)
+                sums[i][v] =
+                    vector_fma(vector_of(a[i * p->a_row]), ((const Vector *)b)[v], sums[i][v]);
+        }
+    }
+    UNROLL
+    for (int64_t i = 0; i < rows; i++) {
+        UNROLL
+        for (int64_t v = 0; v < vectors; v++) {
+            Vector *c = (Vector *)(p->c + (row + i) * p->n + column) + v;
+            if (p->finish == FINISH_PLAIN) *c = sums[i][v];
+            else if (p->finish == FINISH_TANH_GRAD) *c = sums[i][v] * (1.0f - *c * *c);
+            else *c = (Vector)((Bits)sums[i][v] & (*c > 0.0f));
+        }
+    }
+}
+
+static inline __attribute__((always_inline)) void
+multiply_columns(const SmallGemm *p, int64_t column, int64_t rows, int64_t vectors) {
+    int64_t row = 0;
+    for (; row + rows <= p->m; row += rows) multiply_block(p, row, column, rows, vectors);
+    for (; row + 4 <= p->m; row += 4) multiply_block(p, row, column, 4, vectors);
+    for (; row + 2 <= p->m; row += 2) multiply_block(p, row, column, 2, vectors);
+    if (row < p->m) multiply_block(p, row, column, 1, vectors);
+}
+
+void small_gemm(const SmallGemm *product) {
+    const SmallGemm p = *product;
+    const int64_t wide = (int64_t)VECTORS * WIDTH;
+    int64_t column = 0;
+    for (; column + wide <= p.n; column += wide) multiply_columns(&p, column, ROWS, VECTORS);
+    for (; column < p.n; column += WIDTH) multiply_columns(&p, column, NARROW_ROWS, 1);
+}

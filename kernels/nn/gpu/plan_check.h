@@ -1,0 +1,34 @@
+// Operands for which a product in bf16 is exact, and a fingerprint to compare its results by.
+#ifndef KERNELS_NN_GPU_PLAN_CHECK_H
+#define KERNELS_NN_GPU_PLAN_CHECK_H
+
+#include "kernels/device/numbers.h"
+
+// Of bf16, and a multiple of eight long.
+typedef struct {
+    void *numbers;
+    int64_t count;
+    int64_t terms; // in the sums that it must keep small
+} PlanCheckArray;
+
+typedef struct {
+    void *numbers;
+    uint64_t *print;
+    int64_t vectors;
+    uint64_t seed;
+    uint32_t chance; // of a number that is not zero, in 2^-31
+    int32_t threads;
+    bool bf16;
+} PlanCheck;
+
+DECLARE_KERNEL(plan_check_draw, PlanCheck)
+DECLARE_KERNEL(plan_check_hash, PlanCheck)
+
+#if !HL_GPU
+// With -1, 0 and 1, and so many zeros that sums stay within 256, where bf16 holds whole numbers.
+void plan_check_fill(PlanCheckArray array, uint64_t seed, Queue *queue);
+// Adds a hash of the numbers' values and places to *print.
+void plan_check_fingerprint(uint64_t *print, void *numbers, int64_t count, bool bf16, Queue *queue);
+#endif
+
+#endif

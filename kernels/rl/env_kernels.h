@@ -1,0 +1,28 @@
+// The kernels that are compiled for each environment.
+#ifndef KERNELS_RL_ENV_KERNELS_H
+#define KERNELS_RL_ENV_KERNELS_H
+
+#include "kernels/rl/env_batch.h"
+
+// A fused kernel for networks of up to these sizes.
+typedef struct {
+    int32_t hidden, inputs;
+    const Kernel *kernel;
+} FusedShape;
+
+// Each of the first six takes a EnvBatch, and an index for each environment.
+typedef struct {
+    const Kernel *start;     // zeroes, resets and observes
+    const Kernel *step;      // one phase, on a thread
+    const Kernel *slot_step; // the same, in a batch with origins
+    const Kernel *team_step; // one phase, on a team; NULL if there is none
+    const Kernel *observe;
+    const Kernel *restart; // resets and observes where the last step ended an episode
+    int32_t lanes, scratch, phases;
+    uint32_t team_phases;
+    const FusedShape *rollouts; // ends with zeros; NULL if the environment is too heavy to fuse
+    const Kernel *episode;      // takes ResidentEpisodes; NULL if a step has phases
+    const Kernel *low_rank;     // takes a LowRank; NULL where there are no rollouts
+} EnvKernels;
+
+#endif

@@ -1,0 +1,7 @@
+if(HOTLOOP_MPI)
+    hotloop_add_sources(EXCEPT no_mpi.c)
+    target_link_libraries(hotloop PRIVATE MPI::MPI_C)
+else()
+    hotloop_add_sources(EXCEPT mpi.c)
+endif()
+hotloop_add_kernels(hotloop traffic.c)

@@ -1,4 +1,0 @@
-// Othello on 8 x 8 cells.
-enum { ROWS = 8, COLUMNS = ROWS, MOVES = ROWS * COLUMNS + 1 };
-
-#include "sim/board/reversi.h"

@@ -1,0 +1,70 @@
+// What to say of a name that is no environment here.
+#include "base/file.h"
+#include "sim/env_config.h"
+
+#define WRITE_ONE "; `hotloop list` shows those it has, and `hotloop new-env` starts your own in C"
+
+// Regular expressions for an id without its module, its version and Atari's endings.
+static const struct {
+    const char *what, *patterns;
+} lacking[] = {
+    {"a MuJoCo task", "Ant|HalfCheetah|Hopper|Humanoid(Standup)?|Inverted(Double)?Pendulum|Pusher|"
+                      "Reacher|Swimmer|Walker2d|dm_control/.*|Fetch.*|Hand(Manipulate|Reach).*"},
+    {"a Box2D task", "BipedalWalker.*|CarRacing|LunarLander.*"},
+    {"a PyBullet task", ".*BulletEnv|Panda.*"},
+    {"one of Gymnasium's text games", "Blackjack|CliffWalking.*|FrozenLake.*|Taxi"},
+    {"an environment of another library",
+     "MiniGrid-.*|BabyAI-.*|MinAtar/"
+     ".*|.*-MinAtar|procgen-.*|highway.*|parking|Isaac-.*|SuperMarioBros.*|"
+     "Vizdoom.*"},
+    {"an Atari game",
+     "(ALE/)?(Adventure|AirRaid|Atlantis2|Backgammon|BasicMath|Blackjack|Carnival|Casino|Combat|"
+     "Crossbow|Darkchambers|DonkeyKong|Earthworld|ElevatorAction|Entombed|Et|FlagCapture|Frogger|"
+     "Galaxian|Hangman|HauntedHouse|HumanCannonball|JourneyEscape|Joust|Kaboom|KeystoneKapers|"
+     "KingKong|Klax|Koolaid|LaserGates|LostLuggage|MarioBros|MazeCraze|MiniatureGolf|MrDo|Pacman|"
+     "Pitfall2|Pooyan|SirLancelot|SpaceWar|Superman|Tetris|TicTacToe3D|Trondead|Turmoil|"
+     "VideoCheckers|VideoChess|VideoCube|Warlords|WordZapper)|ALE/Othello"}};
+
+bool env_check_name(const char *id, Error *error) {
+    if (path_ends_with(id, ".py"))
+        return FAIL_INPUT(
+            error,
+            "%.500s is Python, which cannot run in a kernel; `hotloop new-env` starts "
+            "an environment in C",
+            id);
+    for (int i = 0; i < COUNT_OF(lacking); i++) {
+        if (!text_matches(id, "(.*:)?(%s)(NoFrameskip|Deterministic|-ram.*)?(-v[0-9]+)?",
+                          lacking[i].patterns))
+            continue;
+        return FAIL_INPUT(error, "%.100s is %s, which hotloop does not have%s", id, lacking[i].what,
+                          i + 1 < COUNT_OF(lacking)
+                              ? WRITE_ONE
+                              : "; env=atari runs any cartridge, given env_kwargs.rom and "
+                                "env_kwargs.score_addresses");
+    }
+    return true;
+}
+
+json_t *env_suggest(Suggestion *suggestion) {
+    json_t *ids = json_array(), *id;
+    for (const Registration *entry = env_registry; entry->id; entry++) {
+        json_t *more = entry->hooks && entry->hooks->ids ? entry->hooks->ids() : NULL;
+        json_array_append_new(ids, json_string(entry->id));
+        json_array_extend(ids, more);
+        json_decref(more);
+    }
+    size_t index;
+    json_array_foreach (ids, index, id) suggestion_offer(suggestion, json_string_value(id));
+    return ids;
+}
+
+bool env_refuse_name(const char *id, Error *error) {
+    if (!env_check_name(id, error)) return false;
+    Suggestion suggestion = {.typed = id};
+    json_t *ids = env_suggest(&suggestion);
+    error_set(error, ERROR_INPUT, "unknown environment '%.100s'%s", id,
+              suggestion.best ? suggestion_text(&suggestion).text
+                              : "; `hotloop list` shows those there are");
+    json_decref(ids);
+    return false;
+}

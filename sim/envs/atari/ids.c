@@ -1,0 +1,49 @@
+// Gymnasium's ids of the games, and the options that each stands for.
+#include <string.h>
+#include <strings.h>
+
+#include "base/config.h"
+#include "sim/envs/atari/family.h"
+#include "sim/envs/atari/games.h"
+
+static const struct {
+    const char *before, *after, *options;
+} forms[] = {
+    {"", "NoFrameskip-v4", "{}"},
+    {"ALE/", "-v5", "{frameskip: 4, repeat_action_probability: 0.25}"},
+    {"", "-v4", "{frameskip: [2, 5]}"},
+    {"", "NoFrameskip-v0", "{repeat_action_probability: 0.25}"},
+    {"", "-v0", "{frameskip: [2, 5], repeat_action_probability: 0.25}"},
+};
+
+static ShortText spell(const Game *game, int form) {
+    ShortText id;
+    snprintf(id.text, sizeof id.text, "%s%s%s", forms[form].before, game->title, forms[form].after);
+    return id;
+}
+
+json_t *atari_id_options(const char *id, ShortText *spelling) {
+    // Gymnasium lets an id name the module that registers it.
+    if (strncasecmp(id, "ale_py:", 7) == 0) id += 7;
+    for (const Game *game = atari_games; game->name; game++)
+        for (int form = 0; form < COUNT_OF(forms); form++) {
+            *spelling = spell(game, form);
+            if (strcasecmp(id, spelling->text) != 0) continue;
+            Error never;
+            const char *text = forms[form].options;
+            json_t *options = config_parse(text, strlen(text), id, &never);
+            json_object_update_new(options,
+                                   json_pack("{s:s, s:b, s:b}", "game", game->name,
+                                             "full_action_space", false, "preprocess", false));
+            return options;
+        }
+    return NULL;
+}
+
+json_t *atari_ids(void) {
+    json_t *ids = json_array();
+    for (const Game *game = atari_games; game->name; game++)
+        for (int form = 0; form < COUNT_OF(forms); form++)
+            json_array_append_new(ids, json_string(spell(game, form).text));
+    return ids;
+}

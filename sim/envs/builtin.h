@@ -1,0 +1,43 @@
+// The built-in environments, as rows of a registry.
+#ifndef SIM_ENVS_BUILTIN_H
+#define SIM_ENVS_BUILTIN_H
+
+#include "sim/envs/atari/family.h"
+#include "sim/envs/lab/family.h"
+#include "sim/envs/market/family.h"
+
+extern const Environment acrobot_environment, atari_environment, breakout_environment,
+    cartpole_environment, heist_environment, lab_environment, market_environment,
+    mountain_car_environment, mountain_car_continuous_environment, pendulum_environment,
+    quadrotor_environment;
+extern const Environment connect4_environment, othello_environment, othello6_environment,
+    tictactoe_environment;
+
+// clang-format off
+#define BUILTIN_ENVIRONMENTS                                                                       \
+    {"Acrobot-v1", &acrobot_environment, 0, "Swing a double pendulum above a line", 0},            \
+    {"CartPole-v0", &cartpole_environment, 200, "Balance a pole on a cart for 200 steps", 0},      \
+    {"CartPole-v1", &cartpole_environment, 0, "Balance a pole on a cart for 500 steps", 0},        \
+    {"MountainCar-v0", &mountain_car_environment, 0, "Rock a weak car out of a valley", 0},        \
+    {"MountainCarContinuous-v0", &mountain_car_continuous_environment, 0,                          \
+     "The same with a throttle, paying for fuel", 0},                                              \
+    {"Pendulum-v1", &pendulum_environment, 0, "Swing a pendulum up and hold it there", 0},         \
+    {"atari", &atari_environment, 0,                                                               \
+     "An Atari 2600, also under ids such as PongNoFrameskip-v4 and ALE/Pong-v5", &atari_hooks},   \
+    {"breakout", &breakout_environment, 0, "Knock down a wall of bricks with a ball", 0},          \
+    {"heist", &heist_environment, 0, "Fetch keys, open doors and reach the gem of a maze", 0},     \
+    {"market", &market_environment, 0, "Trade one asset, on a price file or a synthetic series",   \
+     &market_hooks},                                                                              \
+    {"quadrotor", &quadrotor_environment, 0,                                                       \
+     "Fly a randomised quadrotor to a target and hover", 0},                                      \
+    {LAB_PUZZLE_ID, &lab_environment, 0,                                                           \
+     "In first person, use keys in the right order to reach a goal", &lab_hooks},                 \
+    {LAB_ARENA_ID, &lab_environment, 0, "In first person, collect apples and avoid lemons",        \
+     &lab_hooks},                                                                                 \
+    {"tictactoe", &tictactoe_environment, 0, "Two players: three in a row", 0},                    \
+    {"connect4", &connect4_environment, 0, "Two players: drop discs until four are in a row", 0},  \
+    {"othello6", &othello6_environment, 0, "Two players: Othello on 6 x 6 cells", 0},              \
+    {"othello", &othello_environment, 0, "Two players: Othello on 8 x 8 cells", 0}
+// clang-format on
+
+#endif

@@ -1,0 +1,12 @@
+// The first-person levels' part on the host.
+#ifndef SIM_ENVS_LAB_FAMILY_H
+#define SIM_ENVS_LAB_FAMILY_H
+
+#include "sim/env_config.h"
+
+#define LAB_ARENA_ID "seekavoid_arena_01"
+#define LAB_PUZZLE_ID "rooms_keys_doors_puzzle"
+
+extern const EnvHostHooks lab_hooks;
+
+#endif

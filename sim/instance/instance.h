@@ -1,0 +1,140 @@
+// One instance of the environment whose source precedes this file, with what its caller keeps:
+// the time limit, the episode's total, and the position of its random streams.
+#ifndef SIM_INSTANCE_INSTANCE_H
+#define SIM_INSTANCE_INSTANCE_H
+
+#include "kernels/rl/env_batch.h"
+
+#ifdef HL_TEAM_LANES
+#define WITH_TEAM(team) , team
+#else
+#define WITH_TEAM(team)
+#endif
+
+#ifdef HL_TEAM_PHASES
+#define TEAM_PHASES ((uint32_t)(HL_TEAM_PHASES))
+#else
+#define TEAM_PHASES 0u
+#endif
+
+#ifdef HL_BYTE_OBSERVATION
+typedef uint8_t Observed;
+#else
+typedef float Observed;
+#endif
+
+typedef struct {
+    State state;
+    Episode episode;
+    uint64_t ticks; // steps of all its episodes
+#ifdef HL_PHASES
+    HlStep result;
+#endif
+    float rounding; // what episode.total_reward has lost to it, which Kahan's summation puts back
+} EnvInstance;
+
+// A kernel that takes many steps works on its own copy of a small slot, which can stay in
+// registers. A large one stays in global memory: its copy would be on the stack, which the driver
+// reserves for every thread that the GPU can hold, and would take minutes to compile.
+enum { INSTANCE_IS_SMALL = sizeof(EnvInstance) <= 512 };
+
+#if HL_GPU
+template <bool SMALL> struct InstanceHolder { typedef EnvInstance Type; };
+template <> struct InstanceHolder<false> { typedef EnvInstance &Type; };
+typedef InstanceHolder<INSTANCE_IS_SMALL>::Type InstanceCopyOrReference;
+#endif
+
+HL_FN void instance_reset(const EnvBatch *batch, EnvInstance *instance, int64_t env, HlTeam team) {
+    HlRng rng = hl_rng(batch->seed, RANDOM_RESET, batch->first + env, instance->ticks);
+    reset((const Options *)batch->options, &instance->state, &rng WITH_TEAM(team));
+    if (team.lane == 0) {
+        instance->episode.total_reward = instance->rounding = 0.0f;
+        instance->episode.length = 0;
+    }
+    hl_sync(team);
+}
+
+HL_FN void instance_mask(const EnvBatch *batch, const EnvInstance *instance, float *obs,
+                         HlTeam team) {
+#ifdef HL_ACTION_MASK
+    if (team.lane == 0)
+        mask((const Options *)batch->options, &instance->state, (uint8_t *)(obs + batch->obs.mask));
+#endif
+    (void)batch, (void)instance, (void)obs, (void)team;
+}
+
+#ifndef SIM_CAMERA
+HL_FN void instance_observe(const EnvBatch *batch, const EnvInstance *instance, float *obs,
+                            HlTeam team) {
+    observe((const Options *)batch->options, &instance->state, (Observed *)obs WITH_TEAM(team));
+    instance_mask(batch, instance, obs, team);
+}
+#endif
+
+#ifdef HL_STATISTICS
+#if HL_GPU
+template <typename... Names> char (&count_names(Names...))[sizeof...(Names)];
+enum { STATISTIC_COUNT = sizeof count_names(HL_STATISTICS) };
+#else
+static const char *const statistic_names[] = {HL_STATISTICS};
+enum { STATISTIC_COUNT = COUNT_OF(statistic_names) };
+#endif
+
+HL_FN void instance_add_statistics(const EnvBatch *batch, const EnvInstance *instance,
+                                   int64_t env) {
+    float values[STATISTIC_COUNT];
+    for (int32_t i = 0; i < STATISTIC_COUNT; i++) values[i] = hl_bits_float(0x7fc00000u);
+    statistics((const Options *)batch->options, &instance->state, values);
+    uint64_t stripe = (uint64_t)(batch->first + env) % STATISTIC_STRIPES;
+    const int32_t cohort = batch->cohorts ? batch->cohorts[env] : (int32_t)COHORT_CLOSED;
+    if (batch->cohorts) batch->cohorts[env] = COHORT_OPEN;
+    StatisticSum *sums = batch->statistics + stripe * STATISTIC_COUNT;
+    for (int32_t i = 0; i < STATISTIC_COUNT; i++) statistic_add(sums[i].words[cohort], values[i]);
+}
+#endif
+
+HL_FN StepResult instance_conclude(const EnvBatch *batch, EnvInstance *instance, int64_t env,
+                                   HlStep result) {
+    instance->ticks++;
+    const float term = result.reward + instance->rounding, before = instance->episode.total_reward;
+    instance->episode.total_reward = before + term;
+    instance->rounding = term - (instance->episode.total_reward - before);
+    instance->episode.length++;
+    bool cut = result.truncated || instance->episode.length == batch->time_limit;
+    StepResult outcome = {result.reward,
+                          result.terminated ? DONE_TERMINATED
+                          : cut             ? DONE_TRUNCATED
+                                            : DONE_NONE,
+                          instance->episode};
+#ifdef HL_STATISTICS
+    if ((outcome.done != DONE_NONE || instance->episode.length == batch->cut_at) &&
+        batch->statistics)
+        instance_add_statistics(batch, instance, env);
+#endif
+    (void)env;
+    return outcome;
+}
+
+#ifdef HL_PHASES
+// The last phase leaves the outcome.
+HL_FN void instance_phase(const EnvBatch *batch, EnvInstance *instance, int64_t env, int32_t phase,
+                          const HlAction *action, StepResult *outcome, HlTeam team) {
+    HlRng rng =
+        hl_rng(batch->seed, RANDOM_STEP, batch->first + env, instance->ticks * HL_PHASES + phase);
+    step((const Options *)batch->options, &instance->state, action, &rng, phase, &instance->result,
+         team);
+    hl_sync(team);
+    if (team.lane != 0 || phase != HL_PHASES - 1) return;
+    *outcome = instance_conclude(batch, instance, env, instance->result);
+    instance->result = hl_step(0.0f, false);
+}
+#else
+HL_FN StepResult instance_step(const EnvBatch *batch, EnvInstance *instance, int64_t env,
+                               const HlAction *action) {
+    HlRng rng = hl_rng(batch->seed, RANDOM_STEP, batch->first + env, instance->ticks);
+    return instance_conclude(batch, instance, env,
+                             step((const Options *)batch->options, &instance->state, action, &rng));
+}
+#endif
+
+#endif

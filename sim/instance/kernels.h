@@ -1,0 +1,234 @@
+// The kernels and the descriptor of the environment whose source precedes this file.
+// ENV_NAME goes before every name that other files see.
+#include "kernels/rl/random_actions.h"
+#include "sim/environment.h"
+#include "sim/instance/instance.h"
+
+#ifdef HL_TWO_PLAYERS
+#include "sim/instance/game_hooks.h"
+#endif
+
+// A GPU's kernels can be compiled a few at a time.
+#define PART_BATCH 1
+#define PART_EPISODE 2
+#define PART_LOW_RANK 4
+#define PART_ROLLOUTS 8
+#define PART_WRAPPED 16
+#define PART_MULTIRUN_ROLLOUTS 32
+#if defined(SIM_CAMERA) // it is always preprocessed, if only by doing nothing
+#define ENV_PARTS PART_WRAPPED
+#elif defined(HL_TWO_PLAYERS) && !defined(ENV_PARTS)
+#define ENV_PARTS PART_BATCH
+#elif !defined(ENV_PARTS)
+#define ENV_PARTS                                                                                  \
+    (PART_BATCH | PART_EPISODE | PART_LOW_RANK | PART_ROLLOUTS | PART_WRAPPED |                    \
+     PART_MULTIRUN_ROLLOUTS)
+#endif
+
+#define OWN(name) JOIN(ENV_NAME, _##name)
+
+#if defined(HL_TEAM_LANES) || defined(HL_PHASES) || defined(HL_BYTE_OBSERVATION) ||                \
+    defined(HL_TWO_PLAYERS)
+#define LIGHT 0
+#else
+#define LIGHT 1
+#endif
+
+// A kernel with a team for each environment if it asked for one, and otherwise a thread.
+#ifdef HL_TEAM_LANES
+#define TAKES_TEAM true
+#define INSTANCE_KERNEL(name) TEAM_KERNEL(name, EnvBatch, HL_TEAM_LANES)
+#define INSTANCE_KERNEL_OF(name) OWN(name##_kernel)
+#else
+#define TAKES_TEAM false
+#define HL_TEAM_LANES 1
+#define INSTANCE_KERNEL(name) ALONE_KERNEL(name, JOIN(name, _alone))
+#define INSTANCE_KERNEL_OF(name) OWN(name##_alone_kernel)
+#endif
+#define ALONE_KERNEL(name, alone)                                                                  \
+    HL_FN void alone(const EnvBatch *batch, int64_t env) { name(batch, env, hl_alone()); }         \
+    ITEM_KERNEL(alone, EnvBatch)
+
+HL_FN EnvInstance *instance_of(const EnvBatch *batch, int64_t env) {
+    return (EnvInstance *)batch->instances + env;
+}
+
+#if ENV_PARTS & PART_BATCH
+HL_FN void observe_instance(const EnvBatch *batch, int64_t env, HlTeam team) {
+    instance_observe(batch, instance_of(batch, env), obs_row(&batch->obs, batch->observations, env),
+                     team);
+}
+
+#ifndef SIM_OBSERVERS
+HL_FN void OWN(observe)(const EnvBatch *batch, int64_t env, HlTeam team) {
+    EnvBatch own;
+    if (batch_slot(batch, env, SLOT_PLAYING, &own)) observe_instance(&own, env, team);
+}
+INSTANCE_KERNEL(OWN(observe))
+#endif
+
+HL_FN void OWN(start)(const EnvBatch *batch, int64_t env, HlTeam team) {
+    EnvBatch own;
+    if (!batch_slot(batch, env, SLOT_STARTING, &own)) return;
+    HL_EACH (team, i, (int32_t)sizeof(EnvInstance)) ((uint8_t *)instance_of(batch, env))[i] = 0;
+    hl_sync(team);
+    instance_reset(&own, instance_of(batch, env), env, team);
+    observe_instance(batch, env, team);
+}
+INSTANCE_KERNEL(OWN(start))
+
+HL_FN void OWN(restart)(const EnvBatch *batch, int64_t env, HlTeam team) {
+    if (batch->outcomes[env].done == DONE_NONE || batch->no_autoreset) return;
+    instance_reset(batch, instance_of(batch, env), env, team);
+    observe_instance(batch, env, team);
+}
+INSTANCE_KERNEL(OWN(restart))
+
+#ifdef HL_PHASES
+// Each of the two kernels holds only its own phases, so neither pays for the other's registers.
+HL_FN void step_phase(const EnvBatch *batch, int64_t env, uint32_t phases, HlTeam team) {
+    EnvBatch own;
+    if (!batch_slot(batch, env, SLOT_PLAYING, &own)) return;
+    UNROLL
+    for (int32_t phase = 0; phase < HL_PHASES; phase++)
+        if (phases >> phase & 1 && phase == batch->phase)
+            instance_phase(&own, instance_of(batch, env), env, phase,
+                           batch->actions + env * batch->components, &batch->outcomes[env], team);
+}
+#endif
+
+#ifdef HL_TEAM_PHASES
+HL_FN void OWN(team_step)(const EnvBatch *batch, int64_t env, HlTeam team) {
+    step_phase(batch, env, TEAM_PHASES, team);
+}
+TEAM_KERNEL(OWN(team_step), EnvBatch, HL_TEAM_LANES)
+#endif
+
+#ifdef HL_PHASES
+HL_FN void OWN(step)(const EnvBatch *batch, int64_t env) {
+    step_phase(batch, env, ~TEAM_PHASES, hl_alone());
+}
+#else
+HL_FN void OWN(step)(const EnvBatch *batch, int64_t env) {
+    batch->outcomes[env] = instance_step(batch, instance_of(batch, env), env,
+                                         batch->actions + env * batch->components);
+}
+
+#ifndef HL_TWO_PLAYERS
+// A kernel of its own, since looking at origins would keep the other from vectorising.
+HL_FN void OWN(slot_step)(const EnvBatch *batch, int64_t env) {
+    EnvBatch own;
+    if (batch_slot(batch, env, SLOT_PLAYING, &own)) OWN(step)(&own, env);
+}
+ITEM_KERNEL(OWN(slot_step), EnvBatch)
+#endif
+#endif
+ITEM_KERNEL(OWN(step), EnvBatch)
+#endif
+
+#if !defined(HL_NO_DRAW) && (ENV_PARTS & PART_BATCH || defined(SIM_CAMERA))
+HL_FN void OWN(draw)(const DrawArgs *a, int64_t env, HlTeam team) {
+    HlCanvas canvas = {a->pixels, a->width, a->height, team};
+    draw((const Options *)a->batch.options, &instance_of(&a->batch, env)->state, &canvas);
+}
+TEAM_KERNEL(OWN(draw), DrawArgs, DRAW_LANES)
+#endif
+
+#if defined(HL_BYTE_OBSERVATION) && (ENV_PARTS & PART_WRAPPED)
+#include "sim/preprocess/preprocess_frame.h"
+#include "sim/preprocess/step_frames.h"
+
+#if TAKES_TEAM
+HL_FN void OWN(step_frames)(const Wrapping *a, int64_t env, HlTeam team) {
+    step_frames(a, env, team);
+}
+OCCUPANCY_TEAM_KERNEL(OWN(step_frames), Wrapping, HL_TEAM_LANES,
+                      MAX(512 / ROUND_UP(HL_TEAM_LANES, 32), 1))
+#else
+HL_FN void OWN(step_frames)(const Wrapping *a, int64_t thread) {
+    if (thread % a->spacing == 0) step_frames(a, thread / a->spacing, hl_alone());
+}
+ITEM_KERNEL(OWN(step_frames), Wrapping)
+#endif
+
+HL_FN void OWN(preprocess_frame)(const Wrapping *a, int64_t env, HlTeam team) {
+    preprocess_frame(a, env, team);
+}
+OCCUPANCY_TEAM_KERNEL(OWN(preprocess_frame), Wrapping, PREPROCESS_LANES, 8)
+#endif
+
+#if !defined(HL_PHASES) && (ENV_PARTS & PART_EPISODE)
+#include "kernels/evolve/team_episode.h"
+
+HL_FN void OWN(episode)(const TeamEpisodes *a, int64_t index, HlTeam team) {
+    episode_play(a, index, sizeof(Observed) == 1, TAKES_TEAM, team);
+}
+OCCUPANCY_TEAM_KERNEL(OWN(episode), TeamEpisodes, LIGHT ? LIGHT_EPISODE_LANES : EPISODE_LANES,
+                      LIGHT ? 6 : 2)
+#endif
+
+#if LIGHT && (ENV_PARTS & PART_BATCH)
+HL_FN void OWN(random_steps)(const RandomRolloutArgs *a, int64_t env) {
+    const EnvBatch *batch = &a->batch;
+    EnvInstance copy, *instance = INSTANCE_IS_SMALL ? &copy : instance_of(batch, env);
+    // Nobody looks at these episodes' totals, so their rounding is neither loaded nor stored.
+    if (INSTANCE_IS_SMALL) copy = *instance_of(batch, env), copy.rounding = 0.0f;
+    HlAction *action = batch->actions + env * batch->components;
+    HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, instance->ticks);
+    for (int64_t i = env; i < a->steps * batch->count; i += batch->count) {
+        random_action(&a->space, batch->components, &rng, action);
+        StepResult outcome = instance_step(batch, instance, env, action);
+        if (outcome.done != DONE_NONE) instance_reset(batch, instance, env, hl_alone());
+        instance_observe(batch, instance, obs_row(&batch->obs, a->observations, i), hl_alone());
+        a->rewards[i] = outcome.reward;
+        a->dones[i] = (uint8_t)outcome.done;
+    }
+    if (!INSTANCE_IS_SMALL) return;
+    EnvInstance *home = instance_of(batch, env);
+    home->state = copy.state, home->episode = copy.episode, home->ticks = copy.ticks;
+}
+ITEM_KERNEL(OWN(random_steps), RandomRolloutArgs)
+#endif
+
+#if LIGHT
+#include "kernels/fused/layout.h"
+
+#ifdef ROLLOUT_SHAPES
+#elif !defined(HL_MAX_OBSERVATION)
+#define ROLLOUT_SHAPES FUSED_SHAPES
+#elif HL_MAX_OBSERVATION > 32
+#define ROLLOUT_SHAPES(X) X(64, 128) X(128, 128)
+#elif HL_MAX_OBSERVATION > 16
+#define ROLLOUT_SHAPES(X) X(64, 32) X(128, 32)
+#else
+#define ROLLOUT_SHAPES(X) X(64, 16) X(128, 16)
+#endif
+
+#if HL_GPU
+#include "kernels/evolve/low_rank.cuh"
+#include "kernels/fused/rollout.cuh"
+#if ENV_PARTS & PART_LOW_RANK
+LOW_RANK_KERNEL(OWN(low_rank_gpu))
+#endif
+#if ENV_PARTS & PART_MULTIRUN_ROLLOUTS
+#define MULTIRUN_ROLLOUT(H, IN) MULTIRUN_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN), H, IN)
+ROLLOUT_SHAPES(MULTIRUN_ROLLOUT)
+#endif
+#define DEFINE_ROLLOUT(H, IN) FUSED_ROLLOUT_KERNEL(OWN(rollout_##H##_##IN##_gpu), H, IN)
+#else
+#include "kernels/evolve/low_rank_cpu.h"
+KERNEL_DESCRIPTOR(OWN(low_rank), LowRankEpisodes, true, low_rank_cpu)
+#define DEFINE_ROLLOUT(H, IN) FUSED_KERNEL(OWN(rollout_##H##_##IN), FusedRollout, H)
+#endif
+#if ENV_PARTS & PART_ROLLOUTS
+ROLLOUT_SHAPES(DEFINE_ROLLOUT)
+#endif
+#endif
+
+#ifdef HL_TWO_PLAYERS
+#include "sim/instance/game.h"
+#endif
+
+#if !HL_GPU
+#include "sim/instance/descriptor.h"
+#endif

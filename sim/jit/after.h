@@ -1,0 +1,49 @@
+// Comes after a user's source, while its macros still stand. The contract's may be written in terms
+// of them, so their values are taken now.
+
+#ifdef HL_TEAM_LANES
+enum { hl_own_lanes = HL_TEAM_LANES };
+#undef HL_TEAM_LANES
+#define HL_TEAM_LANES hl_own_lanes
+#endif
+
+#ifdef HL_TEAM_SCRATCH
+enum { hl_own_scratch = HL_TEAM_SCRATCH };
+#undef HL_TEAM_SCRATCH
+#define HL_TEAM_SCRATCH hl_own_scratch
+#endif
+
+#ifdef HL_PHASES
+enum { hl_own_phases = HL_PHASES };
+#undef HL_PHASES
+#define HL_PHASES hl_own_phases
+#endif
+
+#ifdef HL_TEAM_PHASES
+enum { hl_own_team_phases = HL_TEAM_PHASES };
+#undef HL_TEAM_PHASES
+#define HL_TEAM_PHASES hl_own_team_phases
+#endif
+
+#ifdef HL_STACK_BYTES
+enum { hl_own_stack_bytes = HL_STACK_BYTES };
+#undef HL_STACK_BYTES
+#define HL_STACK_BYTES hl_own_stack_bytes
+#endif
+
+#ifdef HL_LIVES
+HL_FN int32_t hl_own_lives(const State *hl_state) { return HL_LIVES(hl_state); }
+#undef HL_LIVES
+#define HL_LIVES hl_own_lives
+#endif
+
+#ifdef HL_TWO_PLAYERS
+#include "sim/instance/game_hooks.h"
+#endif
+
+// Only the rollout that a run needs is compiled anyway.
+#undef HL_MAX_OBSERVATION
+
+#if defined(HL_NO_OPTIONS) && !HL_GPU
+static const HlOption hl_options[] = {{0}};
+#endif

@@ -1,0 +1,34 @@
+// From a user's source to code for this CPU or for a GPU, through the cache.
+#ifndef SIM_JIT_COMPILE_H
+#define SIM_JIT_COMPILE_H
+
+#include "base/file.h"
+#include "kernels/device/module.h"
+#include "sim/jit/unit.h"
+
+// All zeros for this CPU.
+typedef struct {
+    const char *gpu_part; // as unit_write takes it
+    const char *gpu_name;
+    int capability;
+} Target;
+
+// Gives a shared library, or an image for module_load. With `afresh` the cache is only written.
+// A fault in the source is bad input, with the compiler's words as the message.
+bool compile_source(const Source *source, Target target, bool afresh, Blob *code, Error *error);
+
+// Of such an image, with each recursive function counted once.
+ThreadStack compiled_stack(Blob image);
+
+// The steps of a compilation, for checked.c.
+// A temporary folder with hotloop's headers, which the caller removes.
+bool compile_make_folder(Path *made, Error *error);
+bool compile_write_file(const char *folder, const char *name, const char *text, Error *error);
+// Runs the C compiler with the build's own flags, `flags` split at spaces, and then the words of
+// `ending` up to a NULL. Gives what process_run does, and fills the error unless that is 0.
+int compile_run_cc(const char *folder, const char *flags, const char *const *ending,
+                   const char *log, Error *error);
+// Takes that folder, and the prefix of renamed names, out of a compiler's words.
+void compile_tidy_message(char *message, const char *folder);
+
+#endif

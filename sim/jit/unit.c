@@ -1,0 +1,173 @@
+#include "sim/jit/unit.h"
+
+#include "base/common.h"
+#include "base/file.h"
+#include "sim/jit/source.h"
+
+static const struct {
+    const char *name, *form;
+    const char *macro; // that asks for it; NULL if it is always needed
+} contract[] = {
+    {"Options", "typedef struct {...} Options", NULL},
+    {"State", "typedef struct {...} State", NULL},
+    {"describe", "void describe(const Options *, HlSpec *)", NULL},
+    {"reset", "void reset(const Options *, State *, HlRng *)", NULL},
+    {"step", "HlStep step(const Options *, State *, const HlAction *, HlRng *)", NULL},
+    {"observe", "void observe(const Options *, const State *, float *observation)", NULL},
+    {"mask", "void mask(const Options *, const State *, uint8_t *legal)", "HL_ACTION_MASK"},
+    {"info", "void info(const Options *, const State *, const HlInfo *)", "HL_INFO"},
+    {"statistics", "void statistics(const Options *, const State *, float *values)",
+     "HL_STATISTICS"},
+    {"draw", "", ""}};
+
+// C leaves these free, and the GPU's compiler takes C++.
+static const char *const reserved[] = {
+    "catch",     "class", "concept",  "delete",   "explicit",  "export", "friend",   "mutable",
+    "namespace", "new",   "operator", "private",  "protected", "public", "requires", "template",
+    "this",      "throw", "try",      "typename", "using",     "virtual"};
+
+static bool has(const json_t *set, const char *name) { return json_object_get(set, name) != NULL; }
+
+bool unit_check_contract(const Source *source, Error *error) {
+    const Names *names = &source->names;
+    for (int i = 0; i < COUNT_OF(contract); i++)
+        if ((!contract[i].macro || has(names->macros, contract[i].macro)) &&
+            !has(names->declared, contract[i].name) && !has(names->macros, contract[i].name))
+            return FAIL_INPUT(error,
+                              "%s does not define '%s'; it needs `%s`, as in the file that "
+                              "`hotloop new-env` writes",
+                              source->path, contract[i].name, contract[i].form);
+    return true;
+}
+
+bool unit_check_macros(const Source *source, Error *error) {
+    for (int i = 0; i < COUNT_OF(contract); i++)
+        if (contract[i].macro && contract[i].macro[0] &&
+            has(source->names.declared, contract[i].name) &&
+            !has(source->names.macros, contract[i].macro))
+            return FAIL_INPUT(error, "hotloop does not call '%s', since %s is not defined",
+                              contract[i].name, contract[i].macro);
+    return true;
+}
+
+static bool is_shared(const char *name) {
+    for (int i = 0; i < COUNT_OF(contract); i++)
+        if (strcmp(contract[i].name, name) == 0) return true;
+    return name[0] == '_' || strncmp(name, "HL_", 3) == 0;
+}
+
+// A user may call anything Grid or Block, so names that we also use are changed for the length of
+// the source. Words of the public headers are left alone, since the source may mean ours by them.
+static json_t *choose_renamed(const Source *source, bool for_gpu) {
+    Names public = names_create(), internal = names_create();
+    for (const Embedded *header = environment_headers; header->path; header++)
+        names_add(strncmp(header->path, "include/", 8) == 0 ? &public : &internal, header->text);
+    json_t *renamed = json_object(), *value;
+    const char *name;
+    json_object_foreach (source->names.declared, name, value) {
+        if (!is_shared(name) && !has(public.words, name) && !has(source->names.macros, name) &&
+            strcmp(name, "static_assert") != 0 && strcmp(name, "alignas") != 0 &&
+            (for_gpu || has(internal.words, name)))
+            json_object_set(renamed, name, value);
+    }
+    for (int i = 0; for_gpu && i < COUNT_OF(reserved); i++)
+        if (has(source->names.words, reserved[i]) && !has(source->names.macros, reserved[i]))
+            json_object_set(renamed, reserved[i], json_null());
+    names_release(&public);
+    names_release(&internal);
+    return renamed;
+}
+
+// C's (Type){...} is Type{...} in C++. The parentheses become spaces, so that no column moves.
+static void rewrite_literals(char *text) {
+    enum { KEPT = 6 };
+    Token last[KEPT] = {{0}}; // the latest first
+    Scanner scanner = {.at = text};
+    for (Token token; (token = scan_token(&scanner)).kind != TOKEN_END; last[0] = token) {
+        int open = token_is(last[2], "struct") || token_is(last[2], "union") ? 3 : 2;
+        Token before = last[open + 1];
+        bool starts_macro =
+            token_is(last[open + 2], "define") && before.text + before.length < last[open].text;
+        bool is_operand = before.kind == TOKEN_MARK || token_is(before, "return") || starts_macro;
+        if (token_is(token, "{") && token_is(last[0], ")") && last[1].kind == TOKEN_WORD &&
+            token_is(last[open], "(") && is_operand) {
+            memset(text + (last[open].text - text), ' ', 1);
+            memset(text + (last[0].text - text), ' ', 1);
+            if (open == 3) memset(text + (last[2].text - text), ' ', (size_t)last[2].length);
+        }
+        memmove(last + 1, last, (KEPT - 1) * sizeof *last);
+    }
+}
+
+// Messages name each file by a path from where the user is.
+static void write_source(FILE *out, const Source *source) {
+    fputs("#line 1 \"", out);
+    source_quote(out, source->path);
+    fputs("\"\n", out);
+    for (const char *line = source->text, *end; *line; line = end) {
+        end = strchrnul(line, '\n');
+        end += *end != '\0';
+        const char *quote =
+            strncmp(line, "#line ", 6) ? NULL : memchr(line, '"', (size_t)(end - line));
+        if (quote && quote[1] != '/') {
+            fwrite(line, 1, (size_t)(quote + 1 - line), out);
+            source_quote(out, path_join(path_folder(source->path).text, "").text);
+            line = quote + 1;
+        }
+        fwrite(line, 1, (size_t)(end - line), out);
+    }
+    fputs("\n\n#line 1 \"hotloop\"\n", out);
+}
+
+// The source, between what prepares for it and what takes its macros away again.
+static void write_wrapped(FILE *out, const Source *source, bool for_gpu) {
+    const Names *names = &source->names;
+    json_t *renamed = choose_renamed(source, for_gpu), *value;
+    const char *name;
+    fputs("#include \"sim/jit/before.h\"\n", out);
+    json_object_foreach (renamed, name, value)
+        fprintf(out, "#define %s " UNIT_PREFIX "%s\n", name, name);
+    write_source(out, source);
+    // A card game's draw takes no canvas.
+    if ((!has(names->declared, "draw") && !has(names->macros, "draw")) ||
+        !has(names->words, "HlCanvas"))
+        fputs("#define HL_NO_DRAW\n", out);
+    if (!has(names->words, "HL_OPTIONS")) fputs("#define HL_NO_OPTIONS\n", out);
+    fputs("#include \"sim/jit/after.h\"\n", out);
+
+    json_object_update(renamed, names->macros);
+    json_object_foreach (renamed, name, value) {
+        if (!is_shared(name)) fprintf(out, "#undef %s\n", name);
+    }
+    json_decref(renamed);
+}
+
+char *unit_write_checked(const Source *source) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) return NULL;
+    fputs("#include \"sim/jit/checked/interface.h\"\n", out);
+    write_wrapped(out, source, false);
+    fputs("#include \"sim/jit/checked/adapter.h\"\n", out);
+    fclose(out);
+    return text;
+}
+
+char *unit_write(const Source *source, const char *gpu_part) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) return NULL;
+    write_wrapped(out, source, gpu_part);
+    fprintf(out, "#define ENV_NAME hl_own\n%s#include \"sim/instance/kernels.h\"\n",
+            gpu_part ? gpu_part : "");
+    if (!gpu_part)
+        fputs("#include \"kernels/evolve/low_rank_tile.c\"\n#include \"kernels/fused/cpu_gemm.c\"\n"
+              "__attribute__((visibility(\"default\")))\n"
+              "const Environment *const hl_environment = &hl_own_environment;\n",
+              out);
+    fclose(out);
+    if (text && gpu_part) rewrite_literals(text);
+    return text;
+}

@@ -1,0 +1,26 @@
+// Environments under random actions. A light one stores every step's outputs in one launch, and any
+// other takes its steps through the batch.
+#ifndef SIM_RANDOM_ROLLOUT_H
+#define SIM_RANDOM_ROLLOUT_H
+
+#include "kernels/device/graph.h"
+#include "sim/vec_env.h"
+
+// It starts as zeros, must not move, and can be closed at any stage.
+typedef struct {
+    EnvConfig env_config;
+    VecEnv vec_env;
+    Queue queue;
+    Memory memory;
+    RandomRolloutArgs args;
+    uint64_t *clocks; // [envs]: the steps that a heavy one has taken
+    Graph graph;
+} RandomRollout;
+
+bool random_rollout_open(RandomRollout *random_rollout, Device *device, const char *id,
+                         const json_t *options, int64_t envs, int32_t steps, Error *error);
+// Queues `steps` steps of every environment.
+void random_rollout_play(RandomRollout *random_rollout);
+void random_rollout_close(RandomRollout *random_rollout);
+
+#endif

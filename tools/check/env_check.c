@@ -1,0 +1,346 @@
+#include "tools/check/env_check.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "kernels/device/module.h"
+#include "sim/jit/stack.h"
+#include "sim/jit/user.h"
+#include "sim/random_rollout.h"
+
+enum { LONGEST_EPISODE = 100000, MOST_IMAGE_SIDE = 4096 };
+enum { LARGE_STACK_BYTES = 64 << 10 }; // a fifth of an H100's memory, and more of a smaller GPU's
+enum { FIRST_FILLING = 0xa5, SECOND_FILLING = 0x5a };
+
+// Networks take inputs of about 1, and bf16 keeps under three digits of them.
+#define LARGE_OBSERVATION 1000.0f
+
+bool env_check_advance(HostStepper *w, Error *note) {
+    if (w->steps) stepper_restart(w);
+    if (w->env_config.obs.mask && !stepper_observe(w, 0, note)) return false;
+    int64_t stuck = stepper_choose(w);
+    return stuck < 0 ? stepper_step(w, w->actions, note)
+                     : FAIL_RUNTIME(note,
+                                    "the mask leaves no legal action in instance %lld, after %lld "
+                                    "steps; end the episode there, or add a pass",
+                                    (long long)stuck, (long long)w->steps);
+}
+
+// A byte that follows the filling was not written, and one that does not was.
+static bool check_writes(const HostStepper *w, const uint8_t *first, const uint8_t *second,
+                         Error *note) {
+    int32_t size = w->env_config.obs.bytes ? 1 : 4, mask = 4 * w->env_config.obs.mask;
+    for (int32_t i = 0; i < (int32_t)stepper_row_bytes(w); i++) {
+        bool in_mask = mask && i >= mask,
+             untouched = first[i] == FIRST_FILLING && second[i] == SECOND_FILLING;
+        const char *function = in_mask ? "mask" : "observe",
+                   *array = in_mask ? "legal" : "observation";
+        int32_t index = in_mask ? i - mask : i / size,
+                count = in_mask ? w->mask_bytes : w->env_config.obs.inputs;
+        if (index < count && first[i] != second[i])
+            return FAIL_RUNTIME(note, "%s leaves %s[%d] unwritten; set all %d every time", function,
+                                array, index, count);
+        // The end of a row's margin lies just before the next instance's observation.
+        int32_t before_next = DIVIDE_UP((int32_t)stepper_row_bytes(w) - i, size);
+        if (!untouched && index >= count && before_next < index - count)
+            return FAIL_RUNTIME(note, "observe writes observation[-%d], out of bounds",
+                                before_next);
+        if (index >= count && !untouched)
+            return FAIL_RUNTIME(note, "%s writes %s[%d], out of bounds: describe gives it %d",
+                                function, array, index, count);
+    }
+    return true;
+}
+
+static bool check_values(const HostStepper *w, const float *obs, float *largest, Error *note) {
+    const HlSpec *spec = &w->env_config.spec;
+    for (int32_t i = 0; !w->env_config.obs.bytes && i < w->env_config.obs.inputs; i++) {
+        if (!isfinite(obs[i]))
+            return FAIL_RUNTIME(note, "observation[%d] is %s", i,
+                                isnan(obs[i]) ? "NaN" : "infinite");
+        *largest = fmaxf(*largest, fabsf(obs[i]));
+        if (i >= HL_MAX_BOUNDS || spec->observation_low[i] >= spec->observation_high[i]) continue;
+        if (obs[i] < spec->observation_low[i] || obs[i] > spec->observation_high[i])
+            return FAIL_RUNTIME(
+                note, "observation[%d] is %g, out of the bounds %g to %g that hl_bound gave", i,
+                obs[i], spec->observation_low[i], spec->observation_high[i]);
+    }
+    return true;
+}
+
+static bool check_observed_values(HostStepper *w, uint8_t *spare, float *largest, Error *note) {
+    if (!stepper_observe(w, FIRST_FILLING, note)) return false;
+    memcpy(spare, w->observations, (size_t)w->envs * stepper_row_bytes(w));
+    if (!stepper_observe(w, SECOND_FILLING, note)) return false;
+    for (int64_t env = 0; env < w->envs; env++) {
+        const float *obs = stepper_obs(w, env);
+        if (!check_writes(w, spare + (size_t)env * stepper_row_bytes(w), (const uint8_t *)obs,
+                          note) ||
+            !check_values(w, obs, largest, note))
+            return FAIL_WITHIN(note, "in instance %lld, after %lld steps", (long long)env,
+                               (long long)w->steps);
+    }
+    return true;
+}
+
+static bool any_ended(const HostStepper *w) {
+    for (int64_t env = 0; env < w->envs; env++)
+        if (w->outcomes[env].done != DONE_NONE) return true;
+    return false;
+}
+
+// An episode's last observation and its first both count. The mask has a check of its own.
+static CheckResult check_observations(EnvCheck *x, Error *note) {
+    HostStepper w = {0};
+    float largest = 0;
+    bool ok = stepper_open(&w, x->env_config, x->cpu, EXAMINED_ENVS, note);
+    uint8_t *spare = ok ? malloc(EXAMINED_ENVS * stepper_row_bytes(&w)) : NULL;
+    ok = ok && (spare || FAIL_RUNTIME(note, "out of memory")) &&
+         check_observed_values(&w, spare, &largest, note);
+    for (double end = clock_seconds() + x->seconds;
+         ok && w.steps < x->steps && clock_seconds() < end && stepper_choose(&w) < 0;) {
+        ok = stepper_step(&w, w.actions, note) && check_observed_values(&w, spare, &largest, note);
+        if (!ok || !any_ended(&w)) continue;
+        stepper_restart(&w);
+        ok = check_observed_values(&w, spare, &largest, note);
+    }
+    free(spare);
+    stepper_close(&w);
+    if (!ok) return CHECK_FAILED;
+    if (largest > LARGE_OBSERVATION)
+        return NOTE(note, CHECK_WARNED,
+                    "they reach %g; scale them to about 1, or train with normalize=true", largest);
+    return NOTE(note, CHECK_PASSED, "written, finite and in bounds in %lld steps",
+                (long long)(w.steps * w.envs));
+}
+
+typedef struct {
+    int32_t lengths[EXAMINED_ENVS];
+    bool ended[EXAMINED_ENVS], rewarded;
+    int64_t finishers, episodes, steps;
+    double total;
+} Record;
+
+static bool record_step(Record *r, const HostStepper *w, Error *note) {
+    for (int64_t env = 0; env < w->envs; env++) {
+        StepResult outcome = w->outcomes[env];
+        // A preprocessed episode's length is in frames.
+        bool miscounted =
+            outcome.episode.length != ++r->lengths[env] && !w->env_config.preprocessing;
+        if (!isfinite(outcome.reward) || miscounted)
+            return FAIL_RUNTIME(note, "%s in instance %lld, at step %lld",
+                                isfinite(outcome.reward)
+                                    ? "memory past the end of State was written"
+                                    : "the reward is NaN or infinite",
+                                (long long)env, (long long)w->steps);
+        r->rewarded |= outcome.reward != 0;
+        if (!done_ends_episode(outcome.done)) continue;
+        r->finishers += !r->ended[env];
+        r->ended[env] = true;
+        r->episodes++, r->steps += r->lengths[env], r->total += outcome.episode.total_reward;
+        r->lengths[env] = 0;
+    }
+    return true;
+}
+
+static CheckResult check_episodes(EnvCheck *x, Error *note) {
+    HostStepper w = {0};
+    Record r = {0};
+    int32_t limit = x->env_config->spec.time_limit;
+    bool ok = stepper_open(&w, x->env_config, x->cpu, EXAMINED_ENVS, note);
+    for (double end = clock_seconds() + x->seconds;
+         ok && clock_seconds() < end &&
+         (w.steps < x->steps || (r.finishers < w.envs && w.steps < LONGEST_EPISODE));)
+        ok = env_check_advance(&w, note) && record_step(&r, &w, note);
+    stepper_close(&w);
+    if (!ok) return CHECK_FAILED;
+    const char *hint = "set time_limit in describe";
+    if (!limit && r.finishers < w.envs)
+        return NOTE(note, CHECK_FAILED, "%lld of %d episodes never ended, in %lld steps each; %s",
+                    (long long)(w.envs - r.finishers), EXAMINED_ENVS, (long long)w.steps, hint);
+    if (!r.episodes)
+        return NOTE(note, CHECK_WARNED, "none ended in %lld steps, and the limit is %d",
+                    (long long)w.steps, limit);
+    return NOTE(note, limit && r.rewarded ? CHECK_PASSED : CHECK_WARNED,
+                "random play scores %.4g in %.4g steps%s%s%s", r.total / (double)r.episodes,
+                (double)r.steps / (double)r.episodes, r.rewarded ? "" : ", and never met a reward",
+                limit ? "" : "; a good policy may never end one, so ", limit ? "" : hint);
+}
+
+static bool is_address(const HostStepper *w, const void *word) {
+    Dl_info where;
+    for (const Buffer *buffer = w->memory.buffers; buffer < w->memory.buffers + w->memory.count;
+         buffer++)
+        if (buffer->data && (uintptr_t)word - (uintptr_t)buffer->data <= (uintptr_t)buffer->bytes)
+            return true;
+    return dladdr(word, &where) != 0;
+}
+
+static bool check_plain(const HostStepper *w, Error *note) {
+    const Environment *e = w->env_config.environment;
+    for (int64_t env = 0; env < w->envs; env++)
+        for (size_t byte = 0; byte + sizeof(void *) <= e->state_size; byte += sizeof(void *)) {
+            const void *word;
+            memcpy(&word,
+                   (const char *)w->vec_env.batch.instances + (size_t)env * e->instance_size + byte,
+                   sizeof word);
+            if ((uintptr_t)word >> 32 && is_address(w, word))
+                return FAIL_RUNTIME(note,
+                                    "State has a pointer at byte %zu, which would not survive a "
+                                    "resume; keep an index",
+                                    byte);
+        }
+    return true;
+}
+
+// It comes after the other checks on the CPU, which have by then run all of the code.
+static CheckResult check_source(EnvCheck *x, Error *note) {
+    const UserEnvironment *user = x->env_config->user;
+    if (!user) return NOTE(note, CHECK_SKIPPED, "it is built in");
+    HostStepper w = {0};
+    bool ok = stepper_open(&w, x->env_config, x->cpu, 4, note) && check_plain(&w, note);
+    for (double end = clock_seconds() + x->seconds; ok && w.steps < MIN(x->steps, 200) &&
+                                                    clock_seconds() < end &&
+                                                    env_check_advance(&w, note);)
+        ok = check_plain(&w, note);
+    stepper_close(&w);
+    if (!ok || !user_check_globals(user, note)) return CHECK_FAILED;
+    if (!unit_check_macros(user_source(user), note)) return CHECK_WARNED;
+    return NOTE(note, CHECK_PASSED, "no pointer in State, and no global that changes");
+}
+
+static CheckResult check_images(EnvCheck *x, Error *note) {
+    const HlSpec *spec = &x->env_config->spec;
+    if (!x->env_config->environment->draw)
+        return NOTE(note, CHECK_SKIPPED, "there is no draw, which only `play` needs");
+    if (MIN(spec->picture_width, MIN(spec->picture_height, spec->frames_per_second)) < 1 ||
+        MAX(spec->picture_width, spec->picture_height) > MOST_IMAGE_SIDE)
+        return NOTE(
+            note, CHECK_FAILED,
+            "describe must set picture_width and picture_height, up to %d, and frames_per_second",
+            MOST_IMAGE_SIDE);
+    HostStepper w = {0};
+    bool ok = stepper_open(&w, x->env_config, x->cpu, 1, note);
+    for (double end = clock_seconds() + x->seconds;
+         ok && w.steps < MIN(x->steps, 100) && clock_seconds() < end;) {
+        vec_env_draw(&w.vec_env, &w.queue);
+        if (!env_check_advance(&w, note)) break;
+    }
+    stepper_close(&w);
+    return ok ? NOTE(note, CHECK_PASSED, "%d x %d", spec->picture_width, spec->picture_height)
+              : CHECK_FAILED;
+}
+
+// Their last bits are not fixed by any standard, and a chaotic environment makes much of that.
+static const char *find_library_function(const Source *source) {
+    static const char *const functions[] = {"sinf",  "cosf",  "tanf",   "expf",  "logf",  "powf",
+                                            "tanhf", "atanf", "atan2f", "asinf", "acosf", "sin",
+                                            "cos",   "tan",   "exp",    "log",   "pow",   "tanh",
+                                            "atan",  "atan2", "asin",   "acos"};
+    for (int i = 0; i < COUNT_OF(functions); i++)
+        if (json_object_get(source->names.called, functions[i]) &&
+            !json_object_get(source->names.macros, functions[i]) &&
+            !json_object_get(source->names.declared, functions[i]))
+            return functions[i];
+    return NULL;
+}
+
+static CheckResult check_gpu_code(EnvCheck *x, Error *note) {
+    const UserEnvironment *user = x->env_config->user;
+    if (!user) return NOTE(note, CHECK_SKIPPED, "it is built in");
+    int version = nvrtc_version(note), capability = x->gpu ? x->gpu->capability : 90;
+    if (!version) return CHECK_SKIPPED;
+    if (!user_compile_for(user, x->env_config->obs.inputs, x->gpu ? x->gpu->name : "any GPU",
+                          capability, note))
+        return CHECK_BAD_INPUT;
+    const char *function = find_library_function(user_source(user));
+    if (function)
+        return NOTE(
+            note, CHECK_WARNED,
+            "it compiles for sm_%d, but %s rounds differently there; those of hotloop/maths.h, "
+            "such as hl_sin, give the same bits everywhere",
+            capability, function);
+    return NOTE(note, CHECK_PASSED, "NVRTC %d.%d compiles it for sm_%d", version / 10, version % 10,
+                capability);
+}
+
+// Without a GPU, the figures are an H100's.
+static CheckResult check_stack(EnvCheck *x, Error *note) {
+    const EnvConfig *env_config = x->env_config;
+    if (!env_config->user) return NOTE(note, CHECK_SKIPPED, "it is built in");
+    if (!nvrtc_version(note)) return CHECK_SKIPPED;
+    const Device h100 = {.name = "any GPU",
+                         .capability = 90,
+                         .resident_threads = 132 * 2048L,
+                         .stack.bytes = DEFAULT_STACK_BYTES};
+    const Device *gpu = x->gpu ? x->gpu : &h100;
+    ThreadStack stack;
+    if (!stack_needed(env_config, NULL, gpu->name, gpu->capability, &stack, note))
+        return CHECK_FAILED;
+    if (!stack.recursive[0] && stack.bytes <= DEFAULT_STACK_BYTES)
+        return NOTE(note, CHECK_PASSED, "no recursion, and no large local array");
+    int64_t used = stack.recursive[0] ? stack_used_on_cpu(env_config, note) : 0;
+    if (used < 0) return CHECK_FAILED;
+    if (used > stack.bytes)
+        return NOTE(note, CHECK_WARNED,
+                    "the recursion in '%s' takes %lld bytes on the CPU, which is more than "
+                    "HL_STACK_BYTES",
+                    stack.recursive, (long long)used);
+    bool large = stack.bytes > LARGE_STACK_BYTES;
+    return NOTE(note, large ? CHECK_WARNED : CHECK_PASSED,
+                "a GPU thread gets %s, for %s%s: %s on %s%s", text_bytes((double)stack.bytes).text,
+                stack.recursive[0] ? "the recursion in " : "local variables", stack.recursive,
+                text_bytes((double)(stack.bytes * gpu->resident_threads)).text,
+                x->gpu ? gpu->id : "an H100",
+                large ? "; a loop over an array in State would take far less" : "");
+}
+
+// Where the actions depend on a mask, the host chooses them, and is timed too.
+static CheckResult check_speed(EnvCheck *x, Error *note) {
+    Device *device = x->gpu ? x->gpu : x->cpu;
+    const EnvConfig *env_config = x->env_config;
+    bool roams = env_config->environment->random_steps && !env_config->obs.mask;
+    int64_t wide = device->is_gpu ? 512 * (int64_t)device->processors : 1024,
+            steps = roams ? 16 : 1;
+    int64_t envs = MAX(MIN(wide, (1 << 26) / (steps * env_config->obs.words +
+                                              (int64_t)env_config->environment->instance_size)),
+                       1);
+    RandomRollout r = {0};
+    HostStepper w = {0};
+    bool ok = roams ? random_rollout_open(&r, device, x->id, x->options, envs, (int32_t)steps, note)
+                    : stepper_open(&w, env_config, device, envs, note);
+    double began = clock_seconds(), taken = 0, rounds = 0;
+    while (ok && taken < MIN(x->seconds, 0.5)) {
+        if (roams) random_rollout_play(&r);
+        ok = roams ? queue_wait(&r.queue, note) : env_check_advance(&w, note);
+        taken = clock_seconds() - began;
+        rounds++;
+    }
+    random_rollout_close(&r);
+    stepper_close(&w);
+    if (!ok) return CHECK_SKIPPED;
+    x->steps_per_second = rounds * (double)(envs * steps) / taken;
+    return NOTE(note, CHECK_PASSED, "%s steps/s on %s, with %lld instances and random actions%s",
+                text_count(x->steps_per_second).text, device->id, (long long)envs,
+                roams ? "" : " from the host");
+}
+
+const EnvCheckStep env_checks[] = {{"sanitizers", check_sanitizers, .compiles = true},
+                                   {"warnings", check_warnings, .only_reads = true},
+                                   {"options", check_options, .only_reads = true},
+                                   {"draws", check_draws, .only_reads = true},
+                                   {"observations", check_observations, .compiles = false},
+                                   {"episodes", check_episodes, .compiles = false},
+                                   {"repeats", check_repeats, .compiles = false},
+                                   {"reset", check_reset, .compiles = false},
+                                   {"game", check_game, .for_games = true},
+                                   {"pictures", check_images, .compiles = false},
+                                   {"source", check_source, .compiles = false},
+                                   {"GPU code", check_gpu_code, .compiles = true},
+                                   {"stack", check_stack, .compiles = true},
+                                   {"GPU results", check_gpu_results, .compiles = true},
+                                   {"speed", check_speed, .compiles = true},
+                                   {0}};

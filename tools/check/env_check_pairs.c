@@ -1,0 +1,207 @@
+// The checks in which two batches take the same actions, and must show the same.
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "tools/check/env_check.h"
+
+// A first difference this small is rounding.
+#define ROUNDING 1e-4f
+
+typedef enum { TWINS_ALIKE, TWINS_ROUND_APART, TWINS_DIFFER, TWINS_BROKEN } Likeness;
+
+static Likeness compare_numbers(float a, float b) {
+    return a == b || (isnan(a) && isnan(b))            ? TWINS_ALIKE
+           : fabsf(a - b) <= ROUNDING * (1 + fabsf(a)) ? TWINS_ROUND_APART
+                                                       : TWINS_DIFFER;
+}
+
+// Describes the worst difference.
+static Likeness compare_instance(const HostStepper *a, const HostStepper *b, int64_t env,
+                                 Error *note) {
+    const ObsLayout *layout = &a->env_config.obs;
+    const float *one = stepper_obs(a, env), *other = stepper_obs(b, env);
+    StepResult first = a->outcomes[env], second = b->outcomes[env];
+    Likeness worst = a->steps ? compare_numbers(first.reward, second.reward) : TWINS_ALIKE;
+    if (worst)
+        error_set(note, ERROR_NONE, "the reward is %.9g, not %.9g", second.reward, first.reward);
+    bool same_bytes = memcmp(one, other, (size_t)a->observed_bytes) == 0;
+    for (int32_t i = 0; !same_bytes && i < layout->inputs; i++) {
+        float x = obs_input(layout, one, i), y = obs_input(layout, other, i);
+        if (compare_numbers(x, y) <= worst) continue;
+        worst = compare_numbers(x, y);
+        error_set(note, ERROR_NONE, "observation[%d] is %.9g, not %.9g", i, y, x);
+    }
+    if (worst) return worst;
+    if (a->steps && first.done != second.done)
+        return NOTE(note, TWINS_DIFFER, "only one episode ends");
+    return layout->mask &&
+                   memcmp(one + layout->mask, other + layout->mask, (size_t)a->mask_bytes) != 0
+               ? NOTE(note, TWINS_DIFFER, "the masks differ")
+               : TWINS_ALIKE;
+}
+
+static Likeness compare_now(HostStepper *a, HostStepper *b, Error *note) {
+    if (!stepper_observe(a, 0, note) || !stepper_observe(b, 0, note)) return TWINS_BROKEN;
+    for (int64_t env = 0; env < b->envs; env++) {
+        Likeness likeness = compare_instance(a, b, env, note);
+        if (likeness)
+            return error_prefix(note, "after %lld steps of instance %lld", (long long)a->steps,
+                                (long long)env),
+                   likeness;
+    }
+    return TWINS_ALIKE;
+}
+
+// The second may have fewer instances. A mask with no legal action is another check's to report.
+static Likeness compare_walks(const EnvCheck *x, HostStepper *a, HostStepper *b, Error *note) {
+    Likeness likeness = compare_now(a, b, note);
+    for (double end = clock_seconds() + x->seconds / 3;
+         !likeness && a->steps < x->steps && clock_seconds() < end && env_check_advance(a, note);) {
+        if (b->steps) stepper_restart(b);
+        likeness = stepper_step(b, a->actions, note) ? compare_now(a, b, note) : TWINS_BROKEN;
+    }
+    return likeness;
+}
+
+static Likeness compare_on(const EnvCheck *x, Device *device, int64_t envs, Error *note) {
+    HostStepper a = {0}, b = {0};
+    Likeness likeness = stepper_open(&a, x->env_config, x->cpu, EXAMINED_ENVS, note) &&
+                                stepper_open(&b, x->env_config, device, envs, note)
+                            ? compare_walks(x, &a, &b, note)
+                            : TWINS_BROKEN;
+    if (!likeness)
+        error_set(note, ERROR_NONE, "the same bits in %lld steps", (long long)a.steps * envs);
+    stepper_close(&a);
+    stepper_close(&b);
+    return likeness;
+}
+
+static CheckResult conclude(Error *note, CheckResult result, const char *cause, const char *hint) {
+    Error difference = *note;
+    return NOTE(note, result, "%s: %.500s; %s", cause, difference.message, hint);
+}
+
+// With fewer instances, what they share through a variable comes out differently.
+CheckResult check_repeats(EnvCheck *x, Error *note) {
+    Likeness likeness = compare_on(x, x->cpu, EXAMINED_ENVS / 2 + 1, note);
+    if (likeness == TWINS_ALIKE || likeness == TWINS_BROKEN)
+        return likeness ? CHECK_FAILED : CHECK_PASSED;
+    return conclude(
+        note, CHECK_FAILED, "a second run gives different results",
+        "keep all that changes in State, set every local variable, and draw only from the HlRng");
+}
+
+CheckResult check_gpu_results(EnvCheck *x, Error *note) {
+    if (!x->gpu) return NOTE(note, CHECK_SKIPPED, "no GPU is in use");
+    Likeness likeness = compare_on(x, x->gpu, EXAMINED_ENVS, note);
+    if (likeness == TWINS_ALIKE) return CHECK_PASSED;
+    if (likeness == TWINS_BROKEN) return note->kind == ERROR_INPUT ? CHECK_BAD_INPUT : CHECK_FAILED;
+    if (likeness == TWINS_ROUND_APART)
+        return conclude(note, CHECK_WARNED, "the GPU rounds differently",
+                        "for the same bits, use hotloop/maths.h and float throughout");
+    return conclude(note, CHECK_FAILED, "the GPU gives different results",
+                    "make one random draw in a statement, and keep all that changes in State");
+}
+
+// The first word that differs throughout, which is no padding, or else the first byte that does.
+static size_t find_unset(const Environment *e, const uint8_t *clean, const uint8_t *other) {
+    size_t byte = e->state_size;
+    for (size_t at = 0; at < EXAMINED_ENVS * e->instance_size; at++) {
+        if (at % e->instance_size >= e->state_size || clean[at] == other[at]) continue;
+        if (at % 4 == 0) return at % e->instance_size;
+        byte = MIN(byte, at % e->instance_size);
+    }
+    return byte;
+}
+
+// Whether this field alone, with its value from `instances`, changes an episode within so many
+// steps.
+static bool field_shows(const EnvCheck *x, const CheckedField *field, const uint8_t *instances,
+                        int64_t steps) {
+    size_t stride = x->env_config->environment->instance_size;
+    uint8_t *alone = calloc(EXAMINED_ENVS, stride);
+    for (size_t at = field->offset; alone && at < EXAMINED_ENVS * stride; at += stride)
+        memcpy(alone + at, instances + at, field->size);
+    EnvCheck brief = {.steps = steps, .seconds = x->seconds};
+    HostStepper a = {0}, b = {0};
+    Error ignored;
+    bool shows = alone && stepper_open(&a, x->env_config, x->cpu, EXAMINED_ENVS, &ignored) &&
+                 stepper_open(&b, x->env_config, x->cpu, EXAMINED_ENVS, &ignored) &&
+                 stepper_reset_from(&b, alone, &ignored) &&
+                 compare_walks(&brief, &a, &b, &ignored) != TWINS_ALIKE;
+    free(alone);
+    stepper_close(&a);
+    stepper_close(&b);
+    return shows;
+}
+
+// Of the fields that differ after a reset, the first that matters by itself, or NULL.
+static const CheckedField *find_unset_field(const EnvCheck *x, const uint8_t *instances,
+                                            const uint8_t *clean, const uint8_t *other,
+                                            int64_t steps) {
+    size_t stride = x->env_config->environment->instance_size;
+    double end = clock_seconds() + x->seconds / 3;
+    for (int i = 0; i < x->program.field_count && clock_seconds() < end; i++) {
+        const CheckedField *field = &x->program.fields[i];
+        bool differs = false;
+        for (size_t at = field->offset; field->in_state && at < EXAMINED_ENVS * stride;
+             at += stride)
+            differs |= memcmp(clean + at, other + at, field->size) != 0;
+        if (differs && field_shows(x, field, instances, steps)) return field;
+    }
+    return NULL;
+}
+
+static CheckResult compare_resets(EnvCheck *x, uint8_t *instances, const char *before,
+                                  Error *note) {
+    HostStepper a = {0}, b = {0};
+    bool ok = stepper_open(&a, x->env_config, x->cpu, EXAMINED_ENVS, note) &&
+              stepper_open(&b, x->env_config, x->cpu, EXAMINED_ENVS, note) &&
+              stepper_reset_from(&b, instances, note);
+    uint8_t *clean = ok ? stepper_fetch_instances(&a, note) : NULL,
+            *other = clean ? stepper_fetch_instances(&b, note) : NULL;
+    Likeness likeness = other ? compare_walks(x, &a, &b, note) : TWINS_BROKEN;
+    if (likeness != TWINS_ALIKE && likeness != TWINS_BROKEN) {
+        const Environment *e = x->env_config->environment;
+        size_t byte = find_unset(e, clean, other);
+        char cause[200];
+        snprintf(cause, sizeof cause, "reset leaves State unset near byte %zu of %zu, and %s shows",
+                 byte, e->state_size, before);
+        const CheckedField *field = find_unset_field(x, instances, clean, other, a.steps);
+        if (field)
+            snprintf(cause, sizeof cause, "reset leaves State.%s unset, and %s shows",
+                     env_check_field_name(field), before);
+        if (byte == e->state_size) snprintf(cause, sizeof cause, "two equal states part ways");
+        conclude(note, CHECK_FAILED, cause,
+                 "set every field in reset, or define HL_KEEPS_STATE if episodes are meant to "
+                 "share some");
+    }
+    free(clean);
+    free(other);
+    stepper_close(&a);
+    stepper_close(&b);
+    return likeness ? CHECK_FAILED : CHECK_PASSED;
+}
+
+// An episode must not depend on what its state held before: first an earlier episode, then rubbish.
+CheckResult check_reset(EnvCheck *x, Error *note) {
+    if (x->env_config->environment->keeps_state)
+        return NOTE(note, CHECK_SKIPPED, "it defines HL_KEEPS_STATE");
+    HostStepper used = {0};
+    bool ok = stepper_open(&used, x->env_config, x->cpu, EXAMINED_ENVS, note);
+    for (double end = clock_seconds() + x->seconds / 3;
+         ok && used.steps < x->steps && clock_seconds() < end;)
+        if (!env_check_advance(&used, note)) break;
+    uint8_t *instances = ok ? stepper_fetch_instances(&used, note) : NULL;
+    stepper_close(&used);
+    CheckResult result =
+        instances ? compare_resets(x, instances, "the last episode's value", note) : CHECK_FAILED;
+    if (result == CHECK_PASSED) {
+        memset(instances, 0x3f, EXAMINED_ENVS * x->env_config->environment->instance_size);
+        result = compare_resets(x, instances, "whatever was there", note);
+    }
+    free(instances);
+    return result == CHECK_PASSED ? NOTE(note, result, "no episode depends on the state before it")
+                                  : result;
+}

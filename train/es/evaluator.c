@@ -1,0 +1,294 @@
+#include "train/es/evaluator.h"
+
+#include "kernels/evolve/low_rank_tile.h"
+
+// Each lane of a shared network keeps a copy of its environment.
+enum { LOW_RANK_INSTANCE_BYTES = 4096 };
+
+// Seats in lockstep: enough to fill the device, unless their brains would take too much memory.
+enum { CPU_SLOTS = 256, SLOTS_PER_PROCESSOR = 256, STEPS_BETWEEN_POLLS = 16 };
+#define SLOT_BYTES_IN_ALL 0x1p30
+
+static int64_t work_bytes(const Brain *brain, const Population *population) {
+    return MAX(4 * (int64_t)brain->work_floats, population_scratch(population));
+}
+
+static int32_t take_bytes(int64_t *taken, int64_t bytes) {
+    int64_t first = *taken;
+    *taken += ROUND_UP(bytes, 64);
+    return (int32_t)MIN(first, INT32_MAX);
+}
+
+// Gives the bytes of scratch memory in all.
+static int64_t lay_out_team_episodes(TeamEpisodes *a, const EnvConfig *env_config,
+                                     const Brain *brain, const Population *population) {
+    int64_t taken = TEAM_SUM_SCRATCH;
+    a->instance = take_bytes(&taken, (int64_t)env_config->environment->instance_size);
+    a->action = take_bytes(&taken, 4 * (env_config->spec.actions.count + 1));
+    a->environment = take_bytes(&taken, env_config->environment->kernels.scratch);
+    a->obs = take_bytes(&taken, 4 * (int64_t)obs_stride(&env_config->obs));
+    a->weights = take_bytes(&taken, 4 * (int64_t)brain->weight_floats);
+    a->state = take_bytes(&taken, 4 * (int64_t)brain->state_floats);
+    a->work = take_bytes(&taken, work_bytes(brain, population));
+    return taken;
+}
+
+const char *population_evaluator_fallback_reason(const Trainer *trainer,
+                                                 const GenomeLayout *genome_layout,
+                                                 const EpisodeJobs *jobs) {
+    const EnvConfig *env_config = &trainer->env_config;
+    const EnvKernels *kernels = &env_config->environment->kernels;
+    TeamEpisodes layout;
+    if (env_config->preprocessing || env_config->stack.depth)
+        return "the environment is preprocessed";
+    if (!kernels->episode) return "the environment steps in phases";
+    if (!env_config->spec.time_limit && !jobs->last_step)
+        return "episodes have no limit, such as episode_runner.max_steps_per_run";
+    if (kernels->start->teams && kernels->lanes < 32)
+        return "the environment's team is less than a warp";
+    if (genome_layout->brain.pixels && !env_config->obs.bytes) return "the pictures are not bytes";
+    if (lay_out_team_episodes(&layout, env_config, &genome_layout->brain, &jobs->population) >
+        trainer->queue.device->scratch_per_team)
+        return "the brain does not fit in a team's scratch memory";
+    return NULL;
+}
+
+static int32_t lanes_for(const Brain *brain) {
+    int32_t floats = brain->weight_floats;
+    return brain->pixels || floats > 16384 ? EPISODE_LANES
+           : floats > 4096                 ? 128
+           : floats > 1024                 ? 64
+                                           : 32;
+}
+
+// Rough nanoseconds for a step on a CPU.
+static int64_t step_cost(const Brain *brain) {
+    return 100 + brain->weight_floats / 8 + 8 * (int64_t)brain->pixels;
+}
+
+// The registers of a multiprocessor hold two of the widest teams. Narrower ones, where more of them
+// fit its scratch memory, hide more of the time in which one lane steps the environment.
+static int32_t lanes_for_heavy(const Device *device, int64_t jobs, int64_t scratch) {
+    int64_t teams = MIN(device->scratch_per_processor / (scratch + TEAM_OVERHEAD_BYTES),
+                        DIVIDE_UP(jobs, device->processors));
+    return EPISODE_LANES / (teams >= 8 ? 4 : teams >= 4 ? 2 : 1);
+}
+
+static void plan_team_episodes(PopulationEvaluator *p, const Trainer *trainer) {
+    const EnvKernels *kernels = &trainer->env_config.environment->kernels;
+    const Brain *brain = &p->genome_layout->brain;
+    int64_t scratch =
+        lay_out_team_episodes(&p->team_episodes, &trainer->env_config, brain, &p->jobs.population);
+    int32_t lanes = kernels->low_rank
+                        ? MIN(lanes_for(brain), LIGHT_EPISODE_LANES)
+                        : lanes_for_heavy(trainer->queue.device, p->jobs.count, scratch);
+    if (kernels->start->teams) lanes = MIN(lanes, kernels->lanes / 32 * 32);
+    p->grid = grid_teams(p->jobs.count, lanes, (int32_t)scratch, 50 * step_cost(brain));
+}
+
+static LowRankEpisodes low_rank_arguments(const PopulationEvaluator *p) {
+    const GenomeLayer *layers = p->genome_layout->dense;
+    return (LowRankEpisodes){p->jobs, {layers[0], layers[1], layers[2]}};
+}
+
+static bool allows_low_rank(const Trainer *trainer, const GenomeLayout *genome_layout,
+                            const Population *population, bool trains) {
+    bool shares = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !trains;
+    const Environment *environment = trainer->env_config.environment;
+    if ((trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer)) || !shares ||
+        !environment->kernels.low_rank || environment->instance_size > LOW_RANK_INSTANCE_BYTES ||
+        genome_layout->brain.layer_count != LOW_RANK_LAYERS)
+        return false;
+    for (int32_t i = 0; i < LOW_RANK_LAYERS; i++) {
+        const GenomeLayer *layer = &genome_layout->dense[i];
+        if (layer->outputs < 1 || layer->outputs > 16 * low_rank_output_blocks(i) ||
+            layer->inputs > LOW_RANK_INPUTS)
+            return false;
+    }
+    return true;
+}
+
+// Members of a shared network keep their places in their warps, and so their sums keep their order.
+int32_t population_evaluator_granule(const Trainer *trainer, const GenomeLayout *genome_layout,
+                                     const Population *population) {
+    return trainer->queue.device->is_gpu &&
+                   allows_low_rank(trainer, genome_layout, population, true)
+               ? 32
+               : 1;
+}
+
+static void plan_low_rank(PopulationEvaluator *p, const Trainer *trainer) {
+    const Device *device = trainer->queue.device;
+    const Environment *environment = trainer->env_config.environment;
+    LowRankEpisodes a = low_rank_arguments(p);
+    if (!device->is_gpu) {
+        p->grid = grid_teams(
+            DIVIDE_UP(p->jobs.count, TILE_JOBS), 1,
+            (int32_t)(sizeof(LowRankTile) + TILE_SLOTS * environment->instance_size), 1000000);
+        return;
+    }
+    // Few warps spread over the multiprocessors, rather than share one.
+    int64_t count = low_rank_warp_count(&p->jobs);
+    int32_t room = (device->scratch_per_team - low_rank_bytes(&a)) / low_rank_warp_bytes(&a);
+    int32_t warps =
+        (int32_t)MIN(DIVIDE_UP(count, 2 * device->processors), MIN(room, LOW_RANK_WARPS));
+    p->grid = grid_teams(DIVIDE_UP(count, MAX(warps, 1)), 32 * warps,
+                         low_rank_bytes(&a) + warps * low_rank_warp_bytes(&a), 0);
+}
+
+// The bytes of a slot's work, or 0 if they fit in a team's scratch memory.
+static int64_t far_work_bytes(const EpisodeJobs *jobs, const Device *device) {
+    int64_t work = ROUND_UP(work_bytes(&jobs->brain, &jobs->population), 64);
+    return TEAM_SUM_SCRATCH + work <= device->scratch_per_team ? 0 : work;
+}
+
+Grid population_evaluator_plan_slots(Lockstep *l, const EpisodeJobs *jobs, int64_t slots,
+                                     const Device *device, Memory *memory) {
+    const Brain *brain = &jobs->brain;
+    int64_t work = ROUND_UP(work_bytes(brain, &jobs->population), 64);
+    int64_t far = far_work_bytes(jobs, device);
+    MEMORY_ADD(memory, l->slots, slots);
+    MEMORY_ADD(memory, l->tally, 1);
+    MEMORY_ADD(memory, l->weights, slots * brain->weight_floats);
+    MEMORY_ADD(memory, l->states, slots * brain->state_floats);
+    l->work_floats = work / 4;
+    MEMORY_ADD(memory, l->work, far ? slots * l->work_floats : 0)->zeroed = true;
+    return grid_teams(slots, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + work - far),
+                      step_cost(brain));
+}
+
+static void plan_lockstep(PopulationEvaluator *p, Trainer *trainer, bool draws) {
+    const Device *device = trainer->queue.device;
+    const EnvConfig *env_config = &trainer->env_config;
+    Memory *memory = &trainer->memory;
+    Brain *brain = &p->jobs.brain;
+    double each = 4.0 * (brain->weight_floats + brain->state_floats + env_config->obs.words) +
+                  (double)env_config->environment->instance_size +
+                  (double)far_work_bytes(&p->jobs, device);
+    int64_t most = draws            ? 1
+                   : device->is_gpu ? SLOTS_PER_PROCESSOR * device->processors
+                                    : CPU_SLOTS;
+    int64_t slots = MIN(MIN(most, p->jobs.count), (int64_t)(SLOT_BYTES_IN_ALL / each) + 1);
+
+    vec_env_plan(&p->vec_env, env_config, slots, memory);
+    if (draws) vec_env_plan_image(&p->vec_env, memory);
+    MEMORY_ADD(memory, p->vec_env.batch.rng_keys, slots);
+    p->grid = population_evaluator_plan_slots(&p->lockstep, &p->jobs, slots, device, memory);
+}
+
+static const Kernel *episode_kernel(const PopulationEvaluator *p, const EnvConfig *env_config) {
+    const EnvKernels *kernels = &env_config->environment->kernels;
+    return p->form == PLAY_LOW_RANK ? kernels->low_rank : kernels->episode;
+}
+
+void population_evaluator_plan(PopulationEvaluator *p, Trainer *trainer,
+                               const GenomeLayout *genome_layout, bool draws) {
+    EpisodeJobs *t = &p->jobs;
+    p->genome_layout = genome_layout;
+    t->brain = genome_layout->brain;
+    t->space = trainer->env_config.spec.actions;
+    t->batch.obs = trainer->env_config.obs;
+    MEMORY_ADD(&trainer->memory, t->episodes, (int64_t)t->population.size * t->runs);
+    p->form = !trainer->fused || draws                                             ? PLAY_LOCKSTEP
+              : allows_low_rank(trainer, genome_layout, &t->population, t->trains) ? PLAY_LOW_RANK
+                                                                                   : PLAY_TEAM;
+    if (p->form == PLAY_LOW_RANK) plan_low_rank(p, trainer);
+    if (p->form == PLAY_TEAM) plan_team_episodes(p, trainer);
+    if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
+    else vec_env_plan(&p->vec_env, &trainer->env_config, 0, &trainer->memory);
+    if (p->form != PLAY_LOCKSTEP && !trainer->episode_kernel)
+        trainer->episode_kernel = episode_kernel(p, &trainer->env_config);
+}
+
+static Lockstep lockstep_arguments(const PopulationEvaluator *p) {
+    Lockstep a = p->lockstep;
+    a.jobs = p->jobs;
+    return a;
+}
+
+static void assign(const PopulationEvaluator *p, Queue *queue) {
+    Lockstep a = lockstep_arguments(p);
+    queue_phase(queue, PHASE_SIMULATION);
+    lockstep_assign_launch(queue, grid_items(p->grid.count, 5), &a);
+    vec_env_start_slots(&p->vec_env, queue);
+}
+
+static void step_together(void *context, Queue *queue) {
+    const PopulationEvaluator *p = context;
+    Lockstep a = lockstep_arguments(p);
+    queue_phase(queue, PHASE_INFERENCE);
+    lockstep_forward_launch(queue, p->grid, &a);
+    vec_env_step(&p->vec_env, queue);
+    assign(p, queue);
+}
+
+bool population_evaluator_open(PopulationEvaluator *p, Queue *queue, Error *error) {
+    p->vec_env.scores = !p->jobs.trains;
+    if (!vec_env_open(&p->vec_env, queue, error)) return false;
+    if (p->vec_env.scores && p->vec_env.whole) p->jobs.last_step = 0;
+    p->jobs.batch = p->vec_env.batch;
+    p->jobs.brain = p->genome_layout->brain;
+    if (p->form != PLAY_LOCKSTEP)
+        return env_prepare(p->vec_env.env_config, queue->device,
+                           episode_kernel(p, p->vec_env.env_config), error);
+    // An evaluation's seed changes, and a recording would freeze it.
+    p->steps = (Graph){.body = step_together, .context = p, .repeats = STEPS_BETWEEN_POLLS};
+    if (p->jobs.trains) graph_record(&p->steps, queue, STEPS_BETWEEN_POLLS, step_together, p);
+    return readback_open(&p->tallies[0], queue, sizeof(JobCounts), error) &&
+           readback_open(&p->tallies[1], queue, sizeof(JobCounts), error);
+}
+
+void population_evaluator_close(PopulationEvaluator *p, Queue *queue) {
+    graph_close(&p->steps, queue);
+    for (int i = 0; i < 2; i++) readback_close(&p->tallies[i], queue);
+}
+
+void population_evaluator_begin(const PopulationEvaluator *p, Queue *queue) {
+    const EnvKernels *kernels = &p->vec_env.env_config->environment->kernels;
+    queue_phase(queue, p->form == PLAY_LOCKSTEP ? PHASE_SIMULATION : PHASE_FUSED);
+    if (p->form == PLAY_TEAM) {
+        TeamEpisodes a = p->team_episodes;
+        a.jobs = p->jobs;
+        queue_launch(queue, kernels->episode, p->grid, &a);
+    } else if (p->form == PLAY_LOW_RANK) {
+        LowRankEpisodes a = low_rank_arguments(p);
+        queue_launch(queue, kernels->low_rank, p->grid, &a);
+    } else {
+        queue_zero(queue, p->vec_env.batch.rng_keys, sizeof(RngKey) * (size_t)p->grid.count);
+        queue_zero(queue, p->lockstep.tally, sizeof(JobCounts));
+        assign(p, queue);
+    }
+}
+
+// A GPU's tally is read while the next steps are already queued. A failure sticks to the queue.
+void population_evaluator_finish(PopulationEvaluator *p, Trainer *trainer) {
+    Queue *queue = &trainer->queue;
+    int64_t lag = queue->device->is_gpu;
+    queue_phase(queue, PHASE_IDLE);
+    for (int64_t look = 0; p->form == PLAY_LOCKSTEP && !trainer_abandons(trainer); look++) {
+        graph_run(&p->steps, queue);
+        readback_post(&p->tallies[look % 2], queue, p->lockstep.tally);
+        if (look < lag) continue;
+        Error stuck;
+        const JobCounts *tally = readback_read(&p->tallies[(look - lag) % 2], queue, &stuck);
+        if (!tally || tally->finished == (uint64_t)p->jobs.count) return;
+    }
+}
+
+bool population_evaluator_show(PopulationEvaluator *p, Queue *queue, const FrameSink *frame_sink,
+                               Error *error) {
+    EpisodeJobs *t = &p->jobs;
+    int64_t count = t->count;
+    bool ok = true;
+    for (t->count = 1; ok && t->first < count; t->first++) {
+        population_evaluator_begin(p, queue);
+        ok = frame_sink_show(frame_sink, &p->vec_env, queue, error);
+        for (JobCounts tally = {0}; ok && !tally.finished;) {
+            step_together(p, queue);
+            ok = frame_sink_show(frame_sink, &p->vec_env, queue, error) &&
+                 queue_download(queue, &tally, p->lockstep.tally, sizeof tally, error);
+        }
+    }
+    t->first = 0, t->count = count;
+    return ok;
+}

@@ -1,0 +1,133 @@
+// PPO's decisions, all made on the device: schedules, the next minibatch, early stopping.
+#ifndef TRAIN_PPO_KERNELS_CONTROL_H
+#define TRAIN_PPO_KERNELS_CONTROL_H
+
+#include "kernels/optim/adam.h"
+#include "kernels/rl/episodes.h"
+#include "kernels/rl/fault.h"
+#include "kernels/rl/moments.h"
+#include "kernels/rl/report.h"
+#include "train/ppo/kernels/loss.h"
+
+typedef struct {
+    int64_t steps, rollouts, epochs;
+} PpoCounters;
+
+// One rollout's updates. It starts as zeros.
+typedef struct {
+    int64_t done; // minibatches
+    float learning_rate;
+    double sums[TERM_VALUE_LOSS +
+                1]; // over the minibatches; the KL divergence over the latest epoch's
+    float loss;     // of the latest
+} PpoRound;
+
+typedef struct {
+    HlSchedule learning_rate, clip_range, clip_range_vf;
+    int64_t budget, envs; // of all ranks, and of this one
+    float ent_coef, vf_coef, max_grad_norm, target_kl;
+    MinibatchSampler sampler;
+    const Moments *advantages; // for each minibatch; null leaves them as they are
+
+    Adam adam;             // a chunk of terms follows its gradient, and ends with the alarm
+    const double *squares; // from gradient_sum
+    PpoCounters *counters;
+    PpoRound *round;
+    Minibatch *minibatch;
+    uint64_t *fault;
+} PpoControl;
+
+HL_FN int64_t ppo_minibatches(const PpoControl *c) {
+    return (int64_t)c->sampler.epochs * c->sampler.minibatches;
+}
+
+// Makes `m` minibatch number `index`. Advantages become (A - mean) / (std + 1e-8) with the n - 1
+// divisor, which a single sample goes without.
+HL_FN void ppo_select_minibatch(const PpoControl *c, int64_t index, Minibatch *m) {
+    Moments moments = {0, 0};
+    if (c->advantages) moments = c->advantages[index];
+    m->indices = minibatch_indices(&c->sampler, index);
+    double size = (double)m->indices.size * rank_count(c->sampler.rank);
+    m->weight = 1.0f / (float)size;
+    m->advantage_mean = 0.0f;
+    m->advantage_scale = 1.0f;
+    if (!c->advantages || size == 1) return;
+    m->advantage_mean = (float)moments.mean;
+    m->advantage_scale = (float)(1 / (sqrt(moments.variance * size / (size - 1)) + 1e-8));
+}
+
+// One thread calls this between a minibatch's gradient and the optimiser's step, while the whole
+// device waits. It reads first and writes last, so that its loads overlap.
+HL_FN void ppo_conclude_minibatch(const PpoControl *c, double squared_norm) {
+    Minibatch minibatch = *c->minibatch;
+    PpoRound round = *c->round;
+    int64_t epochs = c->counters->epochs, count = *c->adam.count;
+    float terms[TERM_VALUE_LOSS + 1];
+    for (int32_t i = 0; i <= TERM_VALUE_LOSS; i++) terms[i] = c->adam.gradient[c->adam.size + i];
+    AdamStep step = {false, 0.0f, 0.0f, 0.0f};
+    if (minibatch.stopped || c->adam.gradient[c->adam.size + GRADIENT_CHUNK - 1] != 0) {
+        c->minibatch->stopped = true;
+        *c->adam.step = step;
+        return;
+    }
+
+    if (minibatch.indices.begin == 0) epochs++, round.sums[TERM_KL] = 0;
+    round.done++;
+    for (int32_t i = 0; i <= TERM_VALUE_LOSS; i++) round.sums[i] += terms[i];
+    round.loss = terms[TERM_POLICY_LOSS] + c->vf_coef * terms[TERM_VALUE_LOSS] -
+                 c->ent_coef * terms[TERM_ENTROPY];
+    double norm = sqrt(squared_norm);
+    bool sound = hl_is_finite(round.loss) && hl_is_finite((float)norm);
+    minibatch.stopped = !sound || terms[TERM_KL] > 1.5f * c->target_kl;
+    if (round.done < ppo_minibatches(c)) ppo_select_minibatch(c, round.done, &minibatch);
+    if (!minibatch.stopped)
+        step = adam_decide(++count, round.learning_rate, norm, c->max_grad_norm);
+
+    *c->minibatch = minibatch;
+    *c->round = round;
+    c->counters->epochs = epochs;
+    *c->adam.count = count;
+    *c->adam.step = step;
+    if (!sound)
+        fault_note(c->fault, c->envs, c->sampler.samples / c->envs,
+                   hl_is_finite(round.loss) ? FAULT_GRADIENT : FAULT_LOSS, 0);
+}
+
+DECLARE_KERNEL(ppo_begin, PpoControl)  // one item, after the rollout
+DECLARE_KERNEL(ppo_decide, PpoControl) // one team, after each gradient
+
+// In the order of Report.metrics.
+typedef enum {
+    PPO_EPISODE_RETURN,
+    PPO_EPISODE_LENGTH,
+    PPO_APPROX_KL,
+    PPO_CLIP_FRACTION,
+    PPO_CLIP_RANGE,
+    PPO_CLIP_RANGE_VF,
+    PPO_ENTROPY_LOSS,
+    PPO_EXPLAINED_VARIANCE,
+    PPO_LEARNING_RATE,
+    PPO_LOSS,
+    PPO_UPDATES,
+    PPO_POLICY_LOSS,
+    PPO_STD,
+    PPO_VALUE_LOSS,
+    PPO_METRICS
+} PpoMetric;
+
+typedef struct {
+    PpoControl control;
+    EpisodeWindow window;
+    bool after_update;    // otherwise only what a checkpoint holds is reported
+    const Moments *fit;   // of all advantages, then of all returns
+    const float *log_std; // [spreads]
+    int32_t log_std_count;
+    Report *report;
+    const uint64_t *faults; // of every rank
+} PpoReportArgs;
+
+DECLARE_KERNEL(ppo_report, PpoReportArgs) // one team; after an update it closes the iteration
+
+enum { PPO_CONTROL_LANES = 128 };
+
+#endif

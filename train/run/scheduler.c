@@ -1,0 +1,199 @@
+#include "train/run/scheduler.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "train/run/group.h"
+
+// The rest is left for libraries, graphs and the host's copies.
+#define USABLE_MEMORY 0.8
+
+// The run comes first, so that a crew's run is its member.
+typedef struct {
+    Run run;
+    Job *job;
+    const RunScheduler *scheduler;
+} ActiveRun;
+
+// The runs that are on the device together.
+typedef struct {
+    const RunScheduler *scheduler;
+    RunGroup groups[SCHEDULER_MAX_RUNS];
+    int32_t run_group_count, active;
+    double room, shown;
+} SchedulerState;
+
+int32_t scheduler_width(const Device *device) {
+    return MIN((device->is_gpu ? 2 : 8) * device->processors, SCHEDULER_MAX_RUNS);
+}
+
+int64_t scheduler_first_seed(const json_t *config) {
+    const json_t *seed = json_object_get(config, "seed");
+    if (!json_is_integer(seed)) seed = json_object_get(config, "random_seed");
+    return MAX(json_integer_value(seed), 0);
+}
+
+bool scheduler_must_stop(const RunScheduler *scheduler) {
+    return (scheduler->interrupted && *scheduler->interrupted) ||
+           clock_seconds() >= scheduler->deadline;
+}
+
+static bool pass_score(void *context, int32_t stage, double score, Error *error) {
+    ActiveRun *m = context;
+    return m->scheduler->scored(m->scheduler->context, m->job, stage, score, error);
+}
+
+static void pass_notice(void *context, const Error *notice) {
+    const RunScheduler *scheduler = ((ActiveRun *)context)->scheduler;
+    if (scheduler->notify) scheduler->notify(notice);
+}
+
+static void discard(ActiveRun *m) {
+    run_close(&m->run);
+    free(m);
+}
+
+// `failure` is NULL, or the run's own.
+static bool dismiss(ActiveRun *m, const Error *failure, Error *error) {
+    Job *job = m->job;
+    const RunScheduler *scheduler = m->scheduler;
+    job->status = m->run.status;
+    if (failure) job->failure = *failure, job->status.state = RUN_FAILED;
+    if (job->status.state == RUN_FINISHED) job->spent = 1;
+    discard(m);
+    return !scheduler->ended || scheduler->ended(scheduler->context, job, error);
+}
+
+static bool join_run_group(SchedulerState *v, ActiveRun *m, Error *error) {
+    LaunchList *launch_list;
+    if (!run_record_launches(&m->run, &launch_list, error)) return free(launch_list), false;
+    RunGroup *group = v->groups;
+    while (group < v->groups + v->run_group_count &&
+           !run_group_accepts(group, &m->run, launch_list))
+        group++;
+    v->run_group_count += group == v->groups + v->run_group_count;
+    if (!run_group_add(group, &m->run, launch_list, error)) return false;
+    v->active++;
+    return true;
+}
+
+// Leaves *fits false, and the job as it was, if it must wait for a later voyage.
+static bool board(SchedulerState *v, Job *job, bool may_restart, bool *fits, Error *error) {
+    const RunScheduler *scheduler = v->scheduler;
+    ActiveRun *m = calloc(1, sizeof *m);
+    if (!m) return FAIL_RUNTIME(error, "out of memory");
+    m->job = job, m->scheduler = scheduler;
+    Run *run = &m->run;
+    run->colocated = true, run->is_trial = scheduler->trials, run->stages = scheduler->stages;
+    run->status.mean_return = NAN;
+    Error failure = {0};
+    bool ok = run_configure(run, job->config, job->folder.text, scheduler->mode, &failure) &&
+              run_plan(run, scheduler->device, &failure);
+    double bytes = memory_total(&run->trainer.memory);
+    *fits = !ok || !v->active || bytes <= v->room;
+    if (!*fits) return discard(m), true;
+
+    RunHooks hooks = {scheduler->interrupted,
+                      .context = m,
+                      .scored = pass_score,
+                      .last_stage = &job->last_stage,
+                      .deadline = &scheduler->deadline,
+                      .notify = pass_notice};
+    ok = ok && run_start(run, &failure);
+    bool useless = ok ? run_stages_done(run) > job->scored : failure.kind == ERROR_INPUT;
+    if (useless && run->resumes && may_restart) {
+        discard(m);
+        folder_remove(job->folder.text);
+        return board(v, job, false, fits, error);
+    }
+    ok = ok && run_begin(run, &hooks, &failure);
+    if (!ok && (failure.kind == ERROR_INPUT || failure.diverged))
+        return dismiss(m, &failure, error);
+    if (!ok) return *error = failure, discard(m), false;
+    job->path = trainer_path(&run->trainer), job->precision = trainer_precision(&run->trainer);
+    job->parameters = run->trainer.parameters;
+    if (run->status.state != RUN_RUNNING) return dismiss(m, NULL, error);
+    v->room -= bytes;
+    if (join_run_group(v, m, error)) return true;
+    return discard(m), false;
+}
+
+static bool receive(SchedulerState *v, RunGroup *group, Error *error) {
+    if (!run_group_wait(group, error)) return false;
+    bool stopping = scheduler_must_stop(v->scheduler);
+    int32_t group_size = group->count;
+    for (int32_t i = group->count - 1; i >= 0; i--) {
+        Run *run = group->runs[i];
+        ActiveRun *m = (ActiveRun *)run;
+        Job *job = m->job;
+        bool ok = run_receive(run, run->readbacks[0].host, stopping, error);
+        if (!ok && !error->diverged) return false;
+        job->status = run->status;
+        job->spent = trainer_spent(&run->trainer, &run->report);
+        job->group_size = MAX(job->group_size, group_size);
+        if (run->status.state == RUN_RUNNING) continue;
+        Error failure = *error;
+        run_group_remove(group, i);
+        v->active--;
+        if (!dismiss(m, ok ? NULL : &failure, error)) return false;
+    }
+    return true;
+}
+
+// Each crew takes off again as soon as it has landed, so a slow one holds up no other.
+static bool sail(SchedulerState *v, Error *error) {
+    while (v->active) {
+        bool moved = false;
+        for (RunGroup *group = v->groups; group < v->groups + v->run_group_count; group++) {
+            if (group->in_flight && group->count < v->active && !run_group_is_done(group)) continue;
+            moved |= group->in_flight;
+            if ((group->in_flight && !receive(v, group, error)) ||
+                (group->count && !run_group_launch(group, error)))
+                return false;
+        }
+        if (!moved) sched_yield();
+        if (!v->scheduler->show || clock_seconds() - v->shown < SECONDS_BETWEEN_SHOWS) continue;
+        v->shown = clock_seconds();
+        v->scheduler->show(v->scheduler->context);
+    }
+    return true;
+}
+
+static void end_voyage(SchedulerState *v) {
+    for (RunGroup *group = v->groups; group < v->groups + v->run_group_count; group++) {
+        while (group->count) {
+            ActiveRun *m = (ActiveRun *)group->runs[0];
+            run_group_remove(group, 0);
+            discard(m);
+        }
+        run_group_close(group);
+    }
+    v->run_group_count = 0;
+}
+
+// A run holds its lock, its two logs and perhaps a user's code open.
+static int32_t count_run_slots(const Device *device) {
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 8 * SCHEDULER_MAX_RUNS));
+    setrlimit(RLIMIT_NOFILE, &files);
+    return (int32_t)MIN((rlim_t)scheduler_width(device), files.rlim_cur / 8);
+}
+
+bool scheduler_train(const RunScheduler *scheduler, Job *jobs, int32_t count, Error *error) {
+    for (int32_t i = 0; i < count; i++) jobs[i].status = (Status){RUN_STOPPED, .mean_return = NAN};
+    SchedulerState v = {.scheduler = scheduler};
+    int32_t run_slots = count_run_slots(scheduler->device), next = 0;
+    bool ok = true;
+    while (ok && next < count && !scheduler_must_stop(scheduler)) {
+        v.room = USABLE_MEMORY * (double)device_free_bytes(scheduler->device);
+        for (bool fits = true; ok && fits && next < count && v.active < run_slots; next += fits)
+            ok = scheduler_must_stop(scheduler) ||
+                 board(&v, &jobs[next], scheduler->trials, &fits, error);
+        ok = ok && sail(&v, error);
+        end_voyage(&v);
+    }
+    return ok;
+}
