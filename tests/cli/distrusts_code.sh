@@ -53,7 +53,7 @@ shows "one's own run needs no consent, and says when its original has changed"
 cp "$here/../environments/files/corners.c" mine.c
 train mine.c "${rollouts[@]}" stop_after=64 --out run
 score run
-equal "$(<"$err")" ''
+empty "$(<"$err")"
 echo '// edited' >>mine.c
 mv run moved
 for command in 'eval moved' 'train --resume moved verbose=0'; do
@@ -83,7 +83,7 @@ for crash in address division; do
         exits 1 hotloop train "$corners" env_kwargs.crash=$crash $way --out run
         has "$err" 'corners.c crashed'
         has "$err" check-env
-        holds '.state == "failed"' "$(find run -name status.json | head -n 1)"
+        holds '.state == "failed"' "$(find run -name status.json -print -quit)"
     done
 done
 echo 'and costs a sweep only that trial'

@@ -38,7 +38,7 @@ refused "did you mean 'Pendulum-v1'?" train Pendulum-v0
 refused 'lr=0.1/run is not a run folder' eval lr=0.1/run
 refused '--gif FILE' play run
 refused '--actions FILE' trace CartPole-v1
-equal "$(ls)" ''
+empty "$(ls)"
 
 shows 'output that cannot be written is a failure'
 to_full_disk() { "$@" >/dev/full; }

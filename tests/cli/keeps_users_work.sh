@@ -50,14 +50,14 @@ shows "no output replaces an input, a run's file or a file of another kind"
 train "${tiny[@]}" --out run
 echo 'env: probe' >settings.yml
 printf '1\n0\n' >actions.txt
-before=$(contents run && cksum settings.yml actions.txt)
+before=$(contents run; cksum settings.yml actions.txt)
 for name in run/{policy,best}.safetensors run/progress.csv run/config.json settings.yml; do
-    refused 'overwrite' play run --gif $name
-    exits 2 "$program" report run --html $name
+    refused 'overwrite' play run --gif "$name"
+    exits 2 "$program" report run --html "$name"
     has "$err" overwrite
 done
 refused 'overwrite' trace heist --actions actions.txt --frames actions.txt
-equal "$(contents run && cksum settings.yml actions.txt)" "$before"
+equal "$(contents run; cksum settings.yml actions.txt)" "$before"
 for _ in 1 2; do
     exits 0 hotloop play run --gif run/film.gif
     exits 0 "$program" report run --html run/page.html

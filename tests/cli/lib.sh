@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # What the tests of the command line share. Usage of each: TEST.sh PROGRAM DEVICE
-# A test stops at the first command that fails, and says on which line.
+# A test stops at the first command that fails, and says on which line. A failure that bash ignores,
+# as in `equal "$(a)" "$(b)"` or `train ... && next`, fails the test when it ends. So a command that
+# may fail inside a substitution needs `|| true`, and no check can serve as a condition.
 set -Eeuo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
@@ -15,14 +17,20 @@ export XDG_STATE_HOME=$scratch/state
 out=$scratch/stdout err=$scratch/stderr # of the latest `exits`
 pid=                                    # of the program in the background
 
+# A file, which subshells can write to as well.
+failures=$scratch/failures
+
 clean_up() {
+    local status=$?
     [[ -z $pid ]] || { kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+    [[ ! -e $failures ]] || { cat "$failures" >&2; status=1; }
     chmod -R u+w "$scratch" && rm -rf "$scratch"
+    exit "$status"
 }
 trap clean_up EXIT
-trap 'echo "FAILED at ${BASH_SOURCE[0]##*/}:$LINENO (${BASH_LINENO[*]}): $BASH_COMMAND" >&2' ERR
+trap 'echo "FAILED at ${BASH_SOURCE[0]##*/}:$LINENO (${BASH_LINENO[*]}): $BASH_COMMAND" >>"$failures"' ERR
 
-fail() { echo "$*" >&2 && return 1; }
+fail() { echo "$*" >>"$failures" && return 1; }
 
 # Names what the next lines prove, and gives them an empty folder.
 shows() { echo "$*" && cd "$(mktemp -d -p "$scratch")"; }
@@ -38,7 +46,7 @@ exits() {
 }
 
 # Usage: has FILE TEXT
-has() { [[ $(<"$1") == *"$2"* ]] || fail "no '$2' in: $(<"$1")"; }
+has() { [[ -n $2 && $(<"$1") == *"$2"* ]] || fail "no '$2' in: $(<"$1")"; }
 
 # Usage: refused TEXT ARGUMENT...
 refused() {
@@ -47,17 +55,35 @@ refused() {
 }
 
 # Usage: holds FILTER [FILE]. The JSON, by default the latest standard output, must make it true.
+# A filter may have several results, but not none.
 holds() {
-    jq -en "input | $1" "${2:-$out}" >/dev/null || fail "not $1 in: $(<"${2:-$out}")"
+    jq -en "[input | $1] | length > 0 and all(. == true)" "${2:-$out}" >/dev/null ||
+        fail "not $1 in: $(<"${2:-$out}")"
 }
 
 # The latest output has no control character that a terminal would obey.
-only_text() { ! grep -aP '[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' "$out" "$err" || fail 'it is raw'; }
+only_text() { no_match -aP '[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' "$out" "$err"; }
 
-equal() { [[ $1 == "$2" ]] || fail "'$1' is not '$2'"; }
+# Usage: no_match GREP_ARGUMENT... Unlike `! grep`, it fails on a missing file or a bad pattern.
+no_match() {
+    local status=0
+    grep "$@" >&2 || status=$?
+    ((status == 1)) || fail "exit status $status, not 1, from: grep $*"
+}
 
-# Usage: near NUMBER EXPECTED TOLERANCE
-near() { jq -en "(($1) - ($2) | fabs) <= $3" >/dev/null || fail "$1 is not within $3 of $2"; }
+# Two files that are missing agree, as do two keys that jq does not find, so neither counts.
+equal() {
+    [[ $1 == "$2" ]] || fail "'$1' is not '$2'"
+    [[ $1 == *[![:space:]]* && $1 != null ]] || fail "nothing to compare: '$1'"
+}
+
+empty() { [[ -z $1 ]] || fail "'$1' is not empty"; }
+
+# Usage: near NUMBER EXPECTED TOLERANCE. To jq, NaN is less than every number.
+near() {
+    jq -en "[($1) - ($2) | fabs] | length == 1 and all(. >= 0 and . <= $3)" >/dev/null ||
+        fail "$1 is not within $3 of $2"
+}
 
 differ() { exits 1 cmp "$1" "$2"; }
 
@@ -99,6 +125,15 @@ untimed() {
     cut -d , -f "$numbers" "$1/progress.csv"
 }
 
+# Usage: keeps_rows RUN SAVED COUNT. Their first rows agree in each column that SAVED has.
+keeps_rows() {
+    local saved=$2/progress.csv
+    equal "$(awk -F , -v names="$(head -n 1 "$saved")" -v rows="$3" '
+        NR == 1 { for (i = 1; i <= NF; i++) place[$i] = i; count = split(names, name) }
+        NR <= rows + 1 { for (i = 1; i <= count; i++) printf "%s%s", $place[name[i]], i < count ? "," : "\n" }
+        ' "$1/progress.csv")" "$(head -n $(($3 + 1)) "$saved")"
+}
+
 same_runs() {
     cmp "$1/checkpoint.safetensors" "$2/checkpoint.safetensors"
     cmp "$1/policy.safetensors" "$2/policy.safetensors"
@@ -121,7 +156,15 @@ stop() {
     pid=
 }
 
-saved_steps() { jq .steps "$1/status.json" 2>/dev/null || echo -1; }
+# Usage: run_status RUN KEY. Prints nothing before the first save. Loops poll it, and jq takes longer
+# to start than they sleep.
+run_status() { [[ ! -e $1/status.json ]] || sed -nE "s/^ *\"$2\": \"?([^\",]*).*/\1/p" "$1/status.json"; }
+
+saved_steps() {
+    local steps
+    steps=$(run_status "$1" steps)
+    echo "${steps:--1}"
+}
 
 # Usage: wait_for_steps RUN STEPS. Returns once the run in the background has saved so many.
 wait_for_steps() {

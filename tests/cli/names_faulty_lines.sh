@@ -9,14 +9,14 @@ export CC=$here/quick-cc
 # Usage: at COMMENT. The place of the line that ends with it.
 at() { echo "subtle.c:$(grep -n "// $1\$" subtle.c | cut -d : -f 1):"; }
 
-# Usage: check STATUS [OPTION...]
-check() { exits "$1" hotloop check-env subtle.c "${@:2}" --steps 20 --json; }
+# Usage: check STATUS [OPTION...]. The check of speed takes all the seconds that it is given.
+check() { exits "$1" hotloop check-env subtle.c --steps 20 --seconds 0.2 "${@:2}" --json; }
 
-# Usage: says CHECK STATUS TEXT
+# Usage: says CHECK STATUS [TEXT]
 says() {
     jq -r ".checks[] | select(.name == \"$1\") | .status + \" \" + .note" "$out" >note
     [[ $(<note) == "$2 "* ]] || fail "$1 is not $2: $(<note)"
-    has note "$3"
+    (($# == 2)) || has note "$3"
 }
 
 shows 'a sound environment draws no warning, and leaves no files'
@@ -54,10 +54,10 @@ check 0 fault=sum
 says sanitizers warning "$(at sum) signed integer overflow"
 check 1 fault=array
 says sanitizers failed 'depend on a local variable that is not set'
-check 1 fault=carried
+check 1 fault=carried --seconds 10
 says reset failed 'reset leaves State.spilt unset'
 # A bit-field has no offset, and the harmless State.notes is not blamed in its place.
-check 1 fault=bit
+check 1 fault=bit --seconds 10
 says reset failed 'reset leaves State unset near byte'
 
 shows 'faults in the text'
@@ -67,26 +67,22 @@ says sanitizers failed bonus
 says warnings warning bonus
 says options failed "$(at leak) Options.leak is read"
 says draws failed "$(at operands) two random draws"
-{ echo '#define IN_CALL' && cat "$subtle"; } >subtle.c
+{ echo '#define IN_CALL' && sed 's/= s->log.sum;/= log(2.0f + s->spilt);/' "$subtle"; } >subtle.c
 check 1
 says draws failed "$(at arguments) two random draws"
+echo "a field may have a maths function's name, but a call of it is noticed"
+[[ $has_nvrtc == false ]] || says 'GPU code' warning 'log rounds differently'
 
 shows 'every form of environment builds as a checked program, and passes'
 for file in "$here"/../../samples/gomoku.c "$here"/../environments/{pixels,files/ordinary}.c; do
-    exits 0 hotloop check-env "$file" --steps 5 --json
-    for name in sanitizers warnings options draws; do says $name ok ''; done
+    exits 0 hotloop check-env "$file" --steps 5 --seconds 0.2 --json
+    for name in sanitizers warnings options draws; do says $name ok; done
 done
 
 shows 'a compiler without sanitizers still finds what it can'
 cp "$subtle" .
 CC=$here/plain-cc check 0
 says sanitizers skipped 'install libasan'
-says options ok ''
+says options ok
 CC=$here/plain-cc check 1 fault=member
 says sanitizers failed "$(at value)"
-
-[[ $has_nvrtc == true ]] || exit 0
-shows "a field may have a maths function's name, but a call of it is noticed"
-sed 's/= s->log.sum;/= log(2.0f + s->spilt);/' "$subtle" >subtle.c
-check 0
-says 'GPU code' warning 'log rounds differently'

@@ -65,5 +65,5 @@ holds '.bars == 4 and .head[0].close == 30 and .columns.symbol.column == 2'
 shows 'a refusal prints no bars'
 printf '%s\n' Date,Open,High,Low,Close 2024-01-02,1,2,1,2 2024-01-03,1,2,0,2 >zero.csv
 refused "zero.csv: line 3, column 4 (Low): '0' is a price at or below zero" data zero.csv
-equal "$(<"$out")" ''
+empty "$(<"$out")"
 refused 'cannot read none.csv' data none.csv

@@ -92,7 +92,7 @@ printf 'env: CartPole-v1\n\tgamma: 0.9\n' >../tab.yml
 refused 'tab.yml: line 2' train ../tab.yml
 truncate -s 17M ../large.yml
 refused 'larger than the limit of 16' train ../large.yml
-equal "$(ls)" ''
+empty "$(ls)"
 
 shows "scalable_agent's flags for a cluster are taken where one process does the same"
 train impala --job_name=Learner --task=0 --mode=TRAIN "--dataset_path=''" --dry-run

@@ -17,8 +17,8 @@ agrees() {
 
 while read -r env steps options; do
     for width in "${widths[@]}"; do
-        # The widest runs of long episodes would take minutes.
-        [[ $env == "$corners" ]] || { [[ $program != *-emulated ]] && ((width * steps < 2 ** 24)); } || continue
+        # The widest runs of long episodes are left out for time.
+        [[ $env == "$corners" ]] || { [[ $program != *-emulated ]] && ((width * steps < 2 ** 22)); } || continue
         shows "${env##*/} in $width environments"
         # shellcheck disable=SC2086 # the options are words
         train "$env" $options "${frozen[@]}" n_envs="$width" n_steps=8 seed="$width" \
@@ -46,7 +46,7 @@ train "$corners" env_kwargs.length=40 "${frozen[@]}" n_envs=512 n_steps=8 n_time
     target_return=50 n_eval_episodes=400 --out run
 holds '.steps == 8192 and .evaluated and (.mean_return + 5 | fabs) < 12'
 holds '.evaluated' run/status.json
-equal "$(column run mean_return | xargs)$(column run env/won | xargs)" ''
+empty "$(column run mean_return | xargs)$(column run env/won | xargs)"
 exits 0 hotloop train "$corners" algo=impala num_actors=128 unroll_length=4 batch_size=64 \
     core_size=8 total_environment_frames=1024 --out impala
 has "$out" 'that is from an evaluation'

@@ -12,7 +12,7 @@ length=1000000
 [[ $program != *-emulated ]] || length=1024
 
 shows 'a return is within a millionth of the sum'
-long=("${steady[@]}" env_kwargs.reward=0.1 env_kwargs.length=$length)
+long=("${steady[@]}" env_kwargs.reward=0.1 "env_kwargs.length=$length")
 train "${long[@]}" "${ppo[@]}" n_timesteps=$length --out ppo
 holds '.evaluated == false'
 near "$(jq .mean_return "$out") / $length" 0.1 1e-7

@@ -94,7 +94,8 @@ elif [[ $program == *-emulated ]]; then
     HOTLOOP_EMULATOR_NCCL_LOG=$PWD/long train_on 2 "${tiny[@]}" n_timesteps=128
     cmp long.0 long.1
     tail -n "+$(($(wc -l <short.0) + 1))" long.0 >added
-    equal "$(grep -c '^all-reduce' added) $(grep -vc 'graph$' added)" '8 0'
+    equal "$(grep -c '^all-reduce' added)" 8
+    no_match -v 'graph$' added
     echo 'and without graphs the result is the same'
     train_on 2 "${rollouts[@]}" --out recorded
     train_on 2 "${rollouts[@]}" graphs=false --out direct

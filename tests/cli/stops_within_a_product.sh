@@ -8,7 +8,7 @@ source "$(dirname -- "$0")/lib.sh"
 shows 'every one of many runs stops and saves'
 for ((try = 0; try < 16; try++)); do
     start ppo-elu n_envs=64 n_timesteps=1e12 --out "run$try"
-    until [[ $(jq -r .state "run$try/status.json" 2>/dev/null) == running ]]; do
+    until [[ $(run_status "run$try" state) == running ]]; do
         kill -0 "$pid"
         sleep 0.01
     done

@@ -19,7 +19,7 @@ shows 'a signal saves and exits with 128 plus its number'
 for signal in INT TERM USR1; do
     before=$(saved_steps run)
     start "${endless[@]}" --out run --continue
-    until [[ $(jq -r .state run/status.json 2>/dev/null) == running ]]; do
+    until [[ $(run_status run state) == running ]]; do
         kill -0 "$pid"
         sleep 0.01
     done
@@ -65,7 +65,7 @@ exits 1 limited $(($(wc -c <saved) / 1024 - 1)) hotloop train --resume run
 has "$err" 'cannot write run/checkpoint.safetensors'
 holds '.state == "failed" and (.error | contains("make room"))' run/status.json
 cmp saved run/checkpoint.safetensors
-equal "$(find run -name '*.partial')" ''
+empty "$(find run -name '*.partial')"
 
 echo 'and so does a log that cannot grow'
 exits 1 limited $(($(wc -c <saved) / 1024 + 8)) hotloop train --resume run checkpoint_seconds=0

@@ -46,7 +46,7 @@ done
 printf '{"trial": 3, "sta' >>killed/journal.jsonl
 sweep "${study[@]}" --trials 16 --out killed --continue
 equal "$(head -n 17 killed/trials.csv | cut -d , -f 1-12)" "$(cut -d , -f 1-12 whole/trials.csv)"
-equal "$(grep '"state"' killed/journal.jsonl | jq .trial | sort | uniq -d)" ''
+empty "$(grep '"state"' killed/journal.jsonl | jq .trial | sort | uniq -d)"
 
 echo 'a trial whose folder a crash damaged starts again'
 sweep "${study[@]}" stop_after=1024 --trials 4 --out paused

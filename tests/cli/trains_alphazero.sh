@@ -72,7 +72,7 @@ refused 'rating_interval or eval_freq' train tictactoe rating_interval=0 target_
 refused '--out' train tictactoe checkpoint=elsewhere
 refused 'minimax:DEPTH' train tictactoe opponent=minimax
 refused "did you mean 'numMCTSSims'" train tictactoe numMCTSSim=3
-equal "$(ls)" ''
+empty "$(ls)"
 exits 1 hotloop train env=tictactoe "${self_play[@]}" lr=1e30 --out wild
 has "$err" 'lower lr'
 holds '.state == "failed"' wild/status.json

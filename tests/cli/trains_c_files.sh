@@ -29,6 +29,9 @@ exits 0 hotloop play file --gif file.gif
 exits 0 hotloop play built --gif built.gif
 cmp file.gif built.gif
 
+# That held the optimised code against the build's own. The rest needs no optimiser.
+export CC=$here/quick-cc
+
 shows 'a configuration names a source and a table beside it'
 mine="it's \$(my) \"env\""
 cp -r "$here/../environments/files" "$mine"
@@ -40,7 +43,7 @@ echo 'statistics are means over the episodes that end, and leave out those that 
 # In eight steps, two instances end twice at age 4, and two end four times at age 2.
 # The first row has only the first episode of each.
 near "$(column whole env/age | tail -n 1)" 8/3 1e-6
-equal "$(column whole env/age | head -n 1)" 3
+equal "$(column whole env/age | sed -n 1p)" 3
 equal "$(column whole env/odd_only | sort -u)" -2.25
 near "$(column whole env/third | sort -u)" 1/3 1e-6
 near "$(column whole mean_return | tail -n 1)" '(15 + 3) / 2' 1e-6

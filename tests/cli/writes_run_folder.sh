@@ -73,9 +73,9 @@ mkdir locked && chmod a-w locked
 shows 'a dry run and a quiet one'
 train "${tiny[@]}" --out run --dry-run
 holds '.parameters == 276 and .memory_bytes > 4 * 276 and .fits'
-equal "$(ls)" ''
+empty "$(ls)"
 train "${tiny[@]}" verbose=0 log_interval=4 --out run
-equal "$(<"$err")" ''
+empty "$(<"$err")"
 equal "$(column run steps | xargs)" '128 256 320'
 train "${tiny[@]}" --device auto --dry-run
 grep -qE '^device: (cpu|cuda:0), .*\(.+\)$' "$err"

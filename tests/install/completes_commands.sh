@@ -9,8 +9,8 @@ offers() {
     exits 0 bash -c 'source "$0" && COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) &&
         read -r _ _ function _ < <(complete -p hotloop) && "$function" "$1" &&
         printf "%s\n" "${COMPREPLY[@]}"' "$here/../../cli/completion.bash" "$program" "${@:2}"
-    equal "$(sort "$out" | paste -s -d '|')" "$1"
-    equal "$(<"$err")" ''
+    equal "[$(sort "$out" | paste -s -d '|')]" "[$1]"
+    empty "$(<"$err")"
 }
 
 shows 'commands, flags and their values'

@@ -15,4 +15,4 @@ grep -qiE '^HOTLOOP_PORTABLE:BOOL=(on|true|yes|1)$' "$build/CMakeCache.txt" && e
 shows 'a build for this processor alone is not packaged'
 exits 1 cpack --config "$build/CPackConfig.cmake" -B packages
 has "$err" 'tuned to this machine'
-equal "$(find . -name '*.deb' -o -name '*.tar.gz')" ''
+empty "$(find . -name '*.deb' -o -name '*.tar.gz')"

@@ -5,6 +5,7 @@ source "$(dirname -- "$0")/../cli/lib.sh"
 # shellcheck source=tests/cli/tensors.sh
 source "$here/../cli/tensors.sh"
 
+export CC=$here/../cli/quick-cc
 saved=$here/../cli/saved
 export XDG_CACHE_HOME=$scratch/cache
 [[ $device != cpu ]] || export CUDA_VISIBLE_DEVICES=
@@ -25,7 +26,7 @@ while read -ra words; do
     exits 0 with_commas sample train "${words[0]}" library "${settings[@]}"
     grep -qE '^100%: [0-9]+ steps, mean return -?[0-9]+,[0-9]$' "$out"
     has "$out" finished
-    equal "$(<"$err")" ''
+    empty "$(<"$err")"
     same_runs command library
     cmp command/config.json library/config.json
     cmp command/best.safetensors library/best.safetensors
