@@ -5,6 +5,8 @@ source "$(dirname -- "$0")/lib.sh"
 # shellcheck source=tests/cli/tensors.sh
 source "$here/tensors.sh"
 
+export CC=$here/quick-cc
+
 # Usage: restore NAME. Copies the folder to `run`. The build makes the cartridge that 1-catch kept.
 restore() {
     rm -rf run && cp -r "$here/saved/$1" run
@@ -12,50 +14,49 @@ restore() {
     [[ ! $1 =~ chase|recall ]] || train run/config.json --dry-run --trust
 }
 
-# All were paused after they had learnt, with periodic evaluation and most with normalisation.
+# All were paused after they had learnt, most with periodic evaluation and normalisation.
 # 1-chase is from a C file with a header and a table, and 1-market from a price file.
-# 1-recall has an LSTM, and 1-catch sees pixels.
+# 1-recall has an LSTM, and 1-catch sees pixels. 1-heist-ppo has a CnnPolicy, in a level that no
+# constant action solves.
 # The bounds leave room for the last bits, which differ between machines.
-while read -r name least; do
+while read -r name least policies; do
     shows "$name"
     saved=$here/saved/$name
     restore "$name"
-    for policy in last best; do
-        score run --policy $policy
+    for policy in $policies; do
+        score run --policy "$policy"
         holds ".mean_return >= $least"
     done
 
     # With its budget cut to what it has done, a run loads its checkpoint and saves it again.
     steps=$(saved_steps run)
-    budget=$(jq -r 'if .algo == "impala" then "total_environment_frames" else "n_timesteps" end' run/config.json)
+    read -r budget iteration < <(jq -r 'if .algo == "impala"
+        then "total_environment_frames \(.num_actors * .unroll_length)"
+        else "n_timesteps \(.n_envs * .n_steps)" end' run/config.json)
     train --resume run "$budget=$steps"
     near "$(jq .mean_return "$out")" "$(jq .mean_return "$saved/status.json")" 1e-3
-    for tensor in $(header "$saved/policy.safetensors" | jq -r 'del(.__metadata__) | keys[]'); do
-        equal "$(tensor run/policy.safetensors "$tensor")" \
-            "$(tensor "$saved/policy.safetensors" "$tensor")"
-    done
+    same_tensors run/policy.safetensors "$saved/policy.safetensors"
 
-    # The episodes that were under way end as a trained policy's do.
+    # In two more iterations, the episodes that were under way go on as a trained policy's do.
     restore "$name"
-    train --resume run
-    holds ".state == \"finished\" and .steps > $steps and .mean_return >= $least"
-    rows=$(column "$saved" steps | wc -l)
-    for column in $(head -n 1 "$saved/progress.csv" | tr , ' '); do
-        equal "$(column run "$column" | sed -n "1,${rows}p")" "$(column "$saved" "$column")"
-    done
+    steps=$((steps + 2 * iteration))
+    train --resume run "$budget=$steps"
+    holds ".state == \"finished\" and .steps == $steps and .mean_return >= $least"
+    keeps_rows run "$saved" "$(column "$saved" steps | wc -l)"
     score run
     holds ".mean_return >= $least"
     train run/config.json --dry-run
 done <<'RUNS'
-1-breakout 20
-1-cartpole 150
-1-catch 4
-1-chase 3
-1-impala 50
-1-market 0.1
-1-pendulum -600
-1-quadrotor 150
-1-recall 0.85
+1-breakout 20 last best
+1-cartpole 150 last best
+1-catch 4 last best
+1-chase 3 last best
+1-heist-ppo 5 last
+1-impala 50 last best
+1-market 0.1 last best
+1-pendulum -600 last best
+1-quadrotor 150 last best
+1-recall 0.85 last best
 RUNS
 
 # Its episodes of 8 steps were 6 steps old, and a round was waiting to be learnt from.
@@ -78,7 +79,25 @@ score run numMCTSSims=1 --episodes 100
 holds '.mean_return >= 0.7'
 train --resume run numIters=20
 cmp run/policy.safetensors "$here/saved/1-alphazero/policy.safetensors"
+
+# Its two games were 16 plies old. Without a search, an untrained network scores about -0.3.
+shows 'Othello'
+saved=$here/saved/1-othello
+restore 1-othello
+score run numMCTSSims=1 --episodes 20
+holds '.mean_return >= 0.5'
+train --resume run numIters=2
+same_tensors run/policy.safetensors "$saved/policy.safetensors"
+restore 1-othello
+train --resume run
+holds '.state == "finished" and .steps == 192'
+keeps_rows run "$saved" 2
+equal "$(column run selfplay/games | sed -n 3p)" 2
+near "$(column run selfplay/plies | sed -n 3p)" 32 4
+near "$(column run train/loss_pi | tail -n 1)" "$(column "$saved" train/loss_pi | tail -n 1)" 0.3
+
 [[ $device == cpu ]] || exit 0
+shows 'AlphaZero goes on'
 restore 1-alphazero
 train --resume run
 holds '.state == "finished" and .steps == 6048'

@@ -19,6 +19,20 @@ tensor() {
     od -An -v -j "$at" -N "$size" -t "${formats[$type]}" "$1" | xargs
 }
 
+# Usage: same_tensors FILE SAVED [NAME...]. The file has those tensors of SAVED, or else all of them.
+same_tensors() {
+    local name at saved_at size
+    local starts="[$((8 + $(header_bytes "$1"))), $((8 + $(header_bytes "$2")))]" places
+    places=$({ header "$1"; header "$2"; } | jq -ser --argjson starts "$starts" --arg names "${*:3}" '
+        . as [$file, $saved] | if $names == "" then $saved | del(.__metadata__) | keys else $names / " " end
+        | .[] as $name | [$file[$name], $saved[$name]]
+        | if map({dtype, shape}) | .[0] != .[1] then error("\($name) has another form") else . end
+        | map(.data_offsets) as [[$a], [$b, $stop]] | "\($starts[0] + $a) \($starts[1] + $b) \($stop - $b) \($name)"')
+    while read -r at saved_at size name; do
+        cmp -i "$at:$saved_at" -n "$size" "$1" "$2" || fail "$name differs"
+    done <<<"$places"
+}
+
 # Usage: little_endian BYTES INTEGER
 little_endian() {
     local i
