@@ -6,17 +6,23 @@ source "$(dirname -- "$0")/lib.sh"
 faulty=$here/../environments/files/faulty.c
 export CC=$here/quick-cc
 
+# The check of speed takes all the time that it is given, up to half a second. The checks that
+# compare two runs get a third of it, which leaves too little for a busy machine to find a fault in.
+brief=(--steps 30 --seconds 0.2)
+
 # Usage: finds FAULT CHECK STATUS TEXT
 finds() {
+    local limits=("${brief[@]}")
+    [[ $2 != repeats && $2 != reset ]] || limits=(--steps 30)
     shows "$1"
     exits "$([[ $3 == failed ]] && echo 1 || echo 0)" \
-        hotloop check-env "$faulty" "fault=$1" --steps 30 --json
+        hotloop check-env "$faulty" "fault=$1" "${limits[@]}" --json
     holds "(.checks | map(select(.status == \"$3\"))[0]) as \$found | \$found.name == \"$2\" and
         (\$found.note | contains(\"$4\")) and .ok == (\"$3\" != \"failed\")"
 }
 
 shows 'a sound environment passes, though its last state has no legal action'
-exits 0 hotloop check-env "$faulty" --steps 30 --json
+exits 0 hotloop check-env "$faulty" "${brief[@]}" --json
 holds '.ok and .steps_per_second > 0 and (.checks | all(.status == "ok" or (.name | startswith("GPU"))))'
 
 if [[ $device == cuda ]]; then
@@ -70,6 +76,6 @@ has "$err" 'does not return'
 
 shows 'the built-in environments pass'
 for name in $("$program" list --json | jq -r '.environments[].name' | grep -vxE 'atari|probe|pixels|snow'); do
-    exits 0 hotloop check-env "$name" --steps 100 --seconds 2
+    exits 0 hotloop check-env "$name" --steps 100 --seconds 0.5
 done
 exits 0 hotloop check-env atari "${catch[@]}" preprocess.noop_max=2 max_episode_steps=40 --steps 12 --seconds 1

@@ -26,6 +26,8 @@ exits 2 "$program" new-env mine.txt
 exits 2 "$program" new-env other.c --from nothing
 has "$err" 'breakout, chase, gomoku, quadrotor'
 
+export CC=$here/quick-cc
+
 shows 'a function that lacks its macro'
 "$program" new-env mine.c
 sed -i '/define HL_STATISTICS/d' mine.c

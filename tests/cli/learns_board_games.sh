@@ -20,7 +20,7 @@ never_loses() {
 }
 
 shows 'the sample'
-train tictactoe --threads 2 --out run
+train tictactoe --out run
 never_loses run
 exits 0 hotloop match run minimax:9 --games 200 --json
 holds '.draws == 200'
@@ -32,6 +32,6 @@ exits 0 hotloop match run minimax:9 --games 200 --json
 holds '.losses > 10'
 
 shows 'PUCT behind a gate, whose network then plays well without any search'
-train tictactoe mcts=puct dirichlet_fraction=0.25 updateThreshold=0.5 numIters=10 --threads 2 --out run
+train tictactoe mcts=puct dirichlet_fraction=0.25 updateThreshold=0.5 numIters=10 --out run
 exits 0 hotloop match run random numMCTSSims=1 --games 400 --json
 holds '.wins > 320 and .losses < 12'

@@ -5,6 +5,7 @@ source "$(dirname -- "$0")/lib.sh"
 # shellcheck source=tests/cli/tensors.sh
 source "$here/tensors.sh"
 
+export CC=$here/quick-cc
 corners=$here/../environments/files/corners.c
 evolution=(algo=es 'optimizer={type: OPENAI_ES, population_size: 8, sigma: 1, learning_rate: 1}')
 network='brain={type: FeedForward, hidden_layers: [4, 4]}'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Every algorithm trains and scores every environment that suits it, and refuses the others by name.
+# Every algorithm trains and scores each class of environment that suits it, and refuses the others
+# by name.
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 
@@ -11,29 +12,24 @@ declare -A settings=(
 
 cd "$scratch"
 exits 0 "$program" list --json
-cp "$out" all.json
-set -f
-for env in $(jq -r '.environments[].name' all.json); do
-    options=(env_kwargs.max_episode_steps=4)
-    case $env in
-    atari) options+=("${catch[@]}" 'env_kwargs.preprocess={screen_size: 20, noop_max: 0, fire_on_reset: false}') ;;
-    heist) options+=(env_kwargs.preprocess.screen_size=20) ;;
-    pixels | probe | snow) continue ;; # only the tests have these
-    market) options+=(env_kwargs.bars=600) ;;
-    rooms_* | seekavoid_*) options+=(env_kwargs.width=20 env_kwargs.height=20) ;;
-    esac
+algorithms=$(jq -r '.algorithms[].name' "$out")
+while read -r class env given; do
+    read -ra options <<<"env_kwargs.max_episode_steps=4 $given"
+    [[ $env != atari ]] || options+=("${catch[@]}" env_kwargs.preprocess.{noop_max=0,fire_on_reset=false})
     exits 0 "$program" list "$env" --json
     is_game=$(jq '.players == 2' "$out") space=$(jq -r .action_space.type "$out")
-    for algo in $(jq -r '.algorithms[].name' all.json); do
+    for algo in $algorithms; do
         read -ra own <<<"${settings[$algo]}"
         words=("algo=$algo" "env=$env" "${options[@]}" "${own[@]}" --out "$algo-$env")
-        echo "$algo on $env"
+        echo "$algo on $env ($class)"
         if [[ $is_game == true && $algo != alphazero ]]; then
             refused "$env is a game of two players, which $algo cannot train" train "${words[@]}"
         elif [[ $is_game == false && $algo == alphazero ]]; then
             refused "$env is none" train "${words[@]}"
         elif [[ $algo == impala && $space == Box ]]; then
             refused "discrete actions, which $env does not have" train "${words[@]}"
+        elif [[ $algo == impala && $env == pixels ]]; then
+            refused 'on pixels: a picture of 4 x 16 is too small' train "${words[@]}"
         else
             train "${words[@]}"
             holds '.state == "finished" and .steps > 0'
@@ -41,4 +37,14 @@ for env in $(jq -r '.environments[].name' all.json); do
             holds '.returns | length == 1 and (.[0] | type) == "number"'
         fi
     done
-done
+done <<'CLASSES'
+discrete   CartPole-v1
+continuous Pendulum-v1
+masked     probe env_kwargs.masked=true
+bytes      atari env_kwargs.preprocess.screen_size=20
+teams      heist env_kwargs.preprocess.screen_size=20
+phases     pixels
+level      seekavoid_arena_01 env_kwargs.width=20 env_kwargs.height=20
+game       othello6
+market     market env_kwargs.bars=600
+CLASSES

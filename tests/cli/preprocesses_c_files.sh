@@ -3,6 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 
+export CC=$here/quick-cc
 game=$here/../environments/files/lives.c
 cnn=("$game" policy=CnnPolicy policy_kwargs.features_extractor_kwargs.features_dim=8 n_envs=2 n_epochs=1)
 steps='frame_skip: 2, max_pool: true, grayscale: true, screen_size: 36, clip_reward: true, frame_stack: 2'

@@ -3,6 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 
+export CC=$here/quick-cc
 small=(n_envs=40 n_steps=4 n_minibatches=1 n_epochs=1 n_timesteps=320 env_kwargs.max_episode_steps=3)
 capabilities=(90)
 # A build may leave out the older GPU, and a real one is what it is.

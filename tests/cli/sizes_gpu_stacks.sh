@@ -11,7 +11,7 @@ variant() { { printf '#define %s\n' "${@:2}" && cat "$here/../environments/files
 
 # Usage: stack_check STATUS FILE [OPTION...]. Leaves that check alone in $out.
 stack_check() {
-    exits "$1" hotloop check-env "${@:2}" --steps 5 --json
+    exits "$1" hotloop check-env --steps 5 --seconds 0.2 "${@:2}" --json
     exits 0 jq '.checks[] | select(.name == "stack")' <<<"$(<"$out")"
 }
 
@@ -20,25 +20,24 @@ variant recursive.c RECURSION
 variant loop.c LOOP
 variant local.c 'LOCAL_BYTES 6000'
 if [[ $device == cpu ]]; then
-    stack_check 0 loop.c
+    echo 'a large state compiles, and needs no stack'
+    variant large.c 'STATE_BYTES 16000'
+    stack_check 0 large.c
     [[ $(jq -r .status "$out") != skipped ]] || exit 77
-    holds '.status == "ok" and (.note | test("^no recursion"))'
+    holds '.status == "ok" and (.note | test("^no recursion, and no large local array"))'
+
+    echo 'a recursion does'
     stack_check 0 recursive.c
     holds '.status == "ok" and (.note | test("recursion in shuffle"))'
     stack_check 0 recursive.c cards=1000
     holds '.status == "warning"'
-    stack_check 1 recursive.c cards=40000 --seconds 2
+    stack_check 1 recursive.c cards=8000 --seconds 1
     holds '.status == "failed" and (.note | test("recursion in .shuffle. of recursive.c is too deep"))'
     exits 1 hotloop check-env recursive.c cards=-1
     has "$err" 'a recursion that never ends'
     variant mutual.c MUTUAL 'HL_STACK_BYTES 2048'
     stack_check 0 mutual.c cards=1000
     holds '.status == "warning" and (.note | test("recursion in .shuffle.*more than HL_STACK_BYTES"))'
-
-    echo 'a large state compiles, and needs no stack'
-    variant large.c 'STATE_BYTES 16000'
-    stack_check 0 large.c
-    holds '.note | test("^no recursion, and no large local array")'
     exit 0
 fi
 

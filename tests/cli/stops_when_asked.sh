@@ -8,13 +8,14 @@ until_logged() { until grep -qF -- "$1" "$scratch/log"; do kill -0 "$pid" && sle
 
 # Prints how many steps of an evaluation take some two seconds.
 measure_evaluation() {
-    local length=100 began
+    local length=50 began microseconds=0
     train "$@" --out probe
-    while began=$EPOCHREALTIME && score probe env_kwargs.length=$length; do
-        ! jq -en "$EPOCHREALTIME - $began > 0.5" >/dev/null || break
-        length=$((2 * length))
+    while ((microseconds < 500000)); do
+        length=$((2 * length)) began=${EPOCHREALTIME/./}
+        score probe env_kwargs.length=$length
+        microseconds=$((${EPOCHREALTIME/./} - began))
     done
-    echo $((4 * length))
+    echo $((length * 2000000 / microseconds))
 }
 
 shows 'an evaluation is abandoned, and a resume plays it again'

@@ -5,6 +5,7 @@ source "$(dirname -- "$0")/lib.sh"
 # shellcheck source=tests/cli/studies.sh
 source "$here/studies.sh"
 
+export CC=$here/quick-cc
 short=(n_envs=2 n_steps=8 batch_size=16 n_epochs=1 n_timesteps=32 n_eval_episodes=1
     'policy_kwargs.net_arch=[4]' sweep.stages=1 sweep.parallel=1)
 gammas='search.gamma={linear: [0.5, 1]}'

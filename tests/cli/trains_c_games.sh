@@ -3,6 +3,7 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/lib.sh"
 
+export CC=$here/quick-cc
 small=(env_kwargs.size=3 env_kwargs.line=3)
 
 shows 'the sample, which on three cells by three is tic-tac-toe'
@@ -44,7 +45,7 @@ echo 'check-env replays games in every symmetry, and finds chance'
 # Usage: checked EDIT. Leaves that check's result as the output.
 checked() {
     sed "$1" moved.c >checked.c
-    hotloop check-env checked.c "${small[@]}" --steps 50 --json >all.json || true
+    hotloop check-env checked.c "${small[@]}" --steps 50 --seconds 0.2 --json >all.json || true
     jq '.checks[] | select(.name == "game")' all.json >"$out"
 }
 checked ''

@@ -18,10 +18,11 @@ add_suite(cuda/curand toolkit toolkit-tests cpu cuda/curand)
 add_suite(cuda/nvrtc "toolkit;slow" toolkit-tests cpu cuda/nvrtc)
 
 add_test(NAME cuda/machine_code
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/machine_code.sh $<TARGET_FILE:hotloop-probe>)
-set_tests_properties(cuda/machine_code PROPERTIES LABELS toolkit SKIP_RETURN_CODE 77
-    ENVIRONMENT_MODIFICATION
-    "PATH=path_list_append:${CUDAToolkit_BIN_DIR};PATH=path_list_append:${PROJECT_SOURCE_DIR}/.deps/conda/bin")
+    COMMAND ${PROJECT_SOURCE_DIR}/tests/emulator/machine/available ${PROJECT_BINARY_DIR}
+        ${CMAKE_CURRENT_SOURCE_DIR}/machine_code.sh ${PROJECT_BINARY_DIR})
+# It starts first, since the emulator's tests of machine code wait for the listings that it leaves.
+set_tests_properties(cuda/machine_code PROPERTIES
+    LABELS "toolkit;machine_code" SKIP_RETURN_CODE 77 COST 1000)
 
 # For cli/profiles, which looks for it beside the program.
 add_library(nvtx-tool MODULE EXCLUDE_FROM_ALL nvtx_tool.c)

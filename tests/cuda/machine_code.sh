@@ -1,21 +1,29 @@
 #!/usr/bin/env bash
-# Usage: machine_code.sh PROGRAM
+# Usage: machine_code.sh BUILD
 # Every fused kernel's sm_90 machine code uses the tensor cores and keeps nothing in local memory.
 # The kernels of brains in fp32, of games and of trunks keep nothing there either. Trees, trunks and
 # batch normalisation move their data 16 bytes at a time.
 set -euo pipefail
+tool=$(dirname -- "$(realpath -- "$0")")/../emulator/machine/cuda-tool
 
-command -v cuobjdump nvdisasm | wc -l | grep -qx 2 || { echo 'skipped: no cuobjdump or nvdisasm' && exit 77; }
-cuobjdump --list-elf "$1" | grep sm_90 >/dev/null || { echo 'skipped: not built for sm_90' && exit 77; }
+# Disassembling takes seconds, so the listings are those that the emulator keeps beside the cubins.
+listings=()
+for cubin in "$1"/cubins/build/{hotloop,test_environments}/*.cubin; do
+    listing=${cubin%.cubin}.sass
+    listings+=("$listing")
+    [[ $cubin -nt $listing ]] || continue
+    "$tool" nvdisasm --print-code "$cubin" >"$listing.$$"
+    mv -- "$listing.$$" "$listing"
+done
 
-cuobjdump -sass -arch sm_90 "$1" | awk '
+awk '
     BEGIN {
         tensor = "^fused_update_ ^fused_resident_ _rollout_ _shared_network_"
         tensor_kinds = split(tensor, kinds)
         split(tensor " _episode_gpu$ ^lockstep_think_ _obey_gpu$ _weigh_gpu$ ^tree_ ^norm_(apply|measure) ^fold_band_ ^map_ ^patches_ ^weights_sum_", kinds)
     }
-    /Function :/ {
-        name = $3
+    /^\.text\..*:$/ {
+        name = substr($0, 7, length($0) - 7)
         for (k in kinds) if (name ~ kinds[k]) { names[++count] = name; kind[name] = k + 0; seen[k] }
     }
     / HMMA\.16816\.F32\.BF16 / { products[name]++ }
@@ -33,4 +41,4 @@ cuobjdump -sass -arch sm_90 "$1" | awk '
         }
         for (k in kinds) if (!(k in seen)) { print "FAILED no kernel matches", kinds[k]; failures++ }
         exit failures > 0
-    }'
+    }' "${listings[@]}"

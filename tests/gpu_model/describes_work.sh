@@ -3,6 +3,8 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/../cli/lib.sh"
 
+export CC=$here/../cli/quick-cc
+
 model() { exits 0 "$program" "$@" --json; }
 # Usage: total PATTERN COUNT. Over an iteration's launches of those kernels, in the latest model.
 total() { jq "[.kernels[] | select(.name | test(\"$1\")) | .count * .$2] | add" "$out"; }

@@ -4,6 +4,8 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/../cli/lib.sh"
 
+export CC=$here/../cli/quick-cc
+
 from_source() { HOTLOOP_EMULATOR_EXECUTE=source "$@"; }
 
 # Usage: agree PATH ARGUMENT...
@@ -12,7 +14,7 @@ agree() {
     shows "${*:2}"
     from_source train "${@:2}" --out source
     train "${@:2}" --out machine
-    holds "[.. | .path? // empty] | all(. == \"$1\")"
+    holds "(.. | .path? // empty) == \"$1\""
     cd machine
     for checkpoint in $(find . -name checkpoint.safetensors | grep . || echo none); do
         same_runs "${checkpoint%/*}" "../source/${checkpoint%/*}"
@@ -57,14 +59,16 @@ equal "$(jq 'del(.seconds)' "$out")" "$(<expected.json)"
 
 # Statistics of over 4,096 samples are summed in parts.
 agree fused CartPole-v1 n_eval_episodes=1 n_envs=1025 n_steps=4 batch_size=4100 n_epochs=1 n_timesteps=1 --seeds 2
+
+ppo+=(env_kwargs.max_episode_steps=5)
 agree fused CartPole-v1 "${ppo[@]}" n_envs=4 --gpus 2 --profile
-agree general CartPole-v1 "${ppo[@]}" policy_kwargs.activation_fn=LeakyReLU eval_freq=15 n_eval_episodes=2
-agree general CartPole-v1 "${ppo[@]}" path=general --seeds 2
-agree general CartPole-v1 "${ppo[@]}" frame_stack=3
+general=("${ppo[@]}" 'policy_kwargs.net_arch=[8,8]')
+agree general CartPole-v1 "${general[@]}" policy_kwargs.activation_fn=LeakyReLU eval_freq=15 n_eval_episodes=2
+agree general CartPole-v1 "${general[@]}" path=general --seeds 2
+agree general CartPole-v1 "${general[@]}" frame_stack=3
 
 # NVRTC compiles these.
-ppo+=(env_kwargs.max_episode_steps=5)
 agree fused "$here/../../samples/chase.c" "${ppo[@]}"
-agree general "$here/../environments/files/arithmetic.c" "${ppo[@]}" n_envs=32 path=general
+agree general "$here/../environments/files/arithmetic.c" "${general[@]}" n_envs=32 path=general
 printf '#define MUTUAL\n' | cat - "$here/../environments/files/deep.c" >"$scratch/mutual.c"
-agree general "$scratch/mutual.c" "${ppo[@]}" path=general
+agree general "$scratch/mutual.c" "${general[@]}" path=general

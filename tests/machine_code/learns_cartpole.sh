@@ -3,8 +3,8 @@
 # shellcheck source=tests/cli/lib.sh
 source "$(dirname -- "$0")/../cli/lib.sh"
 
-shows 'ppo-zoo, for its whole budget'
-train ppo-zoo --out run
+shows 'ppo-zoo, until it meets the goal'
+train ppo-zoo target_return=475 --out run
 holds '.path == "fused" and .mean_return >= 475'
 score run --episodes 32
 holds '.mean_return >= 475'
