@@ -11,4 +11,4 @@ foreach(name act step train)
     endif()
 endforeach()
 
-add_script(serves_programs ON cpu emulated gpu)
+add_script(serves_programs ON cpu gpu EXTENDED emulated)

@@ -5,15 +5,22 @@ endif()
 
 set(log ${CMAKE_CURRENT_BINARY_DIR}/kernels.log)
 
+# All but these have the label `extended`.
+set(quick emulator/builtins emulator/matrices emulator/streams kernels/adam kernels/gae
+    kernels/statistics kernels/vtrace train/updates.the_resident_kernel_agrees_with_separate_launches)
+
 # Usage: add_machine_test(NAME COMMAND...)
 function(add_machine_test name)
     add_test(NAME machine_code/${name}
         COMMAND ${PROJECT_SOURCE_DIR}/tests/emulator/machine/available ${PROJECT_BINARY_DIR} ${ARGN})
     set_tests_properties(machine_code/${name} PROPERTIES
-        LABELS machine_code SKIP_RETURN_CODE 77 TIMEOUT 900
+        LABELS machine_code SKIP_RETURN_CODE 77 TIMEOUT 900 DEPENDS cuda/machine_code
         ENVIRONMENT "HOTLOOP_EMULATOR_EXECUTE=machine;HOTLOOP_EMULATOR_KERNEL_LOG=${log}"
         ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:
         WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/tests FIXTURES_REQUIRED empty_kernel_log)
+    if(NOT name IN_LIST quick)
+        set_property(TEST machine_code/${name} APPEND PROPERTY LABELS extended)
+    endif()
     set_property(DIRECTORY APPEND PROPERTY executing machine_code/${name})
 endfunction()
 

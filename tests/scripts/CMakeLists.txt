@@ -1,7 +1,7 @@
 if(HOTLOOP_CUDA)
     add_test(NAME scripts/gpu_check
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_check.sh ${PROJECT_BINARY_DIR})
-    set_tests_properties(scripts/gpu_check PROPERTIES LABELS emulated)
+    set_tests_properties(scripts/gpu_check PROPERTIES LABELS "emulated;extended")
 endif()
 
 add_test(NAME scripts/architectures COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/architectures.sh)
