@@ -4,14 +4,14 @@
 
 #include "base/table.h"
 
-// It starts as zeros, which select the whole of every row.
+// When zero-initialised, it selects every column.
 typedef struct {
     int64_t line; // of the heading
     char separator;
-    int width;                    // the count of the heading's cells
+    int width;                    // the number of cells in the heading
     int count;                    // of the selected columns
     int indices[TABLE_MAX_CELLS]; // of those, in the order of the numbers in their headings
-    int pattern;                  // the index of the one that they match
+    int pattern;                  // the index of the pattern that they match
     bool numbered;
     bool confirmed; // some row has had the heading's width
 } Columns;

@@ -40,7 +40,7 @@ static json_t *parse(const char *text, size_t size, const char *source, json_t *
 
     size_t line = SIZE_MAX;
     tree = config_parse_yaml(&(ConfigSource){text, size, source, faults}, &line, error);
-    // Of two readers that fail, the one that came further has met the real mistake.
+    // If both parsers fail, the one that got further has found the real mistake.
     bool braced = size > mark && text[mark] == '{';
     if (!tree && braced && json_error.line > 0 && (size_t)json_error.line > line &&
         json_error_code(&json_error) != json_error_stack_overflow)
@@ -104,14 +104,14 @@ static json_t *parse_assigned(const char *key, const char *text, Error *error) {
     return verbatim ? verbatim : config_parse(text, strlen(text), key, error);
 }
 
-// An empty mapping clears one, and a mapping of another `type` replaces it.
+// Whether `value` is merged into `old`. An empty mapping, or one of another `type`, replaces it.
 static bool merges(const json_t *old, const json_t *value) {
     const json_t *type = json_object_get(value, "type");
     return json_is_object(old) && json_object_size(value) > 0 &&
            (!type || json_equal(type, json_object_get(old, "type")));
 }
 
-// Down to `depth` levels. A Python dict that does not parse is left for its reader to refuse.
+// Merges down to `depth` levels. A malformed Python dict is kept, for its reader to refuse.
 static bool merge(json_t *mapping, const char *name, json_t *value, int depth) {
     json_t *given = json_pack("{s:O}", "value", value), *inner;
     const char *key;
@@ -128,7 +128,7 @@ static bool merge(json_t *mapping, const char *name, json_t *value, int depth) {
     return mapping != NULL;
 }
 
-// Cuts `key` at its dots. A failure can come only before the first change of meaning.
+// Sets a dotted key, which it edits in place. A failure leaves the settings' meaning unchanged.
 static bool place(json_t *mapping, char *key, json_t *value, int depth, Error *error) {
     for (char *name = key, *dot;; name = dot + 1, depth--) {
         if (!(dot = strchr(name, '.')))
@@ -167,7 +167,7 @@ static bool follow_dots(json_t *mapping, int level, Error *error) {
     json_t *value, *keys = json_copy(mapping);
     bool ok = true;
     json_object_foreach (keys, key, value) {
-        // A search's keys name settings, and a wrapper's name is a Python class's.
+        // Dots are kept under `search` (names of settings) and env_wrapper (Python class names).
         if (!ok || strcmp(key, "search") == 0 || strstr(key, "env_wrapper")) continue;
         ok = !json_is_object(value) || follow_dots(value, level + 1, error);
         char name[256];

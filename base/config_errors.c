@@ -1,4 +1,4 @@
-// libyaml reports where it gave up. These functions look for the slip that led it there.
+// libyaml reports where it gave up. These functions look for the typo that caused it.
 #include "base/config_yaml.h"
 
 #include <ctype.h>

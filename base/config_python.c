@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *at;
-    char *token; // room for the longest possible one
+    char *token; // large enough for the longest possible token
     Error *error;
 } Cursor;
 

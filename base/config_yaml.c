@@ -43,8 +43,8 @@ PRINTF_LIKE(3) static void complain(Reader *reader, size_t line, const char *for
 
 #define REFUSE(reader, event, ...) (complain(reader, line_of(event), __VA_ARGS__), error_false())
 
-// After a refusal of something that leaves the rest readable. False unless that is put off.
-static bool put_off(Reader *reader, const char *message) {
+// Records a recoverable error under the current top-level key. False if it cannot be deferred.
+static bool defer_error(Reader *reader, const char *message) {
     json_t *faults = reader->source->faults;
     return faults && reader->entry &&
            (json_object_get(faults, reader->entry) ||
@@ -101,7 +101,7 @@ static bool refuse_tag(Reader *reader, const yaml_event_t *event, const char *ta
     return REFUSE(reader, event,
                   "the tag %s%.100s is not supported here; write the value without it",
                   standard ? "!!" : "", standard ? tag + strlen(prefix) : tag) ||
-           put_off(reader, reader->error->message);
+           defer_error(reader, reader->error->message);
 }
 
 static bool read_scalar(Reader *reader, const yaml_event_t *event, json_t **node) {
@@ -140,7 +140,8 @@ static bool read_alias(Reader *reader, const yaml_event_t *event, int level, jso
         return REFUSE(reader, event, "its aliases make it larger than the limit of %d MiB",
                       CONFIG_MAX_BYTES >> 20);
     *node = json_incref(json_array_get(anchor, 0));
-    if (json_array_get(anchor, 3)) put_off(reader, json_string_value(json_array_get(anchor, 3)));
+    if (json_array_get(anchor, 3))
+        defer_error(reader, json_string_value(json_array_get(anchor, 3)));
     return reach(reader, event, level + (int)json_integer_value(json_array_get(anchor, 2)));
 }
 
@@ -159,7 +160,7 @@ static bool read_items(Reader *reader, int level, json_t *list) {
     return ok;
 }
 
-// Keys that the mapping has already win, so in a list the earlier ones do.
+// YAML's merge key: existing keys win, so in a list of mappings the earlier ones do.
 static bool merge(json_t *mapping, json_t *other) {
     if (!json_is_array(other)) return json_object_update_missing(mapping, other) == 0;
     for (size_t i = 0; i < json_array_size(other); i++)
@@ -184,7 +185,7 @@ static bool read_entry(Reader *reader, const yaml_event_t *key, int level, Entri
         return REFUSE(reader, key, "duplicate key '<<'; write <<: [*first, *second]");
     if (json_object_get(entries->mapping, name) &&
         !REFUSE(reader, key, "duplicate key '%.100s'; keep only one of the two", name) &&
-        !put_off(reader, reader->error->message))
+        !defer_error(reader, reader->error->message))
         return false;
     json_t *value = NULL, *unused = NULL;
     yaml_event_t event = {0};

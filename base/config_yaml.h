@@ -18,10 +18,10 @@ typedef struct {
 // On failure *line is the line at fault, from 1.
 json_t *config_parse_yaml(const ConfigSource *source, size_t *line, Error *error);
 
-// The remedy for a common slip on this line, or NULL if it shows none.
+// A hint for a common mistake on this line, or NULL if it has none.
 const char *config_hint(const ConfigSource *source, size_t line);
 
-// Words libyaml's failure for a user, and returns the line at fault.
+// Turns libyaml's failure into a message for the user, and returns the line at fault.
 size_t config_explain(const ConfigSource *source, const yaml_parser_t *parser,
                       size_t last_scalar_line, Error *error);
 

@@ -7,7 +7,7 @@
 
 static _Thread_local sigjmp_buf *volatile landing;
 
-static void land(int number) {
+static void handle_crash(int number) {
     if (landing) siglongjmp(*landing, number);
     signal(number, SIG_DFL);
     raise(number);
@@ -23,7 +23,7 @@ void crash_catch(void) {
     static char stack[CRASH_STACK_BYTES];
     crash_use_stack(stack);
     // The signal is not blocked in its handler, so a guard need not save the mask: a system call.
-    struct sigaction action = {.sa_handler = land, .sa_flags = SA_ONSTACK | SA_NODEFER};
+    struct sigaction action = {.sa_handler = handle_crash, .sa_flags = SA_ONSTACK | SA_NODEFER};
     const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
     for (int i = 0; i < COUNT_OF(numbers); i++) sigaction(numbers[i], &action, NULL);
 }

@@ -9,7 +9,7 @@ typedef enum { ERROR_NONE = 0, ERROR_RUNTIME = 1, ERROR_INPUT = 2 } ErrorKind;
 
 typedef struct {
     ErrorKind kind;
-    char message[1024]; // the cause, the place and the remedy; safe for a terminal
+    char message[1024]; // the cause, the place and a hint; safe for a terminal
     bool diverged;      // the run's own numbers or code are at fault, and not the machine
 } Error;
 

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     double wall_time;
-    const char *version; // or else the rest
+    const char *version; // if set, the fields below are unused
     int64_t step;
     const char *const *tags;
     const double *values;

@@ -208,7 +208,7 @@ bool replacement_check(const Replacement *file, Error *error) {
 
 static bool deferring;
 
-// Some network and container file systems have no way to synchronise.
+// Some network and container file systems do not support fsync.
 bool file_synchronise(int descriptor) {
     return deferring || fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP;
 }

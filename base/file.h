@@ -16,7 +16,7 @@ typedef struct {
 // "folder/name". A result that is too long becomes a path that the system refuses as such.
 Path path_join(const char *folder, const char *name);
 
-// The same, unless `path` is absolute.
+// Like path_join, but an absolute `path` is returned unchanged.
 Path path_from(const char *folder, const char *path);
 Path path_folder(const char *path);                           // empty if it names none
 const char *path_name(const char *path);                      // its last part
@@ -27,13 +27,13 @@ bool file_is_regular(const char *path);
 bool folder_exists(const char *path);
 bool folder_create(const char *path, Error *error); // with its parents; it may exist
 void folder_remove(const char *path);               // with all that it holds; follows no link
-// The folder `hotloop` in the one that an XDG variable names, or else in that of the home folder.
-// It is created. False if someone else can write to it.
+// Creates the folder `hotloop` under the one that an XDG variable names, or else under `in_home` in
+// the home folder. False if another user can write to it.
 bool folder_find_private(Path *folder, const char *variable, const char *in_home);
 
 // A path that leads to an open file or folder, wherever that is moved.
 Path path_of_descriptor(int descriptor);
-// The same place under its present name, from the working folder if it lies in there.
+// The path's current name for messages, relative to the working folder if it lies in there.
 Path path_shown(const char *path);
 // Whether both exist and are one file.
 bool file_is_same(const char *a, const char *b);
@@ -44,8 +44,8 @@ char *file_read(const char *path, size_t limit, size_t *size, Error *error);
 
 // Waits until what was written is on the disk. A failure sets errno.
 bool file_synchronise(int descriptor);
-// Between these two, that does nothing anywhere in the process. The second waits for the whole file
-// system of the descriptor, which is quicker than waiting for thousands of files in turn.
+// Between these two calls, file_synchronise does nothing in any thread. file_synchronise_all syncs
+// the descriptor's whole file system, which is quicker than thousands of files in turn.
 void file_defer_synchronising(void);
 void file_synchronise_all(int descriptor);
 
@@ -61,7 +61,7 @@ bool file_replace_json(const char *path, const json_t *tree, bool durable, Error
 // file_replace for contents that come in pieces. An open one ends with finish or abandon.
 typedef struct {
     FILE *stream;
-    Path target, temporary; // the second is empty when the target is written to directly
+    Path target, temporary; // no temporary if the target is written to directly
     int failure;            // errno of the first write that failed
 } Replacement;
 
@@ -71,8 +71,8 @@ bool replacement_check(const Replacement *file, Error *error); // false once a w
 bool replacement_finish(Replacement *file, bool durable, Error *error);
 void replacement_abandon(Replacement *file);
 
-// Takes the folder for this process until the returned descriptor is closed or the process dies.
-// Returns -1, as bad input, if another process has it.
+// Locks the folder until the returned descriptor is closed or the process dies. Returns -1, as bad
+// input, if another process has the lock.
 int folder_lock(const char *folder, Error *error);
 
 #endif

@@ -72,7 +72,7 @@ static bool read_layout(FILE *file, Layout *layout, Error *error) {
             FAIL_INPUT(error, "it has %.0f numbers, and the limit is %d", count, NPY_MAX_COUNT));
 }
 
-// So that a header alone claims no memory. A pipe has no size to go by.
+// Keeps a header from causing an allocation larger than its file. A pipe has no size to check.
 static bool check_size(FILE *file, const Layout *layout, Error *error) {
     struct stat status;
     if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode)) return true;
@@ -113,7 +113,7 @@ static long double value_of(const Layout *layout, const uint8_t *bytes) {
                                : half_value(number.bits);
 }
 
-// Where the file's n'th number lies when the last axis runs fastest.
+// The row-major index of the file's n'th number.
 static int64_t place_of(const Layout *layout, int64_t n) {
     int64_t place = 0;
     for (int axis = 0; layout->fortran && axis < layout->axes; n /= layout->shape[axis++])

@@ -1,4 +1,4 @@
-// What a row allows, in words: for `list`, the manual and refusals.
+// Describes the values that an option allows: for `list`, the manual and error messages.
 #include <float.h>
 #include <math.h>
 

@@ -44,7 +44,7 @@ static json_t *read_bool(const json_t *value, bool *field) {
     return boolean;
 }
 
-// As addresses are written. NaN for anything else.
+// Parses a hexadecimal address. NaN for anything else.
 static long double hexadecimal_of(const json_t *value) {
     const char *text = json_string_value(value);
     if (!text || strncasecmp(text, "0x", 2) != 0) return NAN;

@@ -1,4 +1,4 @@
-// The parts of options.h that deal with one row.
+// The parts of options.h that deal with one HlOption row.
 #ifndef BASE_OPTION_VALUE_H
 #define BASE_OPTION_VALUE_H
 

@@ -15,9 +15,9 @@ typedef struct {
 
 // Each is true if a file was taken. A prefix may be NULL or empty.
 bool prefix_search(const PrefixSearch *search, const char *prefix);
-// The active virtual environment, conda's, `usual`, the user's own, and those of PATH, in turn.
+// Searches the active venv, conda's prefix, `usual`, the user's own, then those of PATH.
 bool prefixes_search(const PrefixSearch *search, const char *usual);
-// Those of a variable such as PATH, with `suffix` joined to each.
+// Searches the folders in a variable such as PATH, with `suffix` joined to each.
 bool prefixes_search_variable(const PrefixSearch *search, const char *name, const char *suffix);
 
 #endif

@@ -20,7 +20,7 @@ static inline void printable_copy(char *to, size_t size, const char *text) {
     to[used < size ? used : size - 1] = '\0';
 }
 
-// As fprintf, with that, and with '?' for bytes that are not UTF-8.
+// Like fprintf, but escaped by printable_copy, and with '?' for bytes that are not UTF-8.
 void printable_print(FILE *stream, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

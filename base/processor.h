@@ -1,4 +1,4 @@
-// What a portable build asks of the processor.
+// The CPU features that a portable build requires.
 #ifndef BASE_PROCESSOR_H
 #define BASE_PROCESSOR_H
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -219,7 +220,7 @@ static bool check_contents(Safetensors *file, Error *error) {
 }
 
 static bool map_file(Safetensors *file, const char *path, Error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a pipe must not hold us up
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // a pipe must not block
     struct stat status;
     const char *cause = NULL;
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
@@ -294,4 +295,15 @@ bool safetensors_read(const Safetensors *file, const Tensor *wanted, Error *erro
         memcpy(wanted->data, file->data + span.begin, span.end - span.begin);
     json_decref(wanted_shape);
     return ok;
+}
+
+const char *tensors_find_non_finite(const Tensor *tensors, int count) {
+    for (const Tensor *tensor = tensors; tensor < tensors + count; tensor++) {
+        int64_t numbers = tensor_bytes(tensor) / tensor_type_size(tensor->type);
+        for (int64_t i = 0; i < numbers; i++)
+            if (!isfinite(tensor->type == TENSOR_F32 ? ((float *)tensor->data)[i]
+                                                     : ((double *)tensor->data)[i]))
+                return tensor->name;
+    }
+    return NULL;
 }

@@ -43,4 +43,7 @@ const char *safetensors_other(const Safetensors *file, const Tensor *tensors, in
 // another shape is bad input; the message names the file, the tensor and both shapes.
 bool safetensors_read(const Safetensors *file, const Tensor *wanted, Error *error);
 
+// The name of the first of these fp32 or fp64 tensors that holds NaN or infinity, or NULL.
+const char *tensors_find_non_finite(const Tensor *tensors, int count);
+
 #endif

@@ -14,7 +14,7 @@ json_t *scalar_boolean(const char *text);
 // Nothing at all, ~, null or None, in any letter case.
 json_t *scalar_null(const char *text);
 
-// Any of the three, or else a string. Digits after a leading zero, as in 007, stay a string.
+// A number, a boolean or null, or else a string. Digits after a leading zero (007) stay a string.
 json_t *scalar_plain(const char *text);
 
 #endif

@@ -19,9 +19,9 @@ static inline void signals_that_stop(sigset_t *set) {
     if (hangup.sa_handler != SIG_IGN) sigaddset(set, SIGHUP);
 }
 
-// Whether a further one means that the save is not to be waited for. A closing terminal sends its
-// signal twice, and so does `timeout`, in quick succession.
-static inline bool signal_insists(int number, double first_time) {
+// Whether a repeated signal means "exit now, without saving". A closing terminal sends its signal
+// twice, and so does `timeout`, in quick succession.
+static inline bool signal_forces_exit(int number, double first_time) {
     return number != SIGHUP && clock_seconds() > first_time + 0.1;
 }
 

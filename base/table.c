@@ -28,7 +28,7 @@ bool table_fail_at(const LineReader *reader, Error *error) {
     return FAIL_WITHIN(error, "%s: line %lld", reader->name, (long long)reader->line);
 }
 
-// Appends it to the first `start` bytes of the text.
+// Appends the next line to the first `start` bytes of the text.
 static ReadResult read_any_line(LineReader *reader, size_t start, Error *error) {
     size_t length = start;
     int c;

@@ -14,10 +14,10 @@ typedef enum { READ_ONE, READ_END, READ_FAILED } ReadResult;
 typedef struct {
     FILE *file;
     const char *name; // for messages
-    int64_t line;     // the number of the latest, or of the first line of the latest row
-    int more_lines;   // that this row takes
+    int64_t line;     // the latest line's number, or that of the latest row's first line
+    int more_lines;   // further lines that this row spans
     bool ended;       // false if it stops short of a line end
-    bool zero_byte;   // it stops at one, which is a failure
+    bool zero_byte;   // it stopped at a zero byte, which is a failure
     char text[TABLE_LINE_BYTES];
 } LineReader;
 
@@ -29,7 +29,7 @@ void table_rewind(LineReader *reader);
 // Reads the next line that holds more than spaces, quotes and separators. A line ends at LF, CR or
 // both. A failure is bad input, and names the file and the line.
 ReadResult table_read_line(LineReader *reader, Error *error);
-// The same, with the lines that follow for as long as a quoted cell is open.
+// Like table_read_line, but also reads further lines for as long as a quoted cell is open.
 ReadResult table_read_row(LineReader *reader, Error *error);
 
 // Always false: puts the file and the latest line before the message.
@@ -42,7 +42,7 @@ typedef struct {
     char text[TABLE_LINE_BYTES];
     char *cells[TABLE_MAX_CELLS]; // without their quotes and outer spaces
     int count;                    // at least 1, and may be more than are stored
-    int filled;                   // the same without the empty ones at the end
+    int filled;                   // `count`, less the empty cells at the end
 } TableRow;
 
 // `text` is shorter than TABLE_LINE_BYTES. With a separator of ' ', a run of spaces counts as one.

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(hotloop_commands OBJECT ${sources})
 target_link_libraries(hotloop_commands PUBLIC hotloop)
 include(../cmake/Commit.cmake)

@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "train/impala/options.h"
+#include "train/algorithm.h"
 
 static const Flag shared_flags[] = {
     {"--json", NULL, "Print the result as JSON"},
@@ -70,12 +70,15 @@ static bool is_assignment(const Arguments *a, const char *word) {
            !(first && file_exists(word) && !folder_exists(word));
 }
 
-// scalable_agent's users write its settings as --KEY=VALUE.
 static bool is_dashed_setting(const Arguments *a, const char *word) {
     char key[64];
     snprintf(key, sizeof key, "%.*s", (int)strcspn(word, "="), word);
-    return a->command->takes_assignments && strncmp(word, "--", 2) == 0 && strchr(word, '=') &&
-           options_have(impala_options, key + 2);
+    if (!a->command->takes_assignments || strncmp(word, "--", 2) != 0 || !strchr(word, '='))
+        return false;
+    for (int i = 0; algorithms[i]; i++)
+        if (algorithms[i]->config->dashed && options_have(algorithms[i]->config->options, key + 2))
+            return true;
+    return false;
 }
 
 bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
@@ -96,7 +99,7 @@ bool arguments_parse(Arguments *a, char **words, int count, Error *error) {
         }
     }
     if (flag_text(a, "--help")) return true;
-    // With nothing else to be the folder, what looked like the first setting is.
+    // If an operand is missing, the first word that looked like KEY=VALUE is taken as it.
     if (a->operand_count < command->min_operands && a->assignments.count > 0) {
         a->operands[a->operand_count++] = *a->assignments.items++;
         a->assignments.count--;

@@ -33,7 +33,7 @@ const char *bench_device_setting(const Arguments *a) {
     return wanted;
 }
 
-// Where all are run, one that lacks its ROM or a library is skipped.
+// When all benchmarks are run, one that lacks its ROM or a library is skipped.
 static bool measure(const Arguments *a, const Benchmark *benchmark, Device *device, double seconds,
                     BenchOutput *output, Error *error) {
     bool may_skip = a->operand_count == 0;
@@ -55,7 +55,7 @@ static bool measure(const Arguments *a, const Benchmark *benchmark, Device *devi
 static int measure_each(const Arguments *a, const Benchmark *const *chosen, int count,
                         double seconds, BenchOutput *output, Error *error) {
     json_t *scaling = json_array();
-    int status = a->operand_count ? 0 : bench_scaling_aside(a, seconds, scaling, error);
+    int status = a->operand_count ? 0 : bench_scaling_collect(a, seconds, scaling, error);
     Device device = {0};
     if (status <= ERROR_INPUT && cli_open_device(&device, a, bench_device_setting(a), error)) {
         for (int i = 0; i < count; i++)

@@ -14,7 +14,7 @@ const char *bench_device_setting(const Arguments *arguments);
 
 // bench_result.c
 
-// Of a measurement that took about `seconds` on so many ranks. `failure` is NULL if it is good.
+// Describes a measurement of about `seconds` on `ranks` ranks. `failure` is NULL on success.
 json_t *bench_describe(const Benchmark *benchmark, const Device *device, const Measurement *m,
                        int ranks, double seconds, const char *failure);
 json_t *bench_describe_skipped(const Benchmark *benchmark, const char *reason);
@@ -34,7 +34,7 @@ static inline double result_number(const json_t *result, const char *key) {
 
 // An array of the results in a file that --json wrote. NULL on failure.
 json_t *bench_read_results(const char *path, Error *error);
-// Adds `earlier` to a good result. It is null if they hold nothing to compare it with.
+// Adds the key `earlier` to a successful result: the comparison, or null if nothing matches.
 void bench_compare(json_t *result, const json_t *earlier);
 
 // bench_print.c
@@ -55,8 +55,9 @@ extern const Benchmark scaling_benchmark;
 // `workloads` are training benchmarks. Without any, it takes es-heist and ppo-cartpole.
 int bench_scaling(const Arguments *arguments, const Benchmark *const *workloads, int count,
                   double seconds, BenchOutput *output, Error *error);
-// The same as part of all benchmarks. It must come before any device is opened, and prints
-// nothing: `results` is given its results, or one that says why it failed or was skipped.
-int bench_scaling_aside(const Arguments *arguments, double seconds, json_t *results, Error *error);
+// bench_scaling when all benchmarks are run. Call it before any device is opened. It prints
+// nothing: `results` gets its results, or one that says why it failed or was skipped.
+int bench_scaling_collect(const Arguments *arguments, double seconds, json_t *results,
+                          Error *error);
 
 #endif

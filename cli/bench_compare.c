@@ -1,4 +1,4 @@
-// Reads earlier results, and sets one beside a new result.
+// Reads earlier results, and compares a new result with the closest of them.
 #include <stdlib.h>
 #include <string.h>
 

@@ -17,7 +17,7 @@ typedef struct {
     int count;
     double seconds;
     BenchOutput *output;
-    FILE *aside; // takes the results in place of the output, or NULL
+    FILE *aside; // receives the results in place of the output, or NULL
     Device device;
 } Scaling;
 
@@ -61,8 +61,8 @@ static int measure_as_rank(const Arguments *a, Ranks *ranks, void *context, Erro
     return ok ? 0 : (int)error->kind;
 }
 
-// Idle ranks wait for a whole measurement.
-static double patience(const Arguments *a, double seconds) {
+// The ranks' timeout. It is long because idle ranks wait for a whole measurement.
+static double rank_timeout(const Arguments *a, double seconds) {
     Error ignored;
     json_t *given = json_object();
     settings_assign(given, a->assignments, &ignored);
@@ -84,7 +84,8 @@ static int measure_on(int processes, Scaling scaling, Error *error) {
                                 find_benchmark("ppo-cartpole", error)};
     if (!scaling.count) scaling.workloads = usual, scaling.count = COUNT_OF(usual);
     return launcher_run(
-        a, (Launcher){measure_as_rank, &scaling, patience(a, scaling.seconds), processes}, error);
+        a, (Launcher){measure_as_rank, &scaling, rank_timeout(a, scaling.seconds), processes},
+        error);
 }
 
 int bench_scaling(const Arguments *a, const Benchmark *const *workloads, int count, double seconds,
@@ -114,8 +115,8 @@ static int collect(const Arguments *a, int processes, double seconds, json_t *re
     return status;
 }
 
-// What it refuses is a want of NCCL or of memory, or else a setting that fails others too.
-int bench_scaling_aside(const Arguments *a, double seconds, json_t *results, Error *error) {
+// Bad input counts as a skip: NCCL or memory is lacking, or a setting fails other benchmarks too.
+int bench_scaling_collect(const Arguments *a, double seconds, json_t *results, Error *error) {
     Error why = {0};
     int status = ERROR_INPUT, processes = count_ranks(a, &why);
     if (ranks_launched() > 1)

@@ -28,7 +28,7 @@ static void report_crash(int number) {
 }
 
 static void catch_crashes(void) {
-    static char stack[1 << 16]; // for one that has overflowed the ordinary one
+    static char stack[1 << 16]; // for the handler, after a stack overflow
     sigaltstack(&(stack_t){stack, 0, sizeof stack}, NULL);
     const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF};
     for (int i = 0; i < COUNT_OF(numbers); i++)
@@ -36,7 +36,7 @@ static void catch_crashes(void) {
                   &(struct sigaction){.sa_handler = report_crash, .sa_flags = SA_ONSTACK}, NULL);
 }
 
-// In the processor's time, which a busy machine does not use up. 0 is no limit.
+// The limit is in CPU time, so a busy machine does not trigger it. 0 is no limit.
 static void limit_work(time_t seconds) {
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "tools/check/self_check.h"
 
-// Gives it as JSON, and unless `json` prints it too.
+// Returns the result as JSON, and also prints it as text unless `json` is set.
 static inline json_t *report_check(const char *name, CheckResult verdict, const Error *note,
                                    bool json) {
     static const char *const verdicts[] = {"ok", "skipped", "warning", "failed", "failed"};

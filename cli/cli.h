@@ -57,18 +57,18 @@ bool flag_real(const Arguments *arguments, const char *name, double low, double 
 // The assignments, as an environment's options. They may start with `env_kwargs.`.
 json_t *cli_environment_options(const Arguments *arguments, Error *error);
 
-// --device, or else `fallback`. A choice that `auto` makes is said on standard error.
+// Opens --device, or else `fallback`. What `auto` chooses is reported on standard error.
 bool cli_open_device(Device *device, const Arguments *arguments, const char *fallback,
                      Error *error);
-// The same for one rank, which --gpus puts on a GPU.
+// Like cli_open_device, for one rank. --gpus assigns the rank to a GPU.
 bool cli_open_rank_device(Device *device, const Arguments *arguments, const Ranks *ranks,
                           const char *fallback, Error *error);
 
 // On standard error, unless its kind is ERROR_NONE.
 void cli_warn(const Error *warning);
-// For many runs, of which the first speaks for all.
+// For many runs: only the first warning is printed.
 void cli_warn_once(const Error *warning);
-// Its own warning, and one of an original that differs from its copy.
+// Prints the environment's warning, and another if a source file differs from the run's copy.
 void cli_warn_of_env(const EnvConfig *env_config);
 
 // Reports a failure, also one to write the output, and gives the exit status. It leaves the

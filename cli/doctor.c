@@ -4,7 +4,7 @@
 #include "cli/checks.h"
 #include "cli/launcher.h"
 
-enum { PATIENCE_SECONDS = 120 };
+enum { TIMEOUT_SECONDS = 120 };
 
 static json_t *describe(const Device *device, bool json) {
     int64_t available = device_free_bytes(device);
@@ -30,7 +30,8 @@ static json_t *describe(const Device *device, bool json) {
 static int examine(Device *device, Device *reference, bool json, json_t *devices) {
     json_t *result = describe(device, json), *checks = json_array();
     int failures = 0;
-    for (const SelfCheck *check = self_checks; check->name; check++) {
+    const SelfCheck *check;
+    for (int i = 0; (check = self_check_at(i)); i++) {
         Error note = {0};
         CheckResult verdict = check->run(device, reference, &note);
         failures += verdict == CHECK_FAILED;
@@ -64,7 +65,7 @@ static bool examine_all(const Arguments *a, Device *reference, json_t *devices, 
     return true;
 }
 
-// Takes the last two trees.
+// Takes ownership of `devices` and `collectives`.
 static void conclude(const Arguments *a, bool ok, json_t *devices, json_t *collectives) {
     json_t *result = json_pack("{s:s, s:b, s:o, s:o}", "version", HOTLOOP_VERSION, "ok", ok,
                                "devices", devices, "collectives", collectives);
@@ -78,20 +79,20 @@ static json_t *report_collectives(const Arguments *a, CheckResult verdict, const
     return report_check("collectives", verdict, note, json);
 }
 
-// A launcher's tasks do nothing else, and report while they are still together.
+// Under an external launcher only this check runs, and it reports before the ranks disconnect.
 static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error *note) {
     (void)context;
     int count = rank_count(ranks_place(ranks));
     if (ranks_lead(ranks))
         fprintf(stderr, "checking collectives on %d rank%s, for up to %d s\n", count,
-                count > 1 ? "s" : "", PATIENCE_SECONDS);
+                count > 1 ? "s" : "", TIMEOUT_SECONDS);
     Device device = {0};
     bool ok = cli_open_rank_device(&device, a, ranks, "auto", note) &&
               ranks_connect(ranks, &device, note) && ranks_check(ranks, &device, note);
     ok = ranks_agree(ranks, ok, "the end of the check", note);
     if (ok)
         error_set(note, ERROR_NONE, "%s: sums and gathers are exact on %d %s%s",
-                  ranks_carrier(ranks), count, device.is_gpu ? "GPU" : "CPU rank",
+                  ranks_transport(ranks), count, device.is_gpu ? "GPU" : "CPU rank",
                   count > 1 ? "s" : "");
     if (launcher_is_external(a) && ranks_lead(ranks))
         conclude(a, ok, json_array(),
@@ -104,8 +105,7 @@ static int check_as_rank(const Arguments *a, Ranks *ranks, void *context, Error 
 static int run_command(const Arguments *a, Error *error) {
     // The ranks come first, since they cannot be forked once CUDA is in use.
     int status = launcher_run(
-        a, (Launcher){check_as_rank, NULL, PATIENCE_SECONDS, launcher_devices(a, "auto", 2)},
-        error);
+        a, (Launcher){check_as_rank, NULL, TIMEOUT_SECONDS, launcher_devices(a, "auto", 2)}, error);
     if (launcher_is_external(a) || (status == ERROR_INPUT && flag_text(a, "--gpus")) ||
         status > ERROR_INPUT)
         return status;

@@ -11,7 +11,7 @@ static void print_score(const Saved *saved) {
            mode->stochastic ? "stochastic" : "deterministic", mode->episodes > 1 ? "s" : "");
 }
 
-// Only an episode that plays alone keeps a ledger, so the first of several is played again.
+// Trades are recorded only when one episode is played, so the first of several is replayed.
 static bool trade(Saved *saved, Saved *again, const Arguments *a, Backtest *backtest,
                   Error *error) {
     const char *path = flag_text(a, "--trades");

@@ -12,7 +12,7 @@ static void say_failure(const Ranks *ranks, const Error *error) {
     dprintf(STDERR_FILENO, "hotloop: rank %d: %s\n", ranks_place(ranks).index, error->message);
 }
 
-static void last_words(const Ranks *ranks, const char *what) {
+static void report_hang(const Ranks *ranks, const char *what) {
     dprintf(STDERR_FILENO,
             "hotloop: rank %d: stopping, but still in %s; if mpirun leaves no time to save, send "
             "it SIGUSR1 instead\n",
@@ -62,14 +62,14 @@ static bool count_processes(const Arguments *a, int *count, Error *error) {
                       getenv("CUDA_VISIBLE_DEVICES") ? " under CUDA_VISIBLE_DEVICES" : "");
 }
 
-// A failure that all share is reported once. A launcher may kill every task as soon as one ends, so
-// all is said before the ranks close.
+// A failure on all ranks is reported once. A launcher may kill every task as soon as one ends, so
+// all output is written before the ranks close.
 static int work_as_rank(const Arguments *a, Launcher launcher, Ranks *ranks, Error *error) {
     int status = launcher.work(a, ranks, launcher.context, error);
     bool failed = status == ERROR_RUNTIME || status == ERROR_INPUT;
     if (!ranks_agree(ranks, !failed, "the end of the command", error)) status = (int)error->kind;
     if (ranks_broken(ranks)) say_failure(ranks, error);
-    if (ranks_broken(ranks) || !ranks_lead(ranks) || ranks_pass_to_children(ranks, error))
+    if (ranks_broken(ranks) || !ranks_lead(ranks) || ranks_pass_to_parent(ranks, error))
         error->message[0] = '\0';
     status = finish_output(status, error);
     ranks_close(ranks);
@@ -85,7 +85,7 @@ int launcher_run(const Arguments *a, Launcher launcher, Error *error) {
 
     int status = 0;
     *error = (Error){0};
-    if (launched) settings.last_words = last_words;
+    if (launched) settings.report_hang = report_hang;
     Ranks *ranks = launched ? ranks_join(&settings, error)
                             : ranks_fork(launcher.processes, &settings, &status, error);
     if (!ranks) return launched ? (int)error->kind : status;

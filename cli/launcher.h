@@ -10,25 +10,25 @@
 #define INDEPENDENT_FLAG                                                                           \
     { "--independent", NULL, "Under mpirun or srun, do not join the other tasks" }
 
-// For ranks that train runs of their own, and may wait for each other for as long as those take.
+// For ranks that train independent runs, and may wait for each other for as long as those take.
 #define NO_TIMEOUT 1e9
 
 typedef struct {
-    // Gives the exit status. `ranks` is NULL in a process that is alone.
+    // Returns the exit status. `ranks` is NULL in a single process.
     int (*work)(const Arguments *, Ranks *ranks, void *context, Error *);
     void *context;
     double timeout;
     int processes; // to fork, where neither --gpus nor a launcher decides; with 0 it works alone
 } Launcher;
 
-// Returns in the first process alone, with the status and the error of rank 0's work. Where the
-// ranks have had to report a failure themselves, its message is empty.
+// Returns only in the original process, with rank 0's status and error. If the ranks have already
+// reported a failure themselves, the error's message is empty.
 int launcher_run(const Arguments *arguments, Launcher launcher, Error *error);
 
-// Whether a launcher's tasks are to be joined.
+// Whether this process is one of the ranks of an external launcher, such as mpirun.
 bool launcher_is_external(const Arguments *arguments);
 
-// The processes that would use every GPU that the device's name allows, or else `on_cpu`.
+// One process for each GPU that the device's name allows, or else `on_cpu`.
 int launcher_devices(const Arguments *arguments, const char *fallback, int on_cpu);
 
 #endif

@@ -33,7 +33,7 @@ static void append_options(json_t *list, const HlOption *rows, const char *paren
 }
 
 static json_t *describe_environment(const char *id, Error *error) {
-    EnvConfig env_config = {.outline = true};
+    EnvConfig env_config = {.spaces_only = true};
     json_t *entry = NULL;
     if (env_config_open(&env_config, id, NULL, "", error)) {
         json_t *options = options_describe(env_config.environment->options);
@@ -69,8 +69,9 @@ static json_t *list_algorithms(void) {
     for (int i = 0; algorithms[i]; i++) {
         json_t *options = json_array();
         append_options(options, run_options, NULL, NULL);
-        append_options(options, algorithms[i]->options, NULL, NULL);
-        for (const struct NestedOptions *nested = algorithms[i]->nested; nested->key; nested++)
+        append_options(options, algorithms[i]->config->options, NULL, NULL);
+        for (const struct NestedOptions *nested = algorithms[i]->config->nested;
+             nested && nested->key; nested++)
             append_options(options, nested->options, nested->key, nested->type);
         json_array_append_new(list,
                               json_pack("{s:s, s:s, s:o}", "name", algorithms[i]->name, "summary",
@@ -112,7 +113,7 @@ static void print_overview(json_t *catalogue) {
     printf("`hotloop list NAME` shows a sample's file, or the options of anything else.\n");
 }
 
-// A sample stays a valid file, with its namesake's options as comments.
+// A printed sample stays valid YAML: the options of an environment of its name become comments.
 static void print_entry(const json_t *entry) {
     const char *lead = field(entry, "text") ? "# " : "";
     if (field(entry, "text")) fputs(field(entry, "text"), stdout);

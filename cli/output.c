@@ -13,7 +13,7 @@ static bool is_of_kind(const char *path, const char *signature) {
     return size == 0 || strcmp(start, signature) == 0;
 }
 
-// Also one that the run has yet to write.
+// Whether the path is one of a run's files, including those that it has yet to write.
 static bool is_a_runs(const char *path) {
     static const char *const kinds[] = {".safetensors", ".json", ".jsonl"};
     Path target;

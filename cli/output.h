@@ -4,10 +4,10 @@
 
 #include "sim/env_config.h"
 
-// An output may replace only a file of its own kind, which starts with `signature`, and none of a
-// run's or a sweep's own. `flag` named it.
+// An output may overwrite only a file of its own kind (one that starts with `signature`), and never
+// one that belongs to a run or a sweep. `flag` is the flag that gave the path.
 bool output_check(const char *flag, const char *path, const char *signature, Error *error);
-// Nor may it replace a file that the task was read from.
+// An output must not overwrite a file that the environment was read from.
 bool output_check_env(const char *flag, const char *path, const EnvConfig *env_config,
                       Error *error);
 

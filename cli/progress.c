@@ -72,7 +72,7 @@ void progress_show(void *context, const Run *run) {
 // The bar is wiped first, and comes back below the row.
 void progress_row(void *context, const Run *run) {
     Progress *progress = context;
-    const char *const *headings = run->trainer.algorithm->table;
+    const char *const *headings = run->trainer.algorithm->diagnostics->table;
     if (!headings) return;
     if (progress->drawn) fputs("\r\033[K", stderr);
     progress->drawn = false;

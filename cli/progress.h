@@ -15,7 +15,7 @@ typedef struct {
 Progress progress_from(Status first, double share, FILE *table);
 void progress_draw(Progress *progress, const Status *status, double share);
 
-// The same for one run.
+// Starts the display for a single run.
 Progress progress_begin(const Run *run, FILE *table);
 // `context` is the Progress.
 void progress_show(void *context, const Run *run);

@@ -14,7 +14,7 @@ static bool is_market(const json_t *config) {
     return entry && entry->hooks && entry->hooks->backtests;
 }
 
-// The bars that a market trained on, and the length of those episodes, do not carry over.
+// A market's training split and episode length do not carry over to evaluation.
 static bool choose_split(json_t *config, const Arguments *a, Error *error) {
     static const char *const market_flags[] = {"--split", "--trades"};
     const char *split = flag_text(a, "--split");
@@ -37,7 +37,7 @@ static bool choose_split(json_t *config, const Arguments *a, Error *error) {
     return true;
 }
 
-// Of the settings that both have.
+// Reports the settings whose values differ, among those that both configurations have.
 static void tell_differences(json_t *saved, json_t *now, const char *path) {
     const char *key;
     json_t *value;
@@ -75,7 +75,7 @@ bool saved_configure(Trainer *trainer, Path *policy, const char *folder, const A
     json_object_del(config, "path");
     json_object_set_new(config, "seed", json_integer(0));
     bool ok = algorithm && folder_find_policy(policy, folder, choice ? choice : "last", error) &&
-              algorithm->config_from_policy(config, policy->text, error) &&
+              algorithm->config->from_policy(config, policy->text, error) &&
               choose_split(config, a, error) && assign(config, a, error) &&
               trainer_configure(trainer, config, error);
     json_decref(config);
@@ -91,10 +91,10 @@ static bool start(Saved *saved, Device *device, TrainerMode mode, Error *error) 
     Trainer *trainer = &saved->trainer;
     saved->episodes = calloc((size_t)mode.episodes, sizeof *saved->episodes);
     if (!saved->episodes) return FAIL_RUNTIME(error, "out of memory");
-    trainer->env_config.examined = true;
+    trainer->env_config.under_check = true;
     trainer->env_config.keeps_ledger = mode.draws || mode.episodes == 1;
     return trainer_plan(trainer, device, mode, error) && trainer_start(trainer, error) &&
-           trainer->algorithm->load_policy(trainer, saved->policy.text, error);
+           trainer->algorithm->policy->load(trainer, saved->policy.text, error);
 }
 
 bool saved_open(Saved *saved, const char *folder, const Arguments *a, int64_t episodes, bool draws,
@@ -131,8 +131,8 @@ static int64_t count_cuts(const Saved *saved) {
 }
 
 bool saved_play(Saved *saved, const FrameSink *frame_sink, Error *error) {
-    if (!saved->trainer.algorithm->evaluate(&saved->trainer, (uint64_t)saved->seed, saved->episodes,
-                                            frame_sink, error))
+    if (!saved->trainer.algorithm->policy->evaluate(&saved->trainer, (uint64_t)saved->seed,
+                                                    saved->episodes, frame_sink, error))
         return false;
     const Error notice = trainer_describe_cuts(count_cuts(saved));
     if (count_cuts(saved)) cli_warn(&notice);
@@ -160,4 +160,16 @@ json_t *saved_describe(const Saved *saved) {
                      text_json_number(score.std_return), "mean_length", score.mean_length,
                      "cut_episodes", (json_int_t)count_cuts(saved), "returns", returns, "lengths",
                      lengths);
+}
+
+bool saved_configure_game(Trainer *trainer, Path *policy, const char *folder, const Arguments *a,
+                          Error *error) {
+    json_t *config = folder_read_config(folder, error);
+    const Algorithm *algorithm = config ? algorithm_of(config, error) : NULL;
+    json_decref(config);
+    if (algorithm && !(algorithm->accepts & TWO_PLAYERS))
+        return FAIL_INPUT(error,
+                          "%s is a run of %s, which plays no board game; `hotloop eval` scores it",
+                          folder, algorithm->name);
+    return algorithm && saved_configure(trainer, policy, folder, a, error);
 }

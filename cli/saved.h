@@ -18,6 +18,9 @@
 // From a run's folder, --policy and the assignments.
 bool saved_configure(Trainer *trainer, Path *policy, const char *folder, const Arguments *arguments,
                      Error *error);
+// Like saved_configure, for a run that must be of a board game.
+bool saved_configure_game(Trainer *trainer, Path *policy, const char *folder, const Arguments *a,
+                          Error *error);
 // --device, or else the configuration's.
 bool saved_open_device(Device *device, const Trainer *trainer, const Arguments *arguments,
                        Error *error);
@@ -28,13 +31,13 @@ typedef struct {
     Trainer trainer;
     Path policy;
     int64_t seed;
-    Episode *episodes; // [trainer.purpose.episodes]
+    Episode *episodes; // [trainer.mode.episodes]
 } Saved;
 
 // `episodes` is the default of --episodes; 0 stands for the run's n_eval_episodes.
 bool saved_open(Saved *saved, const char *folder, const Arguments *arguments, int64_t episodes,
                 bool draws, Error *error);
-// Ready to play only the first of another's episodes, on that one's device. Close it first.
+// Prepares to replay only the first episode of `all`, on its device. Close it before `all`.
 bool saved_open_first(Saved *first, Saved *all, Error *error);
 bool saved_play(Saved *saved, const FrameSink *frame_sink, Error *error);
 void saved_close(Saved *saved);

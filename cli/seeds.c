@@ -14,11 +14,11 @@ enum { MAX_SEEDS = 10000 };
 typedef struct {
     json_t *configs; // of each seed
     RunMode mode;
-    Trainer model; // the first, configured and no more
+    Trainer model; // the first seed's, only configured
     int64_t count;
     Path folder;
-    Job *jobs;         // rank 0's have room for every rank's
-    int32_t own, each; // jobs of this rank, and places for each rank
+    Job *jobs;         // on rank 0, large enough for all ranks' jobs
+    int32_t own, each; // this rank's jobs; array entries per rank
     Progress progress;
 } Seeds;
 
@@ -131,7 +131,7 @@ static bool check_folders(const Arguments *a, Seeds *s, Error *error) {
     return ok;
 }
 
-// Each rank takes a stretch of the seeds, so that collecting them leaves them in order.
+// Each rank takes a contiguous range of seeds, so that gathering leaves them in order.
 static bool train_share(Seeds *s, const RunScheduler *scheduler, Ranks *ranks, Error *error) {
     Rank rank = ranks_place(ranks);
     s->each = (int32_t)DIVIDE_UP(s->count, rank_count(rank));

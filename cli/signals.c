@@ -16,7 +16,7 @@ static double first_time;
 
 static void note_signal(int number) {
     if (interruption) {
-        if (heeds_second && signal_insists(number, first_time)) _exit(128 + number);
+        if (heeds_second && signal_forces_exit(number, first_time)) _exit(128 + number);
         return;
     }
     first_time = clock_seconds();

@@ -6,7 +6,7 @@
 
 #include "cli/cli.h"
 
-// The first of them, once they are caught; until then 0.
+// The first stop signal that was caught, or 0.
 extern volatile sig_atomic_t interruption;
 
 // At the first signal rank 0 says that it waits for `awaited`. A second ends the process at once.

@@ -27,7 +27,7 @@ static bool open_env(Trace *t, const Arguments *a, Error *error) {
     json_t *options = cli_environment_options(a, error);
     bool ok = options && env_config_open(&t->env_config, a->operands[0], options, "", error);
     json_decref(options);
-    t->env_config.examined = true;
+    t->env_config.under_check = true;
     cli_warn(&t->env_config.warning);
     return ok;
 }

@@ -171,7 +171,7 @@ static bool train(const Arguments *a, Run *run, Error *error) {
     if (leads) cli_warn_of_env(&run->trainer.env_config);
     bool verbose = leads && run->trainer.options.verbose > 0 && !run->untouched;
     if (verbose) print_plan(stderr, &run->trainer);
-    if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_carrier(run->ranks));
+    if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_transport(run->ranks));
     if (verbose && run->status.steps)
         fprintf(stderr, "resuming after %lld steps\n", (long long)run->status.steps);
 
@@ -191,13 +191,13 @@ static bool train(const Arguments *a, Run *run, Error *error) {
                              run->folder.text);
 }
 
-// What the first process read. A pipe can be read only once, so that is before any rank is forked.
+// The settings, read before any rank is forked, since a pipe can be read only once.
 typedef struct {
     json_t *given; // NULL after a failure
     Error failure;
 } Request;
 
-// Other machines need not see the run's folder.
+// On --resume rank 0 broadcasts the settings, since other machines may not see the run's folder.
 static json_t *settle_settings(const Arguments *a, Ranks *ranks, const Request *request,
                                Error *error) {
     if (!request->given && (ranks_lead(ranks) || !flag_text(a, "--resume"))) {
@@ -236,7 +236,7 @@ static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error 
     return !ok ? (int)error->kind : interrupted ? 128 + signal : 0;
 }
 
-// scalable_agent goes on from whatever its logdir holds. Gives the value, which must outlive `a`.
+// scalable_agent resumes whatever its logdir holds. Returns the value, which must outlive `a`.
 static json_t *take_logdir(Arguments *a, json_t *given) {
     json_t *folder = json_object_get(given, "logdir");
     if (!json_string_length(folder) || flag_text(a, "--out") || flag_text(a, "--resume"))

@@ -19,7 +19,7 @@ install(TARGETS hotloop_shared EXPORT hotloop INCLUDES DESTINATION ${CMAKE_INSTA
 install(DIRECTORY include/hotloop TYPE INCLUDE)
 install(DIRECTORY samples DESTINATION ${CMAKE_INSTALL_DATADIR}/hotloop)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES cli/completion.bash RENAME hotloop
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 

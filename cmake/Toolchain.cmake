@@ -33,7 +33,7 @@ if(HOTLOOP_CUDA)
     endif()
     find_path(cudnn_headers cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
     if(NOT cudnn_headers)
-        message(STATUS "No headers of cuDNN 9 (-Dcudnn_headers=FOLDER): convolutions will be patches")
+        message(STATUS "No headers of cuDNN 9 (-Dcudnn_headers=FOLDER): convolutions will use im2col")
     endif()
 endif()
 

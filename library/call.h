@@ -1,5 +1,5 @@
-// A call from a program into the library. The code below the library counts on the C locale, and
-// sets OpenMP's thread count for oneDNN; the program gets both back as they were.
+// Wraps a call from a program into the library. hotloop needs the C locale, and sets OpenMP's
+// thread count for oneDNN; both are restored when the call returns.
 #ifndef LIBRARY_CALL_H
 #define LIBRARY_CALL_H
 

@@ -6,7 +6,7 @@
 #include "library/handle_context.h"
 
 struct HlEnvs {
-    HandleContext context; // its observations are those that the next actions answer
+    HandleContext context; // holds the observations that the next actions respond to
     VecEnv vec_env;
     StepResult *outcomes; // on the host
     bool started;
@@ -25,7 +25,9 @@ static bool open_env(EnvConfig *env_config, const char *env, Assignments options
 static bool open_vec_env(HlEnvs *envs, Error *error) {
     HandleContext *s = &envs->context;
     vec_env_plan(&envs->vec_env, &s->spaces.env_config, s->count, &s->memory);
-    if (!context_commit(s, error) || !vec_env_open(&envs->vec_env, &s->queue, error)) return false;
+    if (!memory_commit(&s->memory, &s->queue, error) || !context_start(s, error) ||
+        !vec_env_open(&envs->vec_env, &s->queue, error))
+        return false;
     envs->outcomes = calloc((size_t)s->count, sizeof *envs->outcomes);
     return envs->outcomes || FAIL_RUNTIME(error, "out of memory");
 }
@@ -105,7 +107,7 @@ static bool take_action(const HlSpaces *spaces, const float *given, const uint8_
     return true;
 }
 
-// Leaves the outcomes and the observations from before any restart on the host.
+// Steps, and copies the results and the observations from before any reset to the host.
 static bool play(HlEnvs *envs, const float *actions, Error *error) {
     HandleContext *s = &envs->context;
     const EnvBatch *batch = &envs->vec_env.batch;

@@ -6,15 +6,15 @@
 
 bool context_open(HandleContext *s, int32_t count, const char *device, int32_t threads,
                   Error *error) {
-    if (count < 1 || count > CONTEXT_MAX_COUNT)
-        return FAIL_INPUT(error, "count must be 1 to %d, not %d", CONTEXT_MAX_COUNT, count);
+    if (count < 1 || count > RUNNER_MAX_COUNT)
+        return FAIL_INPUT(error, "count must be 1 to %d, not %d", RUNNER_MAX_COUNT, count);
     s->count = count;
     return call_open_device(&s->device, device, threads, error) &&
            queue_open(&s->queue, &s->device, error);
 }
 
-bool context_commit(HandleContext *s, Error *error) {
-    if (!memory_commit(&s->memory, &s->queue, error)) return false;
+bool context_start(HandleContext *s, Error *error) {
+
     s->obs_bytes = sizeof(float) * (size_t)s->count * (size_t)obs_stride(&s->spaces.env_config.obs);
     s->action_bytes = sizeof(HlAction) * (size_t)s->count * (size_t)hl_action_size(&s->spaces);
     s->observations = calloc(1, s->obs_bytes);

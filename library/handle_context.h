@@ -1,11 +1,10 @@
-// What environments and policies both have: a device of their own, and the host's copy of a batch's
-// observations and actions.
+// What environment and policy handles both have: a device of their own, and the host's copy of a
+// batch's observations and actions.
 #ifndef LIBRARY_HANDLE_CONTEXT_H
 #define LIBRARY_HANDLE_CONTEXT_H
 
 #include "library/spaces.h"
-
-enum { CONTEXT_MAX_COUNT = 1 << 24 };
+#include "train/algorithm.h"
 
 // It starts as zeros, must not move, and can be closed at any stage.
 typedef struct {
@@ -21,9 +20,9 @@ typedef struct {
 
 bool context_open(HandleContext *context, int32_t count, const char *device, int32_t threads,
                   Error *error);
-// Once the spaces are known and the plan is complete.
-bool context_commit(HandleContext *context, Error *error);
-// Leaves the task to its owner.
+// Once the spaces are known and the plan is committed.
+bool context_start(HandleContext *context, Error *error);
+// Does not close the EnvConfig, which its owner does.
 void context_close(HandleContext *context);
 
 static inline float *context_obs(const HandleContext *context, int64_t instance) {

@@ -1,17 +1,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "library/actor.h"
 #include "library/call.h"
+#include "library/handle_context.h"
 #include "train/run/format.h"
 
-static const Actor *const actors[] = {&ppo_actor, &impala_actor, &brain_actor};
+struct HlPolicy {
+    HandleContext context;
+    Registration registration; // names the environment in messages
+    PolicyRunner runner;
+};
 
-static bool choose_actor(HlPolicy *policy, const Safetensors *file, const char *path,
-                         Error *error) {
+static bool choose_algorithm(HlPolicy *policy, const Safetensors *file, const char *path,
+                             Error *error) {
     static const char *const keys[] = {"kind", "algo", "env", "network", "preprocessing"};
     const char *algo = safetensors_metadata(file, "algo");
-    if (algo && strcmp(algo, "alphazero") == 0)
+    PolicyRunner *runner = &policy->runner;
+    runner->algorithm = algorithm_named(algo);
+    if (runner->algorithm && !runner->algorithm->policy->act)
         return FAIL_INPUT(error,
                           "%s plays by tree search, which the library does not offer; "
                           "`hotloop analyse` gives its moves",
@@ -22,24 +28,26 @@ static bool choose_actor(HlPolicy *policy, const Safetensors *file, const char *
                               "%s is not a hotloop policy: its metadata has no '%s'; bare weights "
                               "become one through `hotloop train --init`",
                               path, keys[i]);
-    for (int i = 0; algo && i < COUNT_OF(actors); i++)
-        if (strcmp(actors[i]->algo, algo) == 0) policy->actor = actors[i];
-    if (!policy->actor)
+    if (!runner->algorithm)
         return FAIL_INPUT(error, "%s belongs to the algorithm %.40s; open it with a later hotloop",
                           path, algo);
-    policy->state = calloc(1, policy->actor->state_size);
-    policy->rewards = calloc((size_t)policy->context.count, sizeof *policy->rewards);
-    return (policy->state && policy->rewards) || FAIL_RUNTIME(error, "out of memory");
+    return true;
 }
 
-static void plan_batch(HlPolicy *policy) {
+static bool plan_runner(HlPolicy *policy, Error *error) {
     HandleContext *s = &policy->context;
-    EnvBatch *batch = &policy->batch;
+    PolicyRunner *runner = &policy->runner;
+    runner->env_config = &s->spaces.env_config, runner->queue = &s->queue,
+    runner->memory = &s->memory;
+    runner->state = memory_add_host(&s->memory, runner->algorithm->policy->runner_size, true);
+    runner->rewards = memory_add_host(&s->memory, sizeof(float) * (size_t)s->count, true);
+    EnvBatch *batch = &policy->runner.batch;
     batch->count = s->count;
     batch->components = hl_action_size(&s->spaces);
     batch->obs = s->spaces.env_config.obs;
     MEMORY_ADD(&s->memory, batch->observations, batch->count * obs_stride(&batch->obs));
     MEMORY_ADD(&s->memory, batch->actions, batch->count * batch->components);
+    return !s->memory.failure || FAIL_RUNTIME(error, "out of memory");
 }
 
 static bool load(HlPolicy *policy, const char *path, Error *error) {
@@ -47,10 +55,12 @@ static bool load(HlPolicy *policy, const char *path, Error *error) {
     policy->registration.id = "its environment";
     spaces->env_config.registration = &policy->registration;
     Safetensors *file = format_open(FORMAT_POLICY, path, NULL, error);
-    bool ok =
-        file && choose_actor(policy, file, path, error) && spaces_read(spaces, file, path, error);
-    if (ok) plan_batch(policy);
-    ok = ok && policy->actor->open(policy, file, path, error);
+    bool ok = file && choose_algorithm(policy, file, path, error) &&
+              spaces_read(spaces, file, path, error) && plan_runner(policy, error) &&
+              (algorithm_check_env(policy->runner.algorithm, &spaces->env_config, error) ||
+               FAIL_WITHIN(error, "%s", path)) &&
+              policy->runner.algorithm->policy->open_runner(&policy->runner, file, path, error) &&
+              context_start(&policy->context, error);
     safetensors_close(file);
     return ok;
 }
@@ -62,7 +72,7 @@ HlPolicy *hl_policy_open(const char *path, int32_t count, uint64_t seed, const c
     HlPolicy *policy = NULL;
     bool ok = call_begin(&call) && CALL_NEEDS(path, cause) &&
               ((policy = calloc(1, sizeof *policy)) || FAIL_RUNTIME(cause, "out of memory"));
-    if (ok) policy->batch.seed = seed;
+    if (ok) policy->runner.batch.seed = seed;
     ok = ok && context_open(&policy->context, count, device, threads, cause) &&
          load(policy, path, cause);
     if (!ok) hl_policy_close(policy);
@@ -72,10 +82,9 @@ HlPolicy *hl_policy_open(const char *path, int32_t count, uint64_t seed, const c
 
 void hl_policy_close(HlPolicy *policy) {
     if (!policy) return;
-    if (policy->state) policy->actor->close(policy);
+    if (policy->runner.state) policy->runner.algorithm->policy->close_runner(&policy->runner);
     context_close(&policy->context);
-    free(policy->state);
-    free(policy->rewards);
+
     free(policy);
 }
 
@@ -107,16 +116,17 @@ static bool send_observations(HlPolicy *policy, const uint8_t *observations, con
         if (!take_obs(&s->spaces, observations + i * bytes, masks ? masks + i * choices : NULL,
                       context_obs(s, i), error))
             return FAIL_WITHIN(error, "instance %lld", (long long)i);
-    return queue_upload(&s->queue, policy->batch.observations, s->observations, s->obs_bytes,
+    return queue_upload(&s->queue, policy->runner.batch.observations, s->observations, s->obs_bytes,
                         error);
 }
 
 static bool fetch_actions(HlPolicy *policy, float *actions, Error *error) {
     HandleContext *s = &policy->context;
-    if (!queue_download(&s->queue, s->actions, policy->batch.actions, s->action_bytes, error))
+    if (!queue_download(&s->queue, s->actions, policy->runner.batch.actions, s->action_bytes,
+                        error))
         return false;
     bool continuous = s->spaces.env_config.spec.actions.kind == HL_CONTINUOUS;
-    for (int64_t i = 0; i < policy->batch.count * policy->batch.components; i++)
+    for (int64_t i = 0; i < policy->runner.batch.count * policy->runner.batch.components; i++)
         actions[i] = continuous ? s->actions[i].value : (float)s->actions[i].choice;
     return true;
 }
@@ -127,9 +137,11 @@ bool hl_policy_act(HlPolicy *policy, const void *observations, const uint8_t *ma
     Error *cause = &call.error;
     bool ok = call_begin(&call) && CALL_NEEDS(policy, cause) && CALL_NEEDS(observations, cause) &&
               CALL_NEEDS(actions, cause) && send_observations(policy, observations, masks, cause) &&
-              policy->actor->act(policy, starts, sampled, cause) &&
+              policy->runner.algorithm->policy->act(&policy->runner, starts, sampled, cause) &&
               fetch_actions(policy, actions, cause);
-    if (ok) memset(policy->rewards, 0, sizeof *policy->rewards * (size_t)policy->context.count);
+    if (ok)
+        memset(policy->runner.rewards, 0,
+               sizeof *policy->runner.rewards * (size_t)policy->context.count);
     return call_end(&call, ok, error);
 }
 
@@ -140,6 +152,7 @@ bool hl_policy_reward(HlPolicy *policy, const float *rewards, HlError *error) {
     for (int32_t i = 0; ok && i < policy->context.count; i++)
         ok = isfinite(rewards[i]) ||
              FAIL_INPUT(&call.error, "the reward of instance %d is NaN or infinite", i);
-    if (ok) memcpy(policy->rewards, rewards, sizeof *rewards * (size_t)policy->context.count);
+    if (ok)
+        memcpy(policy->runner.rewards, rewards, sizeof *rewards * (size_t)policy->context.count);
     return call_end(&call, ok, error);
 }

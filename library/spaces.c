@@ -112,7 +112,7 @@ static bool read_actions(HlSpec *spec, const json_t *space) {
     return actions->count > 0;
 }
 
-// What was read must be written as the same text, so nothing in it has been passed over.
+// The spaces must serialise back to the text that was read, so that nothing in it is ignored.
 bool spaces_read(HlSpaces *spaces, const Safetensors *file, const char *path, Error *error) {
     EnvConfig *env_config = &spaces->env_config;
     json_t *observation = format_get_tree(file, "observation_space");

@@ -1,4 +1,4 @@
-// What an instance observes and does.
+// An environment's observation and action spaces.
 #ifndef LIBRARY_SPACES_H
 #define LIBRARY_SPACES_H
 
@@ -9,9 +9,9 @@ struct HlSpaces {
     EnvConfig env_config;
 };
 
-// Fills the spec and the observation from a policy file's metadata, with no environment behind
-// them. A file does not say whether it met masks, so the observation has room for one wherever
-// there are choices.
+// Fills the spec and the observation layout from a policy file's metadata, without loading an
+// environment. A file does not say whether it was trained with masks, so the layout includes one
+// wherever there are choices.
 bool spaces_read(HlSpaces *spaces, const Safetensors *file, const char *path, Error *error);
 
 size_t spaces_observation_bytes(const HlSpaces *spaces);

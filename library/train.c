@@ -14,7 +14,7 @@ typedef struct {
     HlProgressCallback *callback;
     void *context;
     int64_t told;                   // the steps at the latest callback
-    volatile sig_atomic_t stopping; // the loop takes it for a signal
+    volatile sig_atomic_t stopping; // the run loop treats it as a stop signal
 } Training;
 
 double hl_progress_value(const HlProgress *progress, const char *name) {

@@ -1,4 +1,4 @@
-// Collectives on small whole numbers, whose sums are exact in any order.
+// A self-test of the collectives, on small integers whose sums are exact in any order.
 #include <stdlib.h>
 
 #include "kernels/device/graph.h"
@@ -17,9 +17,9 @@ static float contribution(int rank, int64_t i) { return (float)((i + 7 * (int64_
 
 static void exchange(void *context, Queue *queue) {
     const Check *check = context;
-    ranks_sum(check->ranks, queue, check->values, SUMMED, "the trial all-reduce");
+    ranks_sum(check->ranks, queue, check->values, SUMMED, "the test all-reduce");
     ranks_gather(check->ranks, queue, &(Gathered){check->values + SUMMED, GATHERED * sizeof(float)},
-                 1, "the trial all-gather");
+                 1, "the test all-gather");
 }
 
 static void fill(float *host, Rank rank) {
@@ -34,11 +34,11 @@ static bool verify(const float *host, int count, Error *error) {
         for (int rank = 0; rank < count; rank++) sums[i] += contribution(rank, i);
     for (int64_t i = 0; i < SUMMED; i++)
         if (host[i] != sums[i % COUNT_OF(sums)])
-            return FAIL_RUNTIME(error, "a trial all-reduce gave %g in place of %g", host[i],
+            return FAIL_RUNTIME(error, "a test all-reduce gave %g in place of %g", host[i],
                                 sums[i % COUNT_OF(sums)]);
     for (int64_t i = 0; i < GATHERED * (int64_t)count; i++)
         if (host[SUMMED + i] != contribution((int)(i / GATHERED), i))
-            return FAIL_RUNTIME(error, "a trial all-gather lost what rank %d sent",
+            return FAIL_RUNTIME(error, "a test all-gather lost what rank %d sent",
                                 (int)(i / GATHERED));
     return true;
 }

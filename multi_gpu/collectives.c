@@ -1,3 +1,4 @@
+// Queues collectives, each with a stamp that tells the watchdog where the device is.
 #include <string.h>
 
 #include "kernels/device/backend.h"

@@ -1,4 +1,4 @@
-// Gives each rank its device, and joins those devices up.
+// Gives each rank its device, and connects the devices.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +65,7 @@ static bool start_nccl(Ranks *ranks, Error *error) {
         !ranks_broadcast(ranks, &id, sizeof id, "the broadcast of NCCL's id", error))
         return false;
     group_enter(ranks, "NCCL's start-up");
-    // The others may be waiting in the same call.
+    // On failure, cancel: the other ranks may be blocked in the same call.
     if (!nccl_open(&ranks->nccl, &id, ranks_place(ranks), error)) watchdog_cancel(ranks, error);
     watch_device(ranks, ranks->traffic.host);
     return group_leave(ranks, error);
@@ -78,7 +78,7 @@ bool ranks_connect(Ranks *ranks, Device *device, Error *error) {
     if (ok) *(Traffic *)ranks->traffic.host = (Traffic){0};
     ranks->operations[0] = connecting;
     device->watchdog_state = &ranks->watchdog_state;
-    // The check also has NCCL connect before any graph is recorded.
+    // The check also makes NCCL connect before any graph is recorded.
     ok = ok && check_devices(ranks, device, error) &&
          (!device->is_gpu || (start_nccl(ranks, error) && ranks_check(ranks, device, error)));
     Error absent;
@@ -102,6 +102,6 @@ void ranks_disconnect(Ranks *ranks) {
     group_leave(ranks, &ignored);
 }
 
-const char *ranks_carrier(const Ranks *ranks) {
+const char *ranks_transport(const Ranks *ranks) {
     return ranks->queue.stream ? ranks->nccl.name : ranks->transport->name;
 }

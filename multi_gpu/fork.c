@@ -10,7 +10,7 @@
 #include "base/stop_signals.h"
 #include "multi_gpu/local.h"
 
-// Once a rank is lost, the others have this long to say where they were.
+// Once a rank is lost, the others have this long to report where they were.
 #define GRACE_SECONDS 4.0
 
 static void *map_shared(size_t bytes, Error *error) {
@@ -20,7 +20,7 @@ static void *map_shared(size_t bytes, Error *error) {
     return NULL;
 }
 
-// CUDA cannot be used across a fork, so a process of its own asks.
+// CUDA cannot be used across a fork, so a child process counts the GPUs.
 int ranks_count_gpus(Error *error) {
     struct {
         int count;
@@ -45,11 +45,11 @@ typedef struct {
     pid_t children[LOCAL_MAX_RANKS]; // 0 once ended
     int count, living;
     sigset_t signals; // that are waited for
-    int forwarded;    // the latest
+    int forwarded;    // the latest signal that was passed on
     double first_asked;
     bool insisted;
     int status;
-    double timeout, deadline; // the second is for the living, or 0
+    double timeout, deadline; // the living are killed at `deadline`, unless it is 0
 } ForkedRanks;
 
 static void signal_all(const ForkedRanks *forked, int number) {
@@ -57,7 +57,8 @@ static void signal_all(const ForkedRanks *forked, int number) {
         if (forked->children[rank] > 0) kill(forked->children[rank], number);
 }
 
-// A lost rank decides the status, and otherwise rank 0 does. Only one that is killed cannot speak.
+// A lost rank decides the exit status, and otherwise rank 0 does. The error is set here only for a
+// rank that was killed, and so could not report.
 static void note_end(ForkedRanks *forked, int rank, int status, Error *error) {
     SharedSegment *segment = forked->segment;
     forked->children[rank] = 0;
@@ -80,7 +81,7 @@ static void note_end(ForkedRanks *forked, int rank, int status, Error *error) {
 
 static void forward(ForkedRanks *forked, int number) {
     if (!forked->forwarded) forked->first_asked = clock_seconds();
-    else if (signal_insists(number, forked->first_asked))
+    else if (signal_forces_exit(number, forked->first_asked))
         signal_all(forked, SIGKILL), forked->insisted = true;
     signal_all(forked, forked->forwarded = number);
 }
@@ -110,9 +111,9 @@ static Ranks *become_rank(const ForkedRanks *forked, int index, pid_t parent,
     return ranks;
 }
 
-bool ranks_pass_to_children(Ranks *ranks, const Error *error) {
+bool ranks_pass_to_parent(Ranks *ranks, const Error *error) {
     bool forked = ranks->transport == &local_transport;
-    if (forked) ((SharedSegment *)ranks->channel)->bequest = *error;
+    if (forked) ((SharedSegment *)ranks->channel)->passed_error = *error;
     return forked;
 }
 
@@ -132,7 +133,7 @@ Ranks *ranks_fork(int count, const RankSettings *settings, int *status, Error *e
     signals_that_stop(&forked.signals);
     sigaddset(&forked.signals, SIGCHLD);
     sigprocmask(SIG_BLOCK, &forked.signals, &before);
-    // Were it ignored, as a parent can arrange, the children would leave no status.
+    // If SIGCHLD were ignored, as a parent can arrange, the children would leave no status.
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
     for (pid_t parent = getpid(); forked.living < count; forked.living++) {
@@ -149,7 +150,7 @@ Ranks *ranks_fork(int count, const RankSettings *settings, int *status, Error *e
     }
     supervise(&forked, error);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (!forked.segment->lost) *error = forked.segment->bequest;
+    if (!forked.segment->lost) *error = forked.segment->passed_error;
     munmap(forked.segment, bytes);
     *status = forked.status;
     return NULL;

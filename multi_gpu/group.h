@@ -8,7 +8,7 @@
 #include "multi_gpu/collectives.h"
 #include "multi_gpu/nccl.h"
 
-// All work in place. Gathering and scattering are from rank 0's point of observation.
+// Every exchange works in place. Gather and scatter have rank 0 as their root.
 typedef enum {
     EXCHANGE_BROADCAST,
     EXCHANGE_GATHER,
@@ -40,7 +40,7 @@ enum { MAX_OPERATIONS = 32 };
 
 struct Ranks {
     int index, count;
-    int total;                    // the count when the ranks are not narrowed
+    int total;                    // the count before ranks_shrink
     int local_index, local_count; // on this machine
     const Transport *_Atomic transport;
     void *channel; // the transport's
@@ -61,7 +61,7 @@ struct Ranks {
     atomic_bool ending; // the work is done
     WatchdogState watchdog_state;
     const char *_Atomic waiting;     // what the host is exchanging, or NULL
-    pthread_mutex_t mutex;           // for `watched`, `closing` and vigil.cause
+    pthread_mutex_t mutex;           // for `watched`, `closing` and watchdog_state.cause
     const volatile Traffic *watched; // while any CUDA call may block behind a collective
     pthread_cond_t wake;
     bool closing;
@@ -71,14 +71,14 @@ struct Ranks {
 // Its watchdog is running, and its transport is still to be set.
 Ranks *group_create(const RankSettings *settings, Error *error);
 
-// Between these, the deadline holds. The second is false if the ranks have been broken meanwhile.
+// The timeout applies between these calls. group_leave is false if the ranks broke meanwhile.
 void group_enter(Ranks *ranks, const char *what);
 bool group_leave(Ranks *ranks, Error *error);
 
-// Gives the core away for a moment, in a wait that began at that time. False ends the wait.
+// Yields the core briefly, in a wait that started at `began`. False means that the wait must end.
 bool group_pause(const Ranks *ranks, double began);
 
-// Under the deadline. Its failure breaks the ranks.
+// An exchange under the timeout. If it fails, the ranks are broken.
 bool group_exchange(Ranks *ranks, Exchange exchange, const char *what, Error *error);
 
 // In watchdog.c.

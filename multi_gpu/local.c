@@ -1,3 +1,4 @@
+// The transport between forked ranks: each writes its slot, waits at a barrier, and reads.
 #include "multi_gpu/local.h"
 
 #include <string.h>
@@ -14,7 +15,7 @@ static bool barrier(Ranks *ranks) {
     return true;
 }
 
-// In both, `piece` lies within the first rank's part of the data.
+// In put and take, `piece` lies within rank 0's part of the data.
 static void put(const Ranks *ranks, Exchange e, const char *piece, size_t bytes) {
     SharedSegment *segment = ranks->channel;
     if (e.kind == EXCHANGE_SCATTER)
@@ -45,7 +46,7 @@ static void take(const Ranks *ranks, Exchange e, char *piece, size_t bytes) {
         }
 }
 
-// It fails only when the ranks are broken, which has a cause already.
+// Fails only if the ranks are broken, and then the cause is already recorded.
 static bool local_exchange(Ranks *ranks, Exchange e, Error *error) {
     (void)error;
     const size_t most = sizeof(float) * LOCAL_SLOT_FLOATS;

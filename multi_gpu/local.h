@@ -7,12 +7,12 @@
 enum { LOCAL_MAX_RANKS = 256, LOCAL_SLOT_FLOATS = 1 << 15 };
 
 typedef struct {
-    // The first rank to end without closing, from 1, and its status as waitpid gave it.
+    // 1 + the first rank to end without closing, or 0; and its status from waitpid.
     atomic_int lost;
     int lost_status;
-    Error bequest;
+    Error passed_error; // from ranks_pass_to_parent, for the parent
     atomic_bool closed[LOCAL_MAX_RANKS];
-    atomic_ullong arrivals[LOCAL_MAX_RANKS + 1];   // at the barriers of each size of group
+    atomic_ullong arrivals[LOCAL_MAX_RANKS + 1];   // barrier counters, one for each size of group
     _Alignas(64) float slots[][LOCAL_SLOT_FLOATS]; // one for each rank
 } SharedSegment;
 

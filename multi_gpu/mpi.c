@@ -38,7 +38,7 @@ static int post(const Ranks *ranks, Exchange e, MPI_Request *request) {
                           group, request);
 }
 
-// A collective cannot be withdrawn, so after a failure the only call of MPI is its abort.
+// A collective cannot be cancelled, so after a failure the only MPI call is MPI_Abort.
 static bool complete(const Ranks *ranks, Exchange e, Error *error) {
     MPI_Request request;
     int status = post(ranks, e, &request), done = 0;

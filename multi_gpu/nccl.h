@@ -26,7 +26,7 @@ typedef struct {
     const char *(*result_text)(int result), *(*last_error)(void *communicator);
 
     char name[32];
-    pthread_mutex_t mutex; // held in every call on the communicator, since none may meet an abort
+    pthread_mutex_t mutex; // held in every call on the communicator, so none overlaps an abort
     void *communicator;
 } Nccl;
 

@@ -1,3 +1,4 @@
+// Exchanges between hosts, each of which starts by agreeing on whether any rank has failed.
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,17 +83,17 @@ static bool adopt_failure(Ranks *ranks, int first, bool unanimous, const char *w
     return false;
 }
 
-// Each number becomes the greatest of all the ranks', which takes log N messages.
+// The message of an agreement. Each number is reduced to its maximum, which takes log N messages.
 typedef struct {
     int64_t votes[RANK_MAX_VALUES];
     int64_t what, minus_what; // a checksum of the operation's name
-    int64_t failed;           // 0, or the count less the index: the first to fail wins
+    int64_t failed;           // 0, or count - index, so that the lowest failed rank wins
     int64_t sound;
 } MaxReduce;
 
-static bool meet(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error *error) {
+static bool agree(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error *error) {
     if (!ranks) return ok;
-    // Its collectives have not run, so the others may never come.
+    // A failed device has not run its collectives, so the other ranks may never arrive.
     if (!ok && ranks->watchdog_state.device_failed) watchdog_cancel(ranks, error);
     if (!ok && ranks_broken(ranks)) return false;
     if (ranks->verdict.kind) return ok ? (*error = ranks->verdict, false) : false;
@@ -114,11 +115,11 @@ static bool meet(Ranks *ranks, bool ok, int64_t *votes, const char *what, Error 
 }
 
 bool ranks_agree(Ranks *ranks, bool ok, const char *what, Error *error) {
-    return meet(ranks, ok, NULL, what, error) && ok;
+    return agree(ranks, ok, NULL, what, error) && ok;
 }
 
 bool ranks_max(Ranks *ranks, int64_t votes[RANK_MAX_VALUES], const char *what, Error *error) {
-    return meet(ranks, true, votes, what, error);
+    return agree(ranks, true, votes, what, error);
 }
 
 static bool agree_and_exchange(Ranks *ranks, Exchange exchange, const char *what, Error *error) {

@@ -1,3 +1,4 @@
+// The kernel that stamps a collective's number and time into host memory.
 #include "multi_gpu/traffic.h"
 
 #include "kernels/device/timer.h"

@@ -2,7 +2,7 @@
 //
 // Polling NCCL for errors is not enough, since a peer that dies need raise none. Nor is polling a
 // stream, since a launch, a copy or MPI's start-up can block too. So this thread watches whether
-// the main one gets anywhere. If not, it fails the waits and has NCCL's kernels return.
+// the main one makes progress. If not, it fails the waits and aborts NCCL's kernels.
 #include "base/clock.h"
 #include "base/common.h"
 #include "multi_gpu/group.h"
@@ -20,7 +20,7 @@ void watchdog_cancel(Ranks *ranks, const Error *cause) {
     pthread_mutex_unlock(&ranks->mutex);
 }
 
-// Adds the time slept to *seconds, less any in which the whole job was suspended. False at the end.
+// Sleeps a tick and adds it to *seconds, less any time spent suspended. False once closing.
 static bool tick(Ranks *ranks, double *seconds) {
     double began = clock_seconds(), until = began + TICK_SECONDS;
     struct timespec deadline = {(time_t)until, (long)((until - (double)(time_t)until) * 1e9)};
@@ -33,7 +33,7 @@ static bool tick(Ranks *ranks, double *seconds) {
     return goes_on;
 }
 
-// NULL if the main thread cannot be waiting for another rank.
+// The operation that the main thread may be waiting in, or NULL if it cannot be waiting for a rank.
 static const char *awaited(Ranks *ranks) {
     const char *what = ranks->waiting;
     pthread_mutex_lock(&ranks->mutex);
@@ -60,7 +60,7 @@ static bool watch(Ranks *ranks) {
     const RankSettings *settings = &ranks->settings;
     unsigned long long seen = 0;
     double now = 0, moved = 0, untold = 0; // the last times with progress, and without SIGTERM
-    bool spoken = !settings->last_words;
+    bool reported = !settings->report_hang;
     while (!ranks->watchdog_state.cancelled) {
         if (!tick(ranks, &now)) return false;
         const char *what = awaited(ranks);
@@ -70,11 +70,11 @@ static bool watch(Ranks *ranks) {
         if (moved < now && find_trouble(ranks, what, now - moved, &cause))
             watchdog_cancel(ranks, &cause);
 
-        if (spoken || ranks->ending || *settings->interrupted != SIGTERM) untold = now;
-        // Rank 0 speaks for those that are merely busy.
+        if (reported || ranks->ending || *settings->interrupted != SIGTERM) untold = now;
+        // Rank 0 reports even while it makes progress; the others only if they are stuck.
         if (now - MAX(untold, ranks->index ? moved : 0) < SECONDS_TO_LAST_WORDS) continue;
-        settings->last_words(ranks, what ? what : "its own work");
-        spoken = true;
+        settings->report_hang(ranks, what ? what : "its own work");
+        reported = true;
     }
     return true;
 }

@@ -1,3 +1,4 @@
+// Parses action files, including the forms that spreadsheets export.
 #include "sim/action_text.h"
 
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 enum { MOST_TITLES = 100 };
 
-// Returns the count of numbers, or -1 with *bad at a word that is none.
+// Returns the count of numbers, or -1 with *bad at the first word that is not a number.
 static int parse_numbers(char *text, const char *separators, double *numbers, const char **bad) {
     int count = 0;
     for (char *word; (word = strsep(&text, separators));) {
@@ -84,7 +85,7 @@ static bool read_row(ActionReader *reader, HlAction *action, Error *error) {
 ReadResult action_read(ActionReader *reader, HlAction *action, Error *error) {
     static const char *const headings[] = {"^actions?[^a-z]*$", "(^|[^a-z])action", "action", NULL};
     LineReader *lines = &reader->lines;
-    Error title = {0}; // the fault of the first line of words, which holds unless a heading follows
+    Error title = {0}; // the first bad line's error; dropped if a header row follows it
     ReadResult result;
     while ((result = table_read_row(lines, error)) == READ_ONE) {
         ReadResult heading = reader->actions > 0

@@ -1,4 +1,4 @@
-// Actions as people write them: one on each line, its components apart.
+// Reads actions from text: one action on each line, with separators between its components.
 #ifndef SIM_ACTION_TEXT_H
 #define SIM_ACTION_TEXT_H
 
@@ -13,9 +13,9 @@ typedef struct {
     Columns columns;
 } ActionReader;
 
-// Components may be parted by spaces, commas, semicolons or tabs, and stand in brackets or quotes.
-// Empty lines and comments after '#' are passed over. Under a heading, only the columns with
-// "action" in their names are read, in the order of their numbers. Titles may stand above it.
+// Components may be separated by spaces, commas, semicolons or tabs, and be in brackets or quotes.
+// Empty lines and comments after '#' are skipped. Under a header row, only the columns with
+// "action" in their names are read, in the order of their numbers. Title lines may precede it.
 ReadResult action_read(ActionReader *reader, HlAction *action, Error *error);
 
 #endif

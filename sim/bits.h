@@ -1,4 +1,4 @@
-// Counting and finding bits, each by its own instruction on a GPU and on a CPU.
+// Counting and finding set bits, by the GPU's intrinsics or the CPU compiler's builtins.
 #ifndef SIM_BITS_H
 #define SIM_BITS_H
 

@@ -1,3 +1,4 @@
+// Resolves an environment's options, preprocessing and observation layout, and checks its spec.
 #include "sim/env_config.h"
 
 #include <stdlib.h>
@@ -37,7 +38,7 @@ const HlOption *env_preprocess_steps(const Environment *environment) {
     return environment->wrapped.step_frames ? preprocess_options : for_floats;
 }
 
-// Fills the task's alias, if the id is one.
+// If the id is an alias, also fills env_config->alias.
 static const Registration *find(EnvConfig *env_config, const char *id) {
     for (const Registration *entry = env_registry; entry->id; entry++) {
         if (strcasecmp(entry->id, id) == 0) return entry;
@@ -102,7 +103,7 @@ static bool lay_out_obs(EnvConfig *env_config, Error *error) {
     return true;
 }
 
-// They become headings of the logs.
+// Statistics' names become column headings in the logs.
 static bool check_statistics(const Environment *e, const char *id, Error *error) {
     if (e->statistic_count > HL_MAX_STATISTICS)
         return FAIL_INPUT(error, "%s has more than %d statistics", id, HL_MAX_STATISTICS);
@@ -110,10 +111,10 @@ static bool check_statistics(const Environment *e, const char *id, Error *error)
         const char *name = e->statistics[i];
         size_t length =
             strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
-        bool sound = length > 0 && length <= STATISTIC_NAME_BYTES && !name[length];
+        bool valid = length > 0 && length <= STATISTIC_NAME_BYTES && !name[length];
         for (int other = 0; other < i; other++)
-            sound &= strcasecmp(name, e->statistics[other]) != 0;
-        if (!sound)
+            valid &= strcasecmp(name, e->statistics[other]) != 0;
+        if (!valid)
             return FAIL_INPUT(error,
                               "%s has a statistic '%.100s'; each needs a name of its own, of up to "
                               "%d letters, digits and underscores",
@@ -164,8 +165,8 @@ static json_t *add_defaults(const EnvConfig *env_config, const char *id, const j
     return all;
 }
 
-// Leaves `preprocess` as false or as a mapping.
-static bool settle_preprocess(EnvConfig *env_config, const char *prefix, Error *error) {
+// Normalises `preprocess` to false or to a mapping.
+static bool normalize_preprocess(EnvConfig *env_config, const char *prefix, Error *error) {
     static const HlOption flag = {"preprocess", HL_OPTION_BOOL, 0, "null", 0, 0, NULL, ""};
     if (!env_preprocess_option(env_config->environment)->name) return true;
     if (!config_expand(env_config->resolved, flag.name, error)) return false;
@@ -191,7 +192,8 @@ static void stack_bounds(HlSpec *spec, const StackShape *s) {
     }
 }
 
-// The one step that floats can take. Kernels that step and observe by themselves know no stack.
+// Frame stacking, the only preprocessing for floats. It rules out the kernels that step and observe
+// in one launch, since they keep no stack.
 static bool open_stack(EnvConfig *env_config, json_t *given, const char *prefix, Error *error) {
     const OptionGroup group = {env_preprocess_steps(env_config->environment),
                                &env_config->stack.depth};
@@ -199,9 +201,9 @@ static bool open_stack(EnvConfig *env_config, json_t *given, const char *prefix,
     json_t *value;
     json_object_foreach (given, key, value)
         if (options_have(preprocess_options, key) && !options_have(group.rows, key))
-            return FAIL_INPUT(
-                error, "%spreprocess.%s needs pictures or other bytes, and %s observes floats",
-                prefix, key, env_config->registration->id);
+            return FAIL_INPUT(error,
+                              "%spreprocess.%s needs images or other bytes, and %s observes floats",
+                              prefix, key, env_config->registration->id);
     char inner[128];
     snprintf(inner, sizeof inner, "%spreprocess.", prefix);
     json_t *resolved = options_resolve(&group, 1, given, inner, error);
@@ -222,7 +224,7 @@ static bool open_stack(EnvConfig *env_config, json_t *given, const char *prefix,
     return true;
 }
 
-// Where there is none to do, the key is left out, as in runs that are older than it.
+// Without preprocessing the key is removed, to match runs that were saved without it.
 static bool open_preprocessing(EnvConfig *env_config, const json_t *given, const char *prefix,
                                Error *error) {
     if (!env_preprocess_option(env_config->environment)->name) return true;
@@ -272,7 +274,7 @@ bool env_config_open(EnvConfig *env_config, const char *id, const json_t *given,
     json_t *all = add_defaults(env_config, id, given);
     env_config->resolved = options_resolve(groups, COUNT_OF(groups), all, prefix, error);
     json_decref(all);
-    if (!env_config->resolved || !settle_preprocess(env_config, prefix, error)) return false;
+    if (!env_config->resolved || !normalize_preprocess(env_config, prefix, error)) return false;
     const json_t *steps = json_object_get(env_config->resolved, "preprocess");
     if (!json_is_object(steps)) steps = NULL;
     skip_frames_once(env_config, given, steps);
@@ -292,7 +294,7 @@ bool env_config_open(EnvConfig *env_config, const char *id, const json_t *given,
 // A user's file may truncate whenever it likes.
 int64_t env_steps_between_cuts(const EnvConfig *env_config) {
     int64_t frames = env_config->spec.time_limit ? env_config->spec.time_limit : INT64_MAX;
-    if (env_config->earliest_cut) frames = MIN(frames, env_config->earliest_cut);
+    if (env_config->earliest_truncation) frames = MIN(frames, env_config->earliest_truncation);
     return env_config->user ? 0
            : env_config->preprocessing
                ? preprocess_steps_within(&env_config->preprocessing->wrapping.preprocess, frames)

@@ -1,4 +1,4 @@
-// The files that a task is made of: a user's source, tables, a cartridge, and prices.
+// The files that an environment config depends on: a user's source, tables, a ROM, and prices.
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -95,9 +95,9 @@ static bool keep_table(const HlTable *table, const char *path, Error *error) {
     return same || refuse_overwrite(path, error);
 }
 
-// Names the copy in `mapping`, and gives its path.
-static bool place(json_t *mapping, const char *key, const char *folder, const char *file,
-                  Path *path, Error *error) {
+// Sets mapping[key] to the copy's relative path and *path to its full one, and makes its folder.
+static bool name_copy(json_t *mapping, const char *key, const char *folder, const char *file,
+                      Path *path, Error *error) {
     Path relative = path_join(ENV_FOLDER, file);
     json_object_set_new(mapping, key, text_json_string(relative.text));
     *path = path_join(folder, relative.text);
@@ -110,30 +110,30 @@ bool env_keep_files(const EnvConfig *env_config, const char *folder, bool copies
     const char *text = env_config->user ? user_source(env_config->user)->text : NULL;
     if (text) trust_remember(text);
     if (copies) env_remember_originals(env_config);
-    if (text && (!place(config, "env", folder, env_config->registration->id, &path, error) ||
+    if (text && (!name_copy(config, "env", folder, env_config->registration->id, &path, error) ||
                  (copies && !keep_bytes(text, strlen(text), path.text, error))))
         return false;
     char file[128];
     const EnvFile *read = &env_config->file;
     if (read->key) {
         snprintf(file, sizeof file, "%s.bin", read->key);
-        if (!place(json_object_get(config, "env_kwargs"), read->key, folder,
-                   read->copy ? read->copy : file, &path, error) ||
+        if (!name_copy(json_object_get(config, "env_kwargs"), read->key, folder,
+                       read->copy ? read->copy : file, &path, error) ||
             (copies && !keep_bytes(read->bytes, read->size, path.text, error)))
             return false;
     }
     for (const HlOption *row = env_config->environment->options; row->name; row++) {
         const HlTable *table = filed_table(env_config, row);
         snprintf(file, sizeof file, "%s.npy", row->name);
-        if (table &&
-            (!place(json_object_get(config, "env_kwargs"), row->name, folder, file, &path, error) ||
-             (copies && !keep_table(table, path.text, error))))
+        if (table && (!name_copy(json_object_get(config, "env_kwargs"), row->name, folder, file,
+                                 &path, error) ||
+                      (copies && !keep_table(table, path.text, error))))
             return false;
     }
     return true;
 }
 
-// A copy is checked as it is opened.
+// A run's own copy is checked later, by user_open.
 bool env_check_trust(const json_t *config, Error *error) {
     const char *path = json_string_value(json_object_get(config, "env"));
     if (!path || !path_ends_with(path, ".c") || !file_exists(path) || trust_is_copy(path))

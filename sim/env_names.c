@@ -1,10 +1,10 @@
-// What to say of a name that is no environment here.
+// Error messages for an unknown environment name.
 #include "base/file.h"
 #include "sim/env_config.h"
 
 #define WRITE_ONE "; `hotloop list` shows those it has, and `hotloop new-env` starts your own in C"
 
-// Regular expressions for an id without its module, its version and Atari's endings.
+// Regular expressions for an id without its module, its version and Atari's suffixes.
 static const struct {
     const char *what, *patterns;
 } lacking[] = {
@@ -67,4 +67,12 @@ bool env_refuse_name(const char *id, Error *error) {
                               : "; `hotloop list` shows those there are");
     json_decref(ids);
     return false;
+}
+
+ShortText env_display_name(const EnvConfig *env_config) {
+    const char *game = json_string_value(json_object_get(env_config->resolved, "game"));
+    ShortText name;
+    snprintf(name.text, sizeof name.text, "%.60s%s%.30s", env_config->registration->id,
+             game ? " " : "", game ? game : "");
+    return name;
 }

@@ -1,5 +1,5 @@
-// The files of which runs keep copies. An entry's key is the words that env_identify has for a
-// file, and its text is the original's checksum and path.
+// Remembers the originals of the files that runs copy. An entry's key is env_identify's description
+// of the file, and its text is the original's checksum and path.
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
@@ -12,7 +12,7 @@
 
 #define KIND "originals"
 
-// Calls `visit` with each file's path and words.
+// Calls `visit` with each file's path and env_identify's description of it.
 static void each_file(const EnvConfig *env_config,
                       void (*visit)(const char *, const char *, Error *), Error *notice) {
     json_t *named = json_pack("{s:o}", "env_kwargs", json_deep_copy(env_config->resolved)), *value;
@@ -29,7 +29,7 @@ static void each_file(const EnvConfig *env_config,
     json_decref(named);
 }
 
-// Empty if the file cannot be read. A source counts with its headers.
+// Empty if the file cannot be read. A source's checksum includes its local headers.
 static ShortText checksum_of(const char *path) {
     ShortText sum = {""};
     size_t size = 0;
@@ -43,17 +43,17 @@ static ShortText checksum_of(const char *path) {
     return sum;
 }
 
-static void remember(const char *path, const char *words, Error *unused) {
+static void remember(const char *path, const char *identity, Error *unused) {
     (void)unused;
     Path whole;
     if (trust_is_copy(path) || !realpath(path, whole.text) || !file_is_regular(path)) return;
     char entry[sizeof(ShortText) + sizeof(Path)];
     snprintf(entry, sizeof entry, "%s%s", checksum_of(path).text, whole.text);
-    state_write(KIND, words, entry);
+    state_write(KIND, identity, entry);
 }
 
-static void compare(const char *path, const char *words, Error *notice) {
-    char *entry = trust_is_copy(path) ? state_read(KIND, words) : NULL;
+static void compare(const char *path, const char *identity, Error *notice) {
+    char *entry = trust_is_copy(path) ? state_read(KIND, identity) : NULL;
     const char *original = entry ? strchr(entry, '/') : NULL;
     ShortText now = original && file_is_regular(original) ? checksum_of(original) : (ShortText){""};
     if (now.text[0] && strncmp(entry, now.text, strlen(now.text)) != 0)

@@ -1,4 +1,4 @@
-// A task's spaces, in Gymnasium's terms.
+// An environment's observation and action spaces, in Gymnasium's terms.
 #include "sim/env_config.h"
 
 json_t *env_observation_space(const EnvConfig *env_config) {

@@ -4,7 +4,7 @@
 
 #include "sim/preprocess/wrapping.h"
 
-// One team draws the first environment of a batch.
+// One team renders the first environment of a batch.
 typedef struct {
     EnvBatch batch;
     uint8_t *pixels;
@@ -28,8 +28,8 @@ typedef struct {
 
 typedef struct {
     const HlOption *options;
-    size_t options_size, state_size, instance_size; // a slot starts with its state
-    size_t instance_alignment, rounding_offset;     // of a EnvInstance
+    size_t options_size, state_size, instance_size; // an instance starts with its state
+    size_t instance_alignment, rounding_offset;     // of an EnvInstance
     void (*describe)(const void *options, HlSpec *spec);
     void (*info)(const void *options, const void *instance, const HlInfo *out); // may be NULL
     const char *const *statistics;                                              // their names
@@ -40,12 +40,12 @@ typedef struct {
     // With byte observations, for preprocessing. Both kernels take a Wrapping.
     struct {
         const Kernel *step_frames, *preprocess_frame;
-        size_t size;      // of a slot with the wrappers' state
+        size_t size;      // of an instance, with the wrappers' state
         size_t own_size;  // of that state alone, which follows the EnvInstance
-        int32_t camera;   // SIM_CAMERA. If there is one, `kernels` has none.
+        int32_t camera;   // SIM_CAMERA, or 0. With a camera, only these kernels step and observe.
         bool fixed_start; // SIM_FIXED_START: every reset gives the same state
     } wrapped;
-    // For two players. kernels/search/game.h has what the kernels take.
+    // For a two-player game. kernels/search/game.h has the kernels' arguments.
     struct {
         const Kernel *apply_move, *minimax; // NULL if it is no game
         int32_t symmetries;
@@ -64,7 +64,7 @@ typedef struct {
     const struct EnvHostHooks *hooks; // may be NULL
 } Registration;
 
-// Ends with zeros. A program that defines its own takes the place of the built-in one.
+// Ends with zeros. A program may define its own, which replaces the built-in one.
 extern const Registration env_registry[];
 #endif
 

@@ -1,10 +1,10 @@
-// Hints that keep long code, which kernels seldom reach, from being compiled many times over.
+// Hints that keep the compiler from duplicating long code that kernels seldom reach.
 #ifndef SIM_HINTS_H
 #define SIM_HINTS_H
 
 #include "hotloop/core.h"
 
-// In place of HL_FN: a CPU has one copy. A GPU inlines it, since a call there needs a stack.
+// Use in place of HL_FN: not inlined on a CPU. A GPU inlines it, since a call needs a stack.
 #if HL_GPU
 #define SIM_APART HL_FN
 #else

@@ -1,3 +1,4 @@
+// The host stepper: guard margins, random actions, and copies to and from the device.
 #include "sim/host_stepper.h"
 
 #include <stdlib.h>
@@ -67,8 +68,8 @@ static int32_t choose(HlRng *rng, const uint8_t *legal, int32_t choices) {
     return chosen;
 }
 
-// Some environments hold each draw for many steps, and so reach places that dithering never would.
-// A third of their values lie on the bounds, as a policy's clipped ones do.
+// Some environments hold each sampled action for up to 64 steps, and so reach states that dithering
+// never would. A third of continuous values lie on the bounds, as a policy's clipped ones do.
 int64_t stepper_choose(HostStepper *w) {
     const HlActionSpace *space = &w->env_config.spec.actions;
     for (int64_t env = 0; env < w->envs; env++) {

@@ -1,5 +1,4 @@
-// Random play in a batch of environments, watched from the host, for finding an environment's
-// faults.
+// Steps a batch of environments with random actions from the host, to find an environment's bugs.
 #ifndef SIM_HOST_STEPPER_H
 #define SIM_HOST_STEPPER_H
 
@@ -7,12 +6,12 @@
 
 // It starts as zeros, must not move, and can be closed at any stage.
 typedef struct {
-    EnvConfig env_config; // borrowed, with a margin after the observation and after the mask
+    EnvConfig env_config; // a shallow copy, with guard margins after observation and mask
     int32_t observed_bytes, mask_bytes;
     Queue queue;
     Memory memory;
     VecEnv vec_env;
-    float *rows; // on the device: a spare one, and then the observations
+    float *rows; // on the device: a guard row, and then the observations
     int64_t envs, steps;
     // On the host.
     uint8_t *observations;
@@ -32,17 +31,17 @@ static inline const float *stepper_obs(const HostStepper *stepper, int64_t env) 
     return (const float *)(stepper->observations + (size_t)env * stepper_row_bytes(stepper));
 }
 
-// Observes into memory that was filled with this byte, and leaves `observations`.
+// Fills the rows with the byte `filling`, observes, and downloads them into `observations`.
 bool stepper_observe(HostStepper *stepper, uint8_t filling, Error *error);
-// Draws legal actions for the observations. Gives an environment that has none, or else -1.
+// Samples legal actions into `actions`. Returns an environment with no legal action, or -1.
 int64_t stepper_choose(HostStepper *stepper);
-// Leaves `outcomes`. An environment that ends stays as it is until stepper_restart.
+// Steps and downloads `outcomes`. An ended environment is not reset until stepper_restart.
 bool stepper_step(HostStepper *stepper, const HlAction *actions, Error *error);
 void stepper_restart(HostStepper *stepper);
 
-// A new copy of every slot, or NULL.
+// Returns a host copy of every instance, which the caller frees, or NULL.
 uint8_t *stepper_fetch_instances(HostStepper *stepper, Error *error);
-// Starts the first episodes again, but resets these states and not zeros. It changes `instances`.
+// Restarts the first episodes, resetting from these states instead of zeros. Modifies `instances`.
 bool stepper_reset_from(HostStepper *stepper, uint8_t *instances, Error *error);
 
 #endif

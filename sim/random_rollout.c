@@ -1,3 +1,4 @@
+// Plans and queues rollouts with random actions.
 #include "sim/random_rollout.h"
 
 #include "kernels/rl/random_actions.h"

@@ -1,5 +1,5 @@
-// Environments under random actions. A light one stores every step's outputs in one launch, and any
-// other takes its steps through the batch.
+// Rollouts with random actions, for benchmarks and checks. A light environment takes all its steps
+// in one launch and stores their outputs. Any other steps through the VecEnv.
 #ifndef SIM_RANDOM_ROLLOUT_H
 #define SIM_RANDOM_ROLLOUT_H
 
@@ -13,7 +13,7 @@ typedef struct {
     Queue queue;
     Memory memory;
     RandomRolloutArgs args;
-    uint64_t *clocks; // [envs]: the steps that a heavy one has taken
+    uint64_t *clocks; // [envs]: steps taken; only for a heavy environment
     Graph graph;
 } RandomRollout;
 

@@ -1,3 +1,4 @@
+// Plans a VecEnv's buffers, and launches its environment's or its wrappers' kernels.
 #include "sim/vec_env.h"
 
 #include <stdlib.h>
@@ -43,11 +44,12 @@ Buffer *vec_env_plan(VecEnv *vec_env, const EnvConfig *env_config, int64_t count
                       (double)count * (double)env_config->environment->instance_size);
 }
 
-// An earlier batch's depot is found by its first buffer, whose slot is the depot's first field.
+// An earlier batch's SharedEnvData is found through its buffer for `given`: Buffer.slot points at
+// that field, which is the struct's first.
 void vec_env_plan_shared_data(VecEnv *vec_env, const void *given, size_t given_bytes,
                               size_t made_bytes, Memory *memory) {
     for (int i = 0; i < memory->count; i++)
-        if (memory->buffers[i].initial == given) vec_env->shared_data = memory->buffers[i].slot;
+        if (memory->buffers[i]->initial == given) vec_env->shared_data = memory->buffers[i]->slot;
     if (vec_env->shared_data) return;
     vec_env->shared_data = &vec_env->own_shared_data;
     memory_add(memory, &vec_env->shared_data->given, (double)given_bytes)->initial = given;
@@ -59,7 +61,7 @@ void vec_env_plan_image(VecEnv *vec_env, Memory *memory) {
     MEMORY_ADD(memory, vec_env->image, 3.0 * spec->picture_width * spec->picture_height);
 }
 
-// False if there are none.
+// Returns false, and does nothing, if the environment has no preprocessing.
 static bool call_wrappers(const VecEnv *vec_env, Queue *queue, WrappingCall call) {
     if (!vec_env->env_config->preprocessing) return false;
     wrappers_call(&vec_env->wrappers, queue, &vec_env->batch, call, vec_env->image != NULL);
@@ -110,8 +112,9 @@ static void launch(const VecEnv *vec_env, Queue *queue, const Kernel *kernel, in
                  &batch);
 }
 
-// With a kernel that leaves the environment's observations.
-static void show(const VecEnv *vec_env, Queue *queue, const Kernel *kernel, WrappingCall call) {
+// Launches a kernel that writes observations, and pushes them onto any frame stack of floats.
+static void launch_and_stack(const VecEnv *vec_env, Queue *queue, const Kernel *kernel,
+                             WrappingCall call) {
     const StackShape *stack = &vec_env->env_config->stack;
     launch(vec_env, queue, kernel, 0);
     if (!vec_env->frames) return;
@@ -122,7 +125,8 @@ static void show(const VecEnv *vec_env, Queue *queue, const Kernel *kernel, Wrap
 
 void vec_env_start_slots(const VecEnv *vec_env, Queue *queue) {
     if (!call_wrappers(vec_env, queue, CALL_START))
-        show(vec_env, queue, vec_env->env_config->environment->kernels.start, CALL_START);
+        launch_and_stack(vec_env, queue, vec_env->env_config->environment->kernels.start,
+                         CALL_START);
 }
 
 void vec_env_start(VecEnv *vec_env, Queue *queue, uint64_t seed, int64_t first) {
@@ -133,7 +137,8 @@ void vec_env_start(VecEnv *vec_env, Queue *queue, uint64_t seed, int64_t first) 
 
 void vec_env_observe(const VecEnv *vec_env, Queue *queue) {
     if (!call_wrappers(vec_env, queue, CALL_OBSERVE))
-        show(vec_env, queue, vec_env->env_config->environment->kernels.observe, CALL_OBSERVE);
+        launch_and_stack(vec_env, queue, vec_env->env_config->environment->kernels.observe,
+                         CALL_OBSERVE);
 }
 
 void vec_env_step(const VecEnv *vec_env, Queue *queue) {
@@ -143,12 +148,13 @@ void vec_env_step(const VecEnv *vec_env, Queue *queue) {
     for (int32_t phase = 0; phase < kernels->phases; phase++)
         launch(vec_env, queue, kernels->team_phases >> phase & 1 ? kernels->team_step : alone,
                phase);
-    show(vec_env, queue, kernels->observe, CALL_STEP);
+    launch_and_stack(vec_env, queue, kernels->observe, CALL_STEP);
 }
 
 void vec_env_restart(const VecEnv *vec_env, Queue *queue) {
     if (!call_wrappers(vec_env, queue, CALL_RESTART))
-        show(vec_env, queue, vec_env->env_config->environment->kernels.restart, CALL_RESTART);
+        launch_and_stack(vec_env, queue, vec_env->env_config->environment->kernels.restart,
+                         CALL_RESTART);
 }
 
 void vec_env_draw(const VecEnv *vec_env, Queue *queue) {

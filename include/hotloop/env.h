@@ -1,4 +1,4 @@
-// The contract that an environment is written against. docs/environments.md explains it.
+// The contract that an environment is written against. docs/environment-contract.md explains it.
 //
 // An environment is one source file, in what C11 and C++ share, that defines:
 //

@@ -1,4 +1,4 @@
-// The contract for a board game of two players. docs/games.md explains it.
+// The contract for a board game of two players. docs/environment-contract.md explains it.
 //
 // A game is an environment (env.h) with a mask and one choice for its action, that also defines
 // HL_TWO_PLAYERS. The players take turns, so a pass is a move, and nothing is left to chance after

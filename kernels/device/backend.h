@@ -4,11 +4,11 @@
 
 #include "kernels/device/device.h"
 
-// Functions that take a queue record failure in it. Those from open_stream on are NULL on a CPU,
-// where work runs at once and there is nothing to order, wait for or replay.
+// A function that takes a queue records its failure there. open_stream and all below it are NULL on
+// a CPU, where work runs at once and there is nothing to order, wait for or replay.
 struct Backend {
     int64_t (*free_bytes)(void);
-    void *(*allocate)(size_t bytes, bool for_host); // NULL on failure
+    void *(*allocate)(size_t bytes, bool for_host); // for_host pins it; NULL on failure
     void (*release)(void *memory, bool for_host);
     void (*launch)(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
     void (*zero)(Queue *queue, void *memory, size_t bytes);
@@ -23,7 +23,7 @@ struct Backend {
     void (*record_event)(Queue *queue, void *event);
     void (*wait_event)(Queue *queue, void *event);
     void (*await_event)(Queue *queue, void *event);    // the stream waits, and not the host
-    void (*name_work)(Queue *queue, const char *name); // until the next call; NULL for none
+    void (*name_work)(Queue *queue, const char *name); // starts a profiler range; NULL ends it
     void (*begin_graph)(Queue *queue);
     void *(*end_graph)(Queue *queue);
     void (*launch_graph)(Queue *queue, void *graph);
@@ -42,10 +42,10 @@ bool cuda_open(Device *device, int index, Error *error);
 
 static inline bool queue_is_ok(const Queue *queue) { return queue->error.kind == ERROR_NONE; }
 
-// Says that the device has not the memory for this stack, and what asks for it.
+// Reports that the device lacks the memory for this stack, and why. Returns false.
 bool device_refuse_stack(const Device *device, const ThreadStack *stack, Error *error);
 
-// Hands on the queue's failure, if it has one.
+// If the queue has failed, copies its error and returns false.
 bool queue_check(const Queue *queue, Error *error);
 
 #endif

@@ -1,3 +1,4 @@
+// The fallback GEMM kernels, and the dispatch to cuBLAS or oneDNN.
 #include "kernels/device/blas.h"
 
 #include "kernels/device/numbers.h"

@@ -1,11 +1,11 @@
-// Matrix products: cuBLAS on a GPU, oneDNN on a CPU, and plain loops where neither is to be had.
+// Matrix products (GEMM): cuBLAS on a GPU, oneDNN on a CPU, and plain loops as the fallback.
 #ifndef KERNELS_DEVICE_BLAS_H
 #define KERNELS_DEVICE_BLAS_H
 
 #include "kernels/device/kernel.h"
 
-// c[m][n] = a b, where a is [m][k] and b is [k][n]. Each is dense and row-major; an operand that
-// is marked as transposed is stored the other way round.
+// c[m][n] = a b, where a is [m][k] and b is [k][n]. All are dense and row-major. A transposed a is
+// stored as [k][m], and a transposed b as [n][k].
 typedef struct {
     float *c;
     const float *a, *b;
@@ -13,14 +13,14 @@ typedef struct {
     bool a_transposed, b_transposed;
 } Gemm;
 
-// The same on arrays that may be bf16. Sums are fp32.
+// A Gemm whose arrays may be bf16. It accumulates in fp32.
 typedef struct {
     void *c;
     const void *a, *b;
     int32_t m, n, k;
     bool a_transposed, b_transposed;
     bool bf16;        // a and b are bf16
-    bool bf16_result; // so is c, which it can be only if they are
+    bool bf16_result; // c is bf16 too; needs `bf16`
     bool add;         // c += a b
 } MixedGemm;
 
@@ -30,14 +30,14 @@ HL_FN MixedGemm gemm_as_mixed(const Gemm *p) {
     return mixed;
 }
 
-// One item for each element of c.
+// The fallback kernels. One item for each element of c.
 DECLARE_KERNEL(gemm_plain, Gemm)
 DECLARE_KERNEL(gemm_mixed, MixedGemm)
 
 #if !HL_GPU
 #include "kernels/device/memory.h"
 
-// Starts as zeros, which is the plain version. One for each queue.
+// One for each queue. A zeroed Blas is valid, and uses the fallback kernels.
 typedef struct {
     void (*run_gemm)(void *library, Queue *queue, const Gemm *gemm, bool bf16);
     void (*run_gemm_mixed)(void *library, Queue *queue, const MixedGemm *gemm, bool bf16);
@@ -51,11 +51,11 @@ typedef struct {
 enum { BLAS_WORKSPACE_BYTES = 32 << 20 }; // what NVIDIA recommends for Hopper
 
 void blas_plan(Blas *blas, Memory *memory, const Device *device);
-// After the plan is committed. On failure the Blas still works, with plain loops.
+// Call after memory_commit. On failure the Blas still works, with the fallback kernels.
 bool blas_open(Blas *blas, Queue *queue, Error *error);
 void blas_close(Blas *blas);
 void blas_gemm(const Blas *blas, Queue *queue, const Gemm *gemm);
-// In plain loops on a CPU.
+// On a CPU this always uses the fallback kernel.
 void blas_gemm_mixed(const Blas *blas, Queue *queue, const MixedGemm *gemm);
 
 bool blas_open_cublas(Blas *blas, Queue *queue, Error *error);

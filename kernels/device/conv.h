@@ -1,16 +1,16 @@
-// A convolution of maps that are [rows][height][width][channels], as its implementations see it.
+// Describes a 2-D convolution for any implementation. Feature maps are NHWC, and N is `rows`.
 #ifndef KERNELS_DEVICE_CONV_H
 #define KERNELS_DEVICE_CONV_H
 
 #include "hotloop/core.h"
 
-// One row's map.
+// The shape of one sample's feature map.
 typedef struct {
     int32_t height, width, channels;
 } Extent;
 
-// Output (y, x) sees the inputs from (y stride - top, x stride - left) on. The output's extent
-// implies the padding at the far edges, so any rule of padding can be stated.
+// Output (y, x) reads the window that starts at input (y stride - top, x stride - left). The
+// output's extent implies the bottom and right padding, so any padding rule can be stated.
 typedef struct {
     int32_t height, width, stride, top, left;
 } Window;
@@ -21,9 +21,9 @@ HL_FN int64_t extent_size(Extent extent) {
 }
 
 typedef enum {
-    CONV_FORWARD, // y = relu(x * w + skip + biases), where all after the product is optional
-    CONV_DGRAD,   // x = the gradient by x, where y is that by y
-    CONV_WGRAD    // the same for w
+    CONV_FORWARD, // y = relu(x * w + skip + biases); skip, biases and relu are optional
+    CONV_DGRAD,   // y holds dL/dy; writes dL/dx to x
+    CONV_WGRAD    // y holds dL/dy; writes dL/dw to w
 } ConvDirection;
 
 // Channels are multiples of 8, and arrays are aligned to 16 bytes.
@@ -36,7 +36,7 @@ typedef struct {
     void *w; // [out.channels][window.height][window.width][in.channels]
     void *skip, *biases;
     bool relu;
-    bool bf16; // all are bf16, and not fp32
+    bool bf16; // every array is bf16 instead of fp32
 } Convolution;
 
 HL_FN int32_t convolution_fan_in(const Convolution *c) {

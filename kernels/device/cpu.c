@@ -11,7 +11,7 @@
 #include "kernels/device/backend.h"
 #include "kernels/device/workers.h"
 
-// The rest of the first line of a kernel file that starts with `label`, past any ": ".
+// Reads the first line of a /proc or /sys file that starts with `label`, past the label and ": ".
 static bool read_field(const char *path, const char *label, char *value, size_t size) {
     FILE *file = fopen(path, "r");
     if (!file) return false;
@@ -45,7 +45,7 @@ static int64_t cpu_free_bytes(void) {
     return MAX(available, 0);
 }
 
-// Huge pages spare a large buffer most of its faults and address translations.
+// Huge pages save a large buffer most of its page faults and TLB misses.
 static void *cpu_allocate(size_t bytes, bool for_host) {
     (void)for_host;
     enum { HUGE_PAGE = 2 << 20 };

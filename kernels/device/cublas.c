@@ -57,7 +57,7 @@ static bool cublas_start(Cublas *cublas, Blas *blas, Queue *queue, Error *error)
                                      {"cublasSetWorkspace_v2", &cublas->set_workspace},
                                      {"cublasGemmEx", &cublas->gemm},
                                      {"cublasGetStatusString", &cublas->status_text}};
-    // These calls are the same in both versions, and a machine's copy is often PyTorch's.
+    // These calls are the same in cuBLAS 12 and 13, and the installed copy is often PyTorch's.
     Error ignored;
     if (!library_open("libcublas.so." QUOTE(CUBLAS_VER_MAJOR), symbols, COUNT_OF(symbols), error) &&
         !library_open("libcublas.so.12", symbols, COUNT_OF(symbols), &ignored))
@@ -66,7 +66,7 @@ static bool cublas_start(Cublas *cublas, Blas *blas, Queue *queue, Error *error)
     int version = 0;
     cublasStatus_t status = cublas->create(&cublas->handle);
     if (status == CUBLAS_STATUS_SUCCESS) status = cublas->get_version(cublas->handle, &version);
-    // By default a long sum may be split into parts, which are added in the result's type.
+    // By default cuBLAS may split a long sum, and add the parts in the result's lower precision.
     if (status == CUBLAS_STATUS_SUCCESS)
         status =
             cublas->set_math_mode(cublas->handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);

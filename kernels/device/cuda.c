@@ -8,7 +8,7 @@
 #include "kernels/device/backend.h"
 #include "kernels/device/phase.h"
 
-// A block may use this much shared memory without asking.
+// A block may use this much shared memory without opting in to more.
 enum { DEFAULT_SHARED_BYTES = 48 << 10 };
 
 // CUDA has no error of its own for a thread that runs past its stack.
@@ -53,8 +53,8 @@ static void cuda_launch(Queue *queue, const Kernel *kernel, Grid grid, const voi
     if (!check(queue, blocks > INT32_MAX ? cudaErrorInvalidConfiguration : cudaSuccess,
                kernel->name))
         return;
-    // The limit belongs to the function, not to the launch: it is set to the most there is, so
-    // that a later, smaller launch cannot lower it under a recorded graph.
+    // The limit belongs to the function, not to the launch. Set it to the device's maximum, so that
+    // a later, smaller launch cannot lower it under a recorded graph.
     if (grid.scratch > DEFAULT_SHARED_BYTES)
         check(queue,
               cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -121,7 +121,7 @@ static void cuda_await_event(Queue *queue, void *event) {
           "following another stream");
 }
 
-// The ranges of two queues overlap, so they cannot be pushed and popped.
+// NVTX ranges of two queues overlap without nesting, so push and pop cannot be used.
 static void cuda_name_work(Queue *queue, const char *name) {
     if (queue->range) nvtxRangeEnd(queue->range);
     queue->range = name ? nvtxRangeStartA(name) : 0;
@@ -154,13 +154,13 @@ static int64_t stack_limit(void) {
     return cudaDeviceGetLimit(&bytes, cudaLimitStackSize) == cudaSuccess ? (int64_t)bytes : 0;
 }
 
-// Another device of this process, or the program around the library, may have raised it further.
+// Never lowers the limit: another Device, or libhotloop's host program, may have raised it.
 static bool cuda_reserve_stack(int64_t bytes) {
     return bytes <= stack_limit() ||
            cudaDeviceSetLimit(cudaLimitStackSize, (size_t)bytes) == cudaSuccess;
 }
 
-// The runtime takes such a library's kernels wherever it takes its own.
+// From CUDA 12.8, the runtime launches a cudaLibrary_t's kernels like those linked into the binary.
 #if CUDART_VERSION >= 12080
 static void *cuda_load_module(const void *image, Error *error) {
     cudaLibrary_t library = NULL;
@@ -171,7 +171,7 @@ static void *cuda_load_module(const void *image, Error *error) {
     return NULL;
 }
 
-// CUDA loads a kernel on first use, which must not come while a collective is waiting.
+// CUDA loads kernels lazily, which can deadlock while a collective waits. So force the load here.
 static void *cuda_find_kernel(void *module, const char *name, Error *error) {
     cudaKernel_t kernel = NULL;
     struct cudaFuncAttributes attributes;
@@ -238,7 +238,7 @@ int cuda_count(Error *error) {
     return 0;
 }
 
-// A driver that cannot start does not count its GPUs, and is taken to have one.
+// A driver that fails to start cannot count its GPUs, so assume that it has one.
 bool cuda_is_present(void) {
     int count = 0, driver = 0;
     cudaDriverGetVersion(&driver);
@@ -247,8 +247,8 @@ bool cuda_is_present(void) {
     return driver && status != cudaErrorNoDevice && status != cudaErrorStubLibrary;
 }
 
-// One kernel speaks for all. A newer GPU takes code from before sm_80 through its PTX, but there
-// the tensor kernels are only traps.
+// Checks that this build has code for the GPU, by loading one kernel. A newer GPU can run PTX built
+// for one before sm_80, but in that PTX the tensor kernels are only traps.
 static bool check_code(const char *name, int capability, Error *error) {
     const char *const hint = "the CMake option CMAKE_CUDA_ARCHITECTURES chooses";
     if (capability < HOTLOOP_OLDEST_GPU)
@@ -270,7 +270,7 @@ static bool check_code(const char *name, int capability, Error *error) {
                       capability, code.ptxVersion, hint);
 }
 
-static DeviceSpecs read_ratings(int index) {
+static DeviceSpecs read_specs(int index) {
     DeviceSpecs specs = {0};
     cudaDeviceGetAttribute(&specs.clock_khz, cudaDevAttrClockRate, index);
     cudaDeviceGetAttribute(&specs.memory_khz, cudaDevAttrMemoryClockRate, index);
@@ -303,7 +303,7 @@ bool cuda_open(Device *device, int index, Error *error) {
                        .resident_threads = (int64_t)properties.multiProcessorCount *
                                            properties.maxThreadsPerMultiProcessor,
                        .stack.bytes = stack_limit(),
-                       .specs = read_ratings(index),
+                       .specs = read_specs(index),
                        .scratch_per_team = (int32_t)properties.sharedMemPerBlockOptin,
                        .scratch_per_processor = (int32_t)properties.sharedMemPerMultiprocessor};
     snprintf(device->id, sizeof device->id, "cuda:%d", index);

@@ -7,7 +7,7 @@
 #include "kernels/device/cudnn_descriptors.h"
 #include "kernels/device/library.h"
 
-// libcudnn.so only forwards to this library, and ends the process if it cannot find it.
+// Loads libcudnn_graph directly: libcudnn.so only forwards to it, and exits if it is not found.
 static Cudnn *load(Error *error) {
     Cudnn *cudnn = calloc(1, sizeof *cudnn);
     if (!cudnn) {
@@ -30,7 +30,7 @@ static Cudnn *load(Error *error) {
         free(cudnn);
         return NULL;
     }
-    // It loads these by name, and they must be of its own version.
+    // cuDNN loads these by name later. Load them now from its own folder, so that versions match.
     library_open_beside(library, "libcudnn_engines_precompiled.so.9");
     library_open_beside(library, "libcudnn_engines_runtime_compiled.so.9");
     library_open_beside(library, "libcudnn_heuristic.so.9");

@@ -8,7 +8,7 @@
 
 #include "kernels/device/cudnn.h"
 
-// From this version on, cuDNN plans for a GPU that it is only told about.
+// From 9.8 on, cuDNN can plan from a GPU's properties, without the GPU.
 #define CUDNN_PLANS_WITHOUT_GPU (CUDNN_VERSION >= 90800)
 
 typedef cudnnBackendDescriptor_t Descriptor;
@@ -36,7 +36,7 @@ struct Cudnn {
     __typeof__(cudnnBackendFinalize) *finalize;
     __typeof__(cudnnBackendExecute) *execute;
     cudnnHandle_t handle;
-    Descriptors absent; // without a handle: the GPU's properties
+    Descriptors absent; // if there is no handle: the absent GPU's properties
 };
 
 typedef struct {
@@ -46,12 +46,12 @@ typedef struct {
     const void *values;
 } Attribute;
 
-// An empty one, for descriptor_read to fill.
+// Creates an empty descriptor, for descriptor_read to fill.
 Descriptor descriptor_create(Descriptors *all, cudnnBackendDescriptorType_t type);
-// A finalised one.
+// Creates a descriptor, sets its attributes and finalises it.
 Descriptor descriptor_make(Descriptors *all, cudnnBackendDescriptorType_t type,
                            const Attribute *attributes, int count);
-// Gives how many values it has read.
+// Reads up to `most` values of an attribute, and returns how many it read.
 int64_t descriptor_read(Descriptors *all, Descriptor descriptor, cudnnBackendAttributeName_t name,
                         cudnnBackendAttributeType_t type, int64_t most, void *values);
 // Destroys all but the first `kept`, and forgets any failure.

@@ -20,7 +20,7 @@ enum { MAX_CANDIDATES = 32, MAX_NOTES = 32 };
     descriptor_make(all, CUDNN_BACKEND_##type##_DESCRIPTOR, (const Attribute[]){__VA_ARGS__},      \
                     COUNT_OF(((const Attribute[]){__VA_ARGS__})))
 
-// The first is for a GPU that is there, and the second for one that is not.
+// HANDLE is set when planning for a real GPU, and PROPERTIES when planning for an absent one.
 #define HANDLE(name, cudnn) ATTRIBUTE(name, HANDLE, (cudnn)->handle != NULL, &(cudnn)->handle)
 #if CUDNN_PLANS_WITHOUT_GPU
 #define PROPERTIES(name, cudnn)                                                                    \
@@ -44,8 +44,8 @@ static Descriptor tensor(Descriptors *all, int64_t id, int64_t rows, Extent e) {
                 ATTRIBUTE(TENSOR_IS_VIRTUAL, BOOLEAN, 1, &is_virtual));
 }
 
-// Most engines want the far padding to equal the near, so it does where the output allows.
-static Descriptor sliding(Descriptors *all, const Convolution *c) {
+// The convolution's descriptor. Most engines need symmetric padding, so use it where it fits.
+static Descriptor window_descriptor(Descriptors *all, const Convolution *c) {
     const Window w = c->window;
     const int64_t dimensions = 2, dilations[] = {1, 1}, strides[] = {w.stride, w.stride};
     const int64_t near[] = {w.top, w.left};
@@ -74,7 +74,7 @@ static Descriptor sliding(Descriptors *all, const Convolution *c) {
          ATTRIBUTE(OPERATION_CONVOLUTION_##kind##_BETA, FLOAT, 1, &(float){0}))
 
 static Descriptor convolution(Descriptors *all, const Convolution *c, Descriptor y) {
-    Descriptor window = sliding(all, c), x = tensor(all, X, c->rows, c->in);
+    Descriptor window = window_descriptor(all, c), x = tensor(all, X, c->rows, c->in);
     Descriptor w = tensor(all, W, c->out.channels,
                           (Extent){c->window.height, c->window.width, c->in.channels});
     if (c->direction == CONV_FORWARD) return CONVOLUTION(FORWARD, FORWARD, X, W, Y);
@@ -111,7 +111,7 @@ static Descriptor operation_graph(Descriptors *all, const Convolution *c) {
                 ATTRIBUTE(OPERATIONGRAPH_OPS, BACKEND_DESCRIPTOR, steps + 1, operations));
 }
 
-static bool sums_plainly(Descriptors *all, Descriptor configuration) {
+static bool is_reproducible(Descriptors *all, Descriptor configuration) {
     Descriptor engine = descriptor_create(all, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
     descriptor_read(all, configuration, CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR,
                     1, &engine);
@@ -128,7 +128,7 @@ static bool sums_plainly(Descriptors *all, Descriptor configuration) {
 
 static Descriptor try_engine(Descriptors *all, Descriptor configuration, int64_t workspace_bytes) {
     const int kept = all->count;
-    if (sums_plainly(all, configuration)) {
+    if (is_reproducible(all, configuration)) {
         Descriptor plan = MAKE(all, EXECUTION_PLAN, HANDLE(EXECUTION_PLAN_HANDLE, all->cudnn),
                                PROPERTIES(EXECUTION_PLAN_DEVICEPROP, all->cudnn),
                                LINK(EXECUTION_PLAN_ENGINE_CONFIG, configuration));
@@ -141,8 +141,9 @@ static Descriptor try_engine(Descriptors *all, Descriptor configuration, int64_t
     return NULL;
 }
 
-// Engines are never timed: the choice, and so the bits, would differ from run to run. The list of
-// last resort is left out, since its engines do without tensor cores and patches do not.
+// Engines are never timed: the choice, and so the bits, would differ from run to run. cuDNN's
+// fallback list is left out, since its engines do not use tensor cores, and im2col with cuBLAS
+// does.
 static Descriptor choose_engine(Descriptors *all, Descriptor graph, int64_t workspace_bytes) {
     const cudnnBackendHeurMode_t mode = CUDNN_HEUR_MODE_A;
     Descriptor ranking = MAKE(all, ENGINEHEUR, LINK(ENGINEHEUR_OPERATION_GRAPH, graph),

@@ -1,3 +1,4 @@
+// Devices, queues and readbacks, on top of a Backend.
 #include "kernels/device/device.h"
 
 #include <stdio.h>
@@ -137,7 +138,7 @@ bool queue_open_beside(Queue *queue, const Queue *first, Error *error) {
     return open_stream(queue, error);
 }
 
-// A wait is for the event as it was last recorded, so one event serves every time.
+// A stream waits for an event's latest recording, so one event can be reused for every call.
 void queue_follow(Queue *queue, Queue *other) {
     const Backend *backend = queue->device->backend;
     if (other->stream && !other->event) other->event = backend->create_event(other);
@@ -188,11 +189,11 @@ void queue_launch(Queue *queue, const Kernel *kernel, Grid grid, const void *arg
 
 void queue_zero(Queue *queue, void *device_memory, size_t bytes) {
     if (queue->launch_list)
-        error_set(&queue->error, ERROR_RUNTIME, "only kernels can go on a tape");
+        error_set(&queue->error, ERROR_RUNTIME, "only kernels can go on a launch list");
     if (queue_is_ok(queue) && bytes) queue->device->backend->zero(queue, device_memory, bytes);
 }
 
-// Work that was cancelled has ended without its results.
+// Tells the watchdog that a wait has ended. If it cancelled the work, the queue fails.
 static bool end_wait(Queue *queue, Error *error) {
     WatchdogState *watchdog_state = queue->device->watchdog_state;
     if (watchdog_state) {
@@ -251,4 +252,12 @@ void readback_post(AsyncReadback *readback, Queue *queue, const void *device_mem
 const void *readback_read(AsyncReadback *readback, Queue *queue, Error *error) {
     if (readback->event) queue->device->backend->wait_event(queue, readback->event);
     return end_wait(queue, error) ? readback->host : NULL;
+}
+
+void *queue_fetch(Queue *queue, const void *memory, size_t bytes, Error *error) {
+    void *copy = malloc(bytes);
+    if (!copy) error_set(error, ERROR_RUNTIME, "out of memory");
+    else if (queue_download(queue, copy, memory, bytes, error)) return copy;
+    free(copy);
+    return NULL;
 }

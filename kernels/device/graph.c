@@ -1,3 +1,4 @@
+// Recording and replaying graphs.
 #include "kernels/device/graph.h"
 
 #include "base/common.h"
@@ -41,7 +42,7 @@ void graph_run(const Graph *graph, Queue *queue) {
             graph->body(graph->context, queue);
         }
     }
-    // A recording has marked its own end.
+    // A recorded graph already ends with the change to PHASE_IDLE.
     if (graph->recording) backend->name_work(queue, NULL), queue->phase = PHASE_IDLE;
     queue_phase(queue, PHASE_IDLE);
 }

@@ -7,7 +7,7 @@
 #include "kernels/device/device.h"
 
 // Only queues work: it allocates nothing, waits for nothing and changes nothing on the host. It
-// starts by saying its phase, and the queue is idle once the graph has run.
+// must call queue_phase first. The phase returns to idle once the graph has run.
 typedef void GraphBody(void *context, Queue *queue);
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     const char *name; // of a replay, for a GPU's profiler
 } Graph;
 
-// Runs nothing, so it leaves no state behind. Failure sticks to the queue.
+// Records the body without running it. A failure sticks to the queue.
 void graph_record(Graph *graph, Queue *queue, int64_t repeats, GraphBody *body, void *context);
 void graph_run(const Graph *graph, Queue *queue);
 void graph_close(Graph *graph, Queue *queue);

@@ -45,7 +45,7 @@ HL_FN uint32_t pack_bf16(float low, float high) {
     return pair;
 }
 
-// The same, with negative numbers made zero. NaN stays NaN.
+// pack_bf16 after a ReLU. NaN stays NaN.
 HL_FN uint32_t pack_bf16_relu(float low, float high) {
     uint32_t pair;
     asm("cvt.rn.relu.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
@@ -66,7 +66,7 @@ HL_FN float tanh_approx(float x) {
     return y;
 }
 
-// The rest are made by all 32 lanes of a warp together.
+// All 32 lanes of a warp must call the functions below together.
 
 // c += a b, where a is 16x16 and b is 16x8 in bf16, and c is 16x8, in the fragment layouts of the
 // PTX manual.
@@ -77,7 +77,7 @@ HL_FN void mma_16x8x16(float (&c)[4], const uint32_t (&a)[4], uint32_t b0, uint3
                  : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
-// The same for the first eight columns of a and rows of b, which are their first words.
+// mma_16x8x16 for only the first 8 columns of a and rows of b: the fragments' first words.
 HL_FN void mma_16x8x8(float (&c)[4], uint32_t a0, uint32_t a1, uint32_t b0) {
     asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32 "
                  "{%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
@@ -85,8 +85,8 @@ HL_FN void mma_16x8x8(float (&c)[4], uint32_t a0, uint32_t a1, uint32_t b0) {
                  : "r"(a0), "r"(a1), "r"(b0));
 }
 
-// Four 8x8 matrices of 16-bit numbers in shared memory, one for each register.
-// Lane l points at the 16 aligned bytes of row l % 8 of matrix l / 8.
+// Loads four 8x8 matrices of 16-bit numbers from shared memory, one into each register. Lane l
+// points at the 16 aligned bytes of row l % 8 of matrix l / 8.
 HL_FN void load_matrices(uint32_t (&r)[4], const void *row) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])

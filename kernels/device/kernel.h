@@ -1,5 +1,8 @@
 // How a kernel is declared and defined. A kernel's source is compiled twice: as C, which gives the
 // CPU version and the descriptor, and as CUDA, which gives the __global__ function.
+//
+// An item is one thread's work. A team is a block on a GPU, whose threads are its lanes and whose
+// shared memory is its scratch. On a CPU a team has one lane.
 #ifndef KERNELS_DEVICE_KERNEL_H
 #define KERNELS_DEVICE_KERNEL_H
 
@@ -16,14 +19,14 @@ typedef enum {
     RANDOM_EXPLORATION = 3,
     RANDOM_SHUFFLE = 4,
     RANDOM_WEIGHTS = 5,
-    RANDOM_NOISE = 6,     // that makes a candidate differ from its parent or from the mean
-    RANDOM_BREEDING = 7,  // parents, operators and cuts
+    RANDOM_NOISE = 6,     // ES: perturbs a parent or the mean into a candidate
+    RANDOM_BREEDING = 7,  // ES: parents, operators and crossover points
     RANDOM_SELECTION = 8, // tournaments
     RANDOM_EPISODES = 9,  // the seeds of a generation's episodes
     RANDOM_BRAIN = 10,    // a brain's noise and initial state
     RANDOM_MASKS = 11,
     RANDOM_PREPROCESS = 12, // no-op starts and sticky actions
-    RANDOM_SWEEP = 13,      // a trial's settings
+    RANDOM_SWEEP = 13,      // a sweep's trial settings
     RANDOM_REPLAY = 14,     // the positions of a minibatch
     RANDOM_DROPOUT = 15,
     RANDOM_OPENING = 16 // the random plies of a game of self-play
@@ -43,7 +46,7 @@ typedef enum {
     }
 
 // `name(const Args *, int64_t row, int32_t column)` is an item kernel over a matrix that has
-// args.columns columns. The division is made in 32 bits where it can be.
+// args.columns columns. The index is divided in 32 bits where it fits, which is faster.
 #define CELL_KERNEL(name, Args)                                                                    \
     GPU_KERNEL(JOIN(name, _gpu), Args, 128, 1) {                                                   \
         int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;                            \
@@ -51,17 +54,17 @@ typedef enum {
         if (index < count) name(&args, row, (int32_t)(index - row * args.columns));                \
     }
 
-// `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block. Its registers
-// are rationed so that a multiprocessor holds so many `teams` of the largest size.
+// `name(const Args *, int64_t index, HlTeam)` runs once for each index, on a block. Registers are
+// limited so that `teams` blocks of `max_lanes` threads fit on a multiprocessor.
 #define OCCUPANCY_TEAM_KERNEL(name, Args, max_lanes, teams)                                        \
     GPU_KERNEL(JOIN(name, _gpu), Args, max_lanes, teams) { name(&args, blockIdx.x, block_team()); }
 
-// Starts a kernel's twin for several runs, whose arguments are args[blockIdx.y].
+// Starts a kernel's multi-run variant, which reads run blockIdx.y's arguments from a table.
 template <typename Args> using ArgsTable = const Args *__restrict__;
 #define MULTIRUN_GPU_KERNEL(name, Args, max_lanes)                                                 \
     GPU_KERNEL(JOIN(name, _multirun_gpu), ArgsTable<Args>, max_lanes, 1)
 
-// These define a kernel and its twin.
+// These define both a kernel and its multi-run variant.
 #define MULTIRUN_ITEM_KERNEL(name, Args)                                                           \
     ITEM_KERNEL(name, Args)                                                                        \
     MULTIRUN_GPU_KERNEL(name, Args, 128) {                                                         \
@@ -80,7 +83,7 @@ HL_FN HlTeam block_team(void) {
     return team;
 }
 
-// Puts the loads of so many passes of the next loop in flight together.
+// Unrolls the next loop `passes` times, so that their loads are in flight together.
 #define GPU_UNROLL(passes) PRAGMA(unroll passes)
 #define VECTOR_SUM(...)
 #define INDEPENDENT
@@ -194,7 +197,7 @@ HL_FN double team_sum(HlTeam team, double value) {
     return value;
 }
 
-// Both are aligned to 16 bytes, and have room for `bytes` rounded up to that.
+// Both pointers are aligned to 16 bytes, and `bytes` is rounded up to a multiple of 16.
 HL_FN void copy_aligned(void *to, const void *from, int64_t bytes, HlTeam team) {
 #if HL_GPU
     HL_EACH (team, i, DIVIDE_UP(bytes, 16)) ((uint4 *)to)[i] = ((const uint4 *)from)[i];
@@ -204,7 +207,7 @@ HL_FN void copy_aligned(void *to, const void *from, int64_t bytes, HlTeam team) 
 #endif
 }
 
-// Integer atomics give the same result in any order; there are no floating-point ones.
+// Atomic maximum. Only integer atomics are used, since their result is the same in any order.
 HL_FN void atomic_raise(uint64_t *target, uint64_t value) {
 #if HL_GPU
     atomicMax((unsigned long long *)target, (unsigned long long)value);
@@ -216,7 +219,7 @@ HL_FN void atomic_raise(uint64_t *target, uint64_t value) {
 #endif
 }
 
-// Gives the value from before.
+// Returns the previous value.
 HL_FN uint64_t atomic_add(uint64_t *target, uint64_t value) {
 #if HL_GPU
     return atomicAdd((unsigned long long *)target, (unsigned long long)value);
@@ -225,8 +228,8 @@ HL_FN uint64_t atomic_add(uint64_t *target, uint64_t value) {
 #endif
 }
 
-// Hides a 64-bit number from the optimiser. What follows from it is then worked out where it is
-// needed, and not kept in registers from before a loop.
+// Hides a 64-bit number from the compiler. Values derived from it are then recomputed where they
+// are needed, instead of being hoisted out of a loop into registers.
 #ifdef __CUDA_ARCH__
 #define RECOMPUTE_FROM(number) asm volatile("" : "+l"(number))
 #else

@@ -1,3 +1,4 @@
+// Finds and loads shared libraries with dlopen.
 #include "kernels/device/library.h"
 
 #include <dlfcn.h>

@@ -1,17 +1,35 @@
 #include "kernels/device/memory.h"
 
+#include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/common.h"
 #include "base/text.h"
 #include "kernels/device/backend.h"
 
+struct HostBlock {
+    _Alignas(max_align_t) struct HostBlock *next;
+};
+
+void *memory_add_host(Memory *memory, size_t bytes, bool zeroed) {
+    struct HostBlock *block = malloc(sizeof *block + bytes);
+    if (!block) return memory->failure = "out of memory", NULL;
+    block->next = memory->host, memory->host = block;
+    return zeroed ? memset(block + 1, 0, bytes) : block + 1;
+}
+
+// The list is replaced whenever its length is a power of two.
 Buffer *memory_add(Memory *memory, void *slot, double bytes) {
-    memory->overflowed |= memory->count == MEMORY_MAX_BUFFERS;
-    if (!memory->overflowed) memory->count++;
-    Buffer *buffer = &memory->buffers[memory->count - 1];
+    const size_t count = (size_t)memory->count;
+    Buffer *buffer = memory_add_host(memory, sizeof *buffer, false), **list = memory->buffers;
+    if (!(count & (count - 1)))
+        list = memory_add_host(memory, (2 * count + 1) * sizeof(void *), false);
+    if (!buffer || !list) return &memory->spare;
+    if (count && list != memory->buffers) memcpy(list, memory->buffers, count * sizeof(void *));
     *buffer = (Buffer){.slot = slot, .bytes = bytes};
-    return buffer;
+    memory->buffers = list;
+    return list[memory->count++] = buffer;
 }
 
 Buffer *buffer_persist(Buffer *buffer, const char *name, TensorType type) {
@@ -28,7 +46,7 @@ void memory_add_stack(Memory *memory, const Device *device, const ThreadStack *s
 
 double memory_total(const Memory *memory) {
     double total = memory->stack_total;
-    for (int i = 0; i < memory->count; i++) total += memory->buffers[i].bytes;
+    for (int i = 0; i < memory->count; i++) total += memory->buffers[i]->bytes;
     return total;
 }
 
@@ -42,8 +60,7 @@ static bool refuse(const Device *device, double needed, double available, Error 
 }
 
 bool memory_check(const Memory *memory, const Device *device, Error *error) {
-    if (memory->overflowed)
-        return FAIL_INPUT(error, "more than %d buffers; use fewer layers", MEMORY_MAX_BUFFERS);
+    if (memory->failure) return FAIL_RUNTIME(error, "%s", memory->failure);
     double needed = memory_total(memory), available = (double)device_free_bytes(device);
     if (memory->stack_total > available) return device_refuse_stack(device, &memory->stack, error);
     return needed <= available || refuse(device, needed, available, error);
@@ -61,7 +78,7 @@ bool memory_commit(Memory *memory, Queue *queue, Error *error) {
 
     memory->device = device;
     for (int i = 0; i < memory->count; i++) {
-        Buffer *buffer = &memory->buffers[i];
+        Buffer *buffer = memory->buffers[i];
         size_t bytes = (size_t)buffer->bytes;
         if (bytes > 0) {
             buffer->data = device->backend->allocate(bytes, false);
@@ -78,12 +95,14 @@ bool memory_commit(Memory *memory, Queue *queue, Error *error) {
 
 void memory_release(Memory *memory) {
     for (int i = 0; i < memory->count; i++) {
-        Buffer *buffer = &memory->buffers[i];
+        Buffer *buffer = memory->buffers[i];
         if (!buffer->data) continue;
         memory->device->backend->release(buffer->data, false);
         memory->device->allocated -= (int64_t)buffer->bytes;
     }
-    memory->count = 0;
-    memory->stack = (ThreadStack){0};
-    memory->stack_total = 0;
+    for (struct HostBlock *next; memory->host; memory->host = next) {
+        next = memory->host->next;
+        free(memory->host);
+    }
+    *memory = (Memory){0};
 }

@@ -16,25 +16,30 @@ typedef struct {
     bool split; // each rank has its own part of that tensor, and not a copy of the whole
 } Buffer;
 
-enum { MEMORY_MAX_BUFFERS = 256 };
-
 // Starts as zeros. The owners of slots must not move until the plan is committed.
 typedef struct {
-    Buffer buffers[MEMORY_MAX_BUFFERS];
+    Buffer **buffers;
     int count;
-    bool overflowed;
-    ThreadStack stack;  // that the kernels need
-    double stack_total; // the bytes that the driver takes for it
-    Device *device;     // set once committed
+    struct HostBlock *host; // a list of all that memory_add_host has given
+    const char *failure;    // why the plan is incomplete, so that it cannot be committed; or NULL
+    Buffer spare;           // what memory_add gives after a failure
+    ThreadStack stack;      // that the kernels need
+    double stack_total;     // the bytes that the driver takes for it
+    Device *device;         // set once committed
 } Memory;
 
 // Declares `count` elements for `pointer`. They start undefined unless the result is amended.
 #define MEMORY_ADD(memory, pointer, count)                                                         \
     memory_add(memory, &(pointer), (double)(count) * (double)sizeof *(pointer))
 Buffer *memory_add(Memory *memory, void *slot, double bytes);
+// Host memory, at once, that lasts until the plan is released. NULL if there is none, and then the
+// plan has a failure.
+void *memory_add_host(Memory *memory, size_t bytes, bool zeroed);
 
 // Makes a buffer part of the training state: it starts as zeros and goes into checkpoints.
 Buffer *buffer_persist(Buffer *buffer, const char *name, TensorType type);
+// For each struct that checkpoints hold as it is. A change needs a migration: see upgrade.c.
+#define SAVED_STRUCT(Type, bytes) _Static_assert(sizeof(Type) == (bytes), "checkpoints hold this")
 
 // Declares the threads' stack, once. memory_commit reserves it, and it is never released.
 void memory_add_stack(Memory *memory, const Device *device, const ThreadStack *stack);
@@ -45,6 +50,7 @@ double memory_total(const Memory *memory);
 bool memory_check(const Memory *memory, const Device *device, Error *error);
 // Checks, then allocates.
 bool memory_commit(Memory *memory, Queue *queue, Error *error);
+// Also for a plan that was never committed.
 void memory_release(Memory *memory);
 
 #endif

@@ -1,4 +1,4 @@
-// What stands for cudnn.c and cudnn_plan.c in a build without cuDNN's headers.
+// Stubs that replace cudnn.c and cudnn_plan.c in a build without cuDNN's headers.
 #include "kernels/device/cudnn.h"
 
 Cudnn *cudnn_open_absent(const char *properties, Error *error) {

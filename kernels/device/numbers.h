@@ -1,11 +1,11 @@
-// Arrays whose numbers are either fp32 or, if `bf16`, bf16.
+// Loads and stores for arrays of fp32 or, where the flag `bf16` is set, of bf16.
 #ifndef KERNELS_DEVICE_NUMBERS_H
 #define KERNELS_DEVICE_NUMBERS_H
 
 #include "hotloop/maths.h"
 #include "kernels/device/kernel.h"
 
-// For a kernel's body(..., narrow): a copy for each width, so that no branch parts its loads.
+// Calls body(..., bf16) with a constant flag, so that each type gets a copy with branch-free loads.
 #define FOR_DTYPE(bf16, body, ...) ((bf16) ? body(__VA_ARGS__, true) : body(__VA_ARGS__, false))
 
 HL_FN int64_t number_bytes(bool bf16) { return bf16 ? 2 : 4; }
@@ -14,7 +14,7 @@ HL_FN void *numbers_at(const void *array, int64_t i, bool bf16) {
     return array ? (uint8_t *)array + i * number_bytes(bf16) : NULL;
 }
 
-// Rounded to nearest even.
+// Packs two floats into a word as bf16, rounded to nearest even.
 HL_FN uint32_t bf16_pair(float low, float high) {
 #if HL_GPU && HAS_TENSOR_CORES
     return pack_bf16(low, high);
@@ -51,35 +51,35 @@ typedef struct __attribute__((aligned(16), may_alias)) {
     for (int k = 0; k < 8; k++)
 
 HL_FN Float8 float8_of(float x) {
-    Float8 eight = {{x, x, x, x, x, x, x, x}};
-    return eight;
+    Float8 values = {{x, x, x, x, x, x, x, x}};
+    return values;
 }
 
-// Numbers 8 i to 8 i + 7.
+// Loads numbers 8 i to 8 i + 7.
 HL_FN Float8 float8_load(const void *array, int64_t i, bool bf16) {
-    Float8 eight;
+    Float8 values;
     if (bf16) {
         const Uint4 quad = ((const Uint4 *)array)[i];
         EACH_OF_8 (k) {
             uint32_t pair = quad.words[k / 2];
-            eight.at[k] = hl_bits_float(k % 2 ? pair & 0xffff0000u : pair << 16);
+            values.at[k] = hl_bits_float(k % 2 ? pair & 0xffff0000u : pair << 16);
         }
     } else {
         const Uint4 quads[2] = {((const Uint4 *)array)[2 * i], ((const Uint4 *)array)[2 * i + 1]};
-        EACH_OF_8 (k) eight.at[k] = hl_bits_float(quads[k / 4].words[k % 4]);
+        EACH_OF_8 (k) values.at[k] = hl_bits_float(quads[k / 4].words[k % 4]);
     }
-    return eight;
+    return values;
 }
 
-HL_FN void float8_store(void *array, int64_t i, Float8 eight, bool bf16) {
+HL_FN void float8_store(void *array, int64_t i, Float8 values, bool bf16) {
     Uint4 quads[2];
     if (bf16) {
         UNROLL
         for (int k = 0; k < 4; k++)
-            quads[0].words[k] = bf16_pair(eight.at[2 * k], eight.at[2 * k + 1]);
+            quads[0].words[k] = bf16_pair(values.at[2 * k], values.at[2 * k + 1]);
         ((Uint4 *)array)[i] = quads[0];
     } else {
-        EACH_OF_8 (k) quads[k / 4].words[k % 4] = hl_float_bits(eight.at[k]);
+        EACH_OF_8 (k) quads[k / 4].words[k % 4] = hl_float_bits(values.at[k]);
         ((Uint4 *)array)[2 * i] = quads[0];
         ((Uint4 *)array)[2 * i + 1] = quads[1];
     }

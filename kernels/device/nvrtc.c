@@ -1,5 +1,5 @@
-// Every call of NVRTC is in this file. They are declared here, so that a build without the CUDA
-// toolkit can check an environment for the GPU too. All return 0 for success.
+// Every call of NVRTC is in this file. Its functions are declared here, so that a build without the
+// CUDA toolkit can check an environment for the GPU too. All return 0 for success.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -58,7 +58,7 @@ int nvrtc_version(Error *error) {
     return load(&n, error) ? 10 * n.major + n.minor : 0;
 }
 
-// The newest that NVRTC knows and that is no newer than the GPU.
+// The newest architecture that NVRTC knows and that is no newer than the GPU.
 static int nearest_architecture(const Nvrtc *n, int capability) {
     int known[MAX_ARCHITECTURES], count = 0, nearest = capability;
     if (n->count_architectures(&count) || count > MAX_ARCHITECTURES || n->list_architectures(known))
@@ -67,7 +67,7 @@ static int nearest_architecture(const Nvrtc *n, int capability) {
     return nearest;
 }
 
-static int take(Output output, void *program, Blob *blob) {
+static int fetch_output(Output output, void *program, Blob *blob) {
     int result = output.size(program, &blob->size);
     blob->data = result ? NULL : calloc(blob->size + 1, 1);
     return blob->data ? output.get(program, blob->data) : MAX(result, 1);
@@ -93,9 +93,9 @@ bool nvrtc_compile(const char *source, const char *const *include_folders, int f
     void *program = NULL;
     int result = n.create(&program, source, "hotloop.cu", 0, NULL, NULL);
     if (!result) result = n.compile(program, count, options);
-    if (result && program) take(n.log, program, log);
-    if (!result) result = take(nearest == capability ? n.cubin : n.ptx, program, image);
-    if (!result) result = take(n.ptx, program, ptx);
+    if (result && program) fetch_output(n.log, program, log);
+    if (!result) result = fetch_output(nearest == capability ? n.cubin : n.ptx, program, image);
+    if (!result) result = fetch_output(n.ptx, program, ptx);
     if (program) n.destroy(&program);
     return !result ||
            FAIL_INPUT(error, "NVRTC failed for sm_%d: %s", capability, n.result_text(result));

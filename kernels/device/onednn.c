@@ -64,9 +64,9 @@ static void onednn_multiply(void *library, Queue *queue, const Gemm *p, bool bf1
     (void)bf16;
     if (!queue_is_ok(queue)) return;
     atomic_int failure = 0;
-    // Tall tiles repack b less often; short ones give a small product to several cores.
+    // Tall tiles repack b less often; short ones spread a small GEMM over several cores.
     int64_t rows = p->m >= 2048 ? 256 : p->m >= 256 ? 64 : 32;
-    // A step back through an LSTM would be a single tile, and a long one.
+    // One step of an LSTM's backward pass would otherwise be a single slow tile.
     int64_t columns = p->m <= rows && p->n <= 256 && p->k >= 512 ? 64 : 256;
     Tiles tiles = {library, p, rows, columns, DIVIDE_UP(p->n, columns), &failure};
     queue->launches++;

@@ -1,3 +1,4 @@
+// The kernel that records a change of phase.
 #include "kernels/device/phase.h"
 
 #include "kernels/device/timer.h"

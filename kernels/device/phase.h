@@ -1,5 +1,5 @@
-// Where a queue's time goes. A kernel of one thread reads the device's clock at each change of
-// phase. Unlike an event, it can be replayed in a graph many times before the host looks.
+// Times a queue's phases. A one-thread kernel reads the device's clock at each change of phase.
+// Unlike an event, it can be replayed in a graph many times before the host reads the result.
 #ifndef KERNELS_DEVICE_PHASE_H
 #define KERNELS_DEVICE_PHASE_H
 

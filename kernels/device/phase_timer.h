@@ -13,7 +13,7 @@ typedef enum {
     PHASE_DRAWING,
     PHASE_PREPROCESSING,
     PHASE_INFERENCE,
-    PHASE_FUSED, // those four in one kernel
+    PHASE_FUSED, // the four phases above, in one kernel
     PHASE_SEARCH,
     PHASE_LEARNING,
     PHASE_COLLECTIVES,
@@ -24,7 +24,7 @@ enum { TIMER_MARKS = 1 << 16 };
 
 typedef struct {
     uint64_t nanoseconds;
-    int64_t phase; // that began then
+    int64_t phase; // that began at that time
 } PhaseMark;
 
 // On the device. It starts as zeros.
@@ -32,7 +32,7 @@ typedef struct {
     int64_t count; // of marks so far
     PhaseMark latest;
     uint64_t totals[PHASES];      // nanoseconds, up to the latest mark
-    PhaseMark marks[TIMER_MARKS]; // the first ones
+    PhaseMark marks[TIMER_MARKS]; // the first TIMER_MARKS; later ones are dropped
 } PhaseTimer;
 
 #endif

@@ -1,3 +1,4 @@
+// Reads the call graph out of PTX text, and finds its deepest stack.
 #include "kernels/device/ptx.h"
 
 #include <ctype.h>
@@ -20,7 +21,7 @@ typedef struct {
 
 static bool is_word_letter(char c) { return isalnum((unsigned char)c) || (c && strchr("_$%.", c)); }
 
-// A name, number, directive or opcode, or else one mark. It is empty at the end of the text.
+// The next name, number, directive, opcode or punctuation mark. Empty at the end of the text.
 static Word next_word(const char **at) {
     const char *begin = *at + strspn(*at, " \t\r\n");
     while (begin[0] == '/' && begin[1] == '/') {

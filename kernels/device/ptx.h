@@ -5,8 +5,8 @@
 
 #include "kernels/device/device.h"
 
-// Gives the most local memory along any chain of calls, without the registers that ptxas spills,
-// and a function that can reach itself. `bytes` leaves out the kernels in `uncounted`, which ends
+// Finds the most local memory along any chain of calls, not counting spilled registers, and names a
+// recursive function if there is one. `bytes` leaves out the kernels in `uncounted`, which ends
 // with NULL. A call through a pointer may reach any function whose address is taken.
 bool ptx_stack(const char *ptx, const char *const *uncounted, ThreadStack *stack, Error *error);
 

@@ -1,4 +1,4 @@
-// A process's place among those that share a run, as kernels see it. Zeros mean that it is alone.
+// A process's rank in a multi-process run, as kernels see it. Zeros mean a single process.
 #ifndef KERNELS_DEVICE_RANK_H
 #define KERNELS_DEVICE_RANK_H
 

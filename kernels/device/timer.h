@@ -1,4 +1,4 @@
-// The device's clock, for kernels of both kinds. A GPU's is in intrinsics.cuh.
+// global_nanoseconds for a CPU's kernels. The GPU's version is in intrinsics.cuh.
 #ifndef KERNELS_DEVICE_TIMER_H
 #define KERNELS_DEVICE_TIMER_H
 

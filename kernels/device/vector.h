@@ -60,7 +60,7 @@ HL_FN Vector vector_at_least(Vector x, Vector floor) {
 #endif
 }
 
-// Bit i says that lane i is not zero, which NaN is not.
+// Bit i is set if element i is not zero. NaN counts as not zero.
 HL_FN uint32_t vector_nonzero(Vector x) {
 #if VECTOR_WIDTH == 16
     return _mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_NEQ_UQ);

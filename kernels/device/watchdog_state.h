@@ -1,4 +1,4 @@
-// What a device's waits share with another thread, which watches for one that never ends.
+// State shared between a device's waits and the watchdog thread, which detects a hung wait.
 #ifndef KERNELS_DEVICE_WATCHDOG_STATE_H
 #define KERNELS_DEVICE_WATCHDOG_STATE_H
 
@@ -8,8 +8,8 @@
 
 typedef struct WatchdogState {
     atomic_ullong progress; // waits that have ended
-    bool device_failed;     // one of them found that the device had failed
-    atomic_bool cancelled;  // then `cause` is set, and fails every wait
+    bool device_failed;     // a wait found that the device had failed
+    atomic_bool cancelled;  // once set, every wait fails with `cause`
     Error cause;
 } WatchdogState;
 

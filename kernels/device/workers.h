@@ -1,4 +1,4 @@
-// The CPU's threads.
+// The CPU's thread pool.
 //
 // A launch lasts as little as 50 microseconds, and thousands follow each other. A barrier after
 // each, as OpenMP has, costs a scheduler's time slice whenever another process takes one of the
@@ -12,16 +12,14 @@ enum { WORKER_SCRATCH_BYTES = 1 << 20 };
 
 typedef void WorkerTask(const void *args, int64_t begin, int64_t end, void *scratch);
 
-// `threads` counts the caller. NULL if there is no memory or no thread to be had.
+// `threads` includes the caller. Returns NULL if memory or threads run out.
 Workers *workers_start(int threads);
 void workers_stop(Workers *workers); // takes NULL
 
-// Covers [0, count) with calls of `env_config`. `cost` is rough nanoseconds for one index. Both
-// functions give the signal with which a call crashed, or 0: see base/crash.h.
-int workers_run(Workers *workers, WorkerTask *env_config, const void *args, int64_t count,
-                int64_t cost);
-// One call, on this thread.
-int workers_call(WorkerTask *env_config, const void *args, int64_t begin, int64_t end,
-                 void *scratch);
+// Covers [0, count) with calls of `task`. `cost` is rough nanoseconds for one index. Returns the
+// signal with which a call crashed, or 0: see base/crash.h.
+int workers_run(Workers *workers, WorkerTask *task, const void *args, int64_t count, int64_t cost);
+// Makes one call of `task` on this thread. Returns as workers_run does.
+int workers_call(WorkerTask *task, const void *args, int64_t begin, int64_t end, void *scratch);
 
 #endif

@@ -6,7 +6,7 @@
 // The columns that one lane keeps in registers.
 enum { OWN = HL_GPU ? 1 : STRIP_WIDTH };
 
-// Finishes a tile in scratch memory. `head` is the panel's diagonal tile, or that tile itself.
+// Finishes a tile in scratch memory. `head` is the panel's diagonal tile, which may be this one.
 HL_FN void finish_tile(const Cholesky *c, int64_t strip, bool is_head, HlTeam team) {
     double *tile = (double *)team.scratch, *head = is_head ? tile : tile + TILE_CELLS;
     double *variances = head + TILE_CELLS, limits[OWN];
@@ -66,7 +66,7 @@ TEAM_KERNEL(cholesky_solve, Cholesky, STRIP_WIDTH)
 
 #if !HL_GPU
 // The order is that of halving the rows recursively: when the finished panels number an odd
-// multiple of 2^s, the last 2^s of them update the next 2^s. Most products are then deep as well as
+// multiple of 2^s, the last 2^s of them update the next 2^s. Most GEMMs are then deep as well as
 // wide.
 void cholesky_factorise(TiledMatrix covariance, TiledMatrix factor, int32_t size, Queue *queue) {
     int32_t panels = (int32_t)strip_count(size), tile = TILE_CELLS * sizeof(double);

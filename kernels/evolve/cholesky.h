@@ -19,7 +19,7 @@ DECLARE_KERNEL(cholesky_pivot, Cholesky)
 DECLARE_KERNEL(cholesky_solve, Cholesky)
 
 #if !HL_GPU
-// The factor's padding must hold zeros. It gets zeros below its diagonal too.
+// The factor's padding must hold zeros. Zeros are written below its diagonal too.
 void cholesky_factorise(TiledMatrix covariance, TiledMatrix factor, int32_t size, Queue *queue);
 #endif
 

@@ -9,13 +9,14 @@
 #include "kernels/evolve/population.h"
 #include "kernels/evolve/ranking.h"
 
-// Bounds on the widest gene's deviation, sigma sqrt(max C[i][i]).
+// Bounds on the largest standard deviation of a gene, sigma sqrt(max C[i][i]).
 #define CMA_LEAST_SPREAD 1e-30
 #define CMA_MOST_SPREAD 1e12
 
 typedef struct {
     double sigma;
-    double warmth; // the variance that the step-size path has reached: 1 - (1 - cs)^(2 generations)
+    double path_variance; // the variance that the step-size path has reached: 1 - (1 - cs)^(2
+                          // generations)
 } CmaStep;
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct {
     float *genomes, *policy;
     const Ranked *ranked;
     int32_t mu;
-    int32_t columns; // of a launch over cells
+    int32_t columns; // of the current cell kernel's matrix
     bool diagonal;
     CmaRates rates;
     double first_sigma;
@@ -40,23 +41,24 @@ typedef struct {
     double *sigma_path, *covariance_path;
     TiledMatrix covariance; // an upper triangle, or one row if it is diagonal
 
-    // Made anew in every generation.
+    // Recomputed in every generation.
     double *shift;        // sum_r w_r y_r over the best mu
     double *path_squares; // [strips]: parts of the step-size path's squared norm
     double *decay;        // of the old covariance
-    TiledMatrix selected; // rows sqrt(cmu w_r) y_r, then sqrt(c1) covariance_path; if C is
-                          // diagonal, the one row cmu sum_r w_r y_r^2
-    TiledMatrix factor;   // U; this and the rest only for a full C
-    TiledMatrix normals;  // z, a column for each member
-    TiledMatrix offsets;  // y, a row for each member
+    // Rows sqrt(cmu w_r) y_r, then sqrt(c1) covariance_path. If C is diagonal, the one row cmu
+    // sum_r w_r y_r^2.
+    TiledMatrix selected;
+    TiledMatrix factor;  // U; this and the rest only for a full C
+    TiledMatrix normals; // z, a column for each member
+    TiledMatrix offsets; // y, a row for each member
 } Cma;
 
-// Before it is divided by the sum over all ranks, which count from 0.
+// The recombination weight of a rank, counted from 0, before the weights are normalised.
 HL_FN double cma_weight(int32_t mu, int32_t rank) {
     return hl_log((float)((mu + 0.5) / (rank + 1)));
 }
 
-// Genomes are padded to whole draws of four.
+// Genomes are padded to whole quads, since one Philox block gives four normal numbers.
 HL_FN int32_t cma_quads(const Cma *cma) { return (cma->population.length - 1) / 4 + 1; }
 
 HL_FN double *cma_variance(const Cma *cma, int64_t gene) {

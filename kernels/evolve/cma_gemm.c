@@ -1,7 +1,8 @@
+// The double-precision GEMM kernel of CMA-ES, for a GPU and for a CPU's vectors.
 #include "kernels/evolve/cma_gemm.h"
 
-// A team makes a tile, out of patches whose sums stay in registers. On a GPU each lane has one
-// patch, whose columns are spread out so that a warp reads shared memory without conflicts.
+// A team computes a tile, out of patches whose sums stay in registers. On a GPU each lane has one
+// patch, whose columns are spread out so that a warp reads shared memory without bank conflicts.
 #if HL_GPU
 enum { ROWS = 8, VECTORS = 4, SPREAD = STRIP_WIDTH / VECTORS };
 typedef double Doubles;
@@ -22,8 +23,8 @@ typedef double Doubles;
 #define MULTIPLY_ADD fma
 #endif
 
-// Rows of both operands that are at hand together, in shared memory or in the first cache.
-enum { PRODUCT_LANES = 128, GPU_DEPTH = 16, CPU_DEPTH = 32 };
+// Rows of both operands that are held at once, in shared memory or in the L1 cache.
+enum { GEMM_LANES = 128, GPU_DEPTH = 16, CPU_DEPTH = 32 };
 
 typedef struct {
     Doubles sums[ROWS][VECTORS];
@@ -33,7 +34,7 @@ typedef struct {
     const double *a, *b, *from;
     double *out, keep;
     int32_t rows, columns, depth;
-} ProductTile;
+} GemmTile;
 
 HL_FN void patch_load(Patch *patch, const double *from, int32_t at, double keep) {
     const Doubles zero = {0};
@@ -72,10 +73,10 @@ HL_FN void patch_store(const Patch *patch, double *out) {
 }
 
 #if HL_GPU
-enum { STAGED = GPU_DEPTH * STRIP_WIDTH, FETCHED = STAGED / PRODUCT_LANES };
+enum { STAGED = GPU_DEPTH * STRIP_WIDTH, FETCHED = STAGED / GEMM_LANES };
 
 // The next rows travel from memory to registers while the staged ones are multiplied.
-HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
+HL_FN void tile_multiply(GemmTile tile, HlTeam team) {
     double *a = (double *)team.scratch, *b = a + STAGED, next_a[FETCHED], next_b[FETCHED];
     int32_t row = team.lane / SPREAD * ROWS, column = team.lane % SPREAD;
     Patch patch;
@@ -83,7 +84,7 @@ HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
     for (int32_t k = -GPU_DEPTH; k < tile.depth; k += GPU_DEPTH) {
         UNROLL
         for (int32_t i = 0; i < FETCHED; i++) {
-            int64_t at = (int64_t)(k + GPU_DEPTH) * STRIP_WIDTH + i * PRODUCT_LANES + team.lane;
+            int64_t at = (int64_t)(k + GPU_DEPTH) * STRIP_WIDTH + i * GEMM_LANES + team.lane;
             bool inside = at < (int64_t)tile.depth * STRIP_WIDTH;
             next_a[i] = inside ? tile.a[at] : 0.0;
             next_b[i] = inside ? tile.b[at] : 0.0;
@@ -93,8 +94,8 @@ HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
         hl_sync(team);
         UNROLL
         for (int32_t i = 0; i < FETCHED; i++) {
-            a[i * PRODUCT_LANES + team.lane] = next_a[i];
-            b[i * PRODUCT_LANES + team.lane] = next_b[i];
+            a[i * GEMM_LANES + team.lane] = next_a[i];
+            b[i * GEMM_LANES + team.lane] = next_b[i];
         }
         hl_sync(team);
     }
@@ -102,9 +103,9 @@ HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
 }
 #else
 enum { COLUMNS = VECTORS * (sizeof(Doubles) / sizeof(double)), LINE = 64 / sizeof(double) };
-enum { AHEAD = CPU_DEPTH * ROWS * COLUMNS / STRIP_WIDTH }; // a patch's share of the next rows
+enum { AHEAD = CPU_DEPTH * ROWS * COLUMNS / STRIP_WIDTH }; // doubles that each patch prefetches
 
-HL_FN void tile_multiply(ProductTile tile, HlTeam team) {
+HL_FN void tile_multiply(GemmTile tile, HlTeam team) {
     (void)team;
     int64_t end = (int64_t)tile.depth * STRIP_WIDTH;
     for (int64_t k = 0; k < tile.depth; k += CPU_DEPTH) {
@@ -135,7 +136,7 @@ HL_FN void tiled_gemm(const TiledGemm *p, int64_t index, HlTeam team) {
     int64_t row = p->first_row + index % down * STRIP_WIDTH;
     if (p->out.height == 0 && row > column) return;
 
-    ProductTile tile;
+    GemmTile tile;
     tile.a = strip_row(p->a, row / STRIP_WIDTH, p->first_k);
     tile.b = strip_row(p->b, strip, p->first_k);
     tile.out = strip_row(p->out, strip, row);
@@ -147,15 +148,15 @@ HL_FN void tiled_gemm(const TiledGemm *p, int64_t index, HlTeam team) {
         (int32_t)(p->b.height ? p->end_k : MIN(p->end_k, column + STRIP_WIDTH)) - p->first_k;
     tile_multiply(tile, team);
 }
-TEAM_KERNEL(tiled_gemm, TiledGemm, PRODUCT_LANES)
+TEAM_KERNEL(tiled_gemm, TiledGemm, GEMM_LANES)
 
 #if !HL_GPU
 void tiled_gemm_run(const TiledGemm *p, Queue *queue) {
     int32_t rows = p->end_row - p->first_row, first_column = p->out.height ? 0 : p->first_row;
     int64_t cost = (int64_t)(p->end_k - p->first_k) * MIN(rows, STRIP_WIDTH) *
                    MIN(p->columns, STRIP_WIDTH) / 24;
-    Grid grid = grid_teams(strip_count(rows) * strip_count(p->columns - first_column),
-                           PRODUCT_LANES, sizeof(double[2][GPU_DEPTH][STRIP_WIDTH]), cost);
+    Grid grid = grid_teams(strip_count(rows) * strip_count(p->columns - first_column), GEMM_LANES,
+                           sizeof(double[2][GPU_DEPTH][STRIP_WIDTH]), cost);
     tiled_gemm_launch(queue, grid, p);
 }
 #endif

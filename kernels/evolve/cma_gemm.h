@@ -1,4 +1,4 @@
-// The one matrix product of CMA-ES, in double precision: it samples, factorises and adapts.
+// The double-precision GEMM with which CMA-ES samples, factorises and adapts its covariance.
 //
 // Every entry is a chain of fused multiply-adds in the order of k. Tiling therefore changes no bit,
 // and each device tiles as suits it.
@@ -10,11 +10,11 @@
 enum { STRIP_WIDTH = 64, TILE_CELLS = STRIP_WIDTH * STRIP_WIDTH };
 
 // A matrix cut into strips of columns, [strip][row][STRIP_WIDTH], so that each operand of a tile is
-// one stretch of memory. Padding holds zeros.
+// contiguous. Padding holds zeros.
 typedef struct {
     double *cells;
-    int64_t
-        height; // rows in a strip; 0 for an upper triangle, whose strips end at the diagonal tile
+    // Rows in a strip; 0 for an upper triangle, whose strips end at the diagonal tile.
+    int64_t height;
 } TiledMatrix;
 
 HL_FN int64_t strip_count(int64_t columns) { return DIVIDE_UP(columns, STRIP_WIDTH); }

@@ -1,3 +1,4 @@
+// Samples the candidates of CMA-ES: genome = mean + sigma U^T z.
 #include "kernels/evolve/cholesky.h"
 #include "kernels/evolve/cma.h"
 
@@ -12,13 +13,13 @@ HL_FN void cma_sample_normals(const Cma *cma, int64_t row, int32_t column) {
 }
 CELL_KERNEL(cma_sample_normals, Cma)
 
-HL_FN void place(const Cma *cma, int64_t member, int64_t gene, double offset) {
+HL_FN void store_gene(const Cma *cma, int64_t member, int64_t gene, double offset) {
     cma->genomes[member * cma->population.stride + gene] =
         (float)fma(cma->step->sigma, offset, cma->mean[gene]);
 }
 
 HL_FN void cma_place_full(const Cma *cma, int64_t member, int32_t gene) {
-    place(cma, member, gene, *tiled_cell(cma->offsets, member, gene));
+    store_gene(cma, member, gene, *tiled_cell(cma->offsets, member, gene));
 }
 CELL_KERNEL(cma_place_full, Cma)
 
@@ -28,7 +29,7 @@ HL_FN void cma_place_diagonal(const Cma *cma, int64_t member, int32_t quad) {
     UNROLL
     for (int32_t i = 0; i < 4; i++) {
         int64_t gene = 4 * (int64_t)quad + i;
-        place(cma, member, gene, cma_deviation(cma, gene) * normals[i]);
+        store_gene(cma, member, gene, cma_deviation(cma, gene) * normals[i]);
     }
 }
 CELL_KERNEL(cma_place_diagonal, Cma)

@@ -1,7 +1,8 @@
+// The CMA-ES update: the mean, both evolution paths, the step size and the covariance.
 #include "kernels/evolve/cma.h"
 
-// Sums over the selected members are made in SHARES interleaved parts, on every device.
-enum { QUADS = STRIP_WIDTH / 4, SHARES = 16, STRIP_LANES = QUADS * SHARES };
+// Sums over the selected members are made in PARTS interleaved parts, on every device.
+enum { QUADS = STRIP_WIDTH / 4, PARTS = 16, STRIP_LANES = QUADS * PARTS };
 
 // The largest variance stays within a factor VARIANCE_DRIFT of 1, and the smallest within
 // VARIANCE_RANGE of the largest, so that all are normal floats.
@@ -20,16 +21,16 @@ HL_FN void cma_begin(const Cma *cma, int64_t gene) {
     *cma_variance(cma, gene) = 1;
     if (gene > 0) return;
     cma->step->sigma = cma->first_sigma;
-    cma->step->warmth = 0;
+    cma->step->path_variance = 0;
 }
 ITEM_KERNEL(cma_begin, Cma)
 
-// A share's sums for a strip of genes. The second is of w y, or of w z^2 if C is diagonal.
+// One part's sums for a strip of genes: `first` of w z, `second` of w y (w z^2 for a diagonal C).
 typedef struct {
     double first[STRIP_WIDTH], second[STRIP_WIDTH];
 } CmaSums;
 
-// Each z is drawn again, so that a diagonal search stores nothing but its genomes.
+// Each z is regenerated from its key, so that a diagonal search stores nothing but its genomes.
 HL_FN void add_member(const Cma *cma, int64_t strip, int32_t rank, bool diagonal, CmaSums *sums,
                       HlTeam across) {
     int64_t member = cma->ranked[rank].member;
@@ -55,15 +56,15 @@ HL_FN void add_member(const Cma *cma, int64_t strip, int32_t rank, bool diagonal
 // Moves the mean and the step-size path, for a strip of genes.
 HL_FN void cma_recombine(const Cma *cma, int64_t strip, HlTeam team) {
     CmaSums *sums = (CmaSums *)team.scratch;
-    HlTeam across = {team.lane % QUADS, QUADS, NULL}, down = {team.lane / QUADS, SHARES, NULL};
-    int32_t shares = MIN(SHARES, cma->mu);
-    HL_EACH (down, share, shares) {
+    HlTeam across = {team.lane % QUADS, QUADS, NULL}, down = {team.lane / QUADS, PARTS, NULL};
+    int32_t parts = MIN(PARTS, cma->mu);
+    HL_EACH (down, part, parts) {
         HL_EACH (across, quad, QUADS)
             for (int32_t i = 4 * quad; i < 4 * quad + 4; i++)
-                sums[share].first[i] = sums[share].second[i] = 0;
-        for (int32_t rank = share; rank < cma->mu; rank += SHARES) {
-            if (cma->diagonal) add_member(cma, strip, rank, true, &sums[share], across);
-            else add_member(cma, strip, rank, false, &sums[share], across);
+                sums[part].first[i] = sums[part].second[i] = 0;
+        for (int32_t rank = part; rank < cma->mu; rank += PARTS) {
+            if (cma->diagonal) add_member(cma, strip, rank, true, &sums[part], across);
+            else add_member(cma, strip, rank, false, &sums[part], across);
         }
     }
     hl_sync(team);
@@ -73,9 +74,9 @@ HL_FN void cma_recombine(const Cma *cma, int64_t strip, HlTeam team) {
     HL_EACH (team, i, genes) {
         int64_t gene = strip * STRIP_WIDTH + i;
         double z = 0, second = 0;
-        for (int32_t share = 0; share < shares; share++) {
-            z += sums[share].first[i];
-            second += sums[share].second[i];
+        for (int32_t part = 0; part < parts; part++) {
+            z += sums[part].first[i];
+            second += sums[part].second[i];
         }
         if (cma->diagonal) cma->selected.cells[gene] = r->cmu * second * *cma_variance(cma, gene);
         cma->shift[gene] = cma->diagonal ? cma_deviation(cma, gene) * z : second;
@@ -100,9 +101,9 @@ HL_FN void cma_adapt(const Cma *cma, int64_t index, HlTeam team) {
     GPU_UNROLL(8)
     for (int64_t i = 0; i < strip_count(cma->population.length); i++)
         squares += cma->path_squares[i];
-    step.warmth += r->cs * (2 - r->cs) * (1 - step.warmth);
+    step.path_variance += r->cs * (2 - r->cs) * (1 - step.path_variance);
     step.sigma *= hl_exp((float)((sqrt(squares) / r->expected_norm - 1) * r->cs / r->damping));
-    bool stalled = sqrt(squares / step.warmth) >= r->stall_norm;
+    bool stalled = sqrt(squares / step.path_variance) >= r->stall_norm;
     double gain = stalled ? 0 : sqrt(r->cc * (2 - r->cc) * r->mu_effective);
     double decay = 1 - r->c1 - r->cmu + (stalled ? r->c1 * r->cc * (2 - r->cc) : 0);
 
@@ -121,7 +122,7 @@ HL_FN void cma_adapt(const Cma *cma, int64_t index, HlTeam team) {
 }
 TEAM_KERNEL(cma_adapt, Cma, STRIP_LANES)
 
-// Without selection pressure sigma and C wander without bound, and on a gradient they explode.
+// Without selection pressure sigma and C wander without bound, and on a linear slope they explode.
 // Moving C's scale into sigma leaves the search as it was; only the bounds change it.
 HL_FN void cma_steady(const Cma *cma, int64_t index, HlTeam team) {
     double *maxima = (double *)team.scratch, largest = 0, scale = 1;
@@ -156,8 +157,8 @@ void cma_reset(const Cma *cma, Queue *queue) {
 
 void cma_update(const Cma *cma, Queue *queue) {
     int32_t genes = cma->population.length;
-    Grid strips = grid_teams(strip_count(genes), STRIP_LANES, sizeof(CmaSums[SHARES]),
-                             200 * (int64_t)cma->mu);
+    Grid strips =
+        grid_teams(strip_count(genes), STRIP_LANES, sizeof(CmaSums[PARTS]), 200 * (int64_t)cma->mu);
     cma_recombine_launch(queue, strips, cma);
     cma_adapt_launch(queue, grid_teams(1, STRIP_LANES, 0, 1), cma);
     if (!cma->diagonal) {

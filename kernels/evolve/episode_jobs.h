@@ -1,4 +1,4 @@
-// The episodes that a population plays, and the rules that every way of playing them shares.
+// The episodes that a population must play, and the rules that every way of playing them follows.
 #ifndef KERNELS_EVOLVE_EPISODE_JOBS_H
 #define KERNELS_EVOLVE_EPISODE_JOBS_H
 
@@ -6,7 +6,7 @@
 #include "kernels/evolve/population.h"
 #include "kernels/rl/env_batch.h"
 
-// Trial t is run t % runs of member t / runs.
+// A job is one episode of one member: job t is run t % runs of member t / runs.
 typedef struct {
     EnvBatch batch;
     HlActionSpace space;
@@ -14,22 +14,22 @@ typedef struct {
     Population population;
     int32_t runs;
     int32_t last_step; // at which an episode is cut short; 0 for none
-    float penalty;     // for reaching it
+    float penalty;     // added to the return of an episode that reaches last_step
     float action_gain; // see job_value
     bool trains;       // the population is a generation, and not a policy under evaluation
-    bool shares_seed;  // every member meets the same episodes
+    bool shares_seed;  // every member plays the same episodes
     bool skips_repeated_frames;
     uint64_t seed;
 
-    int64_t first, count; // the trials to play
-    Episode *episodes;    // a result for each trial of the population
+    int64_t first, count; // the jobs to play
+    Episode *episodes;    // a result for each job of the population
 } EpisodeJobs;
 
-// Run k of a generation is environment number S + k + 1, with S from 1 to 9999, which in heist
-// can name the level. An evaluation's numbers lie far from those.
+// Run k of a generation uses environment index S + k + 1, with S from 1 to 9999; in heist the index
+// can choose the level. An evaluation's indices lie far from those.
 HL_FN RngKey job_rng_key(const EpisodeJobs *t, int64_t member, int32_t run) {
     const int64_t evaluation = (int64_t)1 << 48;
-    // Mirror images must meet the same luck, or their difference would measure it.
+    // A mirrored pair must play the same episodes, or its difference in fitness would measure luck.
     int64_t group = t->shares_seed ? 0 : t->population.noise ? member / 2 : member;
     HlRng rng = t->trains ? hl_rng(t->seed, RANDOM_EPISODES, (uint64_t)group,
                                    (uint64_t)*t->population.generation)
@@ -43,8 +43,9 @@ HL_FN RngKey job_rng_key(const EpisodeJobs *t, int64_t member, int32_t run) {
 
 HL_FN float not_a_number(void) { return hl_bits_float(0x7fc00000u); }
 
-// An output of 1 is the high bound. The low one is -1 with a gain of a half, and 0 with a gain
-// of 1. With a gain of 0, or without both bounds, outputs are only clipped.
+// Maps an output to a continuous action. An output of 1 gives the high bound. The low bound comes
+// from -1 if action_gain is 1/2, and from 0 if it is 1. With a gain of 0, or without both bounds,
+// outputs are only clipped.
 HL_FN float job_value(const EpisodeJobs *t, int32_t component, float output) {
     const float low = t->space.low[component], high = t->space.high[component];
     const float gain = t->action_gain * (high - low);
@@ -52,16 +53,16 @@ HL_FN float job_value(const EpisodeJobs *t, int32_t component, float output) {
     return hl_clamp(scales ? fmaf(output, gain, high - gain) : output, low, high);
 }
 
-// The first legal arg-max of each component's outputs, or the outputs as values within their
-// bounds. False if an output is NaN or nothing is legal.
+// Chooses the first legal arg-max of each component's outputs, or job_value for continuous actions.
+// False if an output is NaN or nothing is legal.
 HL_FN bool job_choose(const EpisodeJobs *t, const float *outputs, const uint8_t *mask,
                       HlAction *action) {
     const HlActionSpace *space = &t->space;
-    bool sound = true;
+    bool ok = true;
     NO_UNROLL
     for (int32_t j = 0, first = 0; j < space->count; j++) {
         if (space->kind == HL_CONTINUOUS) {
-            sound &= outputs[j] == outputs[j];
+            ok &= outputs[j] == outputs[j];
             action[j].value = job_value(t, j, outputs[j]);
             continue;
         }
@@ -71,18 +72,18 @@ HL_FN bool job_choose(const EpisodeJobs *t, const float *outputs, const uint8_t 
         for (int32_t i = 0; i < space->choices[j]; i++) {
             float output = outputs[first + i];
             bool better = (!mask || mask[first + i]) & ((best < 0) | (output > most));
-            sound &= output == output;
+            ok &= output == output;
             best = better ? i : best;
             most = better ? output : most;
         }
-        sound &= best >= 0;
+        ok &= best >= 0;
         action[j].choice = best;
         first += space->choices[j];
     }
-    return sound;
+    return ok;
 }
 
-// Whether this step ends the trial, whose result is then stored.
+// Whether this step ends the job. If so, stores its result.
 HL_FN bool job_ends(const EpisodeJobs *t, int64_t job, StepResult outcome) {
     bool cut = outcome.episode.length == t->last_step;
     if (cut) outcome.episode.total_reward += t->penalty;
@@ -90,13 +91,13 @@ HL_FN bool job_ends(const EpisodeJobs *t, int64_t job, StepResult outcome) {
     return cut || outcome.done != DONE_NONE;
 }
 
-// For a brain that cannot act. The attempt counts as a step.
+// Gives the job a return of NaN, because its brain could not act. The attempt counts as a step.
 HL_FN void job_fails(const EpisodeJobs *t, int64_t job, int32_t step) {
     Episode episode = {not_a_number(), step};
     t->episodes[job] = episode;
 }
 
-// The resident episode: its most lanes, and where its parts lie in scratch memory, in bytes.
+// For team_episode.h: a team's most lanes, and the byte offsets of its arrays in scratch memory.
 enum { EPISODE_LANES = 256, LIGHT_EPISODE_LANES = 128 };
 
 typedef struct {

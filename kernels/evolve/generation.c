@@ -1,3 +1,4 @@
+// The kernels that compute each member's fitness, and a generation's summary and report.
 #include "kernels/evolve/generation.h"
 
 HL_FN void generation_score(const Generation *g, int64_t index) {
@@ -36,47 +37,47 @@ HL_FN void generation_report(const Generation *g, int64_t index) {
 }
 ITEM_KERNEL(generation_report, Generation)
 
-// Of the shortfalls from the best fitness, which keeps the variance accurate.
+// Sums of the differences from the best fitness, which keep the variance accurate.
 typedef struct {
     double sum, squares;
     int64_t steps, nans;
-} Strand;
+} PartialSums;
 
-// The sums take the same order on every device: strands of members, then a tree.
+// The sums take the same order on every device: SUMMARY_LANES interleaved parts, then a tree.
 HL_FN void generation_summarise(const Generation *g, int64_t index, HlTeam team) {
     const Ranking *r = &g->ranking;
-    Strand *strands = (Strand *)team.scratch;
+    PartialSums *partials = (PartialSums *)team.scratch;
     double most = r->fitness[r->by_fitness[0].member];
     HL_EACH (team, i, SUMMARY_LANES) {
-        Strand strand = {0, 0, 0, 0};
+        PartialSums partial = {0, 0, 0, 0};
         GPU_UNROLL(8)
         for (int64_t member = i; member < r->size; member += SUMMARY_LANES) {
             double gap = r->fitness[member] - most;
-            strand.nans += gap != gap;
+            partial.nans += gap != gap;
             gap = gap == gap ? gap : 0;
-            strand.sum += gap;
-            strand.squares += gap * gap;
-            strand.steps += r->steps[member];
+            partial.sum += gap;
+            partial.squares += gap * gap;
+            partial.steps += r->steps[member];
         }
-        strands[i] = strand;
+        partials[i] = partial;
     }
     for (int32_t half = SUMMARY_LANES / 2; half > 0; half /= 2) {
         hl_sync(team);
         HL_EACH (team, i, half) {
-            strands[i].sum += strands[half + i].sum;
-            strands[i].squares += strands[half + i].squares;
-            strands[i].steps += strands[half + i].steps;
-            strands[i].nans += strands[half + i].nans;
+            partials[i].sum += partials[half + i].sum;
+            partials[i].squares += partials[half + i].squares;
+            partials[i].steps += partials[half + i].steps;
+            partials[i].nans += partials[half + i].nans;
         }
     }
     if (team.lane != 0) return;
-    Strand all = strands[0];
-    int64_t sound = MAX(r->size - all.nans, 1);
-    double gap = all.sum / (double)sound, variance = all.squares / (double)sound - gap * gap;
+    PartialSums all = partials[0];
+    int64_t valid = MAX(r->size - all.nans, 1);
+    double gap = all.sum / (double)valid, variance = all.squares / (double)valid - gap * gap;
     GenerationSummary summary = {g->summary->all_steps + all.steps,
                                  all.steps,
                                  all.nans,
-                                 r->fitness[r->by_fitness[sound - 1].member],
+                                 r->fitness[r->by_fitness[valid - 1].member],
                                  most + gap,
                                  sqrt(MAX(variance, 0.0)),
                                  most};

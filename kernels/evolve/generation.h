@@ -36,11 +36,11 @@ typedef struct {
     const double *sigma;     // may be NULL
     GenerationSummary *summary;
     Report *report;
-    int64_t first;      // of the members that this rank plays
+    int64_t first;      // the first member that this rank plays
     int32_t cut_length; // of episodes that count as cut in the report, or 0
 } Generation;
 
-// An item for each of those.
+// An item for each member that this rank plays: sets its fitness and steps.
 DECLARE_KERNEL(generation_score, Generation)
 // One team, after the ranking. It also reports.
 DECLARE_KERNEL(generation_summarise, Generation)

@@ -1,3 +1,4 @@
+// Updates the hall of fame on the device. Genomes are compared by a 64-bit fingerprint.
 #include "kernels/evolve/hall_of_fame.h"
 
 enum { SCREEN_LANES = 128, SCREEN_TEAMS = 1024, ASSIGN_LANES = 512 };
@@ -44,8 +45,8 @@ HL_FN int32_t hall_find(const HallOfFame *hall, int32_t count, uint64_t print, H
     return count - (int32_t)team_sum(team, behind);
 }
 
-// Selection fills a stored population with copies of the famous. Many teams recognise them here,
-// so that the one team that changes the hall need not.
+// Selection fills a stored population with copies of the hall's members. Many teams mark those
+// here, so that the one team that updates the hall can skip them.
 HL_FN void hall_screen(const OfferArgs *a, int64_t first, HlTeam team) {
     const HallOfFame *hall = &a->hall;
     const Population *p = &a->population;
@@ -90,8 +91,8 @@ HL_FN void hall_promote(const HallOfFame *hall, int32_t from, HallEntry entry, H
     hl_sync(team);
 }
 
-// Takes candidates from the best down, each through the first vacancy's row. Whoever is pushed out
-// of a full hall becomes that vacancy.
+// Takes candidates from the best down, and writes each genome into the first vacant entry's row. An
+// entry that is pushed out of a full hall becomes that vacant entry.
 HL_FN void hall_assign(const OfferArgs *a, int64_t index, HlTeam team) {
     const HallOfFame *hall = &a->hall;
     int32_t count = (int32_t)hall->count[index];
@@ -120,6 +121,7 @@ TEAM_KERNEL(hall_assign, OfferArgs, ASSIGN_LANES)
 void hall_plan(HallOfFame *hall, const Population *population, Memory *memory) {
     hall->length = population->length;
     buffer_persist(MEMORY_ADD(memory, hall->count, 1), "hall.count", TENSOR_I64);
+    SAVED_STRUCT(HallEntry, 32);
     buffer_persist(MEMORY_ADD(memory, hall->members, hall_rows(hall)), "hall.members", TENSOR_U8);
     buffer_persist(MEMORY_ADD(memory, hall->genomes, hall_rows(hall) * hall->length),
                    "hall.genomes", TENSOR_F32);

@@ -17,9 +17,9 @@ typedef struct {
 typedef struct {
     int32_t capacity, length;
     int64_t *count;
-    HallEntry *members; // [hall_rows]: `count` with the best first, then vacancies that hold a row
+    HallEntry *members; // [hall_rows]: `count` entries, best first, then vacant ones that own a row
     float *genomes;     // [hall_rows][length]
-    bool *known;        // working memory, for each place in a ranking
+    bool *known; // working memory: the candidate at each place of a ranking is already in the hall
 } HallOfFame;
 
 HL_FN int64_t hall_rows(const HallOfFame *hall) { return hall->capacity + 1; }

@@ -1,3 +1,4 @@
+// The lockstep kernels: assigning jobs to slots, and each slot's forward pass.
 #include "kernels/evolve/lockstep.h"
 
 #include "kernels/evolve/brain/forward.h"
@@ -43,16 +44,16 @@ HL_FN void forward_in(const Lockstep *a, int64_t env, float *work, HlTeam team) 
     atomic_add(&a->tally->finished, 1);
 }
 
-// Two copies on a GPU, so that the usual one knows its work to be in shared memory.
+// forward_in is inlined twice on a GPU, so that the usual copy knows `work` is in shared memory.
 HL_FN void lockstep_forward(const Lockstep *a, int64_t env, HlTeam team) {
-    float *near = (float *)team.scratch + TEAM_SUM_SCRATCH / sizeof(float);
+    float *scratch_work = (float *)team.scratch + TEAM_SUM_SCRATCH / sizeof(float);
     if (HL_GPU && !a->work) {
-        // Convolutions pass over the padding of the images, which come before the band.
-        HL_EACH (team, i, a->jobs.brain.pixels ? a->jobs.brain.band : 0) near[i] = 0.0f;
+        // Convolutions read the padding of the images, which lie before the band in `work`.
+        HL_EACH (team, i, a->jobs.brain.pixels ? a->jobs.brain.band : 0) scratch_work[i] = 0.0f;
         hl_sync(team);
-        forward_in(a, env, near, team);
+        forward_in(a, env, scratch_work, team);
     } else {
-        forward_in(a, env, a->work ? a->work + env * a->work_floats : near, team);
+        forward_in(a, env, a->work ? a->work + env * a->work_floats : scratch_work, team);
     }
 }
 OCCUPANCY_TEAM_KERNEL(lockstep_forward, Lockstep, EPISODE_LANES, 2)

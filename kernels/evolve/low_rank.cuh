@@ -3,8 +3,8 @@
 //   (W +- sigma r c') x = W x +- sigma (c . x) r
 //
 // A warp plays 32 episodes, one on each lane, as two tiles of 16 rows. Rows g and g + 8 of a tile
-// are the two members of its pair g. W x is one product for all of them. The terms of the noise are
-// products too: x times all eight pairs' c, of which each row keeps its own, and that times r.
+// are the two members of its pair g. W x is one GEMM for all of them. The noise takes two more: x
+// times all eight pairs' c, of which each row keeps its own, and that times r.
 //
 // The includer has defined EnvInstance, instance_step, instance_reset and instance_observe.
 #ifndef KERNELS_EVOLVE_LOW_RANK_CUH
@@ -14,7 +14,7 @@
 #include "kernels/evolve/low_rank.h"
 #include "kernels/fused/tiles.cuh"
 
-// Operands lie in the order in which the lanes load them, so no two lanes meet in a bank.
+// Stores operands in the order in which the lanes load them, which avoids bank conflicts.
 HL_FN void low_rank_load_weights(const LowRankEpisodes *a, float *biases, uint4 *blocks) {
     const float *genome = a->jobs.population.genomes;
     NO_UNROLL
@@ -39,13 +39,13 @@ HL_FN void low_rank_load_weights(const LowRankEpisodes *a, float *biases, uint4 
     }
 }
 
-// Factor first + i of a pair times a size, in bf16. It is zero where i is past the count.
+// Factor first + i of a pair (1 or -1) times `size`, in bf16. It is zero if i >= count.
 HL_FN uint32_t low_rank_factor(const uint32_t *signs, int32_t first, int32_t i, int32_t count,
                                uint32_t size) {
     return i < count ? size | factor_bit(signs, first + i) << 15 : 0u;
 }
 
-// Fills the lane's own words of both tiles' slices, with sigma c and r. `signs` is room for 16
+// Fills the lane's own words of both tiles' slices, with sigma c and r. `signs` is scratch for 16
 // pairs' bits.
 HL_FN void low_rank_load_factors(const LowRankEpisodes *a, int64_t first_pair, uint32_t *signs,
                                  uint2 *slices) {
@@ -135,7 +135,7 @@ template <bool NOISY, int N> HL_FN void tile_close(TilePass &pass, Sums (&sums)[
     }
 }
 
-template <bool RELU> HL_FN void tile_fire(Block &x, const Sums &sums) {
+template <bool RELU> HL_FN void tile_activate(Block &x, const Sums &sums) {
     UNROLL
     for (int32_t i = 0; i < 4; i++) {
         float low = sums[i / 2][i % 2 * 2], high = sums[i / 2][i % 2 * 2 + 1];
@@ -149,7 +149,7 @@ template <bool RELU, bool NOISY, int N, int K>
 HL_FN void tile_layer(TilePass &pass, Sums (&sums)[N], const Sums (&before)[K]) {
     Block x[K];
     UNROLL
-    for (int32_t k = 0; k < K; k++) tile_fire<RELU>(x[k], before[k]);
+    for (int32_t k = 0; k < K; k++) tile_activate<RELU>(x[k], before[k]);
     __syncwarp();
     tile_open<NOISY>(pass, sums);
     UNROLL
@@ -186,7 +186,7 @@ HL_FN void tile_forward(const LowRankEpisodes *a, TilePass pass, float *rows, in
     }
 }
 
-// Whether the lane's trial goes on.
+// Chooses the lane's action and steps its environment. Returns whether its job goes on.
 HL_FN bool low_rank_act(const LowRankEpisodes *a, const EnvBatch *batch, EnvInstance *instance,
                         int64_t job, float *obs) {
     const EpisodeJobs *t = &a->jobs;
@@ -220,7 +220,7 @@ HL_FN void low_rank_play(const LowRankEpisodes *a, TilePass pass, uint2 *slices,
     EnvBatch batch = batch_from(&t->batch, &key, 0);
     EnvInstance instance = {};
     instance_reset(&batch, &instance, 0, hl_alone());
-    // A tile's product reads the rows that have no trial too.
+    // A tile's GEMM also reads the rows that have no job.
     NO_UNROLL
     for (int32_t i = 0; !live && i < batch.obs.inputs; i++) obs[i] = 0.0f;
 

@@ -1,4 +1,4 @@
-// The CPU's version of low_rank.cuh, in fp32. A slot whose trial is over takes the next.
+// The CPU's version of low_rank.cuh, in fp32. A slot whose job is over takes the next.
 //
 // The includer has defined EnvInstance, instance_step, instance_reset and instance_observe.
 #ifndef KERNELS_EVOLVE_LOW_RANK_CPU_H
@@ -11,7 +11,7 @@ HL_FN EnvBatch low_rank_batch(const EnvBatch *batch, const LowRankTile *tile, in
     return batch_from(batch, &key, 0);
 }
 
-// Frees the slots for which `over` is set, and gives the count of the others.
+// Frees the slots for which `over` is set, packs the others at the front, and returns their count.
 HL_FN int32_t low_rank_vacate(LowRankTile *tile, const LowRankEpisodes *a, EnvInstance *instances,
                               const bool *over, int32_t slots) {
     for (int32_t slot = slots - 1; slot >= 0; slot--) {
@@ -22,7 +22,7 @@ HL_FN int32_t low_rank_vacate(LowRankTile *tile, const LowRankEpisodes *a, EnvIn
     return slots;
 }
 
-// Whether every slot could act. Those that could not have failed.
+// Whether every slot could act. Fails the jobs of those that could not.
 HL_FN bool low_rank_check(const LowRankTile *tile, const EpisodeJobs *t,
                           const EnvInstance *instances, bool *over, int32_t slots) {
     bool all = true;

@@ -1,3 +1,4 @@
+// Sets up a tile's slots, and runs its layers with their rank-1 noise.
 #include "kernels/evolve/low_rank_tile.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ void low_rank_tile_open(LowRankTile *tile, const LowRankEpisodes *a) {
             for (int32_t slot = 0; slot < TILE_SLOTS; slot++)
                 tile->biases[i][row][slot] = l->biases < 0 ? 0.0f : p->genomes[l->biases + row];
     }
-    // Idle slots are computed too, and leftovers that are subnormal would stall them.
+    // Idle slots are computed too, and stale subnormal numbers would slow the CPU.
     memset(tile->factors, 0, sizeof *tile->factors * (size_t)p->factor_count);
     memset(tile->sigmas, 0, sizeof tile->sigmas);
 }
@@ -77,7 +78,7 @@ void low_rank_tile_act(LowRankTile *tile, const LowRankEpisodes *a, int32_t slot
         float *x = tile->x[i % 2], *y = tile->x[1 - i % 2];
         small_gemm(&(SmallGemm){y, tile->biases[i][0], TILE_SLOTS,
                                 t->population.genomes + l->weights, l->inputs, 1, x, l->outputs,
-                                width, l->inputs, FINISH_PLAIN});
+                                width, l->inputs, EPILOGUE_NONE});
         if (t->population.noise) add_noise(tile, l, x, y, width);
         neurons_fire(t->brain.layers[i].activation, y, y, l->outputs * width, hl_alone());
     }

@@ -1,11 +1,11 @@
-// On a CPU, a core passes a tile of members through the network that they share, with a member in
-// each lane of its vectors. low_rank.cuh gives the method.
+// The CPU's forward pass under noise of rank 1: a core takes a tile of members through the mean's
+// weights, with a member in each vector lane. low_rank.cuh gives the method.
 #ifndef KERNELS_EVOLVE_LOW_RANK_TILE_H
 #define KERNELS_EVOLVE_LOW_RANK_TILE_H
 
 #include "kernels/evolve/low_rank.h"
 
-enum { TILE_SLOTS = 64, TILE_JOBS = 128 }; // at once, and for each index of a launch
+enum { TILE_SLOTS = 64, TILE_JOBS = 128 }; // slots in a tile; jobs for each index of a launch
 
 enum {
     LOW_RANK_MAX_FACTORS =
@@ -13,7 +13,7 @@ enum {
     LOW_RANK_MAX_WORDS = LOW_RANK_INPUTS + LOW_RANK_OUTPUTS / 4 // of an observation
 };
 
-// It lives in a worker's scratch memory. The slots that play are the first ones.
+// It lives in a worker's scratch memory. The active slots come first.
 typedef struct {
     _Alignas(64) float x[2][LOW_RANK_INPUTS * TILE_SLOTS]; // a layer's inputs and its outputs
     float biases[LOW_RANK_LAYERS][LOW_RANK_HIDDEN][TILE_SLOTS];
@@ -27,10 +27,10 @@ typedef struct {
 } LowRankTile;
 
 void low_rank_tile_open(LowRankTile *tile, const LowRankEpisodes *a);
-// Gives a slot its trial's noise and streams.
+// Gives a slot its job's noise and random streams.
 void low_rank_tile_slot(LowRankTile *tile, const LowRankEpisodes *a, int32_t slot, int64_t job);
 void low_rank_tile_move(LowRankTile *tile, const LowRankEpisodes *a, int32_t to, int32_t from);
-// From the observations of the first slots to their actions.
+// Computes the actions of the first `slots` slots from their observations.
 void low_rank_tile_act(LowRankTile *tile, const LowRankEpisodes *a, int32_t slots);
 
 #endif

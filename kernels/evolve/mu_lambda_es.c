@@ -1,3 +1,4 @@
+// The kernels of the (mu + lambda) ES: initialisation, mutation, crossover and selection.
 #include "kernels/evolve/mu_lambda_es.h"
 
 // A team takes one tile of one genome.
@@ -16,20 +17,19 @@ HL_FN Tile tile_of(const MuLambdaEs *b, int64_t index) {
     return tile;
 }
 
-// Each member has two of the population's streams of noise: the even one for its normal numbers,
-// and this one.
-HL_FN void draw_units(const Population *p, int64_t member, int32_t quad, float *units) {
+// Four uniform numbers. Member m uses noise stream 2 m for normal numbers, and 2 m + 1 for these.
+HL_FN void sample_uniforms(const Population *p, int64_t member, int32_t quad, float *units) {
     HlRng rng = noise_stream(p, 2 * member + 1, quad);
     UNROLL
     for (int32_t j = 0; j < 4; j++) units[j] = hl_rng_unit(&rng);
 }
 
-HL_FN void mu_lambda_found(const MuLambdaEs *b, int64_t index, HlTeam team) {
+HL_FN void mu_lambda_start(const MuLambdaEs *b, int64_t index, HlTeam team) {
     Tile tile = tile_of(b, index);
     float *parent = b->parents + tile.member * b->population.length;
     HL_EACH (team, quad, DIVIDE_UP(tile.size, 4)) {
         float units[4];
-        draw_units(&b->population, tile.member, tile.begin / 4 + quad, units);
+        sample_uniforms(&b->population, tile.member, tile.begin / 4 + quad, units);
         UNROLL
         for (int32_t j = 0; j < 4; j++) {
             int32_t i = tile.begin + 4 * quad + j;
@@ -40,8 +40,8 @@ HL_FN void mu_lambda_found(const MuLambdaEs *b, int64_t index, HlTeam team) {
         }
     }
 }
-DECLARE_KERNEL(mu_lambda_found, MuLambdaEs)
-TEAM_KERNEL(mu_lambda_found, MuLambdaEs, LANES)
+DECLARE_KERNEL(mu_lambda_start, MuLambdaEs)
+TEAM_KERNEL(mu_lambda_start, MuLambdaEs, LANES)
 
 HL_FN int32_t guest_count(const MuLambdaEs *b) {
     return (int32_t)MIN(b->options.extra_from_hof, *b->hall.count);
@@ -52,26 +52,28 @@ HL_FN HlRng mu_lambda_stream(const MuLambdaEs *b, RandomPurpose purpose, int64_t
                   (uint64_t)*b->population.generation);
 }
 
-// Selection sampling: all subsets are equally likely. Stream 0 is free, as member 0 is a parent.
-HL_FN void mu_lambda_invite(const MuLambdaEs *b, int64_t index) {
+// Picks hall members for the mating pool by selection sampling, so all subsets are equally likely.
+// Stream 0 is free, as member 0 is a parent.
+HL_FN void mu_lambda_draw_from_hall(const MuLambdaEs *b, int64_t index) {
     HlRng rng = mu_lambda_stream(b, RANDOM_BREEDING, index);
     int32_t count = (int32_t)*b->hall.count, wanted = guest_count(b);
     for (int32_t i = 0; wanted > 0; i++)
-        if (hl_rng_below(&rng, count - i) < wanted) b->guests[--wanted] = b->hall.members[i].row;
+        if (hl_rng_below(&rng, count - i) < wanted)
+            b->hall_parents[--wanted] = b->hall.members[i].row;
 }
-DECLARE_KERNEL(mu_lambda_invite, MuLambdaEs)
-ITEM_KERNEL(mu_lambda_invite, MuLambdaEs)
+DECLARE_KERNEL(mu_lambda_draw_from_hall, MuLambdaEs)
+ITEM_KERNEL(mu_lambda_draw_from_hall, MuLambdaEs)
 
 HL_FN const float *pool_member(const MuLambdaEs *b, int64_t index) {
     int32_t mu = b->options.mu, length = b->population.length;
     return index < mu ? b->parents + index * length
-                      : b->hall.genomes + b->guests[index - mu] * length;
+                      : b->hall.genomes + b->hall_parents[index - mu] * length;
 }
 
 // From 0 to limit - 1, but not `taken`.
-HL_FN int32_t draw_another(HlRng *rng, int32_t limit, int32_t taken) {
-    int32_t drawn = hl_rng_below(rng, limit - 1);
-    return drawn + (drawn >= taken);
+HL_FN int32_t sample_other(HlRng *rng, int32_t limit, int32_t taken) {
+    int32_t sampled = hl_rng_below(rng, limit - 1);
+    return sampled + (sampled >= taken);
 }
 
 HL_FN float power_of_two(float x) { return hl_exp(0.693147181f * x); }
@@ -82,7 +84,7 @@ HL_FN void copy_genes(float *to, const float *from, int32_t count, HlTeam team) 
     HL_EACH (team, i, count) to[i] = from[i];
 }
 
-// The four genes that share a draw lie a quarter of the tile apart, so that neighbouring lanes
+// The four genes of one Philox block lie a quarter of the tile apart, so that neighbouring lanes
 // touch neighbouring genes.
 HL_FN void mutate_some(const MuLambdaEs *b, Tile tile, float *child, const float *parent,
                        HlTeam team) {
@@ -94,7 +96,7 @@ HL_FN void mutate_some(const MuLambdaEs *b, Tile tile, float *child, const float
     HL_EACH (team, quad, quads) {
         float normals[4], units[4];
         noise_normals(&b->population, 2 * tile.member, tile.begin / 4 + quad, normals);
-        draw_units(&b->population, tile.member, tile.begin / 4 + quad, units);
+        sample_uniforms(&b->population, tile.member, tile.begin / 4 + quad, units);
         UNROLL
         for (int32_t j = 0; j < 4; j++) {
             int32_t i = quad + j * quads;
@@ -130,7 +132,7 @@ HL_FN void cross(const MuLambdaEs *b, Tile tile, float *child, const float *firs
                  const float *second, HlRng *rng, HlTeam team) {
     int32_t length = b->population.length, from = length;
     if (hl_rng_below(rng, 2)) from = 1 + hl_rng_below(rng, length);
-    int32_t to = 1 + draw_another(rng, length, from - 1);
+    int32_t to = 1 + sample_other(rng, length, from - 1);
     int32_t low = MIN(from, to), high = MAX(from, to);
     GPU_UNROLL(4)
     INDEPENDENT
@@ -151,7 +153,7 @@ HL_FN void mu_lambda_mate(const MuLambdaEs *b, int64_t index, HlTeam team) {
     int32_t pool = b->options.mu + guest_count(b), first = hl_rng_below(&rng, pool);
     const float *parent = pool_member(b, first);
     if (pool > 1 && hl_rng_unit(&rng) >= b->options.mutpb) {
-        const float *partner = pool_member(b, draw_another(&rng, pool, first));
+        const float *partner = pool_member(b, sample_other(&rng, pool, first));
         cross(b, tile, child, parent, partner, &rng, team);
     } else if (b->options.strategy_parameter_per_gene) {
         mutate_all(b, tile, child, parent, team);
@@ -162,7 +164,7 @@ HL_FN void mu_lambda_mate(const MuLambdaEs *b, int64_t index, HlTeam team) {
 DECLARE_KERNEL(mu_lambda_mate, MuLambdaEs)
 TEAM_KERNEL(mu_lambda_mate, MuLambdaEs, LANES)
 
-// Of equal entrants the first drawn wins, so that on a plateau children replace parents.
+// On a tie the entrant sampled first wins, so that on a plateau children replace parents.
 HL_FN int32_t tournament(const MuLambdaEs *b, int64_t number) {
     HlRng rng = mu_lambda_stream(b, RANDOM_SELECTION, number);
     Ranked winner = b->by_score[hl_rng_below(&rng, b->population.size)];
@@ -173,7 +175,7 @@ HL_FN int32_t tournament(const MuLambdaEs *b, int64_t number) {
     return winner.member;
 }
 
-// Member mu stands for the policy.
+// Copies the selected candidates into the parents. Member mu stands for the policy.
 HL_FN void mu_lambda_keep(const MuLambdaEs *b, int64_t index, HlTeam team) {
     Tile tile = tile_of(b, index);
     int64_t length = b->population.length;

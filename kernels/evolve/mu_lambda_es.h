@@ -1,6 +1,7 @@
 // A (mu + lambda) evolution strategy whose genomes carry their own rates of mutation.
 //
-// The brain's genes are followed by two strategy genes, q and s, or by one s for each of them.
+// The brain's genes are followed by two strategy genes, q (mutation rate) and s (deviation), or by
+// one s for each brain gene.
 #ifndef KERNELS_EVOLVE_MU_LAMBDA_ES_H
 #define KERNELS_EVOLVE_MU_LAMBDA_ES_H
 
@@ -18,11 +19,11 @@ typedef struct {
     Population population;
     HallOfFame hall;
     const Ranked *by_score;
-    float *parents;    // [mu][length]
-    float *candidates; // [mu + lambda_][length]: the population's genomes, parents first
-    int64_t *guests;   // [extra_from_hof]: rows of the hall that have joined the mating pool
-    float *policy;     // [genes]
-    bool seeded;       // the first parents take their brain from the policy
+    float *parents;        // [mu][length]
+    float *candidates;     // [mu + lambda_][length]: the population's genomes, parents first
+    int64_t *hall_parents; // [extra_from_hof]: rows of the hall that have joined the mating pool
+    float *policy;         // [genes]
+    bool seeded;           // the first parents copy their brain genes from the policy
 } MuLambdaEs;
 
 #if !HL_GPU

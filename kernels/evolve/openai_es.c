@@ -1,3 +1,4 @@
+// The kernels of OpenAI-ES: centred ranks, the weighted sum of the noise, and Adam's step.
 #include "kernels/evolve/openai_es.h"
 
 enum { MAX_SLICES = 128 };
@@ -33,50 +34,50 @@ HL_FN int32_t pair_weight(const OpenAiEs *a, int64_t pair) {
     return a->ranks[2 * pair] - a->ranks[2 * pair + 1];
 }
 
-// One team's work.
+// One team's work: a slice of the pairs, for a tile of the genes.
 typedef struct {
     int32_t slice, begin, size; // its genes
     double *sums;               // [size]
 } TileSums;
 
-HL_FN TileSums share_of(const OpenAiEs *a, int64_t index) {
+HL_FN TileSums tile_of(const OpenAiEs *a, int64_t index) {
     int32_t slice = (int32_t)index / a->tiles, begin = (int32_t)index % a->tiles * a->tile;
-    TileSums share = {slice, begin, MIN(a->tile, a->population.length - begin),
-                      a->sums + (int64_t)slice * a->population.length + begin};
-    return share;
+    TileSums tile = {slice, begin, MIN(a->tile, a->population.length - begin),
+                     a->sums + (int64_t)slice * a->population.length + begin};
+    return tile;
 }
 
 enum { FULL_QUADS = 128, FULL_TILE = 4 * FULL_QUADS };
 
 // A lane touches only its own part of the scratch memory.
 HL_FN void openai_sum_full(const OpenAiEs *a, int64_t index, HlTeam team) {
-    TileSums share = share_of(a, index);
-    int32_t quads = DIVIDE_UP(share.size, 4);
+    TileSums tile = tile_of(a, index);
+    int32_t quads = DIVIDE_UP(tile.size, 4);
     float *sums = (float *)team.scratch; // [4][FULL_QUADS]
     HL_EACH (team, quad, quads)
         for (int32_t j = 0; j < 4; j++) sums[j * FULL_QUADS + quad] = 0;
-    for (int32_t pair = share.slice; pair < a->population.size / 2; pair += a->slices) {
+    for (int32_t pair = tile.slice; pair < a->population.size / 2; pair += a->slices) {
         float weight = (float)pair_weight(a, pair);
         INDEPENDENT
         HL_EACH (team, quad, quads) {
             float normals[4];
-            noise_normals(&a->population, pair, share.begin / 4 + quad, normals);
+            noise_normals(&a->population, pair, tile.begin / 4 + quad, normals);
             UNROLL
             for (int32_t j = 0; j < 4; j++)
                 sums[j * FULL_QUADS + quad] = fmaf(weight, normals[j], sums[j * FULL_QUADS + quad]);
         }
     }
     HL_EACH (team, quad, quads)
-        for (int32_t j = 0; j < MIN(4, share.size - 4 * quad); j++)
-            share.sums[4 * quad + j] = sums[j * FULL_QUADS + quad];
+        for (int32_t j = 0; j < MIN(4, tile.size - 4 * quad); j++)
+            tile.sums[4 * quad + j] = sums[j * FULL_QUADS + quad];
 }
 DECLARE_KERNEL(openai_sum_full, OpenAiEs)
 TEAM_KERNEL(openai_sum_full, OpenAiEs, FULL_QUADS)
 
-// Low-rank noise is a sum of terms, `rank` for each pair, and a team takes a batch of them at once.
-// A bundle holds one factor's signs in 32 terms, so that the exclusive or of two holds a gene's.
-// Each DIGIT bits of that look up their signed sum of weights. Sums are whole numbers, so the size
-// of a digit changes no result: 4 keeps a table free of bank conflicts.
+// Low-rank noise is a sum of terms, `rank` for each pair, and a team takes BATCH terms at once. A
+// bundle is a word of one factor's signs in 32 terms, so row bundle ^ column bundle gives a gene's
+// signs. Each DIGIT bits of that index a table of signed sums of weights. The sums are integers, so
+// DIGIT changes no result; 4 keeps a GPU's tables free of bank conflicts.
 enum { BUNDLES = 8, BATCH = 32 * BUNDLES, LOW_RANK_LANES = 512 };
 enum { GPU_DIGIT = 4, DIGIT = HL_GPU ? GPU_DIGIT : 8 };
 
@@ -131,14 +132,14 @@ HL_FN void bundle_factors(const Population *p, int64_t first, NoiseBatch *batch,
 
 HL_FN void openai_sum_low_rank(const OpenAiEs *a, int64_t index, HlTeam team) {
     const Population *p = &a->population;
-    TileSums share = share_of(a, index);
+    TileSums tile = tile_of(a, index);
     NoiseBatch *batch = (NoiseBatch *)team.scratch;
     uint32_t *bundles = a->bundles + index * BUNDLES * p->factor_count;
-    for (int64_t number = share.slice; number * BATCH < term_count(p); number += a->slices) {
+    for (int64_t number = tile.slice; number * BATCH < term_count(p); number += a->slices) {
         tabulate_weights(a, number * BATCH, batch, team);
         bundle_factors(p, number * BATCH, batch, bundles, team);
-        HL_EACH (team, i, share.size) {
-            GeneFactors gene = p->factors[share.begin + i];
+        HL_EACH (team, i, tile.size) {
+            GeneFactors gene = p->factors[tile.begin + i];
             int64_t total = 0;
             UNROLL
             for (int32_t bundle = 0; bundle < BUNDLES; bundle++) {
@@ -151,7 +152,7 @@ HL_FN void openai_sum_low_rank(const OpenAiEs *a, int64_t index, HlTeam team) {
                                         [signs >> digit * DIGIT & ((1 << DIGIT) - 1)];
                 total += sum;
             }
-            share.sums[i] = (number == share.slice ? 0 : share.sums[i]) + (double)total;
+            tile.sums[i] = (number == tile.slice ? 0 : tile.sums[i]) + (double)total;
         }
         hl_sync(team);
     }
@@ -177,7 +178,7 @@ ITEM_KERNEL(openai_move, OpenAiEs)
 void openai_plan(OpenAiEs *a, Memory *memory) {
     const Population *p = &a->population;
     bool full = p->noise == NOISE_FULL;
-    // Each low-rank team bundles every factor, which a long tile repays.
+    // Each low-rank team builds the bundles of every factor, so a long tile spreads that cost.
     a->tile = full ? FULL_TILE : MAX(8192, 4 * p->factor_count);
     a->tiles = (int32_t)DIVIDE_UP((int64_t)p->length, a->tile);
     int64_t pieces = full ? DIVIDE_UP(p->size / 2, 16) : DIVIDE_UP(term_count(p), BATCH);

@@ -10,7 +10,7 @@
 #include "kernels/evolve/ranking.h"
 #include "kernels/optim/adam.h"
 
-// With so many members, the weights of 32 pairs still add up within 32 bits.
+// Up to this many members, the weights of 32 pairs add up within 32 bits.
 enum { OPENAI_MAX_SIZE = 1 << 25 };
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 #if !HL_GPU
 // Needs the population's shape and kind of noise.
 void openai_plan(OpenAiEs *openai, Memory *memory);
-// Makes Adam forget.
+// Zeroes Adam's moments.
 void openai_start(const OpenAiEs *openai, Queue *queue);
 void openai_step(const OpenAiEs *openai, Queue *queue);
 #endif

@@ -1,3 +1,4 @@
+// The kernel that counts finished generations.
 #include "kernels/evolve/population.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
-// The candidates of a generation: genomes that are stored, or noise around a centre that is drawn
-// again from its key wherever it is needed.
+// The candidates of a generation: either stored genomes, or a centre plus noise that is regenerated
+// from its key wherever it is needed.
 #ifndef KERNELS_EVOLVE_POPULATION_H
 #define KERNELS_EVOLVE_POPULATION_H
 
@@ -46,7 +46,7 @@ HL_FN void noise_normals(const Population *p, int64_t pair, int32_t quad, float 
 // A pair's factors are bits, set where the factor is -1: [rank][factor_words].
 HL_FN int32_t factor_words(const Population *p) { return DIVIDE_UP(p->factor_count, 128) * 4; }
 
-// Words 4 quad to 4 quad + 3 of them.
+// Words 4 quad to 4 quad + 3 of a pair's factors.
 HL_FN void noise_signs(const Population *p, int64_t pair, int32_t quad, uint32_t *words) {
     HlRng rng = noise_stream(p, pair, quad);
     for (int32_t i = 0; i < 4; i++) words[i] = hl_rng_bits(&rng);
@@ -102,7 +102,7 @@ HL_FN void population_express(const Population *p, int64_t member, int32_t count
 }
 
 #if !HL_GPU
-// Queues the count of a finished generation.
+// Queues a kernel that adds one to *generation.
 void generation_advance(int64_t *generation, Queue *queue);
 #endif
 

@@ -64,7 +64,7 @@ HL_FN void ranking_merge(const SortArgs *a, int64_t index) {
 DECLARE_KERNEL(ranking_merge, SortArgs)
 ITEM_KERNEL(ranking_merge, SortArgs)
 
-// A CPU does far less work by walking along two runs.
+// Merges two runs sequentially, which is far less work on a CPU.
 HL_FN void ranking_merge_two(const SortArgs *a, int64_t index) {
     int64_t left = 2 * index * a->run, place = left;
     int64_t middle = MIN(left + a->run, a->size), right = middle;
@@ -121,7 +121,7 @@ DECLARE_KERNEL(ranking_score, DenseArgs)
 ITEM_KERNEL(ranking_score, DenseArgs)
 
 #if !HL_GPU
-// With as many stretches as each has places, the scan is linear in the size.
+// Stretches of sqrt(size) places keep the scan's total work linear in the size.
 static int64_t stretch_size(const Ranking *ranking) { return (int64_t)ceil(sqrt(ranking->size)); }
 
 void ranking_plan(Ranking *ranking, Memory *memory) {

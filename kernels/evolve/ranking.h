@@ -10,7 +10,7 @@ typedef struct {
     int32_t member;
 } Ranked;
 
-// Compares as the orders do.
+// The sort key of a score: NaN ranks last.
 HL_FN double ranking_key(double score) { return score == score ? score : -INFINITY; }
 
 // Both orders put the best first, the earlier of equal members first, and fitness that is NaN or
@@ -23,12 +23,12 @@ typedef struct {
     Ranked *by_fitness;
     Ranked *by_score; // rank(fitness) + efficiency_weight rank(-steps), in dense ranks
 
-    // Working memory. All but the first serve the efficiency weight.
+    // Working memory. `scores` and `rises` are needed only with an efficiency weight.
     Ranked *temp;
     double *scores; // [size]
     int32_t *rises; // for each stretch of an order: how often the dense rank rises in it
 
-    int32_t padding; // unread places after `fitness` and `steps`, which even out the ranks' shares
+    int32_t padding; // unread entries after `fitness` and `steps`, so all ranks gather equally many
 } Ranking;
 
 #if !HL_GPU

@@ -34,8 +34,8 @@ multiply_block(const SmallGemm *p, int64_t row, int64_t column, int64_t rows, in
         UNROLL
         for (int64_t v = 0; v < vectors; v++) {
             Vector *c = (Vector *)(p->c + (row + i) * p->n + column) + v;
-            if (p->finish == FINISH_PLAIN) *c = sums[i][v];
-            else if (p->finish == FINISH_TANH_GRAD) *c = sums[i][v] * (1.0f - *c * *c);
+            if (p->epilogue == EPILOGUE_NONE) *c = sums[i][v];
+            else if (p->epilogue == EPILOGUE_TANH_GRAD) *c = sums[i][v] * (1.0f - *c * *c);
             else *c = (Vector)((Bits)sums[i][v] & (*c > 0.0f));
         }
     }

@@ -7,9 +7,9 @@
 // Rows of b and c are aligned to this many floats, and n is a multiple of it.
 enum { CPU_ALIGNMENT = 16 };
 
-// What becomes of a sum on its way into c. The last two multiply it by the activation's gradient
-// where that gave the number which c holds.
-typedef enum { FINISH_PLAIN, FINISH_TANH_GRAD, FINISH_RELU_GRAD } Finish;
+// The epilogue, applied as sums are stored in c. FINISH_*_GRAD multiply each sum by the
+// activation's derivative, computed from the activation output that c holds.
+typedef enum { EPILOGUE_NONE, EPILOGUE_TANH_GRAD, EPILOGUE_RELU_GRAD } GemmEpilogue;
 
 // c[m][n] = start + a b, where b is [k][n] and a(i, j) = a[i a_row + j a_step].
 // Every element is summed in the order of k, whatever m and the vector width.
@@ -21,7 +21,7 @@ typedef struct {
     int64_t a_row, a_step;
     const float *b;
     int64_t m, n, k;
-    Finish finish;
+    GemmEpilogue epilogue;
 } SmallGemm;
 
 void small_gemm(const SmallGemm *product);

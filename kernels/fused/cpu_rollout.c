@@ -1,8 +1,8 @@
-// A core plays a group of environments through the whole rollout.
+// The fused rollout on a CPU: one core steps a group of environments through the whole rollout.
 #include <string.h>
 
-#include "kernels/fused/cpu.h"
 #include "kernels/fused/cpu_tower.h"
+#include "kernels/fused/fused.h"
 
 typedef struct {
     const CpuRollout *args;

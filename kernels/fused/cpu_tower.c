@@ -1,5 +1,7 @@
 #include "kernels/fused/cpu_tower.h"
 
+#include "kernels/nn/ops/elementwise.h"
+
 #include <string.h>
 
 #include "kernels/fused/cpu_gemm.h"
@@ -10,7 +12,7 @@ float *scratch_take(float **scratch, int64_t count) {
     return taken;
 }
 
-static void layer_load(TowerLayer *loaded, const FusedNetwork *n, int32_t tower, int32_t index,
+static void layer_load(TowerLayer *loaded, const FusedMlp *n, int32_t tower, int32_t index,
                        float **scratch) {
     const Layer *layer = &n->layers[tower][index];
     int64_t inputs = layer->inputs, outputs = ROUND_UP(layer->outputs, CPU_ALIGNMENT);
@@ -28,7 +30,7 @@ static void layer_load(TowerLayer *loaded, const FusedNetwork *n, int32_t tower,
         loaded->biases[output] = fused_bias(n, tower, index, output);
 }
 
-void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index, float **scratch) {
+void cpu_tower_load(CpuTower *tower, const FusedMlp *network, int32_t index, float **scratch) {
     *tower = (CpuTower){.network = network, .index = index, .sde = network->sde && index == 0};
     for (int32_t i = 0; i < 3; i++) layer_load(&tower->layers[i], network, index, i, scratch);
     if (!tower->sde) return;
@@ -45,9 +47,9 @@ void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index,
 
 static void activate_all(float *values, int64_t count, bool relu) {
     if (relu)
-        for (int64_t i = 0; i < count; i++) values[i] = activate(ACTIVATION_RELU, values[i]);
+        for (int64_t i = 0; i < count; i++) values[i] = activate(OP_RELU, values[i]);
     else
-        for (int64_t i = 0; i < count; i++) values[i] = activate(ACTIVATION_TANH, values[i]);
+        for (int64_t i = 0; i < count; i++) values[i] = activate(OP_TANH, values[i]);
 }
 
 float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count) {
@@ -55,7 +57,7 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
     for (int32_t i = 0;; i++) {
         const TowerLayer *layer = &tower->layers[i];
         small_gemm(&(SmallGemm){layer->results, layer->biases, 0, inputs, pitch, 1, layer->weights,
-                                count, layer->outputs, layer->inputs, FINISH_PLAIN});
+                                count, layer->outputs, layer->inputs, EPILOGUE_NONE});
         if (i == 2) break;
         activate_all(layer->results, (int64_t)count * layer->outputs, tower->network->relu);
         inputs = layer->results;
@@ -66,7 +68,7 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
         for (int64_t i = 0; i < count * pitch; i++) tower->squares[i] = inputs[i] * inputs[i];
         small_gemm(&(SmallGemm){variances->results, variances->results, FUSED_OUTPUTS,
                                 tower->squares, pitch, 1, variances->weights, count, FUSED_OUTPUTS,
-                                variances->inputs, FINISH_PLAIN});
+                                variances->inputs, EPILOGUE_NONE});
     }
     return tower->layers[2].results;
 }

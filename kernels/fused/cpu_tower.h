@@ -8,14 +8,14 @@
 enum { CPU_TILE = 64 };
 
 typedef struct {
-    int32_t inputs, outputs; // the second is padded
+    int32_t inputs, outputs; // outputs is padded
     float *weights;          // [inputs][outputs]
     float *biases;
     float *results; // [CPU_TILE][outputs]
 } TowerLayer;
 
 typedef struct {
-    const FusedNetwork *network;
+    const FusedMlp *network;
     int32_t index; // 0 for the policy, 1 for the value
     bool sde;
     TowerLayer layers[3];
@@ -26,12 +26,12 @@ typedef struct {
 // Hands out aligned pieces of a worker's scratch memory.
 float *scratch_take(float **scratch, int64_t count);
 
-void cpu_tower_load(CpuTower *tower, const FusedNetwork *network, int32_t index, float **scratch);
+void cpu_tower_load(CpuTower *tower, const FusedMlp *network, int32_t index, float **scratch);
 
 // `inputs` is [count][inputs]. Returns rows of FUSED_OUTPUTS outputs.
 float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count);
 
-// Scales a record's observation into a row of inputs.
+// Normalises a record's observation into a row of inputs.
 static inline void cpu_stage_input(float *row, const ObsNormalizer *normalizer, const float *obs,
                                    int32_t inputs) {
     INDEPENDENT

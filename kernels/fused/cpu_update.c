@@ -1,10 +1,9 @@
 // A core takes one tower forward and backward over one slice of a minibatch, a tile at a time.
 #include <string.h>
 
-#include "kernels/fused/cpu.h"
 #include "kernels/fused/cpu_gemm.h"
 #include "kernels/fused/cpu_tower.h"
-#include "train/ppo/cpu_loss.h"
+#include "kernels/fused/fused.h"
 
 typedef struct {
     CpuTower tower;
@@ -15,7 +14,7 @@ typedef struct {
     float *weight_sums[3], *bias_sums[3], *sums_end;
 } TowerUpdate;
 
-static void update_load(TowerUpdate *l, const FusedNetwork *n, int32_t tower, float *scratch) {
+static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float *scratch) {
     cpu_tower_load(&l->tower, n, tower, &scratch);
     const TowerLayer *layers = l->tower.layers;
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
@@ -40,10 +39,10 @@ static void update_load(TowerUpdate *l, const FusedNetwork *n, int32_t tower, fl
 
 static void add_rows(float *sums, const float *rows, int32_t count, int64_t width) {
     const float one = 1.0f;
-    small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, FINISH_PLAIN});
+    small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, EPILOGUE_NONE});
 }
 
-// Each layer's results hold their gradient by the time it is reached.
+// By the time a layer is reached, its `results` have been overwritten by their gradients.
 static void tile_backward(const TowerUpdate *l, int32_t count) {
     const CpuTower *tower = &l->tower;
     const TowerLayer *layers = tower->layers;
@@ -53,7 +52,7 @@ static void tile_backward(const TowerUpdate *l, int32_t count) {
         float *sums = l->weight_sums[2] + FUSED_VARIANCES * pitch;
         small_gemm(&(SmallGemm){sums, sums, pitch, layers[2].results + FUSED_VARIANCES, 1,
                                 FUSED_OUTPUTS, tower->squares, shapes[2].outputs, pitch, count,
-                                FINISH_PLAIN});
+                                EPILOGUE_NONE});
     }
     for (int32_t i = 2; i > 0; i--) {
         const float *grads = layers[i].results;
@@ -61,19 +60,19 @@ static void tile_backward(const TowerUpdate *l, int32_t count) {
         int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
         add_rows(l->bias_sums[i], grads, count, width);
         small_gemm(&(SmallGemm){sums, sums, pitch, grads, 1, width, hidden, shapes[i].outputs,
-                                pitch, count, FINISH_PLAIN});
+                                pitch, count, EPILOGUE_NONE});
         small_gemm(&(SmallGemm){hidden, l->zeros, 0, grads, width, 1, l->weights[i], count, pitch,
                                 shapes[i].outputs,
-                                tower->network->relu ? FINISH_RELU_GRAD : FINISH_TANH_GRAD});
+                                tower->network->relu ? EPILOGUE_RELU_GRAD : EPILOGUE_TANH_GRAD});
     }
     int64_t width = layers[0].outputs, inputs = layers[0].inputs;
     add_rows(l->bias_sums[0], layers[0].results, count, width);
     small_gemm(&(SmallGemm){l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1, inputs,
-                            layers[0].results, inputs, width, count, FINISH_PLAIN});
+                            layers[0].results, inputs, width, count, EPILOGUE_NONE});
 }
 
 static void slice_store(const TowerUpdate *l, float *gradient) {
-    const FusedNetwork *n = l->tower.network;
+    const FusedMlp *n = l->tower.network;
     const TowerLayer *layers = l->tower.layers;
     int32_t tower = l->tower.index;
     for (int32_t i = 0; i < 3; i++) {
@@ -94,24 +93,23 @@ static void slice_store(const TowerUpdate *l, float *gradient) {
     }
 }
 
-// Records are scattered all over memory, so each is asked for one tile ahead.
-static int32_t tile_prefetch(const PpoLoss *loss, int64_t begin, int64_t end, float **records) {
-    const MinibatchIndices indices = loss->minibatch->indices;
+// Records are scattered all over memory, so they are prefetched one tile ahead.
+static int32_t tile_prefetch(const CpuLoss *loss, int64_t begin, int64_t end, float **records) {
+    const MinibatchIndices indices = loss->indices;
     int32_t count = (int32_t)MAX(0, MIN(CPU_TILE, end - begin));
     for (int32_t row = 0; row < count; row++) {
         records[row] =
-            sample_record(&loss->samples, minibatch_index(&indices, (int32_t)begin + row));
+            sample_record(loss->samples, minibatch_index(&indices, (int32_t)begin + row));
         __builtin_prefetch(records[row]);
     }
     return count;
 }
 
-static void slice_gradient(const FusedUpdate *a, const TowerUpdate *l, int64_t slice) {
-    const PpoLoss *loss = &a->loss;
-    int64_t size = loss->minibatch->indices.size,
-            share = ROUND_UP(DIVIDE_UP(size, a->count), CPU_TILE);
+static void slice_gradient(const FusedUpdate *a, const CpuLoss *loss, const TowerUpdate *l,
+                           int64_t slice) {
+    int64_t size = loss->indices.size, share = ROUND_UP(DIVIDE_UP(size, a->count), CPU_TILE);
     int64_t begin = slice * share, end = MIN(begin + share, size);
-    int32_t inputs = loss->samples.obs.inputs, tower = l->tower.index;
+    int32_t inputs = loss->samples->obs.inputs, tower = l->tower.index;
     memset(l->weight_sums[0], 0, sizeof(float) * (size_t)(l->sums_end - l->weight_sums[0]));
 
     float terms[TOWER_TERMS] = {0}, *records[2][CPU_TILE];
@@ -119,10 +117,9 @@ static void slice_gradient(const FusedUpdate *a, const TowerUpdate *l, int64_t s
     for (int turn = 0; count > 0; turn ^= 1) {
         int32_t next_count = tile_prefetch(loss, begin += CPU_TILE, end, records[turn ^ 1]);
         for (int64_t row = 0; row < count; row++)
-            cpu_stage_input(l->inputs + row * inputs, &loss->normalizer, records[turn][row],
-                            inputs);
+            cpu_stage_input(l->inputs + row * inputs, loss->normalizer, records[turn][row], inputs);
         float *outputs = cpu_tower_forward(&l->tower, l->inputs, count);
-        cpu_tile_loss(loss, tower, records[turn], outputs, count, terms);
+        loss->apply(loss->context, tower, records[turn], outputs, count, terms);
         tile_backward(l, count);
         count = next_count;
     }
@@ -131,12 +128,8 @@ static void slice_gradient(const FusedUpdate *a, const TowerUpdate *l, int64_t s
     memcpy(gradient + a->terms + (int64_t)tower * TOWER_TERMS, terms, sizeof terms);
 }
 
-static void cpu_update(const void *args, int64_t begin, int64_t end, void *scratch) {
-    const FusedUpdate *a = args;
-    for (int64_t team = begin; team < end && !a->loss.minibatch->stopped; team++) {
-        TowerUpdate update;
-        update_load(&update, &a->network, (int32_t)(team % 2), scratch);
-        slice_gradient(a, &update, team / 2);
-    }
+void cpu_tower_gradient(const FusedUpdate *a, const CpuLoss *loss, int64_t team, void *scratch) {
+    TowerUpdate update;
+    update_load(&update, &a->network, (int32_t)(team % 2), scratch);
+    slice_gradient(a, loss, &update, team / 2);
 }
-CPU_KERNEL(cpu_update, FusedUpdate)

@@ -1,32 +1,56 @@
-// The host's side of the fused path: whether it applies, and which kernel runs on what grid.
+// The host's side of the fused path: which networks it takes, and which kernel runs on what grid.
+// An algorithm instantiates the update kernels with its loss: see gradient.cuh.
 #ifndef KERNELS_FUSED_FUSED_H
 #define KERNELS_FUSED_FUSED_H
 
-#include "kernels/fused/resident.h"
-#include "kernels/nn/actor_critic.h"
+#include "kernels/fused/layout.h"
+#include "kernels/nn/net.h"
 #include "kernels/rl/env_kernels.h"
 
-// NULL where the fused path can be taken; otherwise the reason why not.
-const char *fused_fallback_reason(const Device *device, const ActorCritic *network,
-                                  const EnvKernels *kernels, ObsLayout obs);
+// The outputs of a policy's network. `variances` may be NO_VALUE.
+typedef struct {
+    Value logits, variances, value;
+} PolicyValues;
 
-// The rest is for networks with no obstacle.
-// Whether several runs' iterations can be made in the same launches.
-bool fused_can_multirun(const Device *device, const ActorCritic *network);
+// Returns why the fused path is impossible, or NULL after filling `mlp` (except its parameters).
+const char *fused_match(const Net *net, PolicyValues outputs, const Head *head,
+                        const Device *device, const EnvKernels *kernels, ObsLayout obs,
+                        FusedMlp *mlp);
 
-FusedNetwork fused_network(const ActorCritic *network);
+// The first of these shapes that holds the network. Its kernel is NULL if none does.
+FusedShape fused_find_shape(const FusedShape *shapes, const FusedMlp *mlp);
 
-// Leaves the rollout's clock where it was.
-const Kernel *fused_rollout_kernel(const ActorCritic *network, const EnvKernels *kernels);
-void fused_collect(Queue *queue, const ActorCritic *network, const EnvKernels *kernels,
+// Does not advance the rollout's step counter.
+void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
                    const Rollout *rollout);
 
-// How many slices a minibatch's gradient is computed in.
-int32_t fused_slices(const Device *device, const ActorCritic *network, int32_t batch_size);
-void fused_gradient(Queue *queue, const ActorCritic *network, const FusedUpdate *update);
+// The number of slices (partial gradients) of a minibatch, and a grid with one team for each tower
+// of each slice.
+int32_t fused_slices(const Device *device, FusedShape shape, int32_t batch_size);
+Grid fused_update_grid(const Device *device, FusedShape shape, const FusedUpdate *update);
 
-// Whether one block can run all the minibatches of a rollout, the optimiser included.
-bool fused_can_reside(const Device *device, const ActorCritic *network, int32_t batch_size);
-void fused_reside(Queue *queue, const ActorCritic *network, const FusedResident *resident);
+// The CPU's versions of the kernels, in fp32.
+
+// It calls an environment's own kernels on part of the batch, so it needs no copy for each.
+typedef struct {
+    FusedRollout fused;
+    const Kernel *step, *observe, *restart;
+    int32_t group; // environments per team
+} CpuRollout;
+DECLARE_KERNEL(cpu_rollout, CpuRollout)
+
+typedef struct {
+    const Samples *samples;
+    const ObsNormalizer *normalizer;
+    MinibatchIndices indices;
+    // Replaces a tower's outputs for up to CPU_TILE records by their gradients; adds to `terms`.
+    void (*apply)(const void *context, int32_t tower, float *const *records, float *outputs,
+                  int32_t count, float terms[TOWER_TERMS]);
+    const void *context;
+} CpuLoss;
+
+// The work of one team of the update's grid.
+void cpu_tower_gradient(const FusedUpdate *update, const CpuLoss *loss, int64_t team,
+                        void *scratch);
 
 #endif

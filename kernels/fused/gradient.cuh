@@ -1,4 +1,4 @@
-// One tower's forward pass, loss and backward pass over a share of a minibatch, on tensor cores.
+// One tower's forward pass, loss and backward pass over a slice of a minibatch, on tensor cores.
 //
 // A block takes a tile of samples at a time, and its warps change roles within the tile:
 //   - for activations and their gradients, a warp owns some samples;
@@ -6,25 +6,31 @@
 //     keeps their sums in registers from the first tile to the last.
 // A hidden layer's gradient overwrites that layer in shared memory. Nothing else is written until
 // the block's slice of the gradient at the end.
+//
+// The loss is a template parameter, which has:
+//   samples, normalizer   the rollout's records, and the observation normaliser
+//   minibatch             a pointer to a Loss::Minibatch on the device, which has `indices`
+//   fused_loss(loss, minibatch, tower, record, outputs, terms), a function that replaces one
+//                         sample's FUSED_OUTPUTS outputs by their gradients and adds to the terms
 #ifndef KERNELS_FUSED_GRADIENT_CUH
 #define KERNELS_FUSED_GRADIENT_CUH
 
 #include "kernels/fused/tower.cuh"
 
-template <int H, int IN> struct UpdateShared {
+template <int H, int IN, typename Loss> struct UpdateShared {
     SharedTower<H, IN> tower;
     SharedNormalizer<IN> normalizer;
     uint32_t inputs[FUSED_TILE][BF16_PITCH(IN)];
     uint32_t first[FUSED_TILE][BF16_PITCH(H)], second[FUSED_TILE][BF16_PITCH(H)];
     // Outputs in fp32; then the start of each row holds their gradients in bf16.
     float outputs[FUSED_TILE][OUTPUT_PITCH];
-    Minibatch minibatch;
+    typename Loss::Minibatch minibatch;
     float terms[H / 16][TOWER_TERMS];
 };
 
 typedef uint32_t (*OutputGrads)[OUTPUT_PITCH];
 
-// What a warp adds up for its 16 hidden units.
+// A warp's gradient accumulators for its 16 hidden units.
 template <int H, int IN> struct WarpSums {
     Sums first[IN / 16], second[H / 16]; // [unit][input]
     Sums last[1];                        // [output][unit]
@@ -60,8 +66,7 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
     }
 }
 
-// Two gradients times the activation's gradient where it gave the pair `y`. For tanh that is 1 -
-// y^2.
+// Multiplies two gradients by the activation's derivative at its outputs `y` (tanh: 1 - y^2).
 template <bool RELU> HL_FN uint32_t pair_backward(uint32_t y, const float *gradients) {
     if (RELU)
         return pack_bf16(y & 0x7fffu ? gradients[0] : 0.0f, y & 0x7fff0000u ? gradients[1] : 0.0f);
@@ -97,10 +102,11 @@ HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M,
 }
 
 // The lane's own row of outputs becomes their gradient in bf16. Without a sample it becomes zero.
-HL_FN void sample_backward(const FusedUpdate *a, const Minibatch *minibatch, int32_t tower,
-                           int32_t sample, float *row, float (&terms)[TOWER_TERMS]) {
+template <typename Loss>
+HL_FN void sample_backward(const Loss *loss, const typename Loss::Minibatch *minibatch,
+                           int32_t tower, int32_t sample, float *row, float (&terms)[TOWER_TERMS]) {
     if (sample >= 0)
-        fused_loss(&a->loss, minibatch, tower, sample_record(&a->loss.samples, sample), row, terms);
+        fused_loss(loss, minibatch, tower, sample_record(&loss->samples, sample), row, terms);
     UNROLL
     for (int32_t half = 0; half < 2; half++) {
         float4 low = ((float4 *)row)[2 * half], high = ((float4 *)row)[2 * half + 1];
@@ -112,8 +118,8 @@ HL_FN void sample_backward(const FusedUpdate *a, const Minibatch *minibatch, int
     }
 }
 
-template <int H, int IN>
-HL_FN void tile_backward(WarpSums<H, IN> &sums, UpdateShared<H, IN> &shared, int32_t warp,
+template <int H, int IN, typename Loss>
+HL_FN void tile_backward(WarpSums<H, IN> &sums, UpdateShared<H, IN, Loss> &shared, int32_t warp,
                          bool relu, bool sde) {
     const int M = FUSED_TILE / H;
     int32_t own = 16 * M * warp, unit = 16 * warp;
@@ -163,10 +169,11 @@ HL_FN void sums_store(const Sums (&sums)[N], const Layer layer, int32_t unit, fl
     }
 }
 
-template <int H, int IN>
-HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared<H, IN> &shared,
-                       int32_t tower, int32_t thread, float *gradient) {
-    const FusedNetwork *n = &a->network;
+template <int H, int IN, typename Loss>
+HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums,
+                       UpdateShared<H, IN, Loss> &shared, int32_t tower, int32_t thread,
+                       float *gradient) {
+    const FusedMlp *n = &a->network;
     int32_t warp = thread / 32, unit = 16 * warp;
     sums_store(sums.first, n->layers[tower][0], unit, gradient);
     sums_store(sums.second, n->layers[tower][1], unit, gradient);
@@ -194,52 +201,54 @@ HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums, UpdateShared
     gradient[a->terms + tower * TOWER_TERMS + thread] = term;
 }
 
-// The sample at this place in the minibatch, or -1 past its end.
-HL_FN int32_t sample_prefetch(const FusedUpdate *a, const Minibatch *minibatch, uint32_t place) {
+// Prefetches the sample at this position in the minibatch. Returns its index, or -1 past the end.
+template <typename Loss>
+HL_FN int32_t sample_prefetch(const Loss *loss, const typename Loss::Minibatch *minibatch,
+                              uint32_t place) {
     if (place >= (uint32_t)minibatch->indices.size) return -1;
     int32_t sample = (int32_t)minibatch_index(&minibatch->indices, (int32_t)place);
-    const float *record = sample_record(&a->loss.samples, sample);
+    const float *record = sample_record(&loss->samples, sample);
     // A record need not start on a cache line, so its last word may be on one more.
     NO_UNROLL
-    for (int32_t word = a->loss.samples.stride - 1; word > 0; word -= 32)
-        prefetch_l2(record + word);
+    for (int32_t word = loss->samples.stride - 1; word > 0; word -= 32) prefetch_l2(record + word);
     prefetch_l2(record);
     return sample;
 }
 
 // For UPDATE_LANES(H) threads, numbered by `thread`. The slice is every a->count'th tile.
 // Its barriers span the block, so two towers that share one must both be here.
-template <int H, int IN>
-HL_FN void tower_gradient(const FusedUpdate *a, UpdateShared<H, IN> &shared, int32_t tower,
-                          int32_t slice, int32_t thread) {
+template <int H, int IN, typename Loss>
+HL_FN void tower_gradient(const FusedUpdate *a, const Loss *loss, UpdateShared<H, IN, Loss> &shared,
+                          int32_t tower, int32_t slice, int32_t thread) {
     static_assert(sizeof shared <= (uint64_t)UPDATE_BYTES(H, IN), "see layout.h");
     const int M = FUSED_TILE / H;
     int32_t warp = thread / 32, own = 16 * M * warp, row = own + lane_id();
-    int32_t inputs = a->loss.samples.obs.inputs;
+    int32_t inputs = loss->samples.obs.inputs;
     bool has_row = lane_id() < 16 * M, relu = a->network.relu, sde = a->network.sde && tower == 0;
     uint32_t begin = slice * FUSED_TILE, jump = a->count * FUSED_TILE;
 
-    // Records are scattered all over memory, so each is asked for one tile ahead.
-    int32_t next = has_row ? sample_prefetch(a, a->loss.minibatch, begin + row) : -1;
+    // Records are scattered all over memory, so they are prefetched one tile ahead.
+    int32_t next = has_row ? sample_prefetch(loss, loss->minibatch, begin + row) : -1;
     tower_load<UPDATE_LANES(H)>(shared.tower, &a->network, tower, thread);
-    normalizer_load(shared.normalizer, &a->loss.normalizer, inputs, thread);
+    normalizer_load(shared.normalizer, &loss->normalizer, inputs, thread);
     if (has_row) input_clear<IN>(shared.inputs[row]);
-    if (thread == 0) shared.minibatch = *a->loss.minibatch;
+    if (thread == 0) shared.minibatch = *loss->minibatch;
     __syncthreads();
 
     WarpSums<H, IN> sums = {};
     for (; begin < (uint32_t)shared.minibatch.indices.size; begin += jump) {
         int32_t sample = next;
         if (sample >= 0) {
-            next = sample_prefetch(a, &shared.minibatch, begin + jump + row);
-            input_stage(shared.inputs[row], sample_record(&a->loss.samples, sample), inputs,
-                        shared.normalizer, a->loss.normalizer.clip);
+            next = sample_prefetch(loss, &shared.minibatch, begin + jump + row);
+            input_stage(shared.inputs[row], sample_record(&loss->samples, sample), inputs,
+                        shared.normalizer, loss->normalizer.clip);
         }
         TowerRows<H, IN, BF16_PITCH(H)> rows = {shared.inputs + own, shared.first + own,
                                                 shared.second + own, shared.outputs + own};
         tower_forward<M, 2>(rows, shared.tower, relu, sde);
         if (has_row)
-            sample_backward(a, &shared.minibatch, tower, sample, shared.outputs[row], sums.terms);
+            sample_backward(loss, &shared.minibatch, tower, sample, shared.outputs[row],
+                            sums.terms);
         tile_backward(sums, shared, warp, relu, sde);
     }
     slice_store(a, sums, shared, tower, thread, a->slices + (int64_t)slice * a->stride);

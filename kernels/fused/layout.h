@@ -7,7 +7,7 @@
 // The compiled shapes, as X(hidden, inputs), narrowest first.
 #define FUSED_SHAPES(X) X(64, 16) X(64, 32) X(64, 128) X(128, 16) X(128, 32) X(128, 128)
 
-// Runs share launches up to 64 units. More twins would double the time that the build takes.
+// Multi-run variants exist up to 64 hidden units. More would double the build time.
 #define IF_MULTIRUN_64(yes, no) yes
 #define IF_MULTIRUN_128(yes, no) no
 #define FUSED_KERNEL(name, Args, H)                                                                \
@@ -16,7 +16,7 @@
 // Words in a row of bf16 numbers. An odd count of 16-byte units spreads the eight rows of a
 // matrix over all the banks.
 #define BF16_PITCH(columns) ((columns) / 2 + 4)
-// The same for rows in fp32.
+// Row pitches for fp32, padded for the same reason.
 #define OUTPUT_PITCH (FUSED_OUTPUTS + 4)
 #define HIDDEN_PITCH(H) ((H) + 4)
 
@@ -24,15 +24,15 @@
     (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 4 * (H) + 2 * FUSED_OUTPUTS))
 #define NORMALIZER_BYTES(IN) (8 * (IN))
 
-// Before sm_90, and on sm_120 and sm_121, there is shared memory for two blocks at most, so
-// registers need not be spared.
+// Before sm_90, and on sm_120 and sm_121, shared memory holds two blocks at most, so there is no
+// point in limiting registers to fit more.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 900 || __CUDA_ARCH__ / 100 == 12)
 #define BLOCKS_THAT_FIT(blocks) MIN(blocks, 2)
 #else
 #define BLOCKS_THAT_FIT(blocks) (blocks)
 #endif
 
-// A rollout block holds both towers, and an area for each warp that plays.
+// A rollout block holds both towers, and an area for each warp that steps environments.
 enum { ROLLOUT_WARPS = 4 };
 #define ROLLOUT_BYTES(H, IN) (2 * TOWER_BYTES(H, IN) + NORMALIZER_BYTES(IN))
 
@@ -58,9 +58,5 @@ enum { UPDATE_SPARE_BYTES = 256 };
 
 // Blocks on one multiprocessor, as far as registers go.
 #define UPDATE_BLOCKS(H, IN) ((H) > 64 ? 1 : (IN) > 32 ? 2 : 3)
-
-// The resident kernel is two update blocks in one, for these shapes only.
-#define RESIDENT_SHAPES(X) X(64, 16) X(64, 32)
-enum { RESIDENT_MAX_BATCH = 2 * FUSED_TILE };
 
 #endif

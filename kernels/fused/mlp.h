@@ -7,13 +7,14 @@
 #define KERNELS_FUSED_MLP_H
 
 #include "kernels/nn/layer.h"
+#include "kernels/rl/minibatch.h"
 #include "kernels/rl/rollout.h"
-#include "train/ppo/kernels/loss.h"
 
 enum {
     FUSED_HIDDEN = 128,
     FUSED_OUTPUTS = 16,
-    FUSED_VARIANCES = 8, // the output where they start
+    FUSED_VARIANCES = 8, // the first output that is a variance
+    TOWER_TERMS = 4,     // sums that a loss reports for each tower
     FUSED_TILE = 128     // samples that a block takes at a time in an update
 };
 
@@ -22,24 +23,24 @@ typedef struct {
     Layer layers[2][3]; // of the policy, then of the value
     int64_t log_std;
     bool relu, continuous, sde;
-} FusedNetwork;
+} FusedMlp;
 
 // Whether this output of a tower is a variance.
-HL_FN bool fused_is_variance(const FusedNetwork *n, int32_t tower, int32_t output) {
+HL_FN bool fused_is_variance(const FusedMlp *n, int32_t tower, int32_t output) {
     return tower == 0 && n->continuous && output >= FUSED_VARIANCES &&
            output < FUSED_VARIANCES + n->layers[0][2].outputs;
 }
 
-// Where the log_std behind a variance is. `input` is 0 without gSDE.
-HL_FN int64_t fused_log_std(const FusedNetwork *n, int32_t output, int32_t input) {
+// The parameter index of a variance's log_std. `input` is 0 without gSDE.
+HL_FN int64_t fused_log_std(const FusedMlp *n, int32_t output, int32_t input) {
     return n->log_std + (int64_t)input * n->layers[0][2].outputs + (output - FUSED_VARIANCES);
 }
 
-HL_FN float fused_sigma2(const FusedNetwork *n, int32_t output, int32_t input) {
+HL_FN float fused_sigma2(const FusedMlp *n, int32_t output, int32_t input) {
     return hl_exp(2.0f * n->parameters[fused_log_std(n, output, input)]);
 }
 
-HL_FN float fused_weight(const FusedNetwork *n, int32_t tower, int32_t index, int32_t output,
+HL_FN float fused_weight(const FusedMlp *n, int32_t tower, int32_t index, int32_t output,
                          int32_t input) {
     const Layer *layer = &n->layers[tower][index];
     if (input >= layer->inputs) return 0.0f;
@@ -49,15 +50,15 @@ HL_FN float fused_weight(const FusedNetwork *n, int32_t tower, int32_t index, in
     return output < layer->outputs ? n->parameters[at] : 0.0f;
 }
 
-HL_FN float fused_bias(const FusedNetwork *n, int32_t tower, int32_t index, int32_t output) {
+HL_FN float fused_bias(const FusedMlp *n, int32_t tower, int32_t index, int32_t output) {
     const Layer *layer = &n->layers[tower][index];
     if (index == 2 && fused_is_variance(n, tower, output))
         return n->sde ? SDE_VARIANCE_FLOOR : fused_sigma2(n, output, 0);
     return output < layer->outputs ? n->parameters[layer->biases + output] : 0.0f;
 }
 
-// The inverses: each stores the gradient of whatever parameter lies behind a weight or bias.
-HL_FN void fused_store_weight(const FusedNetwork *n, int32_t tower, int32_t index, int32_t output,
+// These store the gradient of the parameter that a padded weight or bias was loaded from.
+HL_FN void fused_store_weight(const FusedMlp *n, int32_t tower, int32_t index, int32_t output,
                               int32_t input, float grad, float *gradient) {
     const Layer *layer = &n->layers[tower][index];
     if (input >= layer->inputs) return;
@@ -67,7 +68,7 @@ HL_FN void fused_store_weight(const FusedNetwork *n, int32_t tower, int32_t inde
         gradient[fused_log_std(n, output, input)] = 2.0f * grad * fused_sigma2(n, output, input);
 }
 
-HL_FN void fused_store_bias(const FusedNetwork *n, int32_t tower, int32_t index, int32_t output,
+HL_FN void fused_store_bias(const FusedMlp *n, int32_t tower, int32_t index, int32_t output,
                             float grad, float *gradient) {
     const Layer *layer = &n->layers[tower][index];
     if (output < layer->outputs) gradient[layer->biases + output] = grad;
@@ -75,26 +76,17 @@ HL_FN void fused_store_bias(const FusedNetwork *n, int32_t tower, int32_t index,
         gradient[fused_log_std(n, output, 0)] = 2.0f * grad * fused_sigma2(n, output, 0);
 }
 
-// One tower's loss for one sample, whose FUSED_OUTPUTS outputs become their gradients.
-HL_FN void fused_loss(const PpoLoss *loss, const Minibatch *minibatch, int32_t tower, float *record,
-                      float *outputs, float terms[TOWER_TERMS]) {
-    Experience experience = record_experience(&loss->samples, record);
-    Distribution d = {outputs, outputs + FUSED_VARIANCES, obs_mask(&loss->samples.obs, record)};
-    if (tower == 1) ppo_value_loss(minibatch, experience.old, outputs, terms);
-    else ppo_policy_loss(&loss->head, minibatch, experience, d, terms);
-}
-
 typedef struct {
     Rollout rollout;
-    FusedNetwork network;
-    int32_t warps; // of a block that play; the others only help to load the weights
+    FusedMlp network;
+    int32_t warps; // per block that step environments; the others only help to load the weights
 } FusedRollout;
 
 // A team computes one tower's part of one slice.
 typedef struct {
-    PpoLoss loss;
-    FusedNetwork network;
-    float *slices; // [count][stride]: a gradient, and from `terms` on its terms
+
+    FusedMlp network;
+    float *slices; // [count][stride]: a partial gradient, then loss terms at `terms`
     int32_t count, stride, terms;
 } FusedUpdate;
 

@@ -29,8 +29,8 @@ template <int H> HL_FN void hidden_widen(float *row) {
     }
 }
 
-// Copies the lanes' records to the rollout. A lane stores its own if it is narrow. A wide one would
-// make every store touch 32 cache lines, so the warp takes those one after another, side by side.
+// Copies the lanes' records to the rollout. A lane stores a short record itself. Long ones would
+// make every store touch 32 cache lines, so the whole warp copies each of those, coalesced.
 template <int IN>
 HL_FN void records_store(const Rollout *r, int32_t step, int64_t env, const float *record) {
     int32_t quads = r->samples.stride / 4;
@@ -54,8 +54,8 @@ HL_FN void records_store(const Rollout *r, int32_t step, int64_t env, const floa
     __syncwarp();
 }
 
-// The passes through a tower that make up a step. Most steps have no time-out in the whole warp,
-// and go without the last.
+// The forward passes of one step. PASS_NEXT_VALUE is skipped unless an episode in the warp was
+// truncated.
 enum { PASS_VALUE, PASS_POLICY, PASS_NEXT_VALUE, PASSES };
 
 // One loop serves all three passes, so that the code stays within the instruction cache.
@@ -116,7 +116,7 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
             instance_reset(batch, &instance, env, hl_alone());
     }
     if (!INSTANCE_IS_SMALL || !live) return;
-    // As a whole, its padding would take a register all along.
+    // Stored field by field: a struct copy would keep its padding in a register throughout.
     EnvInstance *home = (EnvInstance *)batch->instances + env;
     home->state = instance.state, home->episode = instance.episode, home->ticks = instance.ticks;
     home->rounding = instance.rounding;

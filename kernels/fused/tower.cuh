@@ -7,7 +7,7 @@
 
 template <int OUTPUTS, int INPUTS> struct alignas(16) SharedLayer {
     uint32_t weights[OUTPUTS][BF16_PITCH(INPUTS)];
-    float biases[OUTPUTS / 2][4]; // each pair twice, as a block of sums starts
+    float biases[OUTPUTS / 2][4]; // each pair twice, in the layout of Sums
 };
 
 template <int H, int IN> struct SharedTower {
@@ -50,7 +50,7 @@ HL_FN void bias_store(SharedLayer<OUTPUTS, INPUTS> &shared, int32_t output, floa
 }
 
 template <int LANES, int H, int IN>
-HL_FN void tower_load(SharedTower<H, IN> &shared, const FusedNetwork *n, int32_t tower,
+HL_FN void tower_load(SharedTower<H, IN> &shared, const FusedMlp *n, int32_t tower,
                       int32_t thread) {
     static_assert(sizeof shared == (uint64_t)TOWER_BYTES(H, IN), "see layout.h");
     float biases[3] = {fused_bias(n, tower, 0, thread), fused_bias(n, tower, 1, thread),
@@ -85,7 +85,7 @@ template <int IN> HL_FN void input_clear(uint32_t *row) {
     for (int32_t i = 0; i < IN / 8; i++) ((uint4 *)row)[i] = make_uint4(0, 0, 0, 0);
 }
 
-// One lane scales the observation at the start of a record into a row that it has cleared.
+// One lane normalises the observation at the start of a record into a row that it has cleared.
 template <int IN>
 HL_FN void input_stage(uint32_t *row, const float *record, int32_t inputs,
                        const SharedNormalizer<IN> &normalizer, float clip) {
@@ -139,8 +139,8 @@ HL_FN void units_forward(Rows<M, 16> &y, const Rows<M, INPUTS> &x,
     }
 }
 
-// Where a warp's pass reads and writes in shared memory. A hidden layer is stored only if it has
-// a place.
+// Where a warp's forward pass reads and writes in shared memory. A hidden layer is stored only if
+// its pointer is set.
 template <int H, int IN, int SECOND_PITCH> struct TowerRows {
     uint32_t (*inputs)[BF16_PITCH(IN)];
     uint32_t (*first)[BF16_PITCH(H)];
@@ -148,8 +148,8 @@ template <int H, int IN, int SECOND_PITCH> struct TowerRows {
     float (*outputs)[OUTPUT_PITCH];
 };
 
-// The second layer goes into the outputs 16 units at a time, and is never whole in registers.
-// TOGETHER turns overlap: given more, the compiler starts more than the registers can hold.
+// The second layer feeds the outputs 16 units at a time, and is never whole in registers. TOGETHER
+// iterations are unrolled; with more, the compiler runs out of registers.
 template <bool RELU, bool SDE, int TOGETHER, int M, int H, int IN, int PITCH>
 HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &first,
                            SharedTower<H, IN> &tower) {
@@ -177,8 +177,8 @@ HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &first
     }
 }
 
-// For the same reason the first layer takes 32 units a turn. Registers cannot be indexed, so each
-// turn moves the earlier units down and adds its own at the top.
+// To save registers, the first layer computes 32 units per iteration. Registers cannot be indexed,
+// so each iteration shifts the earlier units down and appends its own.
 template <bool RELU, int M, int TOGETHER, int H, int IN, int PITCH>
 HL_FN void layers_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower, bool sde) {
     const int32_t top = H / 16 - 2;
@@ -205,7 +205,7 @@ HL_FN void layers_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &towe
     else outputs_forward<RELU, false, TOGETHER>(rows, first, tower);
 }
 
-// From 16 M rows of inputs, which the warp's lanes have just written, to rows that they can read.
+// Forward pass over 16 M input rows that the lanes have just written. They can read the outputs.
 template <int M, int TOGETHER, int H, int IN, int PITCH>
 HL_FN void tower_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower, bool relu,
                          bool sde) {

@@ -44,6 +44,7 @@ HL_FN void gradient_sum(const GradientSum *a, int64_t chunk, HlTeam team) {
     squares = team_sum(team, squares);
     if (team.lane != 0) return;
     a->squares[chunk] = squares;
-    if (a->alarm && (chunk + 1) * GRADIENT_CHUNK == a->size) a->sum[a->size - 1] = *a->alarm != 0;
+    if (a->fault_flag && (chunk + 1) * GRADIENT_CHUNK == a->size)
+        a->sum[a->size - 1] = *a->fault_flag != 0;
 }
 MULTIRUN_TEAM_KERNEL(gradient_sum, GradientSum, GRADIENT_CHUNK *GRADIENT_LANE_GROUPS)

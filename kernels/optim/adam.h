@@ -75,7 +75,7 @@ typedef struct {
     float *sum;
     double *squares; // [size / GRADIENT_CHUNK]
     // Where there is one, the last number of `sum` becomes 1 if it is raised, and otherwise 0.
-    const uint64_t *alarm;
+    const uint64_t *fault_flag;
 } GradientSum;
 
 DECLARE_KERNEL(gradient_sum, GradientSum)

@@ -1,3 +1,4 @@
+// The general path's rollout kernels. The logic of a step is in rollout.h.
 #include "kernels/rl/collect.h"
 
 HL_FN float *current_record(const Rollout *r, int64_t env) {
@@ -49,7 +50,7 @@ HL_FN void states_keep(const CollectArgs *a, int64_t env, int32_t i) {
 }
 CELL_KERNEL(states_keep, CollectArgs)
 
-// A state is cleared here, before the first observation of the next episode is looked at.
+// Writes the feedback inputs, and clears the rest of the RNN state where an episode has ended.
 HL_FN void states_advance(const CollectArgs *a, int64_t env, int32_t i) {
     const Rollout *r = &a->rollout;
     const StepResult *outcome = &r->batch.outcomes[env];

@@ -1,4 +1,4 @@
-// The general path's part of a rollout step: the kernels between environments and network.
+// The kernels of a rollout step on the general path, which connect environments and network.
 #ifndef KERNELS_RL_COLLECT_H
 #define KERNELS_RL_COLLECT_H
 
@@ -6,7 +6,7 @@
 
 typedef struct {
     Rollout rollout;
-    int32_t columns; // of the launch at hand, where it is over a matrix
+    int32_t columns; // of the matrix that the current cell kernel covers
     float *inputs;   // [envs][inputs]
     // The network's results, a row for each environment.
     float *outputs, *variances;
@@ -14,12 +14,13 @@ typedef struct {
 } CollectArgs;
 
 DECLARE_KERNEL(collect_inputs, CollectArgs) // a cell for each input
-DECLARE_KERNEL(collect_observations,
-               CollectArgs) // a cell for each word that a record keeps of an observation
+// A cell for each word of the observation that a record stores.
+DECLARE_KERNEL(collect_observations, CollectArgs)
 DECLARE_KERNEL(collect_actions, CollectArgs) // an item for each environment
-DECLARE_KERNEL(collect_outcomes,
-               CollectArgs) // the same; `values` are of the observations after the step
-// Each takes a cell for each float of each recurrent state: before a step, and after it.
+// An item for each environment. `values` are of the observations after the step.
+DECLARE_KERNEL(collect_outcomes, CollectArgs)
+// Both have a cell for each float of each RNN state. states_keep runs before a step and saves the
+// state for the update; states_advance runs after the step.
 DECLARE_KERNEL(states_keep, CollectArgs)
 DECLARE_KERNEL(states_advance, CollectArgs)
 

@@ -1,8 +1,8 @@
-// The distribution over actions that one sample's network outputs stand for.
+// The action distribution that one sample's network outputs parameterise.
 //
-// Choices have a logit each, a button has one logit, and a value has a mean and a variance.
-// Log-probabilities and entropies are sums over the components. An illegal choice has
-// probability 0 and no gradient; a button with one legal position is not a decision.
+// A discrete choice has a logit, a button (multi-binary) has one logit, and a continuous value has
+// a mean and a variance. Log-probabilities and entropies are sums over the components. An illegal
+// choice has probability 0 and no gradient; a button with one legal position adds to neither sum.
 #ifndef KERNELS_RL_DISTRIBUTION_H
 #define KERNELS_RL_DISTRIBUTION_H
 
@@ -15,11 +15,11 @@ typedef struct {
     int32_t sde_inputs; // under gSDE, the width of the last hidden layer; otherwise 0
 } Head;
 
-// One sample. The functions below work in place, in the order in which they stand.
+// One sample. The functions below work in place: call them in the order in which they are defined.
 typedef struct {
     float *outputs;
-    float *variances;     // only for values
-    const uint8_t *legal; // null if everything is
+    float *variances;     // only for continuous actions
+    const uint8_t *legal; // the action mask; null if every choice is legal
 } Distribution;
 
 // On a GPU, unrolling would only crowd the fused kernels' registers. On a CPU it lets a loop over
@@ -33,7 +33,7 @@ typedef struct {
 #define LOG_TWO_PI 1.83787706641f
 #define SDE_VARIANCE_FLOOR 1e-6f
 
-// Both take a choice's position among those of all components.
+// The mask has a byte for each choice of every component, and so two for each button.
 HL_FN bool is_legal(Distribution d, int32_t choice) { return !d.legal || d.legal[choice]; }
 HL_FN bool button_is_free(Distribution d, int32_t button) {
     return is_legal(d, 2 * button) && is_legal(d, 2 * button + 1);
@@ -63,7 +63,7 @@ HL_FN float choices_normalize(Distribution d, int32_t begin, int32_t end) {
     return log_sum - weighted / sum;
 }
 
-// Must come first. Returns the entropy.
+// Normalises the logits in place and returns the entropy. Call it before any other head_ function.
 HL_FN float head_prepare(const Head *head, Distribution d) {
     float entropy = 0.0f;
     SHORT_LOOP
@@ -93,7 +93,7 @@ HL_FN int32_t choices_sample(Distribution d, int32_t begin, int32_t end, HlRng *
     return chosen < 0 ? 0 : chosen - begin;
 }
 
-// A random action, or with `mode` the likeliest one.
+// Samples an action or, with `mode`, takes the likeliest one.
 HL_FN void head_sample(const Head *head, Distribution d, HlRng *rng, bool mode, HlAction *action) {
     SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
@@ -111,7 +111,7 @@ HL_FN void head_sample(const Head *head, Distribution d, HlRng *rng, bool mode, 
     }
 }
 
-// A CPU's vectors, which hold a sample in each lane, cannot each index their own place.
+// d.outputs[chosen]. A CPU selects it in a loop, since indexing would stop samples vectorising.
 HL_FN float choices_log_prob(Distribution d, int32_t begin, int32_t end, int32_t chosen) {
     float found = d.outputs[HL_GPU ? chosen : begin];
     SHORT_LOOP
@@ -126,8 +126,9 @@ HL_FN float head_log_prob(const Head *head, Distribution d, const HlAction *acti
     SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         if (head->space.kind == HL_CONTINUOUS) {
-            float miss = action[j].value - d.outputs[j];
-            sum -= 0.5f * (miss * miss / d.variances[j] + hl_log(d.variances[j]) + LOG_TWO_PI);
+            float residual = action[j].value - d.outputs[j];
+            sum -=
+                0.5f * (residual * residual / d.variances[j] + hl_log(d.variances[j]) + LOG_TWO_PI);
         } else if (!is_legal(d, begin + action[j].choice)) {
             sum = hl_bits_float(0x7fc00000u);
         } else if (head->space.kind != HL_MULTI_BINARY) {
@@ -161,10 +162,10 @@ HL_FN void head_backward(const Head *head, Distribution d, const HlAction *actio
     SHORT_LOOP
     for (int32_t j = 0, begin = 0; j < head->space.count; begin += head->space.choices[j++]) {
         if (head->space.kind == HL_CONTINUOUS) {
-            float precision = 1.0f / d.variances[j], miss = action[j].value - d.outputs[j];
-            d.outputs[j] = d_log_prob * miss * precision;
-            d.variances[j] =
-                0.5f * precision * (d_log_prob * (miss * miss * precision - 1.0f) + d_entropy);
+            float precision = 1.0f / d.variances[j], residual = action[j].value - d.outputs[j];
+            d.outputs[j] = d_log_prob * residual * precision;
+            d.variances[j] = 0.5f * precision *
+                             (d_log_prob * (residual * residual * precision - 1.0f) + d_entropy);
         } else if (head->space.kind != HL_MULTI_BINARY) {
             choices_backward(d, begin, begin + head->space.choices[j], begin + action[j].choice,
                              d_log_prob, d_entropy);

@@ -5,8 +5,8 @@
 #include "hotloop/env.h"
 #include "kernels/rl/statistics.h"
 
-// When both happen on one step, termination wins. A lost life is terminal for a learner, while the
-// episode that is scored goes on.
+// If a step both terminates and truncates, termination wins. A lost life is terminal for the
+// learner, while the scored episode goes on.
 typedef enum { DONE_NONE, DONE_TERMINATED, DONE_TRUNCATED, DONE_LIFE_LOST } DoneKind;
 
 HL_FN bool done_is_terminal(int32_t done) {
@@ -23,22 +23,21 @@ typedef struct {
 
 typedef struct {
     float reward;
-    int32_t done;    // an DoneKind
+    int32_t done;    // a DoneKind
     Episode episode; // so far, this step included
 } StepResult;
 
-// An observation is what an agent is shown: an observation, then a byte for each choice if there is
-// a mask.
+// A row of observations: the observation's numbers, then a byte for each choice if there is a mask.
 typedef struct {
     int32_t inputs; // numbers in the observation
-    bool bytes;     // which are bytes, not floats
+    bool bytes;     // the numbers are bytes, not floats
     int32_t mask;   // the word where the mask starts; 0 if there is none
-    int32_t words;  // of four bytes, in all
+    int32_t words;  // 4-byte words in all, including the mask
 } ObsLayout;
 
 typedef enum { SLOT_FREE, SLOT_STARTING, SLOT_PLAYING, SLOT_CLOSED } SlotStatus;
 
-// Where one environment's random streams come from, for a batch that plays chosen episodes.
+// Keys one environment slot's random streams, in a batch whose caller chooses each episode.
 typedef struct {
     uint64_t seed;
     int64_t index;
@@ -52,21 +51,21 @@ typedef struct {
     int64_t first, count; // the global index of the first environment, and how many there are
     int32_t time_limit;   // 0 for none
     int32_t components;   // of an action
-    int32_t phase;        // of a step, in the launch at hand
-    bool no_autoreset;    // an environment that ends is not restarted, so that it can be drawn
+    int32_t phase;        // of a multi-phase step, for the current launch
+    bool no_autoreset;    // an ended environment is not reset, so that it can be rendered
     ObsLayout obs;
     float *observations;  // [count][obs_stride]
     HlAction *actions;    // [count][components]
     StepResult *outcomes; // [count]
-    // [count], or NULL. They replace seed and first, and only those that are starting start, and
-    // only those that are playing step.
+    // [count], or NULL. If set, the keys replace `seed` and `first`; only SLOT_STARTING slots are
+    // reset, and only SLOT_PLAYING slots step.
     RngKey *rng_keys;
     StatisticSum *statistics; // this rank's, or NULL for none
     uint8_t *cohorts;         // [count], or NULL: see Statistics.members
     int32_t cut_at;           // a length at which the caller ends episodes itself, or 0
 } EnvBatch;
 
-// The batch in which environment `env` has this origin's streams.
+// A copy of the batch in which environment `env` uses the random streams of `key`.
 HL_FN EnvBatch batch_from(const EnvBatch *batch, const RngKey *key, int64_t env) {
     EnvBatch own = *batch;
     own.seed = key->seed;
@@ -74,7 +73,7 @@ HL_FN EnvBatch batch_from(const EnvBatch *batch, const RngKey *key, int64_t env)
     return own;
 }
 
-// False if the environment sits out what is done to those of this status.
+// Sets `own` to the batch as slot `env` sees it. False if the slot does not have this status.
 HL_FN bool batch_slot(const EnvBatch *batch, int64_t env, int32_t status, EnvBatch *own) {
     *own = batch->rng_keys ? batch_from(batch, &batch->rng_keys[env], env) : *batch;
     return !batch->rng_keys || batch->rng_keys[env].status == status;
@@ -82,7 +81,7 @@ HL_FN bool batch_slot(const EnvBatch *batch, int64_t env, int32_t status, EnvBat
 
 HL_FN int32_t obs_stride(const ObsLayout *obs) { return ROUND_UP(obs->words, 4); }
 
-// Rows are aligned, which lets a small observation leave in one store.
+// Rows are aligned to 16 bytes, so that a small observation is written in one store.
 HL_FN float *obs_row(const ObsLayout *layout, float *observations, int64_t row) {
     return (float *)__builtin_assume_aligned(observations + row * obs_stride(layout), 16);
 }

@@ -10,19 +10,19 @@ typedef struct {
     const Kernel *kernel;
 } FusedShape;
 
-// Each of the first six takes a EnvBatch, and an index for each environment.
+// The kernels from `start` to `restart` take an EnvBatch, and an index for each environment.
 typedef struct {
     const Kernel *start;     // zeroes, resets and observes
     const Kernel *step;      // one phase, on a thread
-    const Kernel *slot_step; // the same, in a batch with origins
+    const Kernel *slot_step; // `step` for a batch with rng_keys
     const Kernel *team_step; // one phase, on a team; NULL if there is none
     const Kernel *observe;
     const Kernel *restart; // resets and observes where the last step ended an episode
     int32_t lanes, scratch, phases;
     uint32_t team_phases;
     const FusedShape *rollouts; // ends with zeros; NULL if the environment is too heavy to fuse
-    const Kernel *episode;      // takes ResidentEpisodes; NULL if a step has phases
-    const Kernel *low_rank;     // takes a LowRank; NULL where there are no rollouts
+    const Kernel *episode;      // takes TeamEpisodes; NULL if a step has phases
+    const Kernel *low_rank;     // takes LowRankEpisodes; NULL if there are no rollouts
 } EnvKernels;
 
 #endif

@@ -1,3 +1,4 @@
+// The kernels that fill the episode window and merge it across ranks.
 #include "kernels/rl/episodes.h"
 
 HL_FN void window_fill(const EpisodeWindow *w, int64_t source) {
@@ -21,7 +22,7 @@ MULTIRUN_ITEM_KERNEL(window_fill, EpisodeWindow)
 
 HL_FN void window_merge(const EpisodeWindow *w, int64_t source) {
     const int64_t owner = source / w->envs;
-    // An exchange that is aborted leaves anything, and a rank's own counts decide where it writes.
+    // Skip our own: an aborted collective leaves garbage, and window_fill indexes by these counts.
     if (owner == w->rank.index) return;
     w->counts[source] = w->sent_counts[owner * w->sources + source];
     for (int64_t i = source; i < w->size; i += w->sources)
@@ -38,6 +39,7 @@ ITEM_KERNEL(episodes_keep_firsts, FirstsArgs)
 #if !HL_GPU
 void window_plan(EpisodeWindow *w, Memory *memory) {
     w->sources = (int32_t)MIN(w->size, w->envs * rank_count(w->rank));
+    SAVED_STRUCT(Episode, 8);
     buffer_persist(MEMORY_ADD(memory, w->ring, w->size), "episodes.latest", TENSOR_U8);
     buffer_persist(MEMORY_ADD(memory, w->counts, w->sources), "episodes.counts", TENSOR_I64);
     if (!w->rank.peers) return;

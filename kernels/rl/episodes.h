@@ -5,10 +5,10 @@
 #include "kernels/device/rank.h"
 #include "kernels/rl/env_batch.h"
 
-// The episodes behind a run's mean return. The latest of all environments would be no fair sample:
-// in a wide run, those that end early fill it long before any other has ended. So the first
-// `sources` environments of the run each keep a fixed share of the places, and the mean is over
-// equally many of each one's latest episodes.
+// The window of episodes behind a run's mean return. Taking the latest of all environments would be
+// biased: with many environments, short episodes fill the window before any long one ends. So each
+// of the run's first `sources` environments owns a fixed quota of the window's entries, and the
+// mean is over equally many of each source's latest episodes.
 typedef struct {
     const uint8_t *dones;    // [steps][envs]
     const Episode *episodes; // [steps][envs]
@@ -17,7 +17,7 @@ typedef struct {
     Rank rank;
     Episode *ring;   // [size]: source s has its n-th episode at s + n % quota * sources
     int64_t *counts; // [sources]: episodes of the whole run
-    // [ranks] of each of those, with several ranks. Only a rank's own sources count in its copy.
+    // With several ranks, [ranks] copies of `ring` and `counts`. A rank fills only its own sources.
     Episode *sent_rings;
     int64_t *sent_counts;
 } EpisodeWindow;
@@ -35,7 +35,7 @@ typedef struct {
     bool full;
 } WindowMeans;
 
-// The whole team calls it.
+// The window's mean return and length. Every lane of the team must call it.
 HL_FN WindowMeans window_means(const EpisodeWindow *w, HlTeam team) {
     int32_t lacking = 0;
     HL_EACH (team, s, w->sources) lacking += w->counts[s] < window_quota(w, s);
@@ -73,9 +73,9 @@ DECLARE_KERNEL(episodes_keep_firsts, FirstsArgs)
 
 // Declares the window's own buffers, once `steps`, `size`, `envs` and `rank` are set.
 void window_plan(EpisodeWindow *window, Memory *memory);
-// Takes in this rank's episodes from the rollout.
+// Adds this rank's finished episodes from the rollout.
 void window_pick(const EpisodeWindow *window, Queue *queue);
-// Takes in the other ranks', once what they sent is there.
+// Adds the other ranks' episodes, after sent_rings and sent_counts have been gathered.
 void window_update(const EpisodeWindow *window, Queue *queue);
 #endif
 

@@ -1,4 +1,4 @@
-// Where a NaN or an infinity first arose. Any thread may note one, and the earliest is kept.
+// Where a NaN or an infinity first arose. Any thread may record a fault, and the earliest is kept.
 #ifndef KERNELS_RL_FAULT_H
 #define KERNELS_RL_FAULT_H
 
@@ -38,7 +38,7 @@ HL_FN Fault fault_decode(uint64_t code, int64_t envs) {
     return fault;
 }
 
-// The earliest of the codes of ranks that have `envs` environments each, as a code over all.
+// Merges the codes of ranks with `envs` environments each into the earliest, over global indices.
 HL_FN uint64_t fault_unite(const uint64_t *codes, int32_t ranks, int64_t envs) {
     uint64_t earliest = 0;
     for (int32_t rank = 0; rank < ranks; rank++) {

@@ -7,7 +7,7 @@
 // Frame t + depth - 1 is the newest of step t's stack.
 typedef struct {
     uint8_t *frames; // [steps + depth - 1][envs][stride]; NULL where records hold observations
-    int32_t depth, channels, bytes; // the last two of one frame
+    int32_t depth, channels, bytes; // frames per stack; channels and bytes per frame
     int32_t stride;
 } FrameBuffer;
 
@@ -22,7 +22,7 @@ HL_FN uint8_t *frame_buffer_frame(const FrameBuffer *frame_buffer, int64_t envs,
     return frame_buffer->frames + (frame * envs + env) * frame_buffer->stride;
 }
 
-// Word `word` of the k-th oldest frame in an observation. Bytes past the frame's end mean nothing.
+// Word `word` of the k-th oldest frame in a stacked observation. Bytes past the frame are garbage.
 HL_FN uint32_t frame_buffer_word(const FrameBuffer *frame_buffer, const float *obs, int32_t k,
                                  int32_t word) {
     const uint32_t *words = (const uint32_t *)obs;

@@ -1,3 +1,4 @@
+// The GAE kernel.
 #include "kernels/rl/gae.h"
 
 // A_t = r_t + gamma (V_{t+1} + lambda A_{t+1}) - V_t

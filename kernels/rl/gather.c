@@ -44,15 +44,20 @@ HL_FN void gather_states(const MinibatchGather *a, int64_t sequence, int32_t i) 
 CELL_KERNEL(gather_states, MinibatchGather)
 
 #if !HL_GPU
-void gather_open(MinibatchGather *gather, const Rollout *rollout, const ActorCriticPass *pass) {
-    *gather = (MinibatchGather){
-        *rollout,     gather->samples, pass->shape.sequences, 0, pass->inputs, pass->images.frames,
-        pass->states, pass->feedback,  pass->starts};
+void gather_open(MinibatchGather *gather, const Rollout *rollout, const NetPass *pass) {
+    *gather = (MinibatchGather){*rollout,
+                                gather->samples,
+                                .sequences = pass->shape.sequences,
+                                .inputs = pass->inputs,
+                                .frames = pass->images.frames,
+                                .states = pass->states,
+                                .feedback = pass->feedback,
+                                .starts = pass->starts};
 }
 
-void gather_pass(const MinibatchGather *gather, const ActorCriticPass *pass, Queue *queue) {
+void gather_pass(const MinibatchGather *gather, const NetPass *pass, Queue *queue) {
     MinibatchGather a = *gather;
-    int64_t rows = pass->towers[0].rows;
+    int64_t rows = pass->rows;
     a.columns = a.rollout.samples.obs.inputs;
     gather_inputs_launch(queue, grid_items(rows * a.columns, 1), &a);
     if (a.frames || a.starts) gather_rows_launch(queue, grid_items(rows, 20), &a);

@@ -21,12 +21,12 @@ DECLARE_KERNEL(gather_rows, MinibatchGather) // an item for each row: its frames
 DECLARE_KERNEL(gather_states, MinibatchGather) // a cell for each float of each sequence's state
 
 #if !HL_GPU
-#include "kernels/nn/actor_critic.h"
+#include "kernels/nn/pass.h"
 
 // After the pass is open. The rollout's `batch` needs only its count.
-void gather_open(MinibatchGather *gather, const Rollout *rollout, const ActorCriticPass *pass);
+void gather_open(MinibatchGather *gather, const Rollout *rollout, const NetPass *pass);
 // Once `samples` is filled.
-void gather_pass(const MinibatchGather *gather, const ActorCriticPass *pass, Queue *queue);
+void gather_pass(const MinibatchGather *gather, const NetPass *pass, Queue *queue);
 #endif
 
 #endif

@@ -1,7 +1,7 @@
-// A keyed permutation that is computed for one index at a time, with no table and no sort.
+// Samples minibatches by a keyed permutation, computed one index at a time with no table or sort.
 //
-// It is a Feistel network over the next power of two, applied again until the result is in range
-// (cycle walking: Black and Rogaway, 2002). That takes under two passes on average.
+// The permutation is a Feistel network over the next power of two, applied again until the result
+// is in range (cycle walking: Black and Rogaway, 2002). That takes under two passes on average.
 #ifndef KERNELS_RL_MINIBATCH_H
 #define KERNELS_RL_MINIBATCH_H
 
@@ -41,14 +41,14 @@ HL_FN uint32_t shuffle_index(const Shuffle *s, uint32_t index) {
     return index;
 }
 
-// How one rollout's samples are dealt into minibatches. The last of an epoch may be short.
-// Every rank deals as many samples of its own, and a whole minibatch is all their hands together.
+// How one rollout's samples are split into minibatches. The last of an epoch may be short. Each
+// rank takes `batch_size` samples from its own rollout; together they are one global minibatch.
 typedef struct {
     uint64_t seed;
     const int64_t *rollouts; // completed so far, which keys the shuffles
     int32_t samples, batch_size, minibatches, epochs;
     Rank rank;
-    // For a recurrent network, whole sequences of `length` steps are dealt; otherwise these are 0.
+    // A recurrent network samples whole sequences of `length` steps. Otherwise these three are 0.
     int32_t sequences, length, envs;
 } MinibatchSampler;
 
@@ -72,7 +72,7 @@ HL_FN int64_t minibatch_index(const MinibatchIndices *indices, int32_t i) {
     return shuffle_index(&indices->shuffle, indices->begin + i);
 }
 
-// The same for any deal. A hand's sequences come one after another.
+// minibatch_index for a sampler that may have sequences, whose steps are consecutive values of i.
 HL_FN int64_t sampler_index(const MinibatchSampler *sampler, const MinibatchIndices *indices,
                             int32_t i) {
     if (!sampler->sequences) return minibatch_index(indices, i);

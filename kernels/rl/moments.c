@@ -1,3 +1,4 @@
+// Moments by a two-level reduction: parts of PART_SIZE numbers, then each group's parts.
 #include "kernels/rl/moments.h"
 
 enum { PART_SIZE = 4096, MAX_LANES = 256 };

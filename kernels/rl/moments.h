@@ -8,16 +8,16 @@ typedef struct {
     double mean, variance; // of the population: the divisor is the count
 } Moments;
 
-// Of the differences from a group's first number, which keeps a large mean from costing digits.
+// Sums of the differences from a group's first number, so that a large mean costs no precision.
 typedef struct {
     double sum, squares;
 } MomentSums;
 
-// Number i of group g is values[g group_stride + i stride]. With a deal, the groups are instead
-// its minibatches, and `size` is that of the largest.
+// Number i of group g is values[g group_stride + i stride]. With a sampler, the groups are its
+// minibatches instead, and `size` is that of the largest.
 typedef struct {
     const void *values;
-    bool bytes; // they are bytes, not floats
+    bool bytes; // `values` are bytes, not floats
     int64_t groups, size, group_stride, stride;
     MinibatchSampler sampler; // zeros for none
     MomentSums *parts;        // [groups][moments_parts]
@@ -36,7 +36,7 @@ DECLARE_KERNEL(moments_pool, MomentsArgs)
 void moments_plan(MomentsArgs *args, Memory *memory);
 // Fills this rank's row of the results.
 void moments_measure(const MomentsArgs *args, Queue *queue);
-// Once every row is filled, makes the first one that of all the ranks' numbers together.
+// Once every rank's row is gathered, replaces row 0 by the moments over all ranks.
 void moments_unite(const MomentsArgs *args, Queue *queue);
 #endif
 

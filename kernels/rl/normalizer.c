@@ -1,3 +1,4 @@
+// The kernels that update the running statistics of observations and returns.
 #include "kernels/rl/normalizer.h"
 
 HL_FN void running_start(const RunningArgs *a, int64_t i) {
@@ -16,7 +17,7 @@ HL_FN RunningMeanStd running_merge(RunningMeanStd old, Moments batch, double cou
 }
 
 HL_FN void observations_merge(const ObservationArgs *a, int64_t i) {
-    // A bad observation is reported by the rollout that meets it.
+    // Skip NaN and infinity: the rollout reports a bad observation itself.
     if (a->batch && a->batch[i].variance - a->batch[i].variance == 0)
         a->running[i] = running_merge(a->running[i], a->batch[i], a->batch_count);
     a->normalizer.shift[i] = (float)a->running[i].mean;

@@ -15,12 +15,12 @@ typedef struct {
     RunningMeanStd *running;
 } RunningArgs;
 
-DECLARE_KERNEL(running_start, RunningArgs) // an item for each
+DECLARE_KERNEL(running_start, RunningArgs) // an item for each RunningMeanStd
 
-// An item for each input: merges a rollout's moments, then renews the scaler.
+// An item for each input: merges a rollout's moments, then updates the normalizer.
 typedef struct {
     RunningMeanStd *running; // [inputs]
-    const Moments *batch;    // [inputs]; null only renews the scaler
+    const Moments *batch;    // [inputs]; if null, only the normalizer is updated
     double batch_count, epsilon;
     ObsNormalizer normalizer;
 } ObservationArgs;
@@ -30,7 +30,7 @@ DECLARE_KERNEL(observations_merge, ObservationArgs)
 typedef struct {
     const float *rewards; // [steps][envs]
     const uint8_t *dones;
-    double *carried;      // [envs]: each discounted return, between rollouts
+    double *carried;      // [envs]: the discounted return, carried between rollouts
     float *discounted;    // [steps][envs]
     const Moments *batch; // [steps], of `discounted`
     RunningMeanStd *running;
@@ -38,7 +38,7 @@ typedef struct {
     int64_t envs;
     int32_t steps;
     double gamma, epsilon;
-    Rank rank; // `batch` covers the environments of all
+    Rank rank; // `batch` covers the environments of all ranks
 } RewardArgs;
 
 DECLARE_KERNEL(rewards_discount, RewardArgs) // an item for each environment

@@ -1,3 +1,4 @@
+// The kernel that samples a random action for each environment.
 #include "kernels/rl/random_actions.h"
 
 HL_FN void random_actions(const RandomActions *a, int64_t env) {

@@ -1,3 +1,4 @@
+// The kernel that copies a report to the host.
 #include "kernels/rl/report.h"
 
 HL_FN void report_post(const ReportPost *a, int64_t word) {

@@ -5,8 +5,8 @@
 #include "hotloop/env.h"
 #include "kernels/device/kernel.h"
 
-// An algorithm's own come first. The host follows them with the means of the environment's
-// statistics since the log's last row.
+// The algorithm's metrics come first. The host appends the means of the environment's statistics
+// since the log's last row.
 enum { ALGORITHM_METRICS = 24, REPORT_METRICS = ALGORITHM_METRICS + HL_MAX_STATISTICS };
 
 typedef struct {
@@ -15,16 +15,16 @@ typedef struct {
 
 typedef struct {
     int64_t steps, iterations;
-    int64_t latest_steps; // of the last iteration, where iterations differ
-    uint64_t fault;       // 0, or a code that the algorithm can explain
-    double mean_return;   // NaN until there is a fair sample of episodes
-    bool settled;         // mean_return rests on as many episodes as it ever will
+    int64_t latest_steps; // steps of the last iteration, where iterations differ in length
+    uint64_t fault;       // 0, or a code for the algorithm's describe_fault
+    double mean_return;   // NaN until there is an unbiased sample of episodes
+    bool settled;         // the window of episodes behind mean_return is full
     double metrics[REPORT_METRICS];
     StatisticTotal statistics[HL_MAX_STATISTICS]; // of the episodes that this iteration reports
-    uint64_t cut_episodes; // for having no limit, on this rank since its start
+    uint64_t cut_episodes; // cut short for lack of a time limit, on this rank so far
 } Report;
 
-// To the host's memory. Unlike a copy, a kernel can be shared by many runs.
+// Copies a report to pinned host memory. Unlike a memcpy, a kernel can go in a batched launch.
 typedef struct {
     Report *to;
     const Report *from;

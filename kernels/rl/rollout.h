@@ -10,19 +10,19 @@
 typedef struct {
     const float *log_std; // [hidden][components]
     float *noise;         // [hidden][components][envs]
-    int32_t period;       // noise is drawn at the start of each period of this many steps
-    int32_t frequency;    // and this often within it, if positive
+    int32_t period;       // noise is sampled at the start of each period of this many steps
+    int32_t frequency;    // and every `frequency` steps within it, if positive
 } Exploration;
 
-// The states of a recurrent network, which a rollout keeps at the start of each period.
+// The states of a recurrent network. A rollout saves them every `period` steps, for the update.
 typedef struct {
     float *now;  // [envs][floats]
     float *kept; // [steps / period][envs][floats], or NULL
     int32_t floats, period;
-    int32_t feedbacks; // the last of the floats, which no ending clears
+    int32_t feedbacks; // the last floats hold feedback_of, and an episode's end does not clear them
 } RnnState;
 
-// The last reward, within 1, and then each output's part in the last action.
+// Feedback input i of an RNN: the last reward clipped to [-1, 1], then the last action, one-hot.
 HL_FN float feedback_of(const Head *head, float reward, const HlAction *action, int32_t i) {
     if (i-- == 0) return hl_clamp(reward, -1.0f, 1.0f);
     if (head->space.kind == HL_MULTI_BINARY) return (float)action[i].choice;
@@ -51,27 +51,28 @@ typedef struct {
     RnnState rnn_state;
 } Rollout;
 
-// What the network made of one observation.
+// The network's outputs for one observation.
 typedef struct {
     float *outputs, *variances;
     const float *hidden; // the policy's last hidden layer, for gSDE
     float value;
 } PolicyOutput;
 
-// On the general path, whose kernels find it here so that one recording serves for every step.
+// The step within the rollout. The general path reads it from the clock, so one graph serves all.
 HL_FN int32_t rollout_step(const Rollout *r) { return (int32_t)(*r->clock % r->steps); }
 
 HL_FN float *rollout_state(const Rollout *r, int32_t step, int64_t env) {
-    const RnnState *memory = &r->rnn_state;
-    return memory->kept + (step / memory->period * r->batch.count + env) * memory->floats;
+    const RnnState *rnn = &r->rnn_state;
+    return rnn->kept + (step / rnn->period * r->batch.count + env) * rnn->floats;
 }
 
-// Everywhere else, the next step's own value serves.
-HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t end) {
-    return end == DONE_TRUNCATED || (end == DONE_NONE && step == r->steps - 1);
+// Whether the step needs a bootstrap value. Other steps use the next record's value, or none.
+HL_FN bool needs_next_value(const Rollout *r, int32_t step, int32_t done) {
+    return done == DONE_TRUNCATED || (done == DONE_NONE && step == r->steps - 1);
 }
 
-// Scaling makes any bad observation a bad value, so nothing is looked at until one shows.
+// Records a fault, as FAULT_OBSERVATION if the observation is not finite. A bad observation always
+// makes the value NaN (see scale_input), so observations are checked only then.
 HL_FN void rollout_record_fault(const Rollout *r, int32_t step, int64_t env, const float *obs,
                                 FaultKind kind) {
     const ObsLayout *layout = &r->samples.obs;
@@ -106,8 +107,8 @@ HL_FN void rollout_explore(const Rollout *r, int64_t tick, int64_t env, const fl
     }
 }
 
-// Completes a record that holds its observation. Only the action that is `played` is clipped to
-// bounds. It is written last, so it may take the place of the outputs.
+// Samples an action and completes a record that already holds its observation. Only the copy in
+// `played` is clipped to the action's bounds. It is written last, so it may alias the outputs.
 HL_FN void rollout_act(const Rollout *r, int64_t tick, int32_t step, int64_t env,
                        PolicyOutput output, float *record, HlAction *played) {
     const Head *head = &r->head;

@@ -7,7 +7,7 @@
 
 #include "kernels/rl/env_batch.h"
 
-// A record is an observation, the action as it was drawn, and these.
+// A record is an observation, the action as sampled (unclipped), and these estimates.
 typedef struct {
     float log_prob, value, advantage;
 } Estimates;
@@ -24,7 +24,8 @@ HL_FN Samples samples_layout(ObsLayout obs, int32_t components) {
     return samples;
 }
 
-// What a record keeps of an observation whose observation is stored elsewhere: its last words.
+// The layout of a record whose observation is in a FrameBuffer: only the mask is kept, after one
+// word of padding, since a mask offset of 0 means no mask.
 HL_FN ObsLayout obs_mask_only(ObsLayout obs) {
     ObsLayout rest = {0, obs.bytes, obs.mask ? 1 : 0, obs.mask ? 1 + obs.words - obs.mask : 0};
     return rest;

@@ -1,3 +1,4 @@
+// Totals the episode statistics of all stripes and ranks, and reports complete cohorts.
 #include "kernels/rl/statistics.h"
 
 HL_FN StatisticTotal total_with(StatisticTotal earlier, const uint64_t *words) {

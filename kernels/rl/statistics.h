@@ -1,8 +1,8 @@
-// The numbers that an environment gives at the end of each episode, and their means.
+// The statistics that an environment gives at the end of each episode, and their means.
 //
-// Whatever has ended by some time favours short episodes. So episodes are grouped into cohorts by
-// when they began, and a cohort is reported once all of it has ended. The open cohort takes those
-// that begin. It is closed when the one before it is reported.
+// A mean over the episodes that have ended by some time favours short ones. So episodes are grouped
+// into cohorts by when they began, and a cohort is reported once all its episodes have ended. New
+// episodes join the open cohort, which is closed when the previous cohort is reported.
 #ifndef KERNELS_RL_STATISTICS_H
 #define KERNELS_RL_STATISTICS_H
 
@@ -12,15 +12,15 @@
 
 enum { COHORT_CLOSED, COHORT_OPEN, COHORTS };
 
-// A float is added as a signed integer to the bin for its exponent, of which each takes eight. That
-// is exact, so sums are the same in any order and on any ranks. Two counts follow the bins.
+// A float is added as a signed integer to a bin that covers 8 exponents. That is exact, so sums are
+// the same in any order and on any ranks. The counts of numbers and of NaNs follow the bins.
 enum { STATISTIC_BINS = 32, STATISTIC_NUMBERS = STATISTIC_BINS, STATISTIC_NANS, STATISTIC_WORDS };
 
 typedef struct {
     uint64_t words[COHORTS][STATISTIC_WORDS];
 } StatisticSum;
 
-// Environments spread over so many copies of the sums, which keeps their atomics apart.
+// Copies of the sums. Environments are spread over them, so that their atomics contend less.
 enum { STATISTIC_STRIPES = 16 };
 
 HL_FN void statistic_add(uint64_t *words, float value) {
@@ -32,9 +32,9 @@ HL_FN void statistic_add(uint64_t *words, float value) {
     atomic_add(&words[exponent / 8], (uint64_t)(int64_t)(value < 0.0f ? -size : size));
 }
 
-// What the cohorts that are not reported yet have had in earlier iterations.
+// Totals from earlier iterations, for the cohorts that are not yet reported.
 typedef struct {
-    double ended; // episodes of the closed one
+    double ended; // finished episodes of the closed cohort
     StatisticTotal totals[HL_MAX_STATISTICS][COHORTS];
 } Cohorts;
 
@@ -43,8 +43,8 @@ typedef struct {
     int32_t count;
     Rank rank;
     Cohorts *cohorts;
-    // [envs]: the cohort of each episode under way on this rank. There are none where every episode
-    // ends within its iteration.
+    // [envs]: the cohort of each running episode on this rank. Empty if every episode ends within
+    // its iteration.
     uint8_t *members;
     int64_t envs;
     Report *report;
@@ -54,8 +54,8 @@ HL_FN int64_t statistics_per_rank(const Statistics *s) {
     return (int64_t)STATISTIC_STRIPES * s->count;
 }
 
-// One team, once every rank's sums are there. It starts them anew. Its scratch memory holds a
-// StatisticSum for each statistic.
+// One team, after every rank's sums are gathered. It reports a complete cohort and zeroes the sums.
+// Its scratch memory holds a StatisticSum for each statistic.
 DECLARE_KERNEL(statistics_conclude, Statistics)
 
 enum { STATISTICS_LANES = 256 };

@@ -5,7 +5,7 @@
 
 #include "kernels/rl/env_batch.h"
 
-// The game's State follows it.
+// A position's header. The game's State follows it in memory.
 typedef struct __attribute__((aligned(16))) {
     int32_t ply;
     int32_t move; // that led here
@@ -13,15 +13,15 @@ typedef struct __attribute__((aligned(16))) {
     float result; // once it is over, for the player who made that move
 } Position;
 
-// The worst is kept.
+// If several faults are raised, the highest is kept.
 typedef enum {
     GAME_OK,
     GAME_DIVERGED,     // NaN or infinity in training
-    GAME_BAD_NETWORK,  // the same in a search
+    GAME_BAD_NETWORK,  // NaN or infinity in a search
     GAME_NO_MOVE,      // in a game that is not over
     GAME_EARLY_REWARD, // before the end
     GAME_BAD_RESULT,   // outside -1 to 1
-    GAME_CHANCE,       // a step drew a random number
+    GAME_CHANCE,       // a step used a random number
     GAME_BAD_OBSERVATION
 } GameFault;
 
@@ -38,10 +38,10 @@ HL_FN Position *position_at(const Rules *rules, const Position *positions, int64
     return (Position *)((uint8_t *)positions + index * rules->stride);
 }
 
-// In place of a move.
+// Special values of MoveRequest.move.
 enum { MOVE_NONE = -1, MOVE_OBSERVE = -2, MOVE_START = -3 };
 
-// Makes `to` a copy of `from`, which it may be, and plays the move there.
+// Copies `from` to `to`, which may be the same position, and plays the move there.
 typedef struct {
     const Position *from;
     Position *to;
@@ -60,19 +60,19 @@ HL_FN MoveRequest start_request(Position *position, uint64_t seed, int64_t game,
     return request;
 }
 
-// An item for each order.
+// The arguments of apply_move. An item for each request.
 typedef struct {
     Rules rules;
     const MoveRequest *requests;
-    float *observations; // [orders][obs_stride], of the results; or NULL
+    float *observations; // [requests][obs_stride], of the resulting positions; or NULL
 } MoveRequests;
 
-// Minimax. An item for each move of each game, which gets a stack of `depth` levels.
+// The arguments of minimax. An item for each move of each game, with a stack of `depth` levels.
 typedef struct {
     Rules rules;
     const Position *positions;
-    const float *observations; // of them
-    int32_t depth;             // plies; at 0 all moves are worth the same
+    const float *observations; // of the positions
+    int32_t depth;             // plies; at 0 all moves have the same value
     bool only_scores;          // the end of a game is scored like any other position
     uint8_t *stacks;
     float *values; // [games][moves], of those that are legal
@@ -83,7 +83,7 @@ typedef struct __attribute__((aligned(16))) {
     int32_t next; // move to try
 } MinimaxLevel;
 
-// A Level, a position and its mask.
+// Bytes of one level of a stack: a MinimaxLevel, a position and its mask.
 HL_FN int64_t level_bytes(const Rules *rules) {
     return (int64_t)sizeof(MinimaxLevel) + rules->stride + ROUND_UP(rules->moves, 16);
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/search/tree.h"
 
-// Sequential halving among so many moves: the visits that the move of this simulation has had.
+// Sequential halving among `considered` moves: the visits that this simulation's move must have.
 HL_FN int32_t gumbel_schedule(int32_t considered, int32_t simulations, int32_t simulation) {
     if (considered <= 1) return simulation;
     int32_t halvings = 1;
@@ -17,9 +17,9 @@ HL_FN int32_t gumbel_schedule(int32_t considered, int32_t simulations, int32_t s
     }
 }
 
-// What turns a node's values into terms beside its logits.
+// The completed Q-values of a node, and the scale that turns them into terms added to its logits.
 typedef struct {
-    float mixed; // stands for the value of a move without visits
+    float mixed; // the value of an unvisited move
     float low, scale;
     int32_t visits, most_visits;
 } Completion;
@@ -60,7 +60,7 @@ HL_FN float improved_logit(const Completion *c, Edge edge) {
     return edge.prior + c->scale * (gumbel_value(c, edge) - c->low);
 }
 
-// What the improved logits must lose to be the logarithms of probabilities.
+// The log-sum-exp of the improved logits.
 HL_FN float improved_offset(const Completion *c, const Edge *edges, int32_t count, HlTeam team) {
     float most = LOWEST;
     HL_EACH (team, i, count) most = larger(most, improved_logit(c, edges[i]));
@@ -70,7 +70,7 @@ HL_FN float improved_offset(const Completion *c, const Edge *edges, int32_t coun
     return most + hl_log((float)lanes_sum(sum));
 }
 
-// At the root: the best of the moves that have had so many visits.
+// At the root: the best of the moves that have exactly `visits` visits.
 HL_FN int32_t gumbel_select_among(const Completion *c, const Edge *edges, int32_t count,
                                   const float *noise, int32_t visits, HlTeam team) {
     Best best = best_none();
@@ -81,7 +81,7 @@ HL_FN int32_t gumbel_select_among(const Completion *c, const Edge *edges, int32_
     return lanes_best(best);
 }
 
-// Below it: the move whose share of the visits lags most behind the improved policy.
+// Below the root: the move whose fraction of the visits lags most behind the improved policy.
 HL_FN int32_t gumbel_select(const Completion *c, const Edge *edges, int32_t count, HlTeam team) {
     const float offset = improved_offset(c, edges, count, team);
     Best best = best_none();

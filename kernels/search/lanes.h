@@ -6,7 +6,7 @@
 
 enum { WARP_LANES = 32 };
 
-// As many blocks as a multiprocessor holds, or on other GPUs as many as every one does.
+// The most blocks that a multiprocessor holds: 32 on sm_80 and sm_90, and at least 16 elsewhere.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900)
 enum { WARPS_PER_PROCESSOR = 32 };
 #else
@@ -27,7 +27,7 @@ static inline Grid grid_warps(int64_t count, int64_t cost) {
 }
 #endif
 
-// In doubles, so that the order of a few floats all but never shows.
+// In doubles, so that the order in which a few floats are added almost never changes the result.
 HL_FN double lanes_sum(double value) {
     EACH_DISTANCE value += ACROSS(value);
     return value;
@@ -72,7 +72,7 @@ HL_FN int32_t lanes_best(Best best) {
     return best.index;
 }
 
-// The lanes that say yes get the places from *count on, in their order, and *count passes them.
+// Stream compaction: lanes with `yes` get consecutive indices from *count on, and *count advances.
 HL_FN int32_t lanes_place(HlTeam team, bool yes, int32_t *count) {
     int32_t place = *count;
 #if HL_GPU

@@ -8,17 +8,18 @@
 HL_FN int32_t puct_select(const SearchSettings *s, const Edge *edges, int32_t count, HlTeam team) {
     int32_t visits = 0;
     HL_EACH (team, i, count) visits += edges[i].visits;
-    const float reach = s->cpuct * sqrtf((float)lanes_count(visits) + 1e-8f);
+    const float exploration = s->cpuct * sqrtf((float)lanes_count(visits) + 1e-8f);
     Best best = best_none();
     HL_EACH (team, i, count) {
         const Edge edge = edges[i];
-        best = best_offer(best, edge.value + reach * edge.prior / (float)(1 + edge.visits), i);
+        best =
+            best_offer(best, edge.value + exploration * edge.prior / (float)(1 + edge.visits), i);
     }
     return lanes_best(best);
 }
 
-// The logarithm of a gamma variate (Marsaglia and Tsang, 2000), which a small shape would
-// underflow.
+// The logarithm of a gamma variate (Marsaglia and Tsang, 2000). The variate itself would underflow
+// for a small shape.
 HL_FN float sample_log_gamma(HlRng *rng, float shape) {
     const float d = shape + 2.0f / 3, c = 1.0f / sqrtf(9.0f * d);
     for (;;) {
@@ -29,7 +30,7 @@ HL_FN float sample_log_gamma(HlRng *rng, float shape) {
     }
 }
 
-// Mixes a Dirichlet draw into the root's priors.
+// Mixes a Dirichlet sample into the root's priors.
 HL_FN void puct_add_noise(const SearchSettings *s, Edge *edges, int32_t count, float *noise,
                           Streams streams, HlTeam team) {
     if (s->dirichlet_fraction == 0.0f) return;
@@ -46,8 +47,8 @@ HL_FN void puct_add_noise(const SearchSettings *s, Edge *edges, int32_t count, f
         edges[i].prior += s->dirichlet_fraction * (noise[i] / total - edges[i].prior);
 }
 
-// Gives the edge to play, drawn from the policy that it leaves. Priors stand in for visits where
-// there are none.
+// Writes the target policy, and returns the edge to play, sampled from it. Priors stand in for
+// visit counts if there are none.
 HL_FN int32_t puct_decide(const SearchSettings *s, const Edge *edges, int32_t count, int32_t ply,
                           float *policy, Streams streams, HlTeam team) {
     float most_visits = 0.0f, most_prior = 0.0f;
@@ -66,9 +67,9 @@ HL_FN int32_t puct_decide(const SearchSettings *s, const Edge *edges, int32_t co
             most_visits > 0.0f ? (float)edge.visits / most_visits : edge.prior / most_prior;
         if (warm ? share == 0.0f : share < 1.0f) continue;
         const float logit = warm ? hl_log(share) / s->temperature : 0.0f;
-        const float luck =
+        const float perturbation =
             s->competes ? edge.value : sample_gumbel(streams, RANDOM_ACTION, edge.move);
-        best = best_offer(best, logit + luck, i);
+        best = best_offer(best, logit + perturbation, i);
         sum += policy[edge.move] = hl_exp(logit);
     }
     const int32_t chosen = lanes_best(best);

@@ -1,7 +1,8 @@
+// The MCTS kernels: selection, expansion, backup, the final decision, and the reuse of subtrees.
 #include "kernels/search/gumbel.h"
 #include "kernels/search/puct.h"
 
-// One tree of a forest. Each lane has its own copy of `tree`, and the first writes it back.
+// One tree of a TreeBatch. Each lane has its own copy of `tree`, and lane 0 writes it back.
 typedef struct {
     const TreeBatch *tree_batch;
     int64_t index, first_node;
@@ -11,7 +12,7 @@ typedef struct {
     HlTeam team;
 } TreeRef;
 
-HL_FN TreeRef plot_of(const TreeBatch *f, int64_t index, HlTeam team) {
+HL_FN TreeRef tree_ref(const TreeBatch *f, int64_t index, HlTeam team) {
     const int64_t first = index * search_capacity(&f->settings);
     TreeRef ref = {
         f,   index, first, f->trees[index], f->nodes + first, f->noise + index * f->rules.moves,
@@ -19,15 +20,15 @@ HL_FN TreeRef plot_of(const TreeBatch *f, int64_t index, HlTeam team) {
     return ref;
 }
 
-HL_FN Edge *plot_edges(const TreeRef *p, int32_t node) {
+HL_FN Edge *node_edges(const TreeRef *p, int32_t node) {
     return p->tree_batch->edges + (p->first_node + node) * p->tree_batch->rules.moves;
 }
 
-HL_FN Position *plot_position(const TreeRef *p, int32_t node) {
+HL_FN Position *node_position(const TreeRef *p, int32_t node) {
     return position_at(&p->tree_batch->rules, p->tree_batch->positions, p->first_node + node);
 }
 
-HL_FN void plot_leave(const TreeRef *p, MoveRequest request) {
+HL_FN void tree_store(const TreeRef *p, MoveRequest request) {
     hl_sync(p->team);
     if (p->team.lane != 0) return;
     p->tree_batch->trees[p->index] = p->tree;
@@ -41,7 +42,7 @@ HL_FN MoveRequest request_none(void) {
 
 HL_FN void add_noise(const TreeRef *p) {
     const SearchSettings *s = &p->tree_batch->settings;
-    Edge *edges = plot_edges(p, 0);
+    Edge *edges = node_edges(p, 0);
     const int32_t count = p->nodes->edges;
     if (s->mcts == MCTS_PUCT) puct_add_noise(s, edges, count, p->noise, p->tree.streams, p->team);
     else
@@ -54,7 +55,7 @@ HL_FN void add_noise(const TreeRef *p) {
 HL_FN int32_t select_edge(const TreeRef *p, int32_t at) {
     const SearchSettings *s = &p->tree_batch->settings;
     const Node node = p->nodes[at];
-    const Edge *edges = plot_edges(p, at);
+    const Edge *edges = node_edges(p, at);
     if (s->mcts == MCTS_PUCT) return puct_select(s, edges, node.edges, p->team);
     const Completion c = gumbel_complete(s, &node, edges, p->tree_batch->rules.moves, p->team);
     if (at > 0) return gumbel_select(&c, edges, node.edges, p->team);
@@ -63,27 +64,27 @@ HL_FN int32_t select_edge(const TreeRef *p, int32_t at) {
     return gumbel_select_among(&c, edges, node.edges, p->noise, visits, p->team);
 }
 
-// From the root to an edge that leads to no node. Gives the order for the position behind it.
+// Descends from the root to an edge with no child. Returns the request for the position behind it.
 HL_FN MoveRequest descend(TreeRef *p) {
     for (p->tree.parent = 0;;) {
         p->tree.edge = select_edge(p, p->tree.parent);
-        const Edge edge = plot_edges(p, p->tree.parent)[p->tree.edge];
+        const Edge edge = node_edges(p, p->tree.parent)[p->tree.edge];
         if (edge.child == CHILD_OVER) return request_none();
         if (edge.child == CHILD_NONE)
-            return move_request(plot_position(p, p->tree.parent), plot_position(p, p->tree.nodes),
+            return move_request(node_position(p, p->tree.parent), node_position(p, p->tree.nodes),
                                 edge.move);
         p->tree.parent = edge.child;
     }
 }
 
-// The network's outputs become the next node. False if it has no move.
+// Makes the next node from the network's outputs. False if the position has no legal move.
 HL_FN bool expand(const TreeRef *p, float *value) {
     const TreeBatch *f = p->tree_batch;
     const int32_t moves = f->rules.moves;
     const float *outputs = f->outputs + p->index * f->output_stride;
     const uint8_t *legal =
         obs_mask(&f->rules.obs, obs_row(&f->rules.obs, f->observations, p->index));
-    Edge *edges = plot_edges(p, p->tree.nodes);
+    Edge *edges = node_edges(p, p->tree.nodes);
     bool finite = hl_is_finite(outputs[moves]);
     *value = finite ? hl_tanh(outputs[moves]) : 0.0f;
     int32_t count = 0;
@@ -120,10 +121,10 @@ HL_FN bool expand(const TreeRef *p, float *value) {
 HL_FN void back_up(const TreeRef *p, int32_t child, float value) {
     hl_sync(p->team);
     if (p->team.lane == 0 && p->tree.parent >= 0)
-        plot_edges(p, p->tree.parent)[p->tree.edge].child = (uint16_t)child;
+        node_edges(p, p->tree.parent)[p->tree.edge].child = (uint16_t)child;
     for (int32_t at = p->tree.parent, taken = p->tree.edge; p->team.lane == 0 && at >= 0;) {
         const Node node = p->nodes[at];
-        Edge *edge = plot_edges(p, at) + taken;
+        Edge *edge = node_edges(p, at) + taken;
         edge->value = (edge->value * (float)edge->visits + value) / (float)(edge->visits + 1);
         edge->visits++;
         value = -value, at = node.parent, taken = node.edge;
@@ -135,13 +136,13 @@ HL_FN void decide(const TreeRef *p) {
     const TreeBatch *f = p->tree_batch;
     const SearchSettings *s = &f->settings;
     const Node root = p->nodes[0];
-    const Edge *edges = plot_edges(p, 0);
+    const Edge *edges = node_edges(p, 0);
     float *policy = f->policies + p->index * f->rules.moves;
     HL_EACH (p->team, i, root.edges)
         f->visits[p->index * f->rules.moves + edges[i].move] = edges[i].visits;
     int32_t chosen;
     if (s->mcts == MCTS_PUCT) {
-        chosen = puct_decide(s, edges, root.edges, plot_position(p, 0)->ply, policy,
+        chosen = puct_decide(s, edges, root.edges, node_position(p, 0)->ply, policy,
                              p->tree.streams, p->team);
     } else {
         const Completion c = gumbel_complete(s, &root, edges, f->rules.moves, p->team);
@@ -157,11 +158,11 @@ HL_FN void decide(const TreeRef *p) {
 }
 
 HL_FN void mcts_simulate(const TreeBatch *f, int64_t index, HlTeam team) {
-    TreeRef p = plot_of(f, index, team);
+    TreeRef p = tree_ref(f, index, team);
     if (p.tree.calls == 0) return;
-    const Position *leaf = plot_position(&p, p.tree.nodes);
+    const Position *leaf = node_position(&p, p.tree.nodes);
     float value;
-    if (f->idle[index]) back_up(&p, CHILD_OVER, plot_edges(&p, p.tree.parent)[p.tree.edge].value);
+    if (f->idle[index]) back_up(&p, CHILD_OVER, node_edges(&p, p.tree.parent)[p.tree.edge].value);
     else if (leaf->over) back_up(&p, CHILD_OVER, leaf->result);
     else if (expand(&p, &value)) back_up(&p, p.tree.nodes++, -value);
     else back_up(&p, CHILD_OVER, 0.0f);
@@ -169,21 +170,21 @@ HL_FN void mcts_simulate(const TreeBatch *f, int64_t index, HlTeam team) {
     p.tree.calls = p.tree.nodes ? p.tree.calls - 1 : 0;
     if (p.tree.nodes && p.tree.parent < 0) add_noise(&p);
     if (p.tree.nodes && !p.tree.calls) decide(&p);
-    plot_leave(&p, p.tree.calls ? descend(&p) : request_none());
+    tree_store(&p, p.tree.calls ? descend(&p) : request_none());
 }
 WARP_KERNEL(mcts_simulate, TreeBatch)
 
-// The node that this position is, if it follows the root.
+// The root's child that holds this position, or CHILD_NONE.
 HL_FN int32_t find_child(const TreeRef *p, const Position *position) {
-    if (!p->tree.nodes || position->ply != plot_position(p, 0)->ply + 1) return CHILD_NONE;
-    const Edge *edges = plot_edges(p, 0);
+    if (!p->tree.nodes || position->ply != node_position(p, 0)->ply + 1) return CHILD_NONE;
+    const Edge *edges = node_edges(p, 0);
     int32_t child = CHILD_NONE;
     HL_EACH (p->team, i, p->nodes->edges)
         if (edges[i].move == position->move && edges[i].child != CHILD_OVER) child = edges[i].child;
     return lanes_count(child);
 }
 
-// Moves the subtree of a node to the front, in its order. Gives the number of its nodes.
+// Moves a node's subtree to the front, keeping its order. Returns the number of nodes kept.
 HL_FN int32_t reroot(const TreeRef *p, int32_t root) {
     // Each node's new index + 1, or 0 if it is dropped.
     uint16_t *places = p->tree_batch->places + p->first_node;
@@ -199,11 +200,11 @@ HL_FN int32_t reroot(const TreeRef *p, int32_t root) {
         Node node = p->nodes[at];
         node.parent = places[node.parent] - 1;
         HL_EACH (p->team, i, node.edges) {
-            Edge edge = plot_edges(p, at)[i];
+            Edge edge = node_edges(p, at)[i];
             if (edge.child != CHILD_OVER) edge.child = (uint16_t)MAX(places[edge.child] - 1, 0);
-            plot_edges(p, place)[i] = edge;
+            node_edges(p, place)[i] = edge;
         }
-        copy_aligned(plot_position(p, place), plot_position(p, at), p->tree_batch->rules.stride,
+        copy_aligned(node_position(p, place), node_position(p, at), p->tree_batch->rules.stride,
                      p->team);
         if (p->team.lane == 0) p->nodes[place] = node;
         hl_sync(p->team);
@@ -214,7 +215,7 @@ HL_FN int32_t reroot(const TreeRef *p, int32_t root) {
 HL_FN void mcts_begin(const SetRoots *a, int64_t index, HlTeam team) {
     const TreeBatch *f = &a->tree_batch;
     const Position *position = position_at(&f->rules, a->positions, index);
-    TreeRef p = plot_of(f, index, team);
+    TreeRef p = tree_ref(f, index, team);
     HL_EACH (team, move, f->rules.moves) {
         f->policies[index * f->rules.moves + move] = 0.0f;
         f->visits[index * f->rules.moves + move] = 0;
@@ -229,8 +230,8 @@ HL_FN void mcts_begin(const SetRoots *a, int64_t index, HlTeam team) {
     tree.streams.game += index;
     p.tree = tree;
     if (root) add_noise(&p);
-    plot_leave(&p, position->over ? request_none()
+    tree_store(&p, position->over ? request_none()
                    : root         ? descend(&p)
-                                  : move_request(position, plot_position(&p, 0), MOVE_OBSERVE));
+                                  : move_request(position, node_position(&p, 0), MOVE_OBSERVE));
 }
 WARP_KERNEL(mcts_begin, SetRoots)

@@ -1,4 +1,4 @@
-// The host's side of a forest: its memory, and the launches of a search.
+// The host's side of a TreeBatch: its memory, and the launches of a search.
 #ifndef KERNELS_SEARCH_TREE_BATCH_H
 #define KERNELS_SEARCH_TREE_BATCH_H
 

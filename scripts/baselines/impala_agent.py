@@ -37,7 +37,7 @@ class Stage(nn.Module):
 
 
 class Convolutions(nn.Module):
-    """From bytes, [pictures][channels][height][width] in any memory format, to features."""
+    """From bytes, [images][channels][height][width] in any memory format, to features."""
 
     def __init__(self, network: str, shape: Sequence[int], features: int) -> None:
         super().__init__()
@@ -50,11 +50,11 @@ class Convolutions(nn.Module):
         inputs = self.layers(torch.zeros(1, channels, height, width)).numel()
         self.dense = nn.Linear(inputs, features)
 
-    def forward(self, pictures: Any) -> Any:
-        device = pictures.device.type
+    def forward(self, images: Any) -> Any:
+        device = images.device.type
         casts = torch.is_autocast_enabled(device)
         kind = torch.get_autocast_dtype(device) if casts else self.dense.weight.dtype
-        maps = self.layers(pictures.to(kind).div_(255)).relu_()
+        maps = self.layers(images.to(kind).div_(255)).relu_()
         return self.dense(maps.permute(0, 2, 3, 1).flatten(1)).relu_()
 
 

@@ -42,21 +42,21 @@ class Workload:
 
     def new_inputs(self, *size: int) -> tuple[Any, Any, Any, Any]:
         shape = size[0] * size[1], CHANNELS, HEIGHT, WIDTH
-        pictures = torch.randint(256, shape, dtype=torch.uint8)
-        pictures = pictures.to(self.device, memory_format=self.order).unflatten(0, size)
+        images = torch.randint(256, shape, dtype=torch.uint8)
+        images = images.to(self.device, memory_format=self.order).unflatten(0, size)
         rewards, actions = torch.randn(size), torch.randint(ACTIONS, size)
         starts = torch.zeros(size, dtype=torch.bool)
-        return pictures, rewards.to(self.device), actions.to(self.device), starts
+        return images, rewards.to(self.device), actions.to(self.device), starts
 
     def precision(self) -> Any:
         return torch.autocast(self.device, torch.bfloat16, enabled=self.bf16)
 
     def act(self) -> None:
         """Catches up with the learner."""
-        pictures, rewards, actions, starts = self.seen
+        images, rewards, actions, starts = self.seen
         with torch.no_grad(), self.precision():
             while self.played + self.actors <= self.learned:
-                logits, _, self.state = self.agent(pictures, rewards, actions, starts, self.state)
+                logits, _, self.state = self.agent(images, rewards, actions, starts, self.state)
                 actions = torch.multinomial(logits[0].float().softmax(1), 1).T
                 self.played += self.actors
 

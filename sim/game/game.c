@@ -1,3 +1,4 @@
+// Checks a game's spec, uploads its symmetries, and launches its kernels.
 #include "sim/game/game.h"
 
 #include <stdlib.h>
@@ -8,7 +9,7 @@
 
 enum { MAX_SYMMETRIES = 64 };
 
-// A file is not compiled for this. One that cannot be read is refused later, as that.
+// A C file is only scanned, not compiled. One that cannot be read is reported later.
 bool game_is_named(const char *id) {
     const Registration *entry = env_find(id);
     if (entry || !path_ends_with(id, ".c")) return entry && entry->environment->game.apply_move;

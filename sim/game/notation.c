@@ -1,3 +1,4 @@
+// Parses moves and files of positions, including the forms that spreadsheets export.
 #include "sim/game/notation.h"
 
 #include <ctype.h>
@@ -50,7 +51,7 @@ static bool starts_with_move(const EnvConfig *env_config, const char *text) {
     return move_parse(env_config, word) >= 0 || strcmp(word, "-") == 0;
 }
 
-// A title starts with a word, and none of its cells with a move.
+// A title starts with a word, and none of its cells starts with a move.
 static bool read_title(Reading *r) {
     const char *text = r->lines->text, *first = text + strspn(text, BETWEEN_MOVES);
     char separator = table_separator(text);
@@ -71,7 +72,7 @@ static bool read_title(Reading *r) {
     return true;
 }
 
-// Read whole, a row would give its number or its score as moves.
+// Without a clear column of moves, a table's row numbers or scores would be read as moves.
 static bool check_heading(const Reading *r, Error *error) {
     if (r->columns.count > 1 && !r->columns.numbered)
         return FAIL_INPUT(

@@ -5,8 +5,8 @@
 #include "base/table.h"
 #include "sim/env_config.h"
 
-// Whether the first moves are the board's cells, which then have names such as d3. One move more is
-// called `pass`.
+// Whether the moves are the board's cells, and so have names such as d3. There may be one extra
+// move, called `pass`.
 bool moves_are_cells(const EnvConfig *env_config);
 // From an index or a name, in any letter case. -1 if it is none of the game's moves.
 int32_t move_parse(const EnvConfig *env_config, const char *word);
@@ -21,13 +21,13 @@ typedef struct {
         int32_t plies;
     } * positions;
     uint16_t *moves;
-    int64_t title_line; // the last one that was passed over, or 0
+    int64_t title_line; // the last title line that was skipped, or 0
 } PositionList;
 
-// A line holds the moves from the start, apart by spaces, commas, semicolons or tabs, or `-` for
-// none. Empty lines and comments after '#' are passed over, and so are lines of words at the top.
-// Under a heading, only the column with "moves" or "position" in its name is read, or those such
-// as move_1 and move_2 in the order of their numbers.
+// A line holds the moves from the start, separated by spaces, commas, semicolons or tabs, or `-`
+// for none. Empty lines, comments after '#' and title lines are skipped. Under a header row, only
+// the column with "moves" or "position" in its name is read, or columns such as move_1 and move_2
+// in the order of their numbers.
 bool positions_read(PositionList *list, const EnvConfig *env_config, LineReader *lines,
                     Error *error);
 void positions_close(PositionList *list);

@@ -21,7 +21,7 @@ const Environment OWN(environment) = {
     .instance_alignment = _Alignof(EnvInstance),
     .rounding_offset = offsetof(EnvInstance, rounding),
     .describe = describe_any,
-#ifdef SIM_OBSERVERS // the lanes of a light environment's own kernel for a batch's observations
+#ifdef SIM_OBSERVERS // lanes of a light environment's own observe kernel
     .kernels.lanes = SIM_OBSERVERS,
     .kernels.observe = &OWN(observers_kernel),
 #else

@@ -1,5 +1,4 @@
-// The two kernels of the game whose source precedes this file. kernels/search/game.h describes
-// them.
+// apply_move and minimax for the game whose source precedes this file. See kernels/search/game.h.
 #include "kernels/search/game.h"
 
 HL_FN State *state_of(const Position *position) { return (State *)(position + 1); }
@@ -23,7 +22,7 @@ HL_FN void position_play(const Rules *rules, Position *position, int32_t move) {
     HlStep last = step((const Options *)rules->options, state_of(position), &action, &rng);
     position->move = move;
     position->over = ++position->ply == rules->longest || last.terminated || last.truncated;
-    // A search goes on until the fault is reported, and with NaN its lanes would part ways.
+    // A search runs on until the fault is reported, and NaN would make its lanes diverge.
     const bool in_range = fabsf(last.reward) <= 1.0f;
     position->result = in_range ? last.reward : 0.0f;
     if (rng.block) atomic_raise(rules->fault, GAME_CHANCE);
@@ -51,7 +50,7 @@ HL_FN uint8_t *level_mask(const Rules *rules, const MinimaxLevel *level) {
     return (uint8_t *)position_at(rules, level_position(level), 1);
 }
 
-// Values are those of the player to move. A win outweighs any score, and a quick one a slow one.
+// Values are for the player to move. A win outweighs any score, and a quick win a slow one.
 HL_FN void level_enter(const Minimax *a, MinimaxLevel *level, int32_t ply, const Position *from,
                        int32_t move) {
     const Rules *rules = &a->rules;
@@ -70,7 +69,7 @@ HL_FN void level_enter(const Minimax *a, MinimaxLevel *level, int32_t ply, const
     }
 }
 
-// Negamax with alpha-beta pruning. Each first move has its own full window, so its worth is exact.
+// Negamax with alpha-beta pruning. Each first move has its own full window, so its value is exact.
 HL_FN void OWN(minimax)(const Minimax *a, int64_t index) {
     const Rules *rules = &a->rules;
     const int64_t game = index / rules->moves, bytes = level_bytes(rules);

@@ -1,4 +1,4 @@
-// What a game's source may leave out, under names that hotloop's own code cannot meet.
+// Wraps a game's optional functions, under names that cannot clash with hotloop's own.
 #ifndef SIM_INSTANCE_GAME_HOOKS_H
 #define SIM_INSTANCE_GAME_HOOKS_H
 

@@ -1,5 +1,5 @@
-// One instance of the environment whose source precedes this file, with what its caller keeps:
-// the time limit, the episode's total, and the position of its random streams.
+// One instance of the environment whose source precedes this file: its state, and the bookkeeping
+// around it for the time limit, the episode's return and the random streams.
 #ifndef SIM_INSTANCE_INSTANCE_H
 #define SIM_INSTANCE_INSTANCE_H
 
@@ -26,14 +26,14 @@ typedef float Observed;
 typedef struct {
     State state;
     Episode episode;
-    uint64_t ticks; // steps of all its episodes
+    uint64_t ticks; // steps over all its episodes; the random streams' counter
 #ifdef HL_PHASES
     HlStep result;
 #endif
-    float rounding; // what episode.total_reward has lost to it, which Kahan's summation puts back
+    float rounding; // Kahan summation's compensation for episode.total_reward
 } EnvInstance;
 
-// A kernel that takes many steps works on its own copy of a small slot, which can stay in
+// A kernel that takes many steps works on a local copy of a small instance, which can stay in
 // registers. A large one stays in global memory: its copy would be on the stack, which the driver
 // reserves for every thread that the GPU can hold, and would take minutes to compile.
 enum { INSTANCE_IS_SMALL = sizeof(EnvInstance) <= 512 };
@@ -116,7 +116,7 @@ HL_FN StepResult instance_conclude(const EnvBatch *batch, EnvInstance *instance,
 }
 
 #ifdef HL_PHASES
-// The last phase leaves the outcome.
+// Runs one phase of a step. The last phase writes the outcome.
 HL_FN void instance_phase(const EnvBatch *batch, EnvInstance *instance, int64_t env, int32_t phase,
                           const HlAction *action, StepResult *outcome, HlTeam team) {
     HlRng rng =

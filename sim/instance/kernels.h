@@ -1,5 +1,5 @@
-// The kernels and the descriptor of the environment whose source precedes this file.
-// ENV_NAME goes before every name that other files see.
+// The kernels and the descriptor of the environment whose source precedes this file. ENV_NAME is
+// the prefix of every name that other files see.
 #include "kernels/rl/random_actions.h"
 #include "sim/environment.h"
 #include "sim/instance/instance.h"
@@ -8,14 +8,14 @@
 #include "sim/instance/game_hooks.h"
 #endif
 
-// A GPU's kernels can be compiled a few at a time.
+// ENV_PARTS selects groups of kernels, so that NVRTC compiles only those that a run needs.
 #define PART_BATCH 1
 #define PART_EPISODE 2
 #define PART_LOW_RANK 4
 #define PART_ROLLOUTS 8
 #define PART_WRAPPED 16
 #define PART_MULTIRUN_ROLLOUTS 32
-#if defined(SIM_CAMERA) // it is always preprocessed, if only by doing nothing
+#if defined(SIM_CAMERA) // always goes through the preprocessing kernels
 #define ENV_PARTS PART_WRAPPED
 #elif defined(HL_TWO_PLAYERS) && !defined(ENV_PARTS)
 #define ENV_PARTS PART_BATCH
@@ -34,7 +34,7 @@
 #define LIGHT 1
 #endif
 
-// A kernel with a team for each environment if it asked for one, and otherwise a thread.
+// A kernel with a team for each environment if HL_TEAM_LANES is defined, and otherwise a thread.
 #ifdef HL_TEAM_LANES
 #define TAKES_TEAM true
 #define INSTANCE_KERNEL(name) TEAM_KERNEL(name, EnvBatch, HL_TEAM_LANES)
@@ -85,7 +85,7 @@ HL_FN void OWN(restart)(const EnvBatch *batch, int64_t env, HlTeam team) {
 INSTANCE_KERNEL(OWN(restart))
 
 #ifdef HL_PHASES
-// Each of the two kernels holds only its own phases, so neither pays for the other's registers.
+// `step` and `team_step` hold only their own phases, so neither pays for the other's registers.
 HL_FN void step_phase(const EnvBatch *batch, int64_t env, uint32_t phases, HlTeam team) {
     EnvBatch own;
     if (!batch_slot(batch, env, SLOT_PLAYING, &own)) return;
@@ -115,7 +115,7 @@ HL_FN void OWN(step)(const EnvBatch *batch, int64_t env) {
 }
 
 #ifndef HL_TWO_PLAYERS
-// A kernel of its own, since looking at origins would keep the other from vectorising.
+// A separate kernel, since checking rng_keys would keep `step` from vectorising.
 HL_FN void OWN(slot_step)(const EnvBatch *batch, int64_t env) {
     EnvBatch own;
     if (batch_slot(batch, env, SLOT_PLAYING, &own)) OWN(step)(&own, env);
@@ -171,7 +171,7 @@ OCCUPANCY_TEAM_KERNEL(OWN(episode), TeamEpisodes, LIGHT ? LIGHT_EPISODE_LANES : 
 HL_FN void OWN(random_steps)(const RandomRolloutArgs *a, int64_t env) {
     const EnvBatch *batch = &a->batch;
     EnvInstance copy, *instance = INSTANCE_IS_SMALL ? &copy : instance_of(batch, env);
-    // Nobody looks at these episodes' totals, so their rounding is neither loaded nor stored.
+    // Nothing reads these episodes' returns, so `rounding` is neither loaded nor stored.
     if (INSTANCE_IS_SMALL) copy = *instance_of(batch, env), copy.rounding = 0.0f;
     HlAction *action = batch->actions + env * batch->components;
     HlRng rng = hl_rng(batch->seed, RANDOM_ACTION, batch->first + env, instance->ticks);

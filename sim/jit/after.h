@@ -1,5 +1,5 @@
-// Comes after a user's source, while its macros still stand. The contract's may be written in terms
-// of them, so their values are taken now.
+// Included after a user's source, before its macros are undefined. HL_TEAM_LANES and the others may
+// be written in terms of the user's macros, so their values are captured now.
 
 #ifdef HL_TEAM_LANES
 enum { hl_own_lanes = HL_TEAM_LANES };

@@ -1,7 +1,7 @@
-// Comes before a user's source. NVRTC has no C library: its headers are empty files there, and this
-// gives what an environment can use of them, besides the functions that are built in.
-#ifndef SIM_USER_BEFORE_H
-#define SIM_USER_BEFORE_H
+// Included before a user's source. NVRTC has no C library, and its headers are empty files there.
+// This supplies what an environment may use of them, besides NVRTC's built-in functions.
+#ifndef SIM_JIT_BEFORE_H
+#define SIM_JIT_BEFORE_H
 
 #include "hotloop/env.h"
 

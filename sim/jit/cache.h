@@ -1,5 +1,5 @@
-// Compiled code, in the user's cache folder. It is only ever a short cut: an entry that is damaged
-// or cannot be written is as one that is not there.
+// A cache of compiled code in the user's cache folder. It is only a short cut: an entry that is
+// damaged or cannot be written counts as a miss.
 #ifndef SIM_JIT_CACHE_H
 #define SIM_JIT_CACHE_H
 
@@ -12,7 +12,7 @@ typedef struct {
     int lock; // a descriptor, or -1
 } CacheEntry;
 
-// Takes the key. Processes that open one entry take turns, so that only the first compiles.
+// Takes ownership of the key, and locks the entry, so that only one process compiles it.
 void cache_open(CacheEntry *entry, Blob key);
 bool cache_read(const CacheEntry *entry, Blob *code);
 void cache_write(const CacheEntry *entry, Blob code);

@@ -1,3 +1,4 @@
+// Builds and runs the checked program, and turns the sanitizers' reports into messages.
 #include "sim/jit/checked.h"
 
 #include <errno.h>
@@ -71,7 +72,7 @@ static bool run_cc(const CheckedProgram *p, const char *flags, const char *input
     return false;
 }
 
-// A source may have a main of its own.
+// Writes checked.i. Any `main` in the user's source is renamed.
 static bool preprocess(CheckedProgram *p, Error *error) {
     char *unit = unit_write_checked(user_source(p->env_config->user));
     bool ok = (unit || FAIL_RUNTIME(error, "out of memory")) &&
@@ -88,7 +89,7 @@ static bool preprocess(CheckedProgram *p, Error *error) {
     return replacement_finish(&file, false, error);
 }
 
-// A warning is known by its option's name, which is the same in every language.
+// Warnings are recognised by their option's name, which is the same in every locale.
 static bool collect_warnings(CheckedProgram *p, bool clang, Error *error) {
     char *log = run_cc(p, clang ? WARNINGS : GCC_WARNINGS, "unit.c", "unit.s", false, error)
                     ? read_file(p, "log", error)
@@ -119,7 +120,7 @@ static bool write_options(const CheckedProgram *p, Error *error) {
     return replacement_finish(&file, false, error);
 }
 
-// Gives all that the program wrote, or NULL if it did not get as far as the environment.
+// Returns the program's output, or NULL if it failed before it reached the environment.
 static char *run_program(const CheckedProgram *p, CheckedPlan plan, int *status, Error *error) {
     Path program = file_in(p, "program"), options = file_in(p, "options");
     const int64_t numbers[] = {plan.instance_steps, plan.total_steps,

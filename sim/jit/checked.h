@@ -1,5 +1,5 @@
-// The checked program: a user's source, compiled apart from training's code with the C compiler's
-// warnings and sanitizers, and run in a process of its own. Only check-env uses it.
+// The checked program: a user's source, compiled without the kernels but with the C compiler's
+// warnings and sanitizers, and run in its own process. Only check-env uses it.
 #ifndef SIM_JIT_CHECKED_H
 #define SIM_JIT_CHECKED_H
 
@@ -21,31 +21,32 @@ typedef struct {
     Syntax syntax;
     bool sanitized; // false where the compiler has no sanitizers, or they cannot start
     int warning_count;
-    char warning[600], uninitialised[600]; // the compiler's first, and its first of that kind
+    // The first warning, and the first about an unset variable.
+    char warning[600], uninitialised[600];
     CheckedField *fields;
     int field_count;
 } CheckedProgram;
 
 typedef struct {
     int64_t instance_steps, total_steps;
-    double seconds;  // of the processor's time, after which it stops early
+    double seconds;  // of CPU time, after which it stops early
     uint8_t filling; // what a local variable holds until it is set
 } CheckedPlan;
 
 typedef struct {
     int64_t steps;
-    uint64_t checksum;   // of the observations, masks, rewards, endings and statistics
-    char fault[900];     // that ended the run, with its place; or empty
-    char undefined[900]; // the first undefined arithmetic, after which it went on; or empty
+    uint64_t checksum;   // of the observations, masks, rewards, done flags and statistics
+    char fault[900];     // what ended the run, with file and line; or empty
+    char undefined[900]; // the first undefined arithmetic, which does not end the run; or empty
 } CheckedOutcome;
 
-// The task is a user's.
+// The environment must come from a user's file.
 bool checked_open(CheckedProgram *program, const EnvConfig *env_config, Error *error);
-// After this it cannot run, but what it has found stays.
+// Afterwards the program cannot run, but its warnings and fields remain.
 void checked_remove_files(CheckedProgram *program);
 void checked_close(CheckedProgram *program);
 
-// A fault of the environment's is an outcome, and no failure.
+// A bug in the environment goes into `outcome`, and is not a failure of this call.
 bool checked_run(const CheckedProgram *program, CheckedPlan plan, CheckedOutcome *outcome,
                  Error *error);
 

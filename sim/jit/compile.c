@@ -1,3 +1,4 @@
+// Runs the C compiler or NVRTC on a user's source, and explains their errors.
 #include "sim/jit/compile.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 
 enum { MAX_WORDS = 64, MAX_LOG_BYTES = 64 << 20, MAX_CODE_BYTES = 1 << 28 };
 
-// The build's own flags, with its width of vector even where this CPU has a greater one.
+// The build's own flags. The vector width stays the build's, even if this CPU has wider vectors.
 static const char code_flags[] = HOTLOOP_CODE_FLAGS
 #if defined(__x86_64__) && !defined(__AVX512F__)
     " -mno-avx512f"
@@ -76,9 +77,9 @@ bool compile_make_folder(Path *made, Error *error) {
     return ok;
 }
 
-// It goes after the image, where CUDA does not look, and so into the cache.
+// Appends the ThreadStack to the image, where CUDA ignores it, so that it is cached with the code.
 static bool append_stack(Blob *image, const char *ptx, Error *error) {
-    // Training launches neither, and CUDA grows the stack for a launch whose need it knows.
+    // Training launches neither kernel, and CUDA grows the stack by itself where it knows the need.
     static const char *const uncounted[] = {"hl_own_draw_gpu", "hl_own_random_steps_gpu", NULL};
     ThreadStack stack;
     if (!ptx_stack(ptx, uncounted, &stack, error)) return false;
@@ -188,9 +189,9 @@ static char *first_error(char *log) {
     return found ? found : log;
 }
 
-// An error in hotloop's own code follows from the user's, most often from what it lacks.
-static void explain(const Source *source, Target target, const char *folder, char *log,
-                    Error *error) {
+// An error in hotloop's own code is caused by the user's, most often by a missing definition.
+static void explain_compile_error(const Source *source, Target target, const char *folder,
+                                  char *log, Error *error) {
     char *start = first_error(log);
     bool is_ours = strncmp(start, folder, strlen(folder)) == 0;
     if (strncmp(start, source->path, strlen(source->path)) != 0 && (is_ours || start == log) &&
@@ -214,7 +215,8 @@ static bool compile_anew(const Source *source, Target target, Blob *code, Error 
     bool ok = (unit || FAIL_RUNTIME(error, "out of memory")) &&
               (target.gpu_part ? run_nvrtc(unit, folder.text, target.capability, code, &log, error)
                                : run_cc(unit, folder.text, code, &log, error));
-    if (log.data && log.data[0]) explain(source, target, folder.text, log.data, error);
+    if (log.data && log.data[0])
+        explain_compile_error(source, target, folder.text, log.data, error);
     folder_remove(folder.text);
     free(log.data);
     free(unit);

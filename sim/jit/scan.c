@@ -1,3 +1,4 @@
+// A small C tokeniser, and the collection of a source's names.
 #include "sim/jit/scan.h"
 
 #include <string.h>
@@ -88,7 +89,7 @@ typedef struct {
     bool after_enum;  // and before its brace
 } Position;
 
-// A name is known by the mark that follows it.
+// Decides from the punctuation mark after a name whether the name is being declared.
 static void note_mark(Position *p, const Scanner *rest, char mark, Names *names) {
     Scanner ahead = *rest;
     bool pointer = mark == '(' && token_is(scan_token(&ahead), "*");

@@ -1,3 +1,4 @@
+// Inlines a source's local headers, and keeps its line numbers with #line.
 #include "sim/jit/source.h"
 
 #include <stdlib.h>
@@ -11,14 +12,14 @@ enum { MAX_DEPTH = 64 };
 typedef struct File {
     const struct File *includer;
     int depth;
-    Path name; // from the folder of the first
+    Path name; // relative to the main file's folder
     char *text;
 } File;
 
 typedef struct {
     Path folder;
     FILE *out;
-    bool mixed; // another file is in the text by now
+    bool mixed; // a header has been inlined already
 } Merger;
 
 void source_quote(FILE *out, const char *text) {
@@ -27,7 +28,7 @@ void source_quote(FILE *out, const char *text) {
         else fputc(*text, out);
 }
 
-// As any editor saves it: with a byte-order mark, or with carriage returns.
+// Reads a file, removes any byte-order mark, and turns CR and CRLF into LF.
 static char *read_text(const char *path, Error *error) {
     size_t size;
     char *text = file_read(path, SOURCE_MAX_BYTES, &size, error), *to = text;
@@ -52,8 +53,8 @@ static void mark_line(const Merger *m, const File *file, const char *at) {
     fputc('"', m->out);
 }
 
-// Leaves the header's text NULL if it is one for the compiler to find. The built-in environments'
-// headers are no part of the contract, so a file that uses one gets its own copy.
+// Leaves the header's text NULL if the compiler should find it. The built-in environments' headers
+// are not a stable interface, so they are inlined too.
 static bool find_header(const Merger *m, Token quoted, File *header, Error *error) {
     Path name;
     snprintf(name.text, sizeof name.text, "%.*s", quoted.length - 2, quoted.text + 1);
@@ -116,7 +117,7 @@ static bool merge(Merger *m, const File *file, Error *error) {
             return false;
         }
         if (!replaced) fwrite(token.text, 1, (size_t)(written - token.text), m->out);
-        // A #line in a group that is skipped does not count.
+        // A #line inside a skipped #if group has no effect, so repeat it after the group.
         bool ends_group =
             token_is(name, "endif") || token_is(name, "else") || token_is(name, "elif");
         if (*written && (replaced || (m->mixed && ends_group)))

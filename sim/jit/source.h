@@ -1,4 +1,4 @@
-// A user's environment as one text that stands alone.
+// Reads a user's environment into one self-contained text.
 #ifndef SIM_JIT_SOURCE_H
 #define SIM_JIT_SOURCE_H
 
@@ -9,14 +9,14 @@
 
 enum { SOURCE_MAX_BYTES = 16 << 20 };
 
-// All that a user's file is compiled with.
+// The headers, embedded in the binary, that a user's file is compiled with.
 extern const Embedded environment_headers[];
 
-// The file, with the headers that it includes from beside it put in their places, between #line
-// directives whose paths start at the file's folder. The caller frees it.
+// Returns the file with its local headers inlined, between #line directives whose paths are
+// relative to the file's folder. The caller frees it.
 char *source_read(const char *path, Error *error);
 
-// The inside of a string literal.
+// Writes `text` escaped for the inside of a string literal.
 void source_quote(FILE *out, const char *text);
 
 #endif

@@ -1,3 +1,4 @@
+// Measures a recursive environment's stack on the CPU, and estimates a GPU's from it.
 #include "sim/jit/stack.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static void *play(void *context) {
     return NULL;
 }
 
-// However it ends, by a crash or by the alarm, the stack shows how deep it went.
+// Even if the child crashes or times out, the bytes that it wrote show how deep its stack went.
 static _Noreturn void play_in_child(Measurement *m) {
     const int fatal[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM};
     sigset_t signals;

@@ -1,12 +1,12 @@
 // The stack that a user's environment needs on a GPU. The compiler bounds it unless the file has
-// recursion. Then it is estimated from what random play takes on the CPU.
+// recursion. Then it is estimated from the stack that random play uses on the CPU.
 #ifndef SIM_JIT_STACK_H
 #define SIM_JIT_STACK_H
 
 #include "sim/env_config.h"
 
-// For one of the environment's kernels, or with NULL for those of a batch. It needs NVRTC and no
-// GPU. A stack that no GPU can give is bad input.
+// For one of the environment's kernels; NULL means a batch's kernels. It needs NVRTC and no GPU. A
+// stack that no GPU can give is bad input.
 bool stack_needed(const EnvConfig *env_config, const Kernel *kernel, const char *gpu_name,
                   int capability, ThreadStack *stack, Error *error);
 

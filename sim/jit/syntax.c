@@ -1,3 +1,4 @@
+// Pairs the brackets of preprocessed C, and searches its tokens for check-env.
 #include "sim/jit/syntax.h"
 
 #include <stdlib.h>
@@ -36,7 +37,7 @@ static json_t *look_up(const json_t *names, Token token) {
                                     : NULL;
 }
 
-// Only counts them while there is no array.
+// Fills s->tokens or, while that is NULL, only counts the tokens.
 static void read_tokens(Syntax *s) {
     Scanner scanner = {.at = s->text};
     const char *counted = s->text;
@@ -115,7 +116,7 @@ static json_t *variables_of(const Syntax *s, const char *type) {
 }
 
 // The functions that can advance a stream, each with the position of its HlRng parameter.
-static json_t *drawing_functions(const Syntax *s) {
+static json_t *sampling_functions(const Syntax *s) {
     json_t *functions = json_object();
     for (int name = 0; name < s->count; name = next(s, name)) {
         if (!is_word(s, name) || !is(s, name + 1, "(")) continue;
@@ -144,25 +145,25 @@ static Token argument_text(const Syntax *s, int open, json_int_t position) {
     return text;
 }
 
-// The streams that were drawn from inside one pair of brackets. Each is the latest, or empty.
+// The latest random stream that was sampled inside one pair of brackets. Each may be empty.
 typedef struct {
     Token anywhere;
     Token in_operand;  // since the last sequence point
     Token in_argument; // before the last comma of a call
     bool is_call;
-} Draws;
+} RngUses;
 
 bool syntax_find_unordered_draws(const Syntax *s, Place *place) {
-    json_t *functions = drawing_functions(s);
-    Draws levels[MAX_DEPTH] = {0}, *level = levels;
+    json_t *functions = sampling_functions(s);
+    RngUses levels[MAX_DEPTH] = {0}, *level = levels;
     bool found = false;
     for (int i = 0; i < s->count && !found; i++) {
         if (is_mark(s, i, "([{")) {
             if (level == levels + MAX_DEPTH - 1) i = next(s, i) - 1;
             else
-                *++level = (Draws){.is_call = is(s, i, "(") && is_word(s, i - 1) &&
-                                              !is(s, i - 1, "return") && !is(s, i - 1, "for") &&
-                                              !is(s, i - 1, "if") && !is(s, i - 1, "while")};
+                *++level = (RngUses){.is_call = is(s, i, "(") && is_word(s, i - 1) &&
+                                                !is(s, i - 1, "return") && !is(s, i - 1, "for") &&
+                                                !is(s, i - 1, "if") && !is(s, i - 1, "while")};
         } else if (is_mark(s, i, ")]}") && level > levels) {
             int open = s->tokens[i].partner;
             const json_t *position =
@@ -246,8 +247,8 @@ static void write_fields(const Syntax *s, int brace, const char *type, FILE *out
     }
 }
 
-// The compiler settles whether the name is an action here, since it may mean other things
-// elsewhere.
+// _Generic lets the compiler decide whether the name is an HlAction here, since the same name may
+// have other types elsewhere.
 static void write_member_check(const Syntax *s, int name, int member, FILE *out) {
     bool by_value = is(s, name + 1, ".");
     Token token = token_at(s, name);

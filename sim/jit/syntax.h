@@ -29,11 +29,12 @@ typedef struct {
 bool syntax_open(Syntax *syntax, const char *preprocessed, Error *error);
 void syntax_close(Syntax *syntax); // takes zeros
 
-// Finds two draws from one HlRng whose order C leaves to the compiler.
+// Finds two calls that sample from one HlRng in an order that C leaves to the compiler.
 bool syntax_find_unordered_draws(const Syntax *syntax, Place *place);
 // Finds a use of this field through a pointer to Options, unless the source also assigns to it.
 bool syntax_find_option_read(const Syntax *syntax, const char *field, Place *place);
-// The text with what checked/interface.h asks for: calls of hl_checked_member, and the fields.
+// Writes the source with the additions that checked/interface.h declares: calls of
+// hl_checked_member, and the table of fields.
 void syntax_write_checked(const Syntax *syntax, FILE *out);
 
 #endif

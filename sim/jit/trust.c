@@ -1,4 +1,5 @@
-// An entry holds the whole text, so its hash need not withstand an attack.
+// Decides which code is trusted, and remembers it in the user's state folder.
+// An entry holds the whole source, so its hash need not resist collisions.
 #include "sim/jit/trust.h"
 
 #include <pthread.h>
@@ -11,7 +12,7 @@
 
 #define KIND "trusted"
 
-// Trust is the process's, whichever part of it opens a file.
+// Trust applies to the whole process, whichever part of it opens a file.
 static struct {
     pthread_mutex_t mutex;
     json_t *noted; // its keys are the texts
@@ -30,7 +31,7 @@ bool trust_is_saved(const char *folder) {
 bool trust_is_copy(const char *path) {
     Path folder;
     if (!realpath(path_from(".", path_folder(path).text).text, folder.text)) return false;
-    // A sweep has a folder in there for each choice of a search.
+    // A sweep has a subfolder in there for each value of a searched option.
     if (strcmp(path_name(folder.text), ENV_FOLDER) != 0) folder = path_folder(folder.text);
     return strcmp(path_name(folder.text), ENV_FOLDER) == 0 &&
            trust_is_saved(path_folder(folder.text).text);

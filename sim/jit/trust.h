@@ -15,9 +15,9 @@ bool trust_is_copy(const char *path);
 
 // The user vouches for all code that this process opens from now on.
 void trust_grant(void);
-// The user has named this text's file, so this process may also run copies of it.
+// The user named this source's file, so this process may also run copies of it.
 void trust_note(const char *text);
-// Later processes may too.
+// Records on disk that later processes may run this source too.
 void trust_remember(const char *text);
 // For code from a folder. `text` is what source_read gave.
 bool trust_check(const char *path, const char *text, Error *error);

@@ -1,3 +1,4 @@
+// Wraps a user's source: renames clashing names, adapts C to C++, and adds the kernels.
 #include "sim/jit/unit.h"
 
 #include "base/common.h"
@@ -6,7 +7,7 @@
 
 static const struct {
     const char *name, *form;
-    const char *macro; // that asks for it; NULL if it is always needed
+    const char *macro; // that enables it; NULL if it is always needed
 } contract[] = {
     {"Options", "typedef struct {...} Options", NULL},
     {"State", "typedef struct {...} State", NULL},
@@ -20,7 +21,7 @@ static const struct {
      "HL_STATISTICS"},
     {"draw", "", ""}};
 
-// C leaves these free, and the GPU's compiler takes C++.
+// C++ keywords that are ordinary names in C. NVRTC compiles C++.
 static const char *const reserved[] = {
     "catch",     "class", "concept",  "delete",   "explicit",  "export", "friend",   "mutable",
     "namespace", "new",   "operator", "private",  "protected", "public", "requires", "template",
@@ -50,14 +51,14 @@ bool unit_check_macros(const Source *source, Error *error) {
     return true;
 }
 
-static bool is_shared(const char *name) {
+static bool is_interface_name(const char *name) {
     for (int i = 0; i < COUNT_OF(contract); i++)
         if (strcmp(contract[i].name, name) == 0) return true;
     return name[0] == '_' || strncmp(name, "HL_", 3) == 0;
 }
 
-// A user may call anything Grid or Block, so names that we also use are changed for the length of
-// the source. Words of the public headers are left alone, since the source may mean ours by them.
+// A user may call anything Grid or Block, so names that hotloop also uses are renamed within the
+// source. Names in the public headers are left alone, since the source may mean hotloop's.
 static json_t *choose_renamed(const Source *source, bool for_gpu) {
     Names public = names_create(), internal = names_create();
     for (const Embedded *header = environment_headers; header->path; header++)
@@ -65,9 +66,9 @@ static json_t *choose_renamed(const Source *source, bool for_gpu) {
     json_t *renamed = json_object(), *value;
     const char *name;
     json_object_foreach (source->names.declared, name, value) {
-        if (!is_shared(name) && !has(public.words, name) && !has(source->names.macros, name) &&
-            strcmp(name, "static_assert") != 0 && strcmp(name, "alignas") != 0 &&
-            (for_gpu || has(internal.words, name)))
+        if (!is_interface_name(name) && !has(public.words, name) &&
+            !has(source->names.macros, name) && strcmp(name, "static_assert") != 0 &&
+            strcmp(name, "alignas") != 0 && (for_gpu || has(internal.words, name)))
             json_object_set(renamed, name, value);
     }
     for (int i = 0; for_gpu && i < COUNT_OF(reserved); i++)
@@ -99,7 +100,7 @@ static void rewrite_literals(char *text) {
     }
 }
 
-// Messages name each file by a path from where the user is.
+// Rewrites #line paths, so that messages name files relative to the working directory.
 static void write_source(FILE *out, const Source *source) {
     fputs("#line 1 \"", out);
     source_quote(out, source->path);
@@ -119,7 +120,7 @@ static void write_source(FILE *out, const Source *source) {
     fputs("\n\n#line 1 \"hotloop\"\n", out);
 }
 
-// The source, between what prepares for it and what takes its macros away again.
+// Writes the source between before.h and after.h, and then undefines its macros.
 static void write_wrapped(FILE *out, const Source *source, bool for_gpu) {
     const Names *names = &source->names;
     json_t *renamed = choose_renamed(source, for_gpu), *value;
@@ -128,7 +129,7 @@ static void write_wrapped(FILE *out, const Source *source, bool for_gpu) {
     json_object_foreach (renamed, name, value)
         fprintf(out, "#define %s " UNIT_PREFIX "%s\n", name, name);
     write_source(out, source);
-    // A card game's draw takes no canvas.
+    // A function `draw` that takes no canvas, as in a card game, is not a renderer.
     if ((!has(names->declared, "draw") && !has(names->macros, "draw")) ||
         !has(names->words, "HlCanvas"))
         fputs("#define HL_NO_DRAW\n", out);
@@ -137,7 +138,7 @@ static void write_wrapped(FILE *out, const Source *source, bool for_gpu) {
 
     json_object_update(renamed, names->macros);
     json_object_foreach (renamed, name, value) {
-        if (!is_shared(name)) fprintf(out, "#undef %s\n", name);
+        if (!is_interface_name(name)) fprintf(out, "#undef %s\n", name);
     }
     json_decref(renamed);
 }

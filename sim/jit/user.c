@@ -1,3 +1,4 @@
+// Loads a user's compiled environment: a shared library for the CPU, and modules for a GPU.
 #include "sim/jit/user.h"
 
 #include <dlfcn.h>
@@ -22,7 +23,7 @@ typedef struct {
     char defines[128];
 } Part;
 
-// A part that is compiled for the task's one GPU.
+// A part (a group of kernels) compiled for the environment's one GPU.
 typedef struct {
     const Part *part;
     Blob image;
@@ -32,11 +33,11 @@ typedef struct {
 struct UserEnvironment {
     Path path;
     Source source;
-    int descriptor; // of the CPU's code, which has no file
+    int descriptor; // the memfd that holds the CPU's code
     void *library;
-    uLong globals; // their checksum as it was loaded
+    uLong globals; // checksum of the library's writable memory after loading
 
-    // The library's descriptors are constant. These copies can take a GPU's functions.
+    // The library's descriptors are constant. These copies can receive a GPU's function pointers.
     Registration registration;
     Environment environment;
     FusedShape rollouts[MAX_ROLLOUTS + 1];
@@ -50,7 +51,7 @@ struct UserEnvironment {
     int64_t cpu_stack_bytes;
 };
 
-static void adopt(UserEnvironment *u, const Kernel **kernel, Part part) {
+static void copy_kernel(UserEnvironment *u, const Kernel **kernel, Part part) {
     if (!*kernel) return;
     u->parts[u->kernel_count] = part;
     u->kernels[u->kernel_count] = **kernel;
@@ -65,7 +66,7 @@ static Part rollout_part(const char *kind, const FusedShape *shape) {
     return part;
 }
 
-static void adopt_kernels(UserEnvironment *u) {
+static void copy_kernels(UserEnvironment *u) {
     Environment *e = &u->environment;
     EnvKernels *k = &e->kernels;
     if (e->instance_size > LIGHT_INSTANCE_BYTES) k->rollouts = NULL, e->random_steps = NULL;
@@ -73,21 +74,22 @@ static void adopt_kernels(UserEnvironment *u) {
         &k->start,   &k->step, &k->slot_step,    &k->team_step,       &k->observe,
         &k->restart, &e->draw, &e->random_steps, &e->game.apply_move, &e->game.minimax};
     for (int i = 0; i < COUNT_OF(batched); i++)
-        adopt(u, batched[i], (Part){"#define ENV_PARTS PART_BATCH\n"});
-    adopt(u, &e->wrapped.step_frames, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
-    adopt(u, &e->wrapped.preprocess_frame, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
-    adopt(u, &k->episode, (Part){"#define ENV_PARTS PART_EPISODE\n"});
-    adopt(u, &k->low_rank, (Part){"#define ENV_PARTS PART_LOW_RANK\n"});
+        copy_kernel(u, batched[i], (Part){"#define ENV_PARTS PART_BATCH\n"});
+    copy_kernel(u, &e->wrapped.step_frames, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
+    copy_kernel(u, &e->wrapped.preprocess_frame, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
+    copy_kernel(u, &k->episode, (Part){"#define ENV_PARTS PART_EPISODE\n"});
+    copy_kernel(u, &k->low_rank, (Part){"#define ENV_PARTS PART_LOW_RANK\n"});
     for (int i = 0; k->rollouts && k->rollouts[i].kernel && i < MAX_ROLLOUTS; i++) {
         FusedShape *shape = memcpy(&u->rollouts[i], &k->rollouts[i], sizeof *shape);
-        adopt(u, &shape->kernel, rollout_part("PART_ROLLOUTS", shape));
-        adopt(u, &u->kernels[u->kernel_count - 1].multirun,
-              rollout_part("PART_MULTIRUN_ROLLOUTS", shape));
+        copy_kernel(u, &shape->kernel, rollout_part("PART_ROLLOUTS", shape));
+        copy_kernel(u, &u->kernels[u->kernel_count - 1].multirun,
+                    rollout_part("PART_MULTIRUN_ROLLOUTS", shape));
     }
     if (k->rollouts) k->rollouts = u->rollouts;
 }
 
-// The bytes that were checked are the ones that run, also where the cache's disk forbids running.
+// Loads from memory, so that the bytes that were checked are those that run, even if the cache is
+// on a noexec disk.
 static bool load_library(UserEnvironment *u, Blob code, Error *error) {
     if (u->descriptor >= 0) close(u->descriptor);
     u->descriptor = memfd_create("hotloop-environment", MFD_CLOEXEC);
@@ -133,7 +135,7 @@ bool user_check_globals(const UserEnvironment *u, Error *error) {
                       u->path.text);
 }
 
-// A cache that machines share may hold code for another one's libraries.
+// A cache shared between machines may hold code that does not load here, so retry without it.
 static bool compile_and_load(UserEnvironment *u, Error *error) {
     bool loaded = false;
     for (int attempt = 0; attempt < 2 && !loaded; attempt++) {
@@ -145,7 +147,7 @@ static bool compile_and_load(UserEnvironment *u, Error *error) {
     return loaded;
 }
 
-// It becomes the environment's id, which is printed as it is.
+// The file's name becomes the environment's id, which is printed unescaped.
 static bool check_name(const char *path, Error *error) {
     Error shown;
     error_set(&shown, ERROR_INPUT, "%s", path_name(path));
@@ -165,7 +167,7 @@ UserEnvironment *user_open(const char *path, Error *error) {
     u->source = (Source){u->path.text, text, names_create()};
     names_add(&u->source.names, text);
     if (!compile_and_load(u, error)) return user_close(u), NULL;
-    adopt_kernels(u);
+    copy_kernels(u);
     u->globals = sum_globals(u);
     u->registration =
         (Registration){path_name(u->path.text), &u->environment, .summary = "From a C file"};

@@ -1,4 +1,4 @@
-// Which steps of preprocessing there are, and which environments they suit.
+// The options of preprocessing, and the checks that an environment suits them.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ const HlOption preprocess_options[] = {
               "Each of the learner's episodes starts with actions 1 and 2"),
     HL_OPTION(Preprocess, BOOL, grayscale, "false", 0, 0, "Turns red, green and blue to grey"),
     HL_OPTION(Preprocess, INT, screen_size, "null", 1, 1 << 24,
-              "Shrinks the picture to this width and height, by averaging over areas"),
+              "Shrinks the image to this width and height, by averaging over areas"),
     HL_OPTION(Preprocess, INT, screen_height, "null", 1, 1 << 24,
               "The height, where it is not screen_size"),
     HL_OPTION(Preprocess, BOOL, clip_reward, "false", 0, 0,
@@ -42,7 +42,8 @@ json_t *preprocess_resolve(Preprocess *preprocess, const json_t *given, const js
     return resolved;
 }
 
-// A restart rests, fires and moves up, and rests again after each of those two that loses a life.
+// A restart plays MOVE_REST, MOVE_FIRE and MOVE_UP, and another MOVE_REST after each of the last
+// two that loses a life.
 int64_t preprocess_steps_within(const Preprocess *p, int64_t frames) {
     return (frames - p->noop_max) / p->frame_skip / (p->terminal_on_life_loss ? 6 : 1) - 4;
 }
@@ -64,10 +65,10 @@ static bool check_suits(const Registration *inner, const Preprocess *p, const Hl
          "fire_on_reset", "one choice, in which 1 and 2 are always legal"},
         {p->terminal_on_life_loss && !e->has_lives, "terminal_on_life_loss",
          "lives, which HL_LIVES tells"},
-        {p->max_pool && !shape[1], "max_pool", "pictures"},
-        {(p->screen_size || p->screen_height) && !shape[1], "screen_size", "pictures"},
+        {p->max_pool && !shape[1], "max_pool", "images"},
+        {(p->screen_size || p->screen_height) && !shape[1], "screen_size", "images"},
         {p->grayscale && (!shape[1] || (shape[2] > 1 && shape[2] != 3)), "grayscale",
-         "pictures of red, green and blue"}};
+         "images of red, green and blue"}};
     for (int i = 0; i < COUNT_OF(needs); i++)
         if (needs[i].fails)
             return FAIL_INPUT(error, "%spreprocess.%s needs %s, and %s does not have that", prefix,

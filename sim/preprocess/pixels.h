@@ -1,5 +1,5 @@
-// Pooling, greying, resizing and stacking, a band of rows at a time. Grey and the area resize give
-// OpenCV's bytes.
+// Max-pooling, greyscale, resizing and stacking, a band of rows at a time. Greyscale and the area
+// resize match OpenCV byte for byte.
 #ifndef SIM_PREPROCESS_PIXELS_H
 #define SIM_PREPROCESS_PIXELS_H
 
@@ -28,12 +28,12 @@ HL_FN uint8_t grey_of(uint32_t red, uint32_t green, uint32_t blue) {
     return (uint8_t)((9798 * red + 19235 * green + 3735 * blue + 16384) >> 15);
 }
 
-// The greater of each of three bytes.
+// The per-channel maximum of two packed RGB pixels.
 HL_FN uint32_t brighter(uint32_t a, uint32_t b) {
     return MAX(a & 0xff, b & 0xff) | MAX(a & 0xff00, b & 0xff00) | MAX(a & 0xff0000, b & 0xff0000);
 }
 
-// Most rows of a game's image are, and a CPU, which takes them in order, copies the result.
+// Most rows of a game's image equal the row above. A CPU, going in order, copies the result.
 HL_FN bool is_like_row_above(const uint8_t *row, int32_t bytes, int32_t pitch) {
 #if HL_GPU
     return (void)row, (void)bytes, (void)pitch, false;
@@ -50,7 +50,7 @@ HL_FN void repeat_row_above(void *row, int32_t pitch) {
 #endif
 }
 
-// The greater of two images' bytes, whose rows have `length` of them.
+// Fills the band with the maximum of two images, whose rows have `length` bytes.
 HL_FN void pool_rows(const uint8_t *one, const uint8_t *other, int32_t length, bool greys,
                      Band band, HlTeam team) {
     EACH_ROW (team, y, band.rows) {
@@ -66,7 +66,7 @@ HL_FN void pool_rows(const uint8_t *one, const uint8_t *other, int32_t length, b
     }
 }
 
-// The rows of the source that so many rows of the result are made of.
+// The band of source rows that result rows [first, first + rows) are made of.
 HL_FN Band band_under(const ResizePlan *d, int32_t first, int32_t rows, void *scratch) {
     Band band = {(uint8_t *)scratch, d->pitch, first, rows};
     if (!d->resizes) return band;
@@ -95,7 +95,7 @@ HL_FN void resize_across(const Axis *axis, int32_t taps, Band band, float *sums,
     }
 }
 
-// The result takes the place of the band's first rows.
+// The result overwrites the band's first rows.
 HL_FN void resize_down(const ResizePlan *d, int32_t taps, int32_t first, int32_t rows, Band band,
                        const float *sums, HlTeam team) {
     const int32_t width = d->across.size, height = d->down.size;
@@ -115,7 +115,7 @@ HL_FN void resize_down(const ResizePlan *d, int32_t taps, int32_t first, int32_t
     }
 }
 
-// Three taps serve any scale up to 2.5, and so Atari's. Their loops unroll.
+// Three taps cover any scale up to 2.5, which includes Atari's. That case gets unrolled loops.
 HL_FN void resize_band(const ResizePlan *d, int32_t first, int32_t rows, Band band, float *sums,
                        HlTeam team) {
     if (d->across.taps == 3) resize_across(&d->across, 3, band, sums, team);

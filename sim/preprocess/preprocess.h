@@ -9,16 +9,16 @@
 // The defaults in these rows turn everything off.
 extern const HlOption preprocess_options[];
 
-// What a task's wrappers follow from.
+// An environment config's preprocessing, resolved and laid out.
 typedef struct {
-    Environment environment; // the inner one, but for its slot and what cannot be fused
-    Wrapping wrapping;       // without what belongs to a batch
+    Environment environment; // the inner one, with a larger instance and no episode kernel
+    Wrapping wrapping;       // the fields that do not depend on a batch
     ResizeTap *taps;         // of both axes
-    int32_t per_warp;        // environments that share one; 0 to decide by their number
+    int32_t per_warp;        // environments per warp; 0 to decide by their number
 } Preprocessing;
 
-// `given` is a mapping, and `defaults` another that stands behind it, or NULL.
-// Gives the resolved mapping. `prefix` is that of env_kwargs.
+// `given` is a mapping, and `defaults` is a mapping of fallback values, or NULL. Returns the
+// resolved mapping. `prefix` is that of env_kwargs.
 json_t *preprocess_resolve(Preprocess *preprocess, const json_t *given, const json_t *defaults,
                            const char *prefix, Error *error);
 
@@ -27,10 +27,10 @@ Preprocessing *preprocessing_open(const Registration *inner, const Preprocess *p
                                   HlSpec *spec, const char *prefix, Error *error);
 void preprocessing_close(Preprocessing *preprocessing);
 
-// So many of the agent's steps surely fit in a game of this many frames.
+// A lower bound on the agent's steps in a game of this many frames.
 int64_t preprocess_steps_within(const Preprocess *preprocess, int64_t frames);
 
-// One batch's.
+// One batch's preprocessing buffers.
 typedef struct {
     const Preprocessing *preprocessing;
     ResizeTap *taps; // on the device, as are the rest
@@ -40,7 +40,7 @@ typedef struct {
 
 void wrappers_plan(Wrappers *wrappers, const Preprocessing *preprocessing, int64_t count,
                    Memory *memory);
-// CALL_CACHE comes first, once.
+// If every reset gives the same state, call it once with CALL_CACHE before any other call.
 void wrappers_call(const Wrappers *wrappers, Queue *queue, const EnvBatch *batch, WrappingCall call,
                    bool watched);
 

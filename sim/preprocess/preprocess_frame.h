@@ -1,11 +1,11 @@
-// From a preprocessed environment's exposures to its observation, in one pass through scratch
+// Turns a preprocessed environment's raw frames into its observation, in one pass through scratch
 // memory.
 #ifndef SIM_PREPROCESS_PREPROCESS_FRAME_H
 #define SIM_PREPROCESS_PREPROCESS_FRAME_H
 
 #include "sim/preprocess/wrapped.h"
 
-// The instance keeps its place in its random streams.
+// Copies a cached start state. The instance keeps its own position in its random streams.
 HL_FN void copy_start(const Wrapping *a, Wrapped *w, int32_t start, HlTeam team) {
     uint64_t ticks = w->instance.ticks;
     hl_sync(team);

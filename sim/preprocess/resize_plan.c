@@ -1,19 +1,20 @@
+// The taps of OpenCV's area resize, and the choice of a band that fits in scratch memory.
 #include "sim/preprocess/resize_plan.h"
 
 #include <stdlib.h>
 
 #include "sim/preprocess/pixels.h"
 
-// Eight teams of the first size share an H100's multiprocessor. Every GPU has room for the second.
+// Eight teams of GOOD_SCRATCH bytes fit on an H100's multiprocessor. Every GPU has MOST_SCRATCH.
 enum { GOOD_SCRATCH = 27 << 10, MOST_SCRATCH = 48 << 10 };
 
-// The source pixels that one of `to` covers. Slivers are left out, as OpenCV leaves them.
+// The source pixels that one result pixel covers. Slivers are left out, as in OpenCV.
 typedef struct {
     double low, high, scale;
     int32_t first, last;
 } Area;
 
-// Rounded twice, as OpenCV's is: that from 49 pixels to 1 is not a whole number.
+// Rounded twice, as in OpenCV: the scale from 49 pixels to 1 is not a whole number.
 static double scale_of(int32_t from, int32_t to) { return 1 / ((double)to / from); }
 
 static Area area_of(int32_t pixel, int32_t from, int32_t to) {
@@ -64,7 +65,7 @@ static bool lay_out_resize(ResizePlan *d, ResizeTap **taps, Error *error) {
     return true;
 }
 
-// Gives the bytes of scratch memory.
+// Sets the plan's band to this many result rows, and returns the scratch bytes that it needs.
 static int64_t try_band(ResizePlan *d, int32_t band, int32_t camera) {
     int64_t rows = 0;
     for (int32_t first = 0; first < d->down.size; first += band)
@@ -86,7 +87,7 @@ bool resize_plan_lay_out(ResizePlan *d, ResizeTap **taps, const int32_t *shape, 
     int32_t height = p->screen_height ? p->screen_height : p->screen_size ? width : d->height;
     if (width > d->width || height > d->height)
         return FAIL_INPUT(error,
-                          "screen_size only shrinks, and the picture is %d wide and %d high; give "
+                          "screen_size only shrinks, and the image is %d wide and %d high; give "
                           "a smaller one, or null",
                           d->width, d->height);
     d->resizes = width < d->width || height < d->height;
@@ -100,7 +101,7 @@ bool resize_plan_lay_out(ResizePlan *d, ResizeTap **taps, const int32_t *shape, 
     band = DIVIDE_UP(height, DIVIDE_UP(height, MAX(band, 1)));
     return (d->pitch <= MOST_SCRATCH && try_band(d, band, camera) <= MOST_SCRATCH) ||
            FAIL_INPUT(error,
-                      "the part of the picture under one row of the result takes more than %d KiB; "
+                      "the part of the image under one row of the result takes more than %d KiB; "
                       "draw a narrower one, or shrink it less",
                       MOST_SCRATCH >> 10);
 }

@@ -1,3 +1,4 @@
+// The kernel that pushes a new frame onto a stack of float observations.
 #include "sim/preprocess/stacking.h"
 
 HL_FN void stack_push(const StackArgs *a, int64_t index) {

@@ -9,14 +9,14 @@
 typedef struct {
     int32_t depth;   // 0 where there is no stack
     int32_t columns; // of a frame's last axis
-    ObsLayout frame; // what the environment shows
+    ObsLayout frame; // the layout of one unstacked observation
 } StackShape;
 
 typedef struct {
     EnvBatch batch;
     StackShape shape;
     float *frames; // [count][obs_stride of a frame]
-    int32_t call;  // the WrappingCall that has just left those
+    int32_t call;  // the WrappingCall that wrote `frames`
 } StackArgs;
 
 // An item for each word of the frames.

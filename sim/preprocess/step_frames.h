@@ -3,13 +3,13 @@
 // clipping.
 //
 // Every lane follows the same moves, with its own copy of one random stream. All frames go through
-// one call of the environment's step, so that a kernel holds one copy of it.
+// one call site of the environment's step, so that a kernel holds one inlined copy of it.
 #ifndef SIM_PREPROCESS_STEP_FRAMES_H
 #define SIM_PREPROCESS_STEP_FRAMES_H
 
 #include "sim/preprocess/wrapped.h"
 
-// The first three are also the actions that they hold.
+// The values of MOVE_REST, MOVE_FIRE and MOVE_UP are also the actions that they hold.
 typedef enum { MOVE_REST, MOVE_FIRE, MOVE_UP, MOVE_NOOP, MOVE_AGENT, MOVE_NONE } Move;
 
 // The moves that are still to come, in this order.
@@ -42,10 +42,10 @@ HL_FN void play_reset(const Wrapping *a, const EnvBatch *batch, Wrapped *w, int6
 HL_FN StepResult play_frame(const EnvBatch *batch, Wrapped *w, int64_t env, HlTeam team) {
 #ifdef HL_PHASES
     for (int32_t phase = 0; phase < HL_PHASES; phase++) {
-        bool shared = TEAM_PHASES >> phase & 1;
-        if (shared || team.lane == 0)
+        bool on_team = TEAM_PHASES >> phase & 1;
+        if (on_team || team.lane == 0)
             instance_phase(batch, &w->instance, env, phase, w->played, &w->outcome,
-                           shared ? team : hl_alone());
+                           on_team ? team : hl_alone());
         hl_sync(team);
     }
 #else
@@ -55,7 +55,7 @@ HL_FN StepResult play_frame(const EnvBatch *batch, Wrapped *w, int64_t env, HlTe
     return w->outcome;
 }
 
-// If the game ends early, pooled exposures stay as they were.
+// Holds one move for frame_skip frames. If the game ends early, pooled raw frames are not updated.
 HL_FN StepResult play_move(const Wrapping *a, const EnvBatch *batch, Wrapped *w, int64_t env,
                            int32_t move, bool seen, HlRng *rng, HlTeam team) {
     const Preprocess *p = &a->preprocess;
@@ -89,7 +89,8 @@ HL_FN StepResult play_move(const Wrapping *a, const EnvBatch *batch, Wrapped *w,
     return outcome;
 }
 
-// A trial of an evolution is a whole game, and counts the agent's steps.
+// Writes the outcome of the agent's step. An ES episode job (with rng_keys) is a whole game, whose
+// length counts the agent's steps.
 HL_FN void play_conclude(const Wrapping *a, Wrapped *w, int64_t env, StepResult outcome,
                          bool died) {
     const EnvBatch *batch = &a->batch;
@@ -113,8 +114,8 @@ HL_FN int32_t frame_plan_take(FramePlan *s) {
     return move;
 }
 
-// A game that ends during its opening moves starts again. One that ends during those after a lost
-// life is over on the agent's next step, so that its score is not lost.
+// A game that ends during its opening moves starts again. If it ends during the moves after a lost
+// life, the end is reported on the agent's next step, so that its score is not lost.
 HL_FN void play_frame_plan(const Wrapping *a, const EnvBatch *batch, Wrapped *w, int64_t env,
                            bool opens, HlRng *rng, HlTeam team) {
     const Preprocess *p = &a->preprocess;

@@ -1,14 +1,14 @@
 // A preprocessed instance of the environment whose source precedes this file.
 //
-// Pooling needs the last two frames of a step, so an instance has two exposures. They are what
-// `observe` gave, unless the environment defines SIM_CAMERA and keeps them in a form of its own:
+// Max-pooling needs the last two frames of a step, so an instance has two raw frames. They hold
+// what `observe` gave, unless the environment defines SIM_CAMERA and keeps its own form of them:
 //
-//   void camera_aim(const Options *, State *, int32_t exposure, bool ending, bool watched);
-//       The next step's image goes to this exposure, or nowhere if that is negative. With
-//       `ending`, it goes to the last one if the step ends the episode. A reset fills the last.
-//   void camera_develop(const Options *, const State *, bool pooled, int32_t colours, Band,
-//   HlTeam);
-//       The team's scratch memory has SIM_CAMERA bytes for each row.
+//   void camera_aim(const Options *, State *, int32_t raw_frame, bool ending, bool watched);
+//       The next step's image goes to this raw frame, or nowhere if that is negative. With
+//       `ending`, it goes to frame 1 if the step ends the episode. A reset fills frame 1.
+//   void camera_render(const Options *, const State *, bool pooled, int32_t colours, Band,
+//                       HlTeam);
+//       Renders a band of rows. The team's scratch has SIM_CAMERA bytes for each row.
 #ifndef SIM_PREPROCESS_WRAPPED_H
 #define SIM_PREPROCESS_WRAPPED_H
 
@@ -16,15 +16,15 @@
 #include "sim/preprocess/pixels.h"
 #include "sim/preprocess/wrapping.h"
 
-// Saved runs hold this as it is.
+// Checkpoints store this struct as it is.
 typedef struct {
     EnvInstance instance;
     StepResult outcome;              // of the latest frame
-    HlAction chosen[HL_MAX_ACTIONS]; // what frame skipping holds
-    HlAction played[HL_MAX_ACTIONS]; // what is left of that after sticking
+    HlAction chosen[HL_MAX_ACTIONS]; // the action that frame skipping holds
+    HlAction played[HL_MAX_ACTIONS]; // the action after sticky actions
     int32_t steps;                   // of the agent, in this game
-    int32_t over;                    // the DoneKind of a game that the agent has yet to be told of
-    int32_t pooled;                  // the observation is the maximum of both exposures
+    int32_t over;                    // the DoneKind of a game whose end is not yet reported
+    int32_t pooled;                  // the observation is the maximum of both raw frames
 } Wrapped;
 
 HL_FN Wrapped *wrapped_at(const Wrapping *a, void *instances, int64_t index) {
@@ -47,8 +47,8 @@ HL_FN void wrapped_capture(const Wrapping *a, Wrapped *w, int32_t raw_frame, HlT
 }
 
 HL_FN void wrapped_render(const Wrapping *a, Wrapped *w, Band band, HlTeam team) {
-    camera_develop((const Options *)a->batch.options, &w->instance.state, w->pooled != 0,
-                   a->resize_plan.colours, band, team);
+    camera_render((const Options *)a->batch.options, &w->instance.state, w->pooled != 0,
+                  a->resize_plan.colours, band, team);
 }
 #else
 HL_FN void wrapped_aim(const Wrapping *a, Wrapped *w, int32_t raw_frame, bool ending) {

@@ -2,7 +2,7 @@
 #include "sim/preprocess/preprocess.h"
 #include "sim/preprocess/resize_plan.h"
 
-// Two for each of a multiprocessor's four schedulers, so that one runs while the other waits.
+// Two warps for each of a multiprocessor's four schedulers, so one runs while the other waits.
 enum { WARPS_PER_PROCESSOR = 8 };
 
 void wrappers_plan(Wrappers *w, const Preprocessing *p, int64_t count, Memory *memory) {
@@ -15,7 +15,7 @@ void wrappers_plan(Wrappers *w, const Preprocessing *p, int64_t count, Memory *m
     MEMORY_ADD(memory, w->starts, plan->start_count * plan->instance_bytes);
 }
 
-// Environments that share a warp wait for each other's branches, so few have a warp each.
+// Environments in one warp wait for each other's branches, so a small batch takes more warps.
 static int32_t choose_spacing(const Preprocessing *p, const Device *device, int64_t count) {
     if (!device->is_gpu) return 1;
     if (p->per_warp) return 32 / p->per_warp;
@@ -51,7 +51,7 @@ void wrappers_call(const Wrappers *w, Queue *queue, const EnvBatch *batch, Wrapp
                          ? grid_teams(count, e->kernels.lanes, e->kernels.scratch, cost)
                          : grid_items(count * a.spacing, cost),
                      &a);
-    // A camera draws and shrinks in one pass.
+    // A camera renders and resizes in one pass.
     queue_phase(queue, e->wrapped.camera ? PHASE_DRAWING : PHASE_PREPROCESSING);
     if (call != CALL_CACHE)
         queue_launch(queue, e->wrapped.preprocess_frame,

@@ -13,7 +13,7 @@
 
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-// prices_words.c
+// words.c
 
 typedef struct {
     char text[64];
@@ -33,13 +33,13 @@ bool cell_skip(const char **at, const char *list);
 
 bool cell_is_missing(const char *cell); // empty, or a mark such as a dash, null, N/A or -1
 
-// prices_number.c
+// number.c
 
 // `decimal` is '.' or ','. With `abbreviated`, 1.5K is 1500. The result may be infinite.
 bool cell_number(const char *cell, char decimal, bool abbreviated, double *number);
 bool cell_is_number(const char *cell); // in any spelling
 
-// prices_time.c
+// time.c
 
 typedef enum {
     // Calendar dates. A year of four digits in front, or a month's name, overrules the order.

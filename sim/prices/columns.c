@@ -313,7 +313,7 @@ static int date_by_place(const TableRow *row) {
     return 0;
 }
 
-// The time, then four prices and a volume. prices_guesses.c tests that against the bars.
+// The time, then four prices and a volume. guesses.c tests that against the bars.
 static bool find_by_place(PriceFile *file, Error *error) {
     const TableRow *row = &file->first;
     int date = date_by_place(row), next = date + 1;

@@ -50,7 +50,7 @@ typedef struct {
     Symbols symbols;
 } PriceFile;
 
-// prices_table.c finds the separator, the header and the first row of values.
+// table.c finds the separator, the header and the first row of values.
 bool price_file_open(PriceFile *file, const char *path, Error *error);
 void price_file_close(PriceFile *file);
 ReadResult price_file_next(PriceFile *file, Error *error); // into `row`
@@ -77,25 +77,25 @@ static inline const char *price_cell(const PriceFile *file, PriceRole role) {
 // Always false: puts the file, the latest line and the role's column before the message.
 bool price_fail_at(const PriceFile *file, PriceRole role, Error *error);
 
-// prices_columns.c gives each role its column.
+// columns.c gives each role its column.
 bool price_columns_find(PriceFile *file, Error *error);
 bool price_name_is_known(const char *heading);
 // Always false: puts the file before the message, and how to use `columns` after it.
 bool price_fail_columns(const PriceFile *file, Error *error);
 
-// prices_spelling.c settles the decimal mark and the spelling of dates.
+// spelling.c settles the decimal mark and the spelling of dates.
 const char *date_spelling_name(DateSpelling spelling); // as `date_format` has it
 bool price_spelling_find(PriceFile *file, Error *error);
 
-// prices_guesses.c holds the columns that were guessed against the sorted bars, and mends both.
+// guesses.c holds the columns that were guessed against the sorted bars, and mends both.
 bool price_guesses_check(PriceFile *file, Prices *prices, Error *error);
 
-// prices_symbols.c notes the latest row's symbol, and in the end refuses a mixture.
+// symbols.c notes the latest row's symbol, and in the end refuses a mixture.
 bool price_symbol_is_other(PriceFile *file);
 bool price_symbols_check(PriceFile *file, int64_t bars, Error *error);
 
-bool price_order_sort(PriceFile *file, Prices *prices, Error *error);         // prices_order.c
-bool price_splits_apply(const PriceFile *file, Prices *prices, Error *error); // prices_splits.c
+bool price_order_sort(PriceFile *file, Prices *prices, Error *error);         // order.c
+bool price_splits_apply(const PriceFile *file, Prices *prices, Error *error); // splits.c
 void price_warn(Prices *prices, const char *format, ...) PRINTF_LIKE(2);      // prices.c
 
 static inline double *bar_value(Bar *bar, PriceRole role) {

@@ -1,3 +1,4 @@
+// Parses the date and the time of day in a cell of a price file.
 #include <math.h>
 #include <stdio.h>
 #include <string.h>

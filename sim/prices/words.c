@@ -1,3 +1,4 @@
+// Matches the words in a cell of a price file.
 #include <string.h>
 
 #include "base/common.h"

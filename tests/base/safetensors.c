@@ -120,7 +120,7 @@ TEST(any_flipped_bit_is_noticed) {
         const char *path = put_file(t, "copy", file.data, file.size);
         file.data[bit / 8] ^= 1 << bit % 8;
         Safetensors *opened = safetensors_open(path, &t->error);
-        // With the word "checksum" spoilt, it passes for another program's file.
+        // With the word "checksum" corrupted, it passes for another program's file.
         bool vouched_for = opened && safetensors_metadata(opened, "checksum");
         safetensors_close(opened);
         bool in_the_word = bit / 8 >= 26 && bit / 8 < 34;

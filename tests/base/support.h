@@ -47,7 +47,7 @@ static inline const char *place(Test *t, const char *name) {
     return memcpy(test_allocate(t, sizeof path), path.text, strlen(path.text));
 }
 
-// These two use stdio alone, so that base/file.c is not its own witness.
+// These two use stdio alone, so that base/file.c is not checked against itself.
 static inline const char *put_file(Test *t, const char *name, const void *data, size_t size) {
     const char *path = place(t, name);
     FILE *file = fopen(path, "wb");

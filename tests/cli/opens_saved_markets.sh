@@ -11,7 +11,7 @@ prices() {
         echo "$((1600000000 + 86400 * i)),$((n * price)),$((n * 110)),$((n * 90)),$((n * price)),$price,$((500 + i))"
     done
 }
-restore() { rm -rf run && cp -r "$here/saved/1-market-split" run; }
+restore() { rm -rf run && cp -r "$here/../saved/1-market-split" run; }
 
 # Buying at the open of bar 97, and holding until the close of bar 119.
 holder_has() { near "$(jq .backtest.buy_and_hold.return "$out")" "103 / $1 / 1.0025 - 1" 1e-9; }
@@ -27,7 +27,7 @@ holder_has 104
 echo 'it resumes on that copy, and --continue takes the file as it was read then'
 train --resume run
 holds '.state == "finished"'
-cmp run/environment/prices.bars "$here/saved/1-market-split/environment/prices.bars"
+cmp run/environment/prices.bars "$here/../saved/1-market-split/environment/prices.bars"
 mv run resumed
 restore
 command=(market env_kwargs.csv=prices.csv env_kwargs.forecast_len=1 n_envs=4 n_steps=4 batch_size=16

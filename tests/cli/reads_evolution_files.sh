@@ -82,7 +82,7 @@ refused 'optimizer.diagonal=true' train file.json 'optimizer={type: CMA_ES}' \
     'brain={type: CTRNN, number_neurons: 100}'
 refused 'brain is too large' train file.json 'brain={type: CTRNN, number_neurons: 60000}'
 refused 'not enough memory' train file.json optimizer.lambda_=1e8
-refused 'needs pictures' train file.json env=CartPole-v1
+refused 'needs images' train file.json env=CartPole-v1
 refused 'brain.ctrnn_conf.v_mask_param' train file.json brain.ctrnn_conf.v_mask=logarithmic
 refused 'brain.ctrnn_conf.w_mask_param is not given' train file.json brain.ctrnn_conf.w_mask=random
 plan file.json brain.ctrnn_conf.w_mask=random brain.ctrnn_conf.w_mask_param=0

@@ -46,7 +46,7 @@ done
 printf '{"trial": 3, "sta' >>killed/journal.jsonl
 sweep "${study[@]}" --trials 16 --out killed --continue
 equal "$(head -n 17 killed/trials.csv | cut -d , -f 1-12)" "$(cut -d , -f 1-12 whole/trials.csv)"
-equal "$(grep '"state"' killed/journal.jsonl | jq .trial | sort | uniq -d)" ''
+empty "$(grep '"state"' killed/journal.jsonl | jq .trial | sort | uniq -d)"
 
 echo 'a trial whose folder a crash damaged starts again'
 sweep "${study[@]}" stop_after=1024 --trials 4 --out paused
@@ -82,7 +82,7 @@ refused 'journal.jsonl, line 5' sweep "${study[@]}" --out paused --continue
 cmp before paused/journal.jsonl
 
 shows 'a released journal opens whole'
-cp -r "$here/saved/1-sweep" study
+cp -r "$here/../saved/1-sweep" study
 sweep study/sweep.yml --trials 18 --out study --continue
-equal "$(head -n 17 study/trials.csv)" "$(<"$here/saved/1-sweep/trials.csv")"
+equal "$(head -n 17 study/trials.csv)" "$(<"$here/../saved/1-sweep/trials.csv")"
 holds '.complete + .pruned == 18'

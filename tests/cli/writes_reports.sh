@@ -266,7 +266,7 @@ lacks page.html ±
 shows 'seeds are found beside a run or a sweep'
 line_rows 1 5 | invent mixed 0 1
 line_rows 1 5 | invent mixed/seed-1 1 1
-cp -r "$here/saved/1-sweep" study && chmod u+w study
+cp -r "$here/../saved/1-sweep" study && chmod u+w study
 line_rows 1 5 | invent study/seed-2 2 1
 report mixed study
 holds '.runs == 3 and (.sweeps | length) == 1'
@@ -276,9 +276,9 @@ echo '{"algo": "ppo", "env": "environment/a.c"}' >mixed/config.json
 exits 0 timeout -s KILL 60 "$program" report mixed --html page.html
 
 shows 'every saved run opens, and copies of different files make different groups'
-report "$here"/saved/*/
-holds ".runs == $(find "$here/saved" -name config.json | wc -l) and (.sweeps | length) > 0"
-for copy in a b c; do cp -r "$here/saved/1-chase" $copy; done
+report "$here"/../saved/*/
+holds ".runs == $(find "$here/../saved" -name config.json | wc -l) and (.sweeps | length) > 0"
+for copy in a b c; do cp -r "$here/../saved/1-chase" $copy; done
 chmod -R u+w . && echo '// changed' >>c/environment/chase.c
 report a b c
 holds '(.groups | map(.name)) == ["a", "c"] and .differing == ["env"]'

@@ -1,8 +1,8 @@
 // The real cuDNN needs no driver to check descriptors, rank its engines and make plans for a GPU
 // that is only described to it.
-#include "kernels/nn/old/boardnet.h"
-#include "kernels/nn/old/trunk.h"
-#include "tests/support/harness.h"
+#include "kernels/nn/conv/layerwise.h"
+#include "tests/support/nets.h"
+#include "train/alphazero/network.h"
 
 static const char h100[] =
     "{\"deviceVer\": 900, \"deviceName\": \"NVIDIA H100 80GB HBM3\", \"multiProcessorCount\": 132,"
@@ -23,44 +23,46 @@ static bool can_plan(Test *t, const Cudnn *cudnn, const Convolution *c, int64_t 
     return plan != NULL;
 }
 
-static void check_trunk(Test *t, const Cudnn *cudnn, TrunkKind kind, Extent image, int32_t rows) {
-    const Device device = {.is_gpu = true, .capability = 90, .processors = 132};
-    Trunk trunk;
-    TrunkPass *pass = test_allocate(t, sizeof *pass);
+static void release(void *memory) { memory_release(memory); }
+
+static Memory *new_plan(Test *t) {
     Memory *memory = test_allocate(t, sizeof *memory);
-    CHECK_OK(trunk_lay_out(&trunk, kind, image.height, image.width, image.channels, 256,
-                           &(int64_t){0}, &t->error));
-    trunk_plan(pass, &trunk, rows, true, &device, true, memory);
+    test_defer(t, release, memory);
+    return memory;
+}
+
+static void check_net(Test *t, const Cudnn *cudnn, const Net *net, int32_t rows, bool training) {
+    static const Device device = {.is_gpu = true, .capability = 90, .processors = 132};
+    NetPass *pass = test_allocate(t, sizeof *pass);
+    Memory *memory = new_plan(t);
+    pass_plan(pass, net, (PassShape){1, rows, 1, training, .bf16 = true}, &device, memory);
     // A plan asks only which arrays there are.
-    for (int i = 0; i < memory->count; i++) *(void **)memory->buffers[i].slot = memory;
-    gpu_trunk_connect(pass);
-    for (int32_t i = 0; i < trunk.depth - 1; i++)
-        for (ConvDirection d = CONV_FORWARD; d <= CONV_WGRAD; d++) {
-            Convolution c = pass->gpu.layers[i].steps[d].convolution;
-            c.rows /= pass->gpu.layers[i].pieces;
-            CHECK_THAT(can_plan(t, cudnn, &c, pass->gpu.gpu_conv.workspace.bytes),
-                       "%s, direction %d, %d rows: %s", trunk.layers[i].name, d, rows,
+    for (int i = 0; i < memory->count; i++) *(void **)memory->buffers[i]->slot = memory;
+    pass->parameters = pass->gradient = (float *)memory;
+    Step *stack = &pass->steps[net->op_count - 1];
+    layerwise_connect(stack);
+    const Layerwise *w = stack->state;
+    for (int32_t i = 0; !w->stack.blocks[i].dense; i++)
+        for (ConvDirection d = CONV_FORWARD; d <= (training ? CONV_WGRAD : 0); d++) {
+            Convolution c = w->own[i].steps[d].convolution;
+            c.rows /= w->own[i].steps[d].pieces;
+            CHECK_THAT(can_plan(t, cudnn, &c, w->conv.workspace.bytes),
+                       "%s, direction %d, %d rows: %s", w->stack.blocks[i].name, d, rows,
                        t->error.message);
         }
 }
 
+static void check_trunk(Test *t, const Cudnn *cudnn, TrunkKind kind, Extent image, int32_t rows) {
+    const Net *net = test_trunk(t, kind, image, 256);
+    CHECK_OK(net);
+    check_net(t, cudnn, net, rows, true);
+}
+
 static void check_board(Test *t, const Cudnn *cudnn, Extent board, int32_t blocks, int32_t channels,
-                        int32_t rows, bool learns) {
-    const Device device = {.is_gpu = true, .capability = 90, .processors = 132};
-    BoardNet *net = test_allocate(t, sizeof *net);
-    BoardPass *pass = test_allocate(t, sizeof *pass);
-    Memory *memory = test_allocate(t, sizeof *memory);
-    boardnet_lay_out(net, board, 7, blocks, channels);
-    *pass = (BoardPass){net, rows, learns, true, .parameters = (float *)net, (float *)net};
-    boardpass_plan(pass, &device, memory);
-    for (int i = 0; i < memory->count; i++) *(void **)memory->buffers[i].slot = memory;
-    boardpass_connect(pass);
-    for (int32_t i = 0; !net->units[i].dense; i++)
-        for (ConvDirection d = CONV_FORWARD; d <= (learns ? CONV_WGRAD : 0); d++)
-            CHECK_THAT(can_plan(t, cudnn, &pass->units[i].steps[d].convolution,
-                                pass->gpu_conv.workspace.bytes),
-                       "%s, direction %d, %d rows: %s", net->units[i].name, d, rows,
-                       t->error.message);
+                        int32_t rows, bool training) {
+    AlphaZeroOptions options = {.num_blocks = blocks, .num_channels = channels};
+    CHECK_OK(network_build(&options, board, 7, new_plan(t), &t->error));
+    check_net(t, cudnn, &options.net, rows, training);
 }
 
 TEST(without_a_gpu_it_fails_to_start_and_says_so) {

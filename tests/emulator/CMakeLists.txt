@@ -1,4 +1,4 @@
-# The CUDA emulator, which docs/emulator.md describes.
+# The CUDA emulator, which docs/contributing/emulator.md describes.
 
 add_library(emulator STATIC EXCLUDE_FROM_ALL
     fault.cpp

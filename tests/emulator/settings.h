@@ -1,4 +1,4 @@
-// What the environment asks of the emulator. docs/emulator.md lists the variables.
+// What the environment asks of the emulator. docs/contributing/emulator.md lists the variables.
 #ifndef TESTS_EMULATOR_SETTINGS_H
 #define TESTS_EMULATOR_SETTINGS_H
 
@@ -20,7 +20,7 @@ struct Architecture {
     size_t shared_per_block, shared_per_processor; // bytes; a block has to opt in
 };
 
-// What a rank does in place of one of its all-reduces.
+// An injected fault: what a rank does in place of one of its all-reduces.
 struct Trouble {
     enum Kind { none, exit, stall, error } kind;
     int rank;

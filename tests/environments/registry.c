@@ -7,5 +7,5 @@ const Registration env_registry[] = {
     BUILTIN_ENVIRONMENTS,
     {"probe", &probe_environment, 0, .summary = "Whatever a test needs"},
     {"pixels", &pixels_environment, 0, .summary = "Teams, phases and bytes"},
-    {"snow", &snow_environment, 0, .summary = "Random pictures of any shape"},
+    {"snow", &snow_environment, 0, .summary = "Random images of any shape"},
     {0}};

@@ -15,9 +15,9 @@ typedef struct {
     int32_t age;
 } State;
 
-HL_OPTIONS(HL_OPTION(Options, INT, height, "8", 1, 1000, "Of the picture"),
-           HL_OPTION(Options, INT, width, "8", 1, 10000, "Of the picture"),
-           HL_OPTION(Options, INT, channels, "3", 1, 16, "Of the picture"),
+HL_OPTIONS(HL_OPTION(Options, INT, height, "8", 1, 1000, "Of the image"),
+           HL_OPTION(Options, INT, width, "8", 1, 10000, "Of the image"),
+           HL_OPTION(Options, INT, channels, "3", 1, 16, "Of the image"),
            HL_OPTION(Options, INT, components, "3", 1, 64, "Of an action"),
            HL_OPTION(Options, INT, time_limit, "5", 1, 1000, "Steps of an episode"),
            HL_OPTION(Options, BOOL, pattern, "false", 0, 0,

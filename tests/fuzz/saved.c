@@ -39,8 +39,8 @@ static bool start_training(Trainer *trainer, const char *run, Device *cpu, Error
 
 static bool train(Trainer *trainer, int iterations, Error *error) {
     Report report;
-    trainer->algorithm->refresh(trainer);
-    bool ok = trainer_read_report(trainer, &report, error);
+    bool ok = trainer->algorithm->restore(trainer, FROM_SCRATCH, error) &&
+              trainer_read_report(trainer, &report, error);
     for (int i = 0; ok && i < iterations; i++) {
         trainer->algorithm->iterate(trainer);
         ok = trainer_read_report(trainer, &report, error);
@@ -57,7 +57,7 @@ static bool write_examples(Corpus *corpus, bool checkpoints, int count, Device *
              (checkpoints
                   ? checkpoint_save(&trainer, &(LoopState){.best_return = 1, .latest_return = 1},
                                     path, error)
-                  : trainer.algorithm->save_policy(&trainer, path, error)) &&
+                  : trainer.algorithm->policy->save(&trainer, path, error)) &&
              corpus_add_file(corpus, runs[i], path, error);
         trainer_close(&trainer);
     }
@@ -79,12 +79,12 @@ static bool evaluate(const Case *c, Error *error) {
     json_t *config = parse_setting(c->setting, error);
     const Algorithm *algorithm = config ? algorithm_of(config, error) : NULL;
     bool ok =
-        algorithm && algorithm->config_from_policy(config, c->path, error) &&
+        algorithm && algorithm->config->from_policy(config, c->path, error) &&
         trainer_configure(&trainer, config, error) &&
         trainer_plan(&trainer, c->cpu, (TrainerMode){.episodes = 1}, error) &&
         (memory_total(&trainer.memory) > MOST_PLANNED_BYTES ||
-         (trainer_start(&trainer, error) && algorithm->load_policy(&trainer, c->path, error) &&
-          (algorithm->evaluate(&trainer, 0, &episode, NULL, error) || error->diverged)));
+         (trainer_start(&trainer, error) && algorithm->policy->load(&trainer, c->path, error) &&
+          (algorithm->policy->evaluate(&trainer, 0, &episode, NULL, error) || error->diverged)));
     trainer_close(&trainer);
     json_decref(config);
     return ok;
@@ -94,7 +94,7 @@ static bool evaluate(const Case *c, Error *error) {
 static bool train_from(const Case *c, Error *error) {
     Trainer trainer = {0};
     bool ok = start_training(&trainer, c->setting, c->cpu, error) &&
-              trainer.algorithm->load_policy(&trainer, c->path, error) &&
+              trainer.algorithm->policy->load(&trainer, c->path, error) &&
               (train(&trainer, 1, error) || error->diverged);
     trainer_close(&trainer);
     return ok;
@@ -127,9 +127,10 @@ bool library_try(const Case *c, Error *error) {
 static bool load_but_environments(Trainer *trainer, const char *path, Error *error) {
     const Memory *memory = &trainer->memory;
     const int count = memory->count;
-    void *fresh[MEMORY_MAX_BUFFERS] = {0};
+    void **fresh = (void **)calloc((size_t)count, sizeof *fresh);
+    if (!fresh) return FAIL_RUNTIME(error, "out of memory");
     for (int i = 0; i < count; i++) {
-        const Buffer *b = &memory->buffers[i];
+        const Buffer *b = memory->buffers[i];
         if (b->saved_as &&
             (strstr(b->saved_as, "environments") || strstr(b->saved_as, "games") ||
              strstr(b->saved_as, "positions")) &&
@@ -138,10 +139,11 @@ static bool load_but_environments(Trainer *trainer, const char *path, Error *err
     }
     bool ok = checkpoint_load(trainer, &(LoopState){0}, path, error);
     for (int i = 0; i < count; i++) {
-        const Buffer *b = &memory->buffers[i];
+        const Buffer *b = memory->buffers[i];
         if (fresh[i]) memcpy(b->data, fresh[i], (size_t)b->bytes);
         free(fresh[i]);
     }
+    free((void *)fresh);
     return ok;
 }
 
@@ -152,7 +154,8 @@ bool checkpoint_try(const Case *c, Error *error) {
     const Algorithm *algorithm = trainer.algorithm;
     if (ok)
         ok = (train(&trainer, 1, error) &&
-              (!algorithm->save_records || algorithm->save_records(&trainer, ".", true, error))) ||
+              (!algorithm->policy->save_records ||
+               algorithm->policy->save_records(&trainer, ".", true, error))) ||
              error->diverged;
     trainer_close(&trainer);
     return ok;

@@ -103,8 +103,9 @@ void corpus_add_keys(Corpus *corpus) {
     corpus_add_words(corpus, words, COUNT_OF(words));
     add_names(corpus, run_options);
     for (const Algorithm *const *each = algorithms; *each; each++) {
-        add_names(corpus, (*each)->options);
-        for (const struct NestedOptions *nested = (*each)->nested; nested->key; nested++)
+        add_names(corpus, (*each)->config->options);
+        for (const struct NestedOptions *nested = (*each)->config->nested; nested && nested->key;
+             nested++)
             add_names(corpus, nested->options);
     }
 }

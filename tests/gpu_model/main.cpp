@@ -1,4 +1,4 @@
-// The GPU model's command line, which docs/gpu-model.md describes.
+// The GPU model's command line, which docs/contributing/gpu-model.md describes.
 #include <algorithm>
 #include <cstring>
 #include <strings.h>

@@ -117,7 +117,7 @@ class Multiprocessor {
         for (Scheduler &scheduler : schedulers) scheduler.asleep_until = 0;
     }
 
-    // The device deals blocks out in turn. A sample of them is spread over the whole grid.
+    // The device assigns blocks round-robin. The simulated sample is spread over the whole grid.
     void start(Block &block, int64_t at) {
         const uint64_t nth = result.executed.size();
         result.executed.push_back(nth * (sample == share ? PROCESSORS : launch.blocks() / sample));

@@ -8,11 +8,11 @@
 #include <strings.h>
 
 #include "kernels/device/multirun/batched_launch.h"
-#include "kernels/fused/resident.h"
 #include "tools/bench/timing.h"
 #include "train/alphazero/alphazero.h"
 #include "train/es/es.h"
 #include "train/impala/impala.h"
+#include "train/ppo/kernels/control.h"
 #include "train/sweep/sweep.h"
 
 enum { MAX_ROUNDS = 16, MAX_MINIBATCHES = 32 };
@@ -55,7 +55,7 @@ static void step_slots(void *trainer) {
 // The host would wait for ever for episodes that are not played.
 static bool record_lockstep(Trainer *trainer, Error *error) {
     const Es *es = trainer->state;
-    current.work->note = "the first steps of a generation, in which every seat plays";
+    current.work->note = "the first steps of a generation, in which every slot plays";
     graph_run(&es->begin, &trainer->queue);
     return record(&(Workload){step_slots, trainer, &trainer->queue,
                               es->evaluator.grid.count * es->evaluator.steps.repeats, NULL},
@@ -178,9 +178,9 @@ void workload_print_benchmarks(void) {
 }
 
 double workload_shorten(const char *kernel, const void **args) {
-    static FusedResident copy;
+    static PpoResident copy;
     if (!strstr(kernel, "fused_resident_") || strstr(kernel, "_multirun")) return 1;
-    const FusedResident *whole = *args;
+    const PpoResident *whole = *args;
     *args = memcpy(&copy, whole, sizeof copy);
     MinibatchSampler *sampler = &copy.control.sampler;
     sampler->minibatches = MIN(sampler->minibatches, MAX_MINIBATCHES);

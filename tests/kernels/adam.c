@@ -19,7 +19,7 @@ static PpoControl control_for(Test *t, HlSchedule rate, int64_t budget, float ma
                     .squares = zeros(t, sizeof(double) * STRIDE / GRADIENT_CHUNK),
                     .counters = zeros(t, sizeof(PpoCounters)),
                     .round = zeros(t, sizeof(PpoRound)),
-                    .minibatch = zeros(t, sizeof(Minibatch)),
+                    .minibatch = zeros(t, sizeof(PpoMinibatch)),
                     .fault = zeros(t, sizeof(uint64_t))};
     c.sampler = (MinibatchSampler){0, &c.counters->rollouts, 1, 1, 1, .epochs = 1};
     return c;

@@ -23,7 +23,7 @@ static TiledMatrix factorise(Test *t, TiledMatrix c, int32_t n) {
     size_t bytes = triangle_bytes(n);
     TiledMatrix given = {test_buffer(t, c.cells, bytes), 0};
     TiledMatrix factor = {test_buffer(t, test_allocate(t, bytes), bytes), 0};
-    // Twice, since a search leaves its last factor behind.
+    // Twice, since CMA-ES reuses a buffer that still holds its last factor.
     for (int i = 0; i < 2; i++) cholesky_factorise(given, factor, n, t->queue);
     return (TiledMatrix){test_fetch(t, factor.cells, bytes), 0};
 }

@@ -1,4 +1,4 @@
-// V-trace, IMPALA's timetable and its optimiser.
+// V-trace, IMPALA's unroll schedule and its optimiser.
 #include "tests/support/harness.h"
 #include "train/impala/kernels/control.h"
 
@@ -57,7 +57,7 @@ TEST(both_clippings) {
     CHECK_NEAR(clip_reward(CLIP_SOFT_ASYMMETRIC, -10), -1.5 * tanh(2), 1e-5);
 }
 
-// A queue that is played out, unroll by unroll.
+// Checks the schedule against a queue that is simulated unroll by unroll.
 static void check_schedule(Test *t, UnrollSchedule schedule) {
     enum { ROUNDS = 30 };
     int64_t versions[ROUNDS], made = 0, taken = 0, updates = 0, most = 0;

@@ -52,7 +52,7 @@ static void play(Test *t, const char *env, const char *option, const char *yaml,
 
     CHECK_CALL(hl_envs_reset(envs, 0, observations, masks, &error));
     for (int step = 0; step < STEPS; step++) {
-        // Neither refusal may move the brains on.
+        // Neither refused call may advance the brains' state.
         CHECK_DENIED(hl_policy_act(policy, observations, masks, NULL, true, actions, &error),
                      "no distribution");
         if (choices)

@@ -28,14 +28,11 @@ static void evaluate(Test *t, const Case *c, Played *played) {
         test_trainer_for(t, t->cpu, (TrainerMode){.episodes = COUNT, .stochastic = c->sampled},
                          "env: %s, %s", c->env, c->settings);
     CHECK_OK(trainer);
-    Collector *collector = trainer->algorithm == &impala_algorithm
-                               ? &((Impala *)trainer->state)->evaluator.collector
-                               : &ppo_of(trainer)->evaluator.collector;
-    double *parameters;
+    Collector *collector = &trainer->evaluator->collector;
     played->file = path_join(t->folder.text, "alone.safetensors");
-    CHECK_OK(policy_start(collector->policy, &trainer->queue, true, 1, &t->error) &&
-             network_disturb(t, trainer, &collector->policy->network, c->noise, &parameters) &&
-             trainer->algorithm->save_policy(trainer, played->file.text, &t->error));
+    CHECK_OK(policy_start((Policy *)collector->policy, &trainer->queue, true, 1, &t->error) &&
+             policy_disturb(t, trainer, collector->policy, c->noise) &&
+             trainer->algorithm->policy->save(trainer, played->file.text, &t->error));
     // With the library's numbers for its environments, it has their random streams too.
     collector_start(collector, &trainer->queue, SEED, 0);
     collector_run(collector, &trainer->queue);

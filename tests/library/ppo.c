@@ -19,13 +19,12 @@ typedef struct {
 static void prepare(Test *t, Case *c, const char *settings, int32_t count, int first, int stride) {
     TRAINER(trainer, t->cpu, "n_envs: 8, n_steps: 8, n_epochs: 1, %s", settings);
     trainer->algorithm->iterate(trainer);
-    double *parameters;
+    const float *parameters;
     c->file = path_join(t->folder.text, "alone.safetensors");
-    CHECK_OK(trainer_disturb(t, trainer, 0.4f, &parameters) &&
-             trainer->algorithm->save_policy(trainer, c->file.text, &t->error));
+    CHECK_OK((parameters = trainer_disturb(t, trainer, 0.4f)) &&
+             trainer->algorithm->policy->save(trainer, c->file.text, &t->error));
     c->rollout = trainer_rollout(t, trainer);
-    c->reference =
-        (Reference){&ppo_of(trainer)->policy.network, &c->rollout, parameters, parameters};
+    c->reference = reference_of(t, &ppo_of(trainer)->policy, &c->rollout, parameters);
 
     HlError error;
     HlPolicy *policy = test_policy(t, c->file.text, count, 3, &error);
@@ -59,7 +58,7 @@ static void check_likeliest(Test *t, const char *settings, int *clipped) {
     prepare(t, &c, settings, SAMPLES, 0, 1);
     if (!c.policy) return;
     CHECK_CALL(hl_policy_act(c.policy, c.observations, c.masks, NULL, false, c.actions, &error));
-    const HlActionSpace *space = &c.reference.network->head.space;
+    const HlActionSpace *space = &c.reference.policy->head.space;
     for (int k = 0; k < SAMPLES * space->count; k++) {
         int i = k / space->count, j = k % space->count;
         if (space->kind == HL_CONTINUOUS) {
@@ -96,9 +95,9 @@ TEST(takes_the_likeliest_legal_action_within_bounds) {
 
 // The probability that component j is at most x, which lies below its upper bound.
 static double share_up_to(const Case *c, int sample, int j, float x) {
-    const HlActionSpace *space = &c->reference.network->head.space;
+    const HlActionSpace *space = &c->reference.policy->head.space;
     if (space->kind == HL_CONTINUOUS) {
-        Verdict v = reference_policy(&c->reference, sample);
+        ReferenceAction v = reference_policy(&c->reference, sample);
         return 0.5 * erfc((v.outputs[j] - x) / sqrt(2 * v.variances[j]));
     }
     double below = 0, all = 0;

@@ -5,15 +5,22 @@ endif()
 
 set(log ${CMAKE_CURRENT_BINARY_DIR}/kernels.log)
 
+# All but these have the label `extended`.
+set(quick emulator/builtins emulator/matrices emulator/streams kernels/adam kernels/gae
+    kernels/statistics kernels/vtrace train/updates.the_resident_kernel_agrees_with_separate_launches)
+
 # Usage: add_machine_test(NAME COMMAND...)
 function(add_machine_test name)
     add_test(NAME machine_code/${name}
         COMMAND ${PROJECT_SOURCE_DIR}/tests/emulator/machine/available ${PROJECT_BINARY_DIR} ${ARGN})
     set_tests_properties(machine_code/${name} PROPERTIES
-        LABELS machine_code SKIP_RETURN_CODE 77 TIMEOUT 900
+        LABELS machine_code SKIP_RETURN_CODE 77 TIMEOUT 900 DEPENDS cuda/machine_code
         ENVIRONMENT "HOTLOOP_EMULATOR_EXECUTE=machine;HOTLOOP_EMULATOR_KERNEL_LOG=${log}"
         ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:
         WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/tests FIXTURES_REQUIRED empty_kernel_log)
+    if(NOT name IN_LIST quick)
+        set_property(TEST machine_code/${name} APPEND PROPERTY LABELS extended)
+    endif()
     set_property(DIRECTORY APPEND PROPERTY executing machine_code/${name})
 endfunction()
 
@@ -28,18 +35,18 @@ endforeach()
 
 # Every device suite passes this way. For time, these are the quick ones, and single tests of the others.
 foreach(suite
-    kernels/adam kernels/blas kernels/cholesky kernels/gae kernels/lstm kernels/offsets
+    kernels/adam kernels/blas kernels/cholesky kernels/gae kernels/net_ops kernels/offsets
     kernels/ranking kernels/statistics kernels/vtrace library/envs sim/board sim/breakout
-    sim/classic sim/contract sim/heist_picture sim/lab sim/lab_picture sim/lab_puzzle sim/market
+    sim/classic sim/contract sim/heist_render sim/lab sim/lab_render sim/lab_puzzle sim/market
     sim/market_features sim/quadrotor train/brain_sizes train/checkpoints train/cma_equations
-    train/cma_es train/generations train/mu_es train/openai_es train/players train/profile
-    train/scripts train/search train/shared_network
-    kernels/trunk.pools_take_uneven_padding
-    kernels/trunk_gpu.plain_loops_stand_in_for_cublas
+    train/cma_es train/generations train/mu_es train/openai_es train/population_evaluators train/profile
+    train/scripted_players train/es_optimizers train/low_rank
+    kernels/conv_stack.pools_take_uneven_padding
+    kernels/conv_stack_gpu.plain_loops_stand_in_for_cublas
     library/networks.with_convolutions
     library/ppo.samples_its_distribution
     sim/atari_env.the_limit_counts_frames
-    train/pictures.values_that_wait_for_the_end_of_the_rollout_are_the_same
+    train/images.values_that_wait_for_the_end_of_the_rollout_are_the_same
     train/rollouts.values_are_stored_unclipped_and_normal
     train/self_play.a_rating_is_the_likeliest_by_elo_s_formula
     train/self_play.the_gate_keeps_new_weights_only_if_they_win_enough

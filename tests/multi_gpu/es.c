@@ -43,7 +43,7 @@ TEST(mirrored_pairs_that_straddle_ranks) {
                        "fix_seed_for_generation: false}");
 }
 
-TEST(a_low_rank) {
+TEST(openai_es_with_low_rank_noise) {
     check_evolution(t, "brain: {type: FeedForward, hidden_layers: [8, 8]}, optimizer: {type: "
                        "OPENAI_ES, population_size: 74, rank: 1}");
 }

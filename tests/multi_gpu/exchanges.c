@@ -31,7 +31,7 @@ TEST(bytes_reach_the_right_rank) {
     for (size_t i = 0; i < BYTES; i++) CHECK(data[i] == byte_of(rank.index, i));
 }
 
-TEST(a_vote_gives_the_greatest_of_the_ranks_that_take_part) {
+TEST(ranks_max_gives_the_greatest_of_the_ranks_that_take_part) {
     SKIP_UNLESS(t->ranks);
     Rank rank = ranks_place(t->ranks);
     for (int count = rank_count(rank); count > 0; count--) {

@@ -19,8 +19,8 @@ static Trainer *open_ppo(Test *t, Ranks *ranks, const char *path, const char *se
     CHECK_OK(name)
 
 static float *weights_of(Test *t, Trainer *trainer) {
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
-    return trainer_fetch(t, trainer, network->parameters, sizeof(float) * (size_t)network->size);
+    const Policy *policy = &ppo_of(trainer)->policy;
+    return trainer_fetch(t, trainer, policy->parameters, sizeof(float) * (size_t)policy->net.size);
 }
 
 static bool equals_rank_0s(Test *t, const void *own, size_t bytes) {
@@ -56,7 +56,7 @@ ON_BOTH_PATHS(environments_keep_their_global_streams) {
 ON_BOTH_PATHS(weights_agree_after_every_update) {
     PPO(shared, t->ranks, "n_minibatches: 3, n_epochs: 2");
     Ppo *ppo = ppo_of(shared);
-    size_t bytes = sizeof(float) * (size_t)ppo->policy.network.size;
+    size_t bytes = sizeof(float) * (size_t)ppo->policy.net.size;
     collector_run(&ppo->collector, &shared->queue);
     ppo_prepare(ppo, &shared->queue);
     for (int update = 0; update < 6; update++) {
@@ -75,7 +75,7 @@ ON_BOTH_PATHS(an_iteration_equals_one_ranks) {
     PPO(alone, NULL, settings);
     PPO(shared, t->ranks, settings);
     const Ppo *one = ppo_of(alone), *many = ppo_of(shared);
-    int64_t size = one->policy.network.size;
+    int64_t size = one->policy.net.size;
     const float *start = weights_of(t, alone);
     Report expected, found;
     ppo_iterate(alone);
@@ -160,7 +160,7 @@ static void check_stop(Test *t, const char *path, const double local[2], int64_t
     CHECK_NEAR(report.metrics[PPO_APPROX_KL], (local[0] + local[1]) / 2, 1e-3);
     CHECK(*(int64_t *)trainer_fetch(t, shared, ppo->control.adam.count, 8) == steps_taken);
     int64_t sent = ranks_traffic(t->ranks).bytes - before;
-    CHECK(sent / (ppo->gradient.stride * (int64_t)sizeof(float)) >= 4);
+    CHECK(sent / (ppo->optimizer.stride * (int64_t)sizeof(float)) >= 4);
     CHECK(equals_rank_0s(t, &sent, sizeof sent));
 }
 
@@ -185,5 +185,5 @@ ON_BOTH_PATHS(one_ranks_fault_stops_all_before_any_update) {
              ENVS * shared->rank.peers + 2);
     CHECK(!trainer_read_report(shared, &report, &t->error));
     CHECK_THAT(strstr(t->error.message, expected), "%s", t->error.message);
-    CHECK(test_distance(weights_of(t, shared), before, ppo->policy.network.size) == 0);
+    CHECK(test_distance(weights_of(t, shared), before, ppo->policy.net.size) == 0);
 }

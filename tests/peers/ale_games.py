@@ -35,14 +35,14 @@ FEWEST_IDENTICAL, FEWEST_PIXELS = 50, 0.999
 class Match:
     frames: int = 0
     games: int = 0
-    pictures: int = 0
-    equal_pixels: float = 0.0  # in pictures
+    images: int = 0
+    equal_pixels: float = 0.0  # in images
     difference: str = ""  # the first, in anything but pixels
     warned: bool = False
 
     @property
     def pixels(self):
-        return self.equal_pixels / self.pictures
+        return self.equal_pixels / self.images
 
 
 def trace(rom, choices, frames):
@@ -66,18 +66,18 @@ def compare_game(rom, rng, count, folder, match):
     hold = 1 + 7 * (match.games % 2)
     choices = np.repeat(rng.integers(ACTIONS, size=count), hold)[:count]
     lines, warnings = trace(rom, choices, folder / "frames.npy")
-    pictures = np.load(folder / "frames.npy", mmap_mode="r")
+    images = np.load(folder / "frames.npy", mmap_mode="r")
     match.games += 1
     match.warned |= "does not play exactly" in warnings
     assert lines[-1]["terminated"] or len(lines) == count + 1
 
-    for frame, (line, picture) in enumerate(zip(lines, pictures, strict=True)):
+    for frame, (line, image) in enumerate(zip(lines, images, strict=True)):
         reward = ale.act(int(choices[frame - 1])) if frame else 0
         match.frames += frame > 0
-        match.pictures += 1
+        match.images += 1
         screen = ale.getScreenRGB()
-        equal = np.array_equal(picture, screen)
-        match.equal_pixels += equal or (picture == screen).all(axis=2).mean()
+        equal = np.array_equal(image, screen)
+        match.equal_pixels += equal or (image == screen).all(axis=2).mean()
         for what, found, expected in [
             ("RAM", line["info"]["ram"], ale.getRAM().tobytes().hex()),
             ("reward", line["reward"], reward),

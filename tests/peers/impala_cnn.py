@@ -39,5 +39,5 @@ class ImpalaCNN(BaseFeaturesExtractor):
         inputs = WIDTHS[-1] * ((height + 7) // 8) * ((width + 7) // 8)
         self.linear = nn.Sequential(nn.Linear(inputs, features_dim), nn.ReLU())
 
-    def forward(self, pictures):
-        return self.linear(self.stages(pictures).relu().flatten(1))
+    def forward(self, images):
+        return self.linear(self.stages(images).relu().flatten(1))

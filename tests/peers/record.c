@@ -16,7 +16,7 @@
 static bool record(Trainer *trainer, const char *folder, int64_t iterations, Error *error) {
     const Algorithm *algorithm = trainer->algorithm;
     for (int64_t i = 0;
-         algorithm->save_policy(trainer, recording_path(folder, "policy", i).text, error); i++) {
+         algorithm->policy->save(trainer, recording_path(folder, "policy", i).text, error); i++) {
         if (i == iterations) return true;
         if (!(algorithm == &impala_algorithm ? record_impala : record_ppo)(trainer, folder, i,
                                                                            error))

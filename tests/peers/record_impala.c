@@ -15,6 +15,6 @@ bool record_impala(Trainer *trainer, const char *folder, int64_t iteration, Erro
     trainer->algorithm->iterate(trainer);
     return recording_save_rollout(trainer, played, frame_buffer->frames ? &frames : NULL, NULL,
                                   recording_path(folder, "rollout", iteration).text, error) &&
-           recording_save_gradient(trainer, &impala->policy, impala->learner.gradient,
+           recording_save_gradient(trainer, &impala->policy, impala->learner.optimizer.gradient,
                                    recording_path(folder, "gradient", iteration).text, error);
 }

@@ -32,7 +32,7 @@ static bool iterate_saving_gradient(Trainer *trainer, const char *path, Error *e
     collector_run(&ppo->collector, queue);
     graph_run(&ppo->prepare, queue);
     gradient_compute(&ppo->gradient, queue);
-    if (!recording_save_gradient(trainer, &ppo->policy, ppo->gradient.sum, path, error))
+    if (!recording_save_gradient(trainer, &ppo->policy, ppo->optimizer.gradient, path, error))
         return false;
     graph_run(&ppo->update, queue);
     graph_run(&ppo->conclude, queue);
@@ -40,9 +40,10 @@ static bool iterate_saving_gradient(Trainer *trainer, const char *path, Error *e
 }
 
 bool record_ppo(Trainer *trainer, const char *folder, int64_t iteration, Error *error) {
-    const ActorCritic *network = &((const Ppo *)trainer->state)->policy.network;
+    const Policy *policy = &((const Ppo *)trainer->state)->policy;
     Path gradient = recording_path(folder, "gradient", iteration);
-    if (!network->trunk_count && !network->core_depth) trainer->algorithm->iterate(trainer);
+    if (!policy_has_trunk(policy) && !policy_is_recurrent(policy))
+        trainer->algorithm->iterate(trainer);
     else if (!iterate_saving_gradient(trainer, gradient.text, error)) return false;
     return save_rollout(trainer, recording_path(folder, "rollout", iteration).text, iteration,
                         error);

@@ -63,6 +63,6 @@ bool recording_save_rollout(Trainer *trainer, const Rollout *rollout, const Tens
 bool recording_save_gradient(Trainer *trainer, const Policy *policy, float *gradient,
                              const char *path, Error *error) {
     Policy grads = *policy;
-    grads.network.parameters = gradient;
+    grads.parameters = gradient;
     return policy_save(&grads, trainer->config, &trainer->queue, path, error);
 }

@@ -1,6 +1,6 @@
 """Iterations of PPO with a CnnPolicy against Stable-Baselines3's own learn() on real ALE.
 
-It is given hotloop's actions and order of minibatches, and sees its own pictures. Each iteration
+It is given hotloop's actions and order of minibatches, and sees its own images. Each iteration
 starts from hotloop's weights; Adam carries on unaided.
 """
 
@@ -73,7 +73,7 @@ class Cnn(CnnCheck):
         self.assertEqual(set(ends[:, -1].flat), {TIMEOUT})
 
     def test_one_time_limit_in_a_rollout_that_is_valued_afterwards(self):
-        """Where no two can fall in one rollout, their final pictures are kept until its end."""
+        """Where no two can fall in one rollout, their final images are kept until its end."""
         wrappers = [{"MaxAndSkipEnv": {"skip": 8}}, {"WarpFrame": {"width": 44, "height": 60}}]
         task = {"env": "MsPacmanNoFrameskip-v4", "env_kwargs": {LIMIT: 8 * 60 + 3}}
         ends = self.check(task | {"env_wrapper": wrappers, "frame_stack": 4}, norm_reward=True)

@@ -71,7 +71,7 @@ class LayerNorm(VectorCheck):
             self.check(CARTPOLE, SMALL | network | {"layer_norm": True})
 
 
-class Pictures(CnnCheck):
+class Images(CnnCheck):
     policy = "CnnLstmPolicy"
 
     def check(self, network, **settings):

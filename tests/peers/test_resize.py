@@ -1,4 +1,4 @@
-"""Grey and the area resize against OpenCV, byte for byte, on random pictures."""
+"""Grey and the area resize against OpenCV, byte for byte, on random images."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,7 @@ from support import PeerTest, hotloop
 
 
 class Resize(PeerTest):
-    def pictures(self, shape, **more):
+    def images(self, shape, **more):
         path = self.new_folder() / "frames.npy"
         options = dict(zip(("height", "width", "channels"), shape, strict=True), components=1)
         words = "trace", "snow", "--actions", "-", "--frames", path
@@ -14,9 +14,9 @@ class Resize(PeerTest):
         return np.load(path)
 
     def check(self, shape, height, width, grey=False):
-        raw = self.pictures(shape)
+        raw = self.images(shape)
         steps = {"grayscale": grey, "screen_size": width, "screen_height": height}
-        for ours, theirs in zip(self.pictures(shape, preprocess=steps), raw, strict=True):
+        for ours, theirs in zip(self.images(shape, preprocess=steps), raw, strict=True):
             theirs = cv2.cvtColor(theirs, cv2.COLOR_RGB2GRAY) if grey else theirs
             theirs = cv2.resize(theirs, (width, height), interpolation=cv2.INTER_AREA)
             wrong = np.count_nonzero(ours != theirs.reshape(height, width, -1))

@@ -12,7 +12,7 @@
 typedef struct {
     const PopulationEvaluator *evaluator;
     json_t *observation; // that the next outputs answer
-} Onlooker;
+} Observer;
 
 static void print_line(json_t *line) {
     json_dumpf(line, stdout, JSON_COMPACT);
@@ -38,7 +38,7 @@ static json_t *first_states(const Brain *brain, const RngKey *origin) {
 
 static bool show(void *context, const uint8_t *pixels, Error *error) {
     (void)pixels, (void)error;
-    Onlooker *o = context;
+    Observer *o = context;
     const Brain *brain = &o->evaluator->jobs.brain;
     const EnvBatch *batch = &o->evaluator->vec_env.batch;
     const BrainLayer *last = &brain->layers[brain->layer_count - 1];
@@ -59,10 +59,11 @@ static bool show(void *context, const uint8_t *pixels, Error *error) {
 }
 
 static bool play(Trainer *trainer, Error *error) {
-    Onlooker onlooker = {&((const Es *)trainer->state)->evaluation, NULL};
+    Observer observer = {&((const Es *)trainer->state)->evaluation, NULL};
     Episode episode;
-    bool ok = es_algorithm.evaluate(trainer, 0, &episode, &(FrameSink){show, &onlooker}, error);
-    json_decref(onlooker.observation);
+    bool ok =
+        es_algorithm.policy->evaluate(trainer, 0, &episode, &(FrameSink){show, &observer}, error);
+    json_decref(observer.observation);
     return ok;
 }
 

@@ -1,29 +1,31 @@
-// PPO's network and loss once more, in double precision and straight from their definitions.
+// PPO's distributions and loss once more, in double precision and straight from their definitions.
+#include "tests/reference/net.h"
+#include "train/ppo/ppo.h"
 #ifndef TESTS_REFERENCE_ACTOR_CRITIC_H
 #define TESTS_REFERENCE_ACTOR_CRITIC_H
 
-#include "train/ppo/ppo.h"
-
-enum { REFERENCE_WIDTH = 320 }; // of any layer
+enum { REFERENCE_MAX_OUTPUTS = 320 };
 
 typedef struct {
-    const ActorCritic *network;
+    const Policy *policy;
     const Rollout *rollout; // on the host
-    const double *parameters;
-    const double *frozen; // what gSDE's variance takes its hidden layer from: it has no gradient
+    ReferenceNet *net;      // has a row for each of its samples
 } Reference;
+
+// Runs the policy's network, with these parameters, on every sample.
+Reference reference_of(Test *t, const Policy *policy, const Rollout *rollout,
+                       const float *parameters);
 
 typedef struct {
     double log_prob, entropy;
-    double outputs[REFERENCE_WIDTH], variances[REFERENCE_WIDTH];
-} Verdict;
+    double outputs[REFERENCE_MAX_OUTPUTS], variances[REFERENCE_MAX_OUTPUTS];
+} ReferenceAction;
 
 // Both are for a record of the rollout, and the first for the action in it.
-Verdict reference_policy(const Reference *reference, int64_t sample);
+ReferenceAction reference_policy(const Reference *reference, int64_t sample);
 double reference_value(const Reference *reference, int64_t sample);
-
-// One tower's part of the loss. It standardises the minibatch's advantages itself.
+// It standardises the minibatch's advantages itself.
 double reference_loss(const Reference *reference, const PpoOptions *options,
-                      const MinibatchIndices *indices, int tower);
+                      const MinibatchIndices *indices);
 
 #endif

@@ -87,7 +87,7 @@ int plain_random_move(const PlainBoard *b, HlRng *rng) {
     return count ? legal[hl_rng_below(rng, count)] : MOVE_NONE;
 }
 
-void plain_judge(const float *cells, int cell_count, int moves, float *outputs) {
+void plain_evaluate(const float *cells, int cell_count, int moves, float *outputs) {
     int hash = 0;
     for (int i = 0; i < cell_count; i++)
         hash += ((int)cells[i] + 2) * (i * i * i % 977 + 131 * i + 3);

@@ -26,7 +26,7 @@ int plain_random_move(const PlainBoard *board, HlRng *rng);
 float plain_score(const PlainBoard *board);
 
 // A fixed evaluator: a logit for each move and then the value before its tanh, from a hash.
-void plain_judge(const float *cells, int cell_count, int moves, float *outputs);
+void plain_evaluate(const float *cells, int cell_count, int moves, float *outputs);
 
 // Its arrays have every move, legal or not.
 typedef struct PlainNode {

@@ -1,4 +1,4 @@
-// The searches of board_reference.h: recursive, in doubles, and over every move.
+// The searches of tests/reference/board.h: recursive, in doubles, and over every move.
 #include <stdlib.h>
 
 #include "tests/reference/board.h"
@@ -21,7 +21,7 @@ static PlainNode *evaluate(PlainSearch *s, const PlainBoard *board) {
     if (!node) abort();
     float outputs[PLAIN_MOVES + 1];
     double logits[PLAIN_MOVES];
-    plain_judge(board->cells, board->rows * board->columns, board->moves, outputs);
+    plain_evaluate(board->cells, board->rows * board->columns, board->moves, outputs);
     *node = (PlainNode){*board, .value = tanhf(outputs[board->moves]), .birth = s->births++};
     for (int a = 0; a < board->moves; a++)
         logits[a] = node->logits[a] = plain_is_legal(board, a) ? outputs[a] : -INFINITY;

@@ -109,7 +109,7 @@ TEST(preprocessing_takes_over_the_frame_skip_of_an_id) {
                  {"{\"preprocess\": {\"frame_skip\": 1, \"max_pool\": false}}", 4},
                  {"{\"preprocess\": true, \"frameskip\": 2}", 2}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        EnvConfig env_config = {.outline = true};
+        EnvConfig env_config = {.spaces_only = true};
         json_t *options = json_loads(cases[i].options, 0, NULL);
         bool ok = env_config_open(&env_config, "ALE/Pong-v5", options, "", &t->error);
         double frameskip = json_number_value(json_object_get(env_config.resolved, "frameskip"));

@@ -135,7 +135,7 @@ TEST(a_jam_and_an_endless_frame_halt_the_machine) {
         CHECK(rig && leftmost(&rig->log, jams ? 0x84 / 2 : 0x44 / 2) == 0);
         int frames = 0;
         for (; frames < 1000 && !machine_halted(&rig->machine); frames++) play(rig, INPUT_NOOP);
-        CHECK(frames == (jams ? 100 : 99 + MACHINE_PATIENCE));
+        CHECK(frames == (jams ? 100 : 99 + MAX_UNSYNCED_FRAMES));
         Machine halted = rig->machine;
         CHECK(play(rig, INPUT_NOOP) == 0 && memcmp(&halted, &rig->machine, sizeof halted) == 0);
     }

@@ -20,7 +20,7 @@ static void put(Match *m, int address, int byte) { m->ram[address - 0x80] = (uin
 // The reward of a frame that changes one byte.
 static int32_t frame(Match *m, int address, int byte) {
     put(m, address, byte);
-    return rules_judge(m->rules, &m->tally, m->ram);
+    return rules_reward(m->rules, &m->tally, m->ram);
 }
 
 static int32_t lives_after(Match *m, int address, int byte) {

@@ -1,13 +1,12 @@
 // What holds for every environment, and the team and phased forms of the contract.
 #include <stdlib.h>
 
-#include "sim/envs/lab/family.h"
+#include "sim/envs/lab/hooks.h"
 #include "tests/support/vec_envs.h"
 
 enum { ENVS = 45 };
 
-// The first-person levels are drawn small, for the emulator's sake. sim/lab_picture has other
-// sizes.
+// The first-person levels are drawn small, for the emulator's sake. sim/lab_render has other sizes.
 static const char *options_for(const Registration *entry) {
     if (strcmp(entry->id, "atari") == 0)
         return "{max_episode_steps: 13, preprocess: {noop_max: 2, frame_skip: 1}, " CATCH "}";

@@ -67,7 +67,7 @@ static void check_step(Test *t, Heists *h) {
     }
 }
 
-// Every other player mostly follows advice, so that keys are taken and doors opened.
+// Every other player mostly follows burglary_advice, so that keys are taken and doors opened.
 TEST(motion_equals_the_reference_s) {
     for (int mode = 0; mode < 4; mode++) {
         Heists h = heists_start(t, modes[mode], 500, 24, "screen_size: 16");

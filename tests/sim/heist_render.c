@@ -57,7 +57,7 @@ static const uint8_t *obs_of(const TestVecEnv *s, int env) {
     return (const uint8_t *)obs_row(&s->env_config.obs, s->observations, env);
 }
 
-// Follows advice, and leaves the views.
+// Follows burglary_advice, and fetches the observations.
 static bool play(Test *t, Heists *h, int steps) {
     for (int step = 1; step <= steps; step++) {
         for (int i = 0; i < h->count; i++)

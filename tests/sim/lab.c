@@ -176,7 +176,7 @@ TEST(a_step_is_its_frames_and_stops_when_the_episode_does) {
     CHECK(goals > 0 && goals < COUNT);
 }
 
-// The mean return of uniform random actions, with the default options but for the picture's size.
+// The mean return of uniform random actions, with the default options but for the image's size.
 static void play_at_random(Test *t, bool arena, int count, int steps, double *mean) {
     TestVecEnv *s = test_vec_env(t, t->queue, lab_id(arena), "{width: 1, height: 1}", count, 2);
     CHECK_OK(s);
@@ -206,8 +206,8 @@ TEST(random_play_scores_0_8_in_the_arena) {
     CHECK_NEAR(mean, 0.8, 0.15);
 }
 
-// DeepMind Lab's own figure is 4.135, and a human's 53.8. Ours is lower, as docs/lab.md says, so
-// this allows 3.5% of that range. The standard error is 0.23.
+// DeepMind Lab's own figure is 4.135, and a human's 53.8. Ours is lower, as docs/environments.md
+// says, so this allows 3.5% of that range. The standard error is 0.23.
 TEST(random_play_scores_near_deepmind_lab_s_figure_in_the_puzzle) {
     SKIP_UNLESS(!test_is_emulated(t));
     double mean = 0;

@@ -37,7 +37,7 @@ static void scatter(Lab *s, const Tour *tour, HlRng *rng) {
     s->heading = hl_rng_below(rng, 4) ? hl_rng_below(rng, 360000) : 90000 * hl_rng_below(rng, 4);
 }
 
-// 'f'loor, 'w'all or 's'ky, at a point of the picture.
+// 'f'loor, 'w'all or 's'ky, at a point of the image.
 static char surface_at(const Tour *tour, Size size, double x, double y) {
     double angle = tour->degrees * M_PI / 180, focal = size.width / 2.0;
     double right = x / focal - 1, up = (size.height / 2.0 - y) / focal;

@@ -132,7 +132,7 @@ TEST(the_splits_are_contiguous_and_the_test_split_stays_off_the_device) {
         CHECK(trader_of(t, s).bar == splits[k].last);
         double bytes = 0;
         for (int i = 0; i < s->memory.count; i++)
-            if (s->memory.buffers[i].initial) bytes += s->memory.buffers[i].bytes;
+            if (s->memory.buffers[i]->initial) bytes += s->memory.buffers[i]->bytes;
         CHECK(bytes == (double)sizeof(Bar) * splits[k].held);
     }
     CHECK_REFUSED(test_market_on(t, t->queue, test_bars(t, 84, 0), 84, ""),

@@ -307,7 +307,7 @@ TEST(steps_that_do_not_suit_are_refused) {
         {"snow", "{channels: 2, preprocess: {grayscale: true}}", "red, green and blue"},
         {"snow", "{width: 9000, channels: 16, preprocess: {frame_stack: 2}}", "narrower"},
         {"snow", "{height: 1000, width: 1000, preprocess: {frame_stack: 64}}", "2^24"},
-        {"atari", "{" CATCH ", obs_type: ram, preprocess: {max_pool: true}}", "needs pictures"}};
+        {"atari", "{" CATCH ", obs_type: ram, preprocess: {max_pool: true}}", "needs images"}};
     for (int i = 0; i < COUNT_OF(cases); i++)
         CHECK_REFUSED(test_vec_env(t, t->cpu, cases[i][0], cases[i][1], 1, 0), cases[i][2]);
 }

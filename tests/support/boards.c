@@ -72,7 +72,7 @@ static bool judge(const Boards *b, float *observations, float *outputs, Error *e
     for (int64_t i = 0; i < b->count; i++) {
         const float *obs = observations + i * obs_stride(&b->env_config.obs);
         float *own = outputs + i * f->output_stride;
-        plain_judge(obs, b->env_config.obs.inputs, f->rules.moves, own);
+        plain_evaluate(obs, b->env_config.obs.inputs, f->rules.moves, own);
         for (int32_t move = 0; b->illegal_logit != 0 && move < f->rules.moves; move++)
             if (!obs_mask(&b->env_config.obs, obs)[move]) own[move] = b->illegal_logit;
     }
@@ -80,7 +80,7 @@ static bool judge(const Boards *b, float *observations, float *outputs, Error *e
                         error);
 }
 
-// The forest keeps its noise by edge, and PUCT's without its sum.
+// The tree batch stores its noise by edge, and PUCT's unnormalised.
 static bool fetch_search(const Boards *b, int64_t i, Error *error) {
     const TreeBatch *f = &b->tree_batch;
     const int32_t moves = f->rules.moves;

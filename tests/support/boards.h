@@ -34,7 +34,7 @@ bool boards_open(Boards *boards, Queue *queue, const char *id, int32_t count,
                  const SearchSettings *settings, Error *error);
 void boards_close(void *boards);
 
-// A move or an order for each game.
+// A move, or a request such as MOVE_START, for each game.
 bool boards_play(Boards *boards, const int32_t *moves, Error *error);
 bool boards_search(Boards *boards, Streams streams, Error *error);
 

@@ -119,7 +119,7 @@ const float *optimizers_policy(Test *t, const TestEsOptimizer *s) {
 
 bool optimizers_equal(Test *t, const TestEsOptimizer *first, const TestEsOptimizer *second) {
     for (int i = 0; i < first->memory.count; i++) {
-        const Buffer *one = &first->memory.buffers[i], *other = &second->memory.buffers[i];
+        const Buffer *one = first->memory.buffers[i], *other = second->memory.buffers[i];
         size_t bytes = (size_t)one->bytes;
         if (one->saved_as && (other->bytes != one->bytes ||
                               memcmp(optimizers_fetch(t, first, one->data, bytes),
@@ -131,10 +131,10 @@ bool optimizers_equal(Test *t, const TestEsOptimizer *first, const TestEsOptimiz
 
 void optimizers_copy(Test *t, TestEsOptimizer *to, const TestEsOptimizer *from) {
     for (int i = 0; i < from->memory.count; i++) {
-        const Buffer *buffer = &from->memory.buffers[i];
+        const Buffer *buffer = from->memory.buffers[i];
         size_t bytes = (size_t)buffer->bytes;
         if (buffer->saved_as)
-            upload(to, to->memory.buffers[i].data, optimizers_fetch(t, from, buffer->data, bytes),
+            upload(to, to->memory.buffers[i]->data, optimizers_fetch(t, from, buffer->data, bytes),
                    bytes);
     }
 }

@@ -1,4 +1,4 @@
-// Searches whose fitness is computed on the host. These abort if the device fails.
+// ES optimisers whose fitness is computed on the host. These abort if the device fails.
 #ifndef TESTS_SUPPORT_ES_OPTIMIZERS_H
 #define TESTS_SUPPORT_ES_OPTIMIZERS_H
 
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef double Fitness(const float *genome, int32_t genes);
 
-// Opens, and starts unseeded, the search that the inside of a YAML mapping describes. Its genes
+// Opens, and starts unseeded, the optimiser that the inside of a YAML mapping describes. Its genes
 // form a matrix of TEST_COLUMNS columns. NULL, with t->error filled, if it is refused.
 enum { TEST_COLUMNS = 7 };
 TestEsOptimizer *test_es_optimizer(Test *t, Queue *where, int32_t genes, const char *format, ...)
@@ -25,7 +25,7 @@ TestEsOptimizer *test_es_optimizer(Test *t, Queue *where, int32_t genes, const c
 
 // Starts anew from `policy`, which is [genes].
 void optimizers_seed(TestEsOptimizer *s, const float *policy);
-// Writes out any search's candidates, as [size][length] on the host.
+// Writes out any optimiser's candidates, as [size][length] on the host.
 void optimizers_express(Test *t, Queue *queue, const EsOptimizer *optimizer, float *members);
 // Returns s->members.
 const float *optimizers_ask(Test *t, TestEsOptimizer *s);
@@ -37,7 +37,7 @@ void optimizers_run(Test *t, TestEsOptimizer *s, int generations, Fitness *fitne
 void *optimizers_fetch(Test *t, const TestEsOptimizer *s, const void *device_memory, size_t bytes);
 const float *optimizers_policy(Test *t, const TestEsOptimizer *s);
 
-// Both treat what a checkpoint holds, of searches with the same settings.
+// Both work on the checkpointed state of optimisers with the same settings.
 bool optimizers_equal(Test *t, const TestEsOptimizer *first, const TestEsOptimizer *second);
 void optimizers_copy(Test *t, TestEsOptimizer *to, const TestEsOptimizer *from);
 

@@ -1,4 +1,4 @@
-// Evolutions whose trials a test plays and looks into. These abort if the device fails.
+// Evolutions whose episodes a test plays and inspects. These abort if the device fails.
 #ifndef TESTS_SUPPORT_EVOLUTIONS_H
 #define TESTS_SUPPORT_EVOLUTIONS_H
 
@@ -17,13 +17,13 @@
 
 static inline Es *es_of(const Trainer *trainer) { return trainer->state; }
 
-// Host copies, as of the latest es_begin: the genomes [size][length], and where a trial starts.
+// Host copies, as of the latest es_begin: the genomes [size][length], and where a job starts.
 const float *evolution_members(Test *t, Trainer *trainer);
 RngKey evolution_origin(Test *t, Trainer *trainer, int64_t job);
 
 // Plays a generation without learning from it, and gives a host copy of its episodes.
 const Episode *evolution_play(Test *t, Trainer *trainer);
-// The same episodes, as the brains of brain_reference.h play them on the host.
+// The same episodes, as the brains of tests/reference/brain.h play them on the host.
 const Episode *evolution_replay(Test *t, Trainer *trainer);
 
 // The continuous action that an output stands for.

@@ -84,7 +84,7 @@ double test_distance(const float *actual, const float *expected, int64_t count) 
     return difference == 0 ? 0 : sqrt(difference / size);
 }
 
-// Each test has its own queues, so that one's failure does not stick to the next.
+// Each test has its own queues, so that one's failure does not carry over to the next.
 void test_run(const TestCase *test_case, Ranks *ranks, Device *device, Device *cpu, Test *t) {
     Queue queue, cpu_queue;
     *t = (Test){.queue = &queue, .cpu = &cpu_queue, .ranks = ranks};

@@ -97,6 +97,14 @@ void *test_allocate(Test *t, size_t bytes);
 // Calls `close` on `object` when the test ends, before any memory handed out earlier is freed.
 void test_defer(Test *t, void (*close)(void *object), void *object);
 
+// The buffer of a plan that checkpoints hold under this name, or NULL.
+static inline const Buffer *test_saved_buffer(const Memory *memory, const char *name) {
+    for (int i = 0; i < memory->count; i++)
+        if (memory->buffers[i]->saved_as && !strcmp(memory->buffers[i]->saved_as, name))
+            return memory->buffers[i];
+    return NULL;
+}
+
 // `count` host floats, uniform in (-scale, scale), which `seed` fixes.
 float *test_random(Test *t, int64_t count, float scale, uint64_t seed);
 

@@ -25,7 +25,7 @@ static bool is_selected(const char *name, const Request *request) {
     return request->filter_count == 0;
 }
 
-// Ranks that have parted ways in a failed test can run no other.
+// After a failed test the ranks may be out of step, so they can run no other.
 static int run_selected(const Request *request, Ranks *ranks, Device *device, Device *cpu) {
     int passed = 0, failed = 0, skipped = 0;
     for (const TestCase *each = test_cases(); each && !(ranks && failed); each = each->next) {

@@ -16,7 +16,7 @@ typedef struct {
     float *rewards;    // that the references paid for the last
 } Heists;
 
-// Levels first, first + 1, ...; `more` is further options. No sim if it cannot start.
+// Levels first, first + 1, ...; `more` is further options. No VecEnv if it cannot start.
 static inline Heists heists_start(Test *t, const char *mode, int first, int count,
                                   const char *more) {
     char options[200];

@@ -14,7 +14,7 @@ TestVecEnv *test_market(Test *t, Queue *queue, const char *options) {
     snprintf(mapping, sizeof mapping, "{%s}", options);
     TestVecEnv *s = test_vec_env(t, queue, "market", mapping, 1, 0);
     if (!s) return NULL;
-    s->env_config.examined = true;
+    s->env_config.under_check = true;
     if (!vec_env_open(&s->vec_env, queue, &t->error)) return NULL;
     vec_env_start(&s->vec_env, queue, 0, 0);
     size_t bytes = sizeof(float) * (size_t)s->env_config.obs.words;

@@ -58,17 +58,11 @@ Rollout trainer_rollout(Test *t, Trainer *trainer) {
     return r;
 }
 
-static const Buffer *find_saved(const Memory *memory, const char *name) {
-    for (const Buffer *buffer = memory->buffers; buffer < memory->buffers + memory->count; buffer++)
-        if (buffer->saved_as && strcmp(buffer->saved_as, name) == 0) return buffer;
-    return NULL;
-}
-
 bool trainers_equal(Test *t, Trainer *first, Trainer *second) {
     for (int i = 0; i < first->memory.count; i++) {
-        const Buffer *one = &first->memory.buffers[i];
+        const Buffer *one = first->memory.buffers[i];
         if (!one->saved_as) continue;
-        const Buffer *other = find_saved(&second->memory, one->saved_as);
+        const Buffer *other = test_saved_buffer(&second->memory, one->saved_as);
         size_t bytes = (size_t)one->bytes;
         if (!other || other->bytes != one->bytes ||
             memcmp(trainer_fetch(t, first, one->data, bytes),
@@ -78,16 +72,23 @@ bool trainers_equal(Test *t, Trainer *first, Trainer *second) {
     return true;
 }
 
-bool network_disturb(Test *t, Trainer *trainer, const ActorCritic *network, float amount,
-                     double **widened) {
-    size_t bytes = sizeof(float) * (size_t)network->size;
-    float *parameters = trainer_fetch(t, trainer, network->parameters, bytes);
-    const float *noise = test_random(t, network->size, amount, 77);
-    *widened = test_allocate(t, 2 * bytes);
-    for (int64_t i = 0; i < network->size; i++) (*widened)[i] = parameters[i] += noise[i];
-    return queue_upload(&trainer->queue, network->parameters, parameters, bytes, &t->error);
+const float *policy_disturb(Test *t, Trainer *trainer, const Policy *policy, float amount) {
+    size_t bytes = sizeof(float) * (size_t)policy->net.size;
+    float *parameters = trainer_fetch(t, trainer, policy->parameters, bytes);
+    const float *noise = test_random(t, policy->net.size, amount, 77);
+    for (int64_t i = 0; i < policy->net.size; i++) parameters[i] += noise[i];
+    return queue_upload(&trainer->queue, policy->parameters, parameters, bytes, &t->error)
+               ? parameters
+               : NULL;
 }
 
-bool trainer_disturb(Test *t, Trainer *trainer, float amount, double **widened) {
-    return network_disturb(t, trainer, &ppo_of(trainer)->policy.network, amount, widened);
+const float *trainer_disturb(Test *t, Trainer *trainer, float amount) {
+    return policy_disturb(t, trainer, &ppo_of(trainer)->policy, amount);
+}
+
+int64_t tensor_offset(const Trainer *trainer, const char *name) {
+    const Net *net = &ppo_of(trainer)->policy.net;
+    for (const Param *p = net->params; p < net->params + net->param_count; p++)
+        if (!strcmp(p->name, name)) return p->offset;
+    abort();
 }

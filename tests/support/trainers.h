@@ -37,12 +37,12 @@ void *trainer_fetch(Test *t, Trainer *trainer, const void *device_memory, size_t
 // A host copy of the rollout that the collector holds, in which every pointer is the host's.
 Rollout trainer_rollout(Test *t, Trainer *trainer);
 
-// Adds the same noise to any network's parameters, and gives a copy of the result.
-bool network_disturb(Test *t, Trainer *trainer, const ActorCritic *network, float amount,
-                     double **widened);
+// Adds the same noise to any policy's parameters, and gives a host copy of the result, or NULL.
+const float *policy_disturb(Test *t, Trainer *trainer, const Policy *policy, float amount);
 // That, for PPO's.
-bool trainer_disturb(Test *t, Trainer *trainer, float amount, double **widened);
-
+const float *trainer_disturb(Test *t, Trainer *trainer, float amount);
+// Where a tensor of PPO's policy starts among its parameters. It aborts if there is none.
+int64_t tensor_offset(const Trainer *trainer, const char *name);
 // Whether every buffer of the two trainers' checkpoints is equal. If not, t->error names one.
 bool trainers_equal(Test *t, Trainer *first, Trainer *second);
 

@@ -1,5 +1,5 @@
-// Brains of seeded random shapes give the outputs of brain_reference.c, step after step, and play
-// the very same episodes in every fp32 form.
+// Brains of seeded random shapes give the outputs of tests/reference/brain.c, step after step, and
+// play the very same episodes in every fp32 execution mode.
 #include <stdarg.h>
 #include <stdio.h>
 

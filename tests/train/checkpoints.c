@@ -23,13 +23,13 @@ static void check_refusals(Test *t, const char *settings, const Edit *edits, int
     TRAINER(trainer, t->queue, "%s", settings);
     Path sound = path_join(t->folder.text, "sound"), edited = path_join(t->folder.text, "edited");
     LoopState scores = {0};
-    trainer->algorithm->refresh(trainer);
+    CHECK_OK(trainer->algorithm->restore(trainer, FROM_SCRATCH, &t->error));
     for (int i = 0; i < 2; i++) trainer->algorithm->iterate(trainer);
     CHECK_OK(queue_wait(&trainer->queue, &t->error) &&
              checkpoint_save(trainer, &scores, sound.text, &t->error));
     for (const Edit *edit = edits; edit < edits + count; edit++) {
-        const Buffer *buffer = trainer->memory.buffers;
-        while (!buffer->saved_as || strcmp(buffer->saved_as, edit->tensor) != 0) buffer++;
+        const Buffer *buffer = test_saved_buffer(&trainer->memory, edit->tensor);
+        CHECK(buffer);
         CHECK_OK(checkpoint_load(trainer, &scores, sound.text, &t->error) &&
                  queue_upload(&trainer->queue, (int64_t *)buffer->data + edit->index, &edit->value,
                               sizeof edit->value, &t->error) &&

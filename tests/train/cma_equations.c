@@ -88,11 +88,10 @@ static void plain_tell(Test *t, Plain *p, const double *fitness) {
 
 // sigma^2 C, which rescaling leaves as it is.
 static void check_spread(Test *t, const TestEsOptimizer *s, const Plain *p) {
-    TiledMatrix c = {NULL, p->diagonal};
-    for (const Buffer *b = s->memory.buffers; b < s->memory.buffers + s->memory.count; b++)
-        if (b->saved_as && !strcmp(b->saved_as, p->diagonal ? "cma.variances" : "cma.covariance"))
-            c.cells = optimizers_fetch(t, s, b->data, (size_t)b->bytes);
-    CHECK(c.cells);
+    const Buffer *b =
+        test_saved_buffer(&s->memory, p->diagonal ? "cma.variances" : "cma.covariance");
+    CHECK(b);
+    TiledMatrix c = {optimizers_fetch(t, s, b->data, (size_t)b->bytes), p->diagonal};
     double ratio = *(double *)optimizers_fetch(t, s, s->optimizer.sigma, sizeof(double)) / p->sigma;
     for (int64_t i = 0; i < p->n; i++)
         for (int64_t j = p->diagonal ? i : 0; j <= i; j++)
@@ -100,7 +99,7 @@ static void check_spread(Test *t, const TestEsOptimizer *s, const Plain *p) {
                        1e-5 * sqrt(p->c[i * p->n + i] * p->c[j * p->n + j]));
 }
 
-// Fitness is a gradient along the first gene, or else favours short steps.
+// Fitness rises linearly along the first gene, or else favours short steps.
 static void check_generations(Test *t, Plain *p, int generations, bool grad) {
     TestEsOptimizer *s =
         test_es_optimizer(t, t->queue, (int32_t)p->n,
@@ -139,7 +138,7 @@ TEST(generations_follow_the_equations) {
     }
 }
 
-TEST(the_covariance_path_stalls_on_a_grad) {
+TEST(the_covariance_path_stalls_on_a_linear_slope) {
     for (int diagonal = 0; diagonal < 2; diagonal++) {
         Plain p = {8, 16, 0, .diagonal = diagonal, .sigma = 1e-3};
         check_generations(t, &p, 12, true);
@@ -147,7 +146,7 @@ TEST(the_covariance_path_stalls_on_a_grad) {
     }
 }
 
-TEST(rescaling_a_tiny_covariance_leaves_the_es_optimizer_as_it_was) {
+TEST(rescaling_a_tiny_covariance_leaves_the_search_distribution_unchanged) {
     for (int diagonal = 0; diagonal < 2; diagonal++) {
         Plain p = {3, 40, 0, .diagonal = diagonal, .sigma = 1};
         check_generations(t, &p, 70, false);

@@ -159,7 +159,7 @@ TEST(a_seeded_start_is_centred_on_the_policy_and_forgets_the_past) {
     }
 }
 
-TEST(impossible_settings_are_refused_with_their_hint) {
+TEST(impossible_settings_are_refused_with_a_hint) {
     CHECK_REFUSED(open_cma(t, t->queue, 4, 5, 6, false), "optimizer.mu is 6, more than the 5");
     CHECK_REFUSED(open_cma(t, t->queue, 4, 0, 0, false), "optimizer.population_size");
     CHECK_REFUSED(test_es_optimizer(t, t->queue, 4, "type: CMA_ES, sigma: 0"), "optimizer.sigma");

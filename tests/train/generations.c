@@ -63,7 +63,7 @@ TEST(run_k_plays_the_level_after_the_seed_and_k) {
     }
 }
 
-TEST(seeds_run_from_1_to_9999_and_are_low_rank_as_asked) {
+TEST(seeds_run_from_1_to_9999_and_are_shared_as_asked) {
     enum { DRAWS = 200000 };
     int64_t generation = 0, least = INT64_MAX, most = 0, alike = 0;
     EpisodeJobs shared = {

@@ -3,29 +3,12 @@
 #include "tests/support/trainers.h"
 
 typedef struct {
-    int64_t begin, size;
-    int tower;
-} Span;
-
-static int list_tensors(const ActorCritic *network, Span *spans) {
-    int count = 0;
-    for (int tower = 0; tower < TOWERS; tower++)
-        for (int i = 0; i < network->towers[tower].depth; i++) {
-            const Layer *layer = &network->towers[tower].layers[i];
-            spans[count++] = (Span){layer->weights, (int64_t)layer->inputs * layer->outputs, tower};
-            spans[count++] = (Span){layer->biases, layer->outputs, tower};
-        }
-    if (network->log_std_count)
-        spans[count++] = (Span){network->log_std, network->log_std_count, POLICY_TOWER};
-    return count;
-}
-
-typedef struct {
-    Reference reference;
-    double *parameters;
+    const Ppo *ppo;
+    const float *parameters;
     Rollout rollout;
     MinibatchIndices indices;
     const float *gradient;
+    Reference reference;
 } Outcomes;
 
 // The gradient on the second minibatch, which is short, after the policy has moved from the one
@@ -33,78 +16,50 @@ typedef struct {
 static bool compute(Test *t, Trainer *trainer, const Rollout *source, Outcomes *out) {
     Ppo *ppo = ppo_of(trainer);
     Queue *queue = &trainer->queue;
-    if (!trainer_disturb(t, trainer, 0.1f, &out->parameters)) return false;
+    if (!trainer_disturb(t, trainer, 0.1f)) return false;
     collector_run(&ppo->collector, queue);
     if (source && !collector_load(&ppo->collector, queue, source, &t->error)) return false;
-    if (!trainer_disturb(t, trainer, 0.02f, &out->parameters)) return false;
+    if (!(out->parameters = trainer_disturb(t, trainer, 0.02f))) return false;
     ppo_prepare(ppo, queue);
     ppo_update(ppo, queue);
     gradient_compute(&ppo->gradient, queue);
 
     out->rollout = trainer_rollout(t, trainer);
     out->indices =
-        ((Minibatch *)trainer_fetch(t, trainer, ppo->control.minibatch, sizeof(Minibatch)))
+        ((PpoMinibatch *)trainer_fetch(t, trainer, ppo->control.minibatch, sizeof(PpoMinibatch)))
             ->indices;
     out->gradient =
-        trainer_fetch(t, trainer, ppo->gradient.sum, sizeof(float) * ppo->gradient.stride);
-    out->reference =
-        (Reference){&ppo->policy.network, &out->rollout, out->parameters, out->parameters};
+        trainer_fetch(t, trainer, ppo->optimizer.gradient, sizeof(float) * ppo->optimizer.stride);
+    out->ppo = ppo;
     return *out->rollout.fault == 0 || FAIL_RUNTIME(&t->error, "the rollout has a fault");
-}
-
-static double grad_along(Test *t, const Outcomes *o, const PpoOptions *options, Span span,
-                         const float *direction) {
-    const double step = 1e-7;
-    size_t bytes = sizeof(double) * (size_t)o->reference.network->size;
-    double *moved = memcpy(test_allocate(t, bytes), o->parameters, bytes), losses[2];
-    Reference reference = o->reference;
-    reference.parameters = moved;
-    for (int side = 0; side < 2; side++) {
-        for (int64_t i = 0; i < span.size; i++)
-            moved[span.begin + i] =
-                o->parameters[span.begin + i] + (side ? step : -step) * direction[i];
-        losses[side] = reference_loss(&reference, options, &o->indices, span.tower);
-    }
-    return (losses[1] - losses[0]) / (2 * step);
-}
-
-static double dot(const float *a, const float *b, int64_t count) {
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) sum += (double)a[i] * b[i];
-    return sum;
 }
 
 // Besides rounding, bf16 moves a few samples across a clip or a ReLU's kink.
 static double tolerance_of(const Trainer *trainer) { return trainer->bf16 ? 0.12 : 2e-4; }
 
-// Along a random direction, the two gradients differ by about the norm of the gradient's error.
-static void check_differences(Test *t, Trainer *trainer, const Outcomes *o) {
-    Span spans[64];
-    const PpoOptions *options = &ppo_of(trainer)->options;
-    for (int i = list_tensors(o->reference.network, spans) - 1; i >= 0; i--) {
-        const float *gradient = o->gradient + spans[i].begin;
-        const float *random = test_random(t, spans[i].size, 1, (uint64_t)i);
-        double norm = sqrt(dot(gradient, gradient, spans[i].size)),
-               tolerance = tolerance_of(trainer);
-        CHECK(norm > 1e-6);
-        CHECK_NEAR(grad_along(t, o, options, spans[i], gradient) / (norm * norm), 1, tolerance);
-        CHECK_NEAR(grad_along(t, o, options, spans[i], random),
-                   dot(gradient, random, spans[i].size), 2 * tolerance * norm);
-    }
+static double loss_of(const ReferenceNet *net, void *outcomes) {
+    (void)net;
+    const Outcomes *o = outcomes;
+    return reference_loss(&o->reference, &o->ppo->options, &o->indices);
+}
+
+static void check_differences(Test *t, const Trainer *trainer, Outcomes *o) {
+    o->reference = reference_of(t, &o->ppo->policy, &o->rollout, o->parameters);
+    reference_net_check(t, o->reference.net, (ReferenceLoss){loss_of, o}, o->gradient,
+                        tolerance_of(trainer));
 }
 
 static void check_agreement(Test *t, Trainer *trainer, const Outcomes *found,
                             const Outcomes *expected) {
-    Span spans[64];
-    const ActorCritic *network = found->reference.network;
-    for (int i = list_tensors(network, spans) - 1; i >= 0; i--)
-        CHECK_NEAR(test_distance(found->gradient + spans[i].begin,
-                                 expected->gradient + spans[i].begin, spans[i].size),
+    const Net *net = &found->ppo->policy.net;
+    for (const Param *p = net->params; p < net->params + net->param_count; p++)
+        CHECK_NEAR(test_distance(found->gradient + p->offset, expected->gradient + p->offset,
+                                 param_size(p)),
                    0, tolerance_of(trainer));
     for (int term = 0; term < ALL_TERMS; term++)
-        CHECK_NEAR(found->gradient[network->size + term], expected->gradient[network->size + term],
+        CHECK_NEAR(found->gradient[net->size + term], expected->gradient[net->size + term],
                    (trainer->bf16 ? 0.02 : 1e-5) *
-                       (1 + fabsf(expected->gradient[network->size + term])));
+                       (1 + fabsf(expected->gradient[net->size + term])));
 }
 
 #define SETTINGS                                                                                   \

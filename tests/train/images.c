@@ -108,8 +108,7 @@ TEST(an_unchanged_policy_sees_in_the_update_what_it_saw_in_the_rollout) {
             "n_envs: 3, n_steps: 6, batch_size: 4, n_epochs: 1, learning_rate: 0, clip_range: "
             "%g, " SMALL_IMPALA "}",
             t->queue->device->is_gpu ? 0.05 : 1e-3);
-    double *unused;
-    CHECK_OK(trainer_disturb(t, trainer, 0.05f, &unused));
+    CHECK_OK(trainer_disturb(t, trainer, 0.05f));
     for (int round = 0; round < 2; round++) {
         Report report;
         ppo_iterate(trainer);

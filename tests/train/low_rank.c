@@ -1,4 +1,4 @@
-// A population that shares one network, on tensor cores or in a CPU's vectors, against the
+// Low-rank perturbations of one network, on tensor cores or in a CPU's vectors, against the
 // double-precision brains.
 #include "tests/support/evolutions.h"
 
@@ -53,7 +53,7 @@ TEST(full_layers) {
     check_population(t, VALUES(32, 16) BRAIN("[64, 64]", "non_linearity: relu"), 32, 2, 0);
 }
 
-TEST(bf16_layers_and_warps_that_are_not_full) {
+TEST(narrow_layers_and_warps_that_are_not_full) {
     NEEDS_SHARING;
     check_population(t, VALUES(1, 1) BRAIN("[1, 1]", "non_linearity: tanh"), 2, 1, 0);
     check_population(t, VALUES(17, 9) BRAIN("[33, 7]", "non_linearity: tanh"), 50, 3, 0);
@@ -99,7 +99,7 @@ static void check_evaluation(Test *t, const char *activation) {
             activation, i ? "general" : "auto");
         CHECK_OK(trainer && set_policy(t, trainer));
         CHECK(es_of(trainer)->evaluation.form == (i ? PLAY_LOCKSTEP : PLAY_LOW_RANK));
-        CHECK_OK(es_algorithm.evaluate(trainer, 9, episodes[i], NULL, &t->error));
+        CHECK_OK(es_algorithm.policy->evaluate(trainer, 9, episodes[i], NULL, &t->error));
     }
     compare(t, episodes[0], episodes[1], EPISODES, 0);
 }
@@ -128,7 +128,7 @@ TEST(jobs_that_fail_leave_their_neighbours_alone) {
     }
 }
 
-TEST(a_gpu_shares_no_network_in_fp32) {
+TEST(a_gpu_takes_no_low_rank_path_in_fp32) {
     SKIP_UNLESS(t->queue->device->is_gpu);
     TRAINER(trainer, t->queue,
             "env: CartPole-v1, precision: fp32, optimizer: {type: OPENAI_ES, rank: 1}, " BRAIN(
@@ -136,7 +136,7 @@ TEST(a_gpu_shares_no_network_in_fp32) {
     CHECK(es_of(trainer)->evaluator.form == PLAY_TEAM);
 }
 
-TEST(other_brains_and_populations_share_nothing) {
+TEST(other_brains_and_noise_take_no_low_rank_path) {
     static const char *const others[] = {
         BRAIN("[65, 64]", "") ", optimizer: {type: OPENAI_ES, rank: 1}",
         BRAIN("[64]", "") ", optimizer: {type: OPENAI_ES, rank: 1}",

@@ -25,9 +25,9 @@ static void set_parents(Test *t, TestEsOptimizer *s, const float *genes) {
     CHECK_OK(queue_upload(s->queue, b->parents, genes, bytes, &t->error));
 }
 
-// Within five deviations of what so many trials give.
-#define CHECK_FREQUENCY(count, jobs, chance)                                                       \
-    CHECK_NEAR(count, (jobs) * (chance), 5 * sqrt((jobs) * (chance) * (1 - (chance))))
+// Within five standard deviations of the expected count.
+#define CHECK_FREQUENCY(count, draws, chance)                                                      \
+    CHECK_NEAR(count, (draws) * (chance), 5 * sqrt((draws) * (chance) * (1 - (chance))))
 
 TEST(starts_uniform_or_from_the_policy) {
     enum { GENES = 4100, MU = 6, ALL = 2 * GENES * MU };

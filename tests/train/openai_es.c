@@ -3,8 +3,7 @@
 #include "tests/support/es_optimizers.h"
 
 static const float *saved(Test *t, const TestEsOptimizer *s, const char *name) {
-    const Buffer *buffer = s->memory.buffers;
-    while (!buffer->saved_as || strcmp(buffer->saved_as, name) != 0) buffer++;
+    const Buffer *buffer = test_saved_buffer(&s->memory, name);
     return optimizers_fetch(t, s, buffer->data, (size_t)buffer->bytes);
 }
 
@@ -92,7 +91,7 @@ TEST(equal_scores_leave_the_policy_alone) {
     }
 }
 
-// In every form, genes are uncorrelated with variance 1, and so are generations.
+// With every kind of noise, genes are uncorrelated with variance 1, and so are generations.
 TEST(noise_is_mirrored_and_white) {
     enum { GENES = 21, PAIRS = 2000, COUNT = 2 * PAIRS * GENES };
     for (int32_t rank = 0; rank < 3; rank++) {

@@ -1,4 +1,4 @@
-// Whole generations of trials: the fp32 forms agree to the bit, and keep upstream's rules.
+// Whole generations: the fp32 execution modes agree to the bit, and keep upstream's rules.
 #include "tests/support/evolutions.h"
 
 #define CHECK_FORM(trainer, expected) CHECK(es_of(trainer)->evaluator.form == (expected))
@@ -35,14 +35,14 @@ static void check_forms(Test *t, const char *settings, const char *runner, PlayF
     }
 }
 
-TEST(forms_agree_on_a_light_environment) {
+TEST(execution_modes_agree_on_a_light_environment) {
     check_forms(t, "env: CartPole-v1, brain: {type: LSTM}", "number_fitness_runs: 3", PLAY_TEAM);
     check_forms(t, "env: Pendulum-v1, brain: {parameter_perturbations: 0.1}",
                 "max_steps_per_run: 10", PLAY_TEAM);
 }
 
 // The features keep every pixel, so that a missed change in the last one would show.
-TEST(forms_agree_on_images_that_repeat) {
+TEST(execution_modes_agree_on_images_that_repeat) {
     check_forms(t,
                 "env: snow, env_kwargs: {height: 6, width: 7, time_limit: 9}, brain: {cnn_conf: "
                 "{conv_size1: 2, maxp_size1: 1, maxp_stride1: 1, conv_size2: 2, maxp_size2: 1}}",
@@ -81,7 +81,7 @@ TEST(every_kind_of_action_is_chosen_among_the_legal_ones) {
     "initial_gene_range: 1, fix_seed_for_generation: false}, path: %s, "                           \
     "episode_runner: {max_steps_per_run: 30, number_fitness_runs: 2, skip_repeated_frames: %s}"
 
-TEST(forms_agree_on_heist) {
+TEST(execution_modes_agree_on_heist) {
     TRAINER(on_cpu, t->cpu, SMALL_HEIST, "general", "true");
     TRAINER(lockstep, t->queue, SMALL_HEIST, "general", "true");
     TRAINER(skipping, t->queue, SMALL_HEIST, "fused", "true");

@@ -1,4 +1,5 @@
 // Recurrent networks as a whole, under PPO and IMPALA.
+#include "tests/support/nets.h"
 #include "tests/support/trainers.h"
 #include "train/impala/impala.h"
 
@@ -27,15 +28,15 @@ static void check_replay(Test *t, const char *network, int batch_size) {
             batch_size);
     Ppo *ppo = ppo_of(trainer);
     const Gradient *g = &ppo->gradient;
-    double *unused;
-    CHECK_OK(trainer_disturb(t, trainer, 0.3f, &unused));
+    CHECK_OK(trainer_disturb(t, trainer, 0.3f));
     for (int round = 0; round < 2; round++) collector_run(&ppo->collector, &trainer->queue);
     ppo_prepare(ppo, &trainer->queue);
     gradient_compute(g, &trainer->queue);
-    const float *terms = fetch_floats(t, trainer, g->sum + g->network->size, ALL_TERMS);
-    actor_critic_forward(&g->pass, &trainer->queue);
+    const float *terms =
+        fetch_floats(t, trainer, ppo->optimizer.gradient + ppo->policy.net.size, ALL_TERMS);
+    pass_forward(&g->pass, &trainer->queue);
     const float *values =
-        fetch_floats(t, trainer, mlp_outputs(&g->pass.towers[VALUE_TOWER]), batch_size);
+        fetch_floats(t, trainer, pass_output(&g->pass, ppo->policy.outputs.value), batch_size);
     const int32_t *samples =
         trainer_fetch(t, trainer, g->gather.samples, sizeof(int32_t) * (size_t)batch_size);
     Rollout r = trainer_rollout(t, trainer);
@@ -50,7 +51,7 @@ TEST(training_sees_what_the_rollout_saw) {
     for (int i = 0; i < COUNT_OF(networks); i++) check_replay(t, networks[i], i % 2 ? 3 : 12);
 }
 
-TEST(an_epoch_deals_every_sample_once_in_whole_sequences) {
+TEST(an_epoch_takes_every_sample_once_in_whole_sequences) {
     const int64_t rollouts = 0;
     for (int32_t length = 2; length <= 6; length += 4) {
         MinibatchSampler sampler = {5,      &rollouts, 30, 12, 3, 1, .sequences = 30 / length,
@@ -86,83 +87,39 @@ TEST(a_rollout_forgets_each_episode_and_values_a_time_out_with_its_state) {
     CHECK(a.next_values[3] == record_estimates(&b.samples, sample_record(&b.samples, 4))->value);
 }
 
-// Of the sum of the outputs times fixed gradients.
-static double weighted_outputs(Test *t, Trainer *trainer, const ActorCriticPass *pass, bool values,
-                               bool backward) {
-    double sum = 0;
-    actor_critic_load(pass, &trainer->queue);
-    actor_critic_forward(pass, &trainer->queue);
-    for (int tower = 0; tower < TOWERS; tower++) {
-        float *outputs = mlp_outputs(&pass->towers[tower]);
-        int64_t count = (int64_t)pass->towers[0].rows * (tower ? 1 : pass->network->head.outputs);
-        const float *found = fetch_floats(t, trainer, outputs, count);
-        const float *grads = test_random(t, count, tower == POLICY_TOWER || values, 20 + tower);
-        for (int64_t i = 0; i < count; i++) sum += (double)found[i] * grads[i];
-        queue_upload(&trainer->queue, outputs, grads, sizeof(float) * (size_t)count, &t->error);
-    }
-    if (backward) actor_critic_backward(pass, &trainer->queue);
-    return sum;
-}
-
-// The layers have tests of their own; this is of how they are joined. The step is along the
-// gradient of a stretch of parameters, whose gradient is then that gradient's length.
-static void check_joints(Test *t, Trainer *trainer, const ActorCriticPass *pass) {
-    enum { STRETCHES = 6 };
-    const ActorCritic *network = pass->network;
-    bool values = network->critic != CRITIC_BORROWED_CORE;
-    size_t bytes = sizeof(float) * (size_t)network->size;
-    const float *start = fetch_floats(t, trainer, network->parameters, network->size);
-    weighted_outputs(t, trainer, pass, values, true);
-    const float *gradient = fetch_floats(t, trainer, pass->data.gradient, network->size);
-    float *moved = test_allocate(t, bytes);
-    for (int stretch = 0; stretch < STRETCHES; stretch++) {
-        int64_t first = network->size * stretch / STRETCHES,
-                end = network->size * (stretch + 1) / STRETCHES;
-        double length = 0, sums[2] = {0};
-        for (int64_t i = first; i < end; i++) length = hypot(length, gradient[i]);
-        for (int side = 0; length > 0 && side < 2; side++) {
-            memcpy(moved, start, bytes);
-            for (int64_t i = first; i < end; i++)
-                moved[i] += (float)((side ? 1e-3 : -1e-3) * gradient[i] / length);
-            CHECK_OK(queue_upload(&trainer->queue, network->parameters, moved, bytes, &t->error));
-            sums[side] = weighted_outputs(t, trainer, pass, values, false);
-        }
-        if (length > 0) CHECK_NEAR((sums[1] - sums[0]) / 2e-3, length, 0.03 * length + 2e-3);
-        CHECK(length > 0 || stretch == STRETCHES - 1);
-    }
-}
-
-TEST(gradients_pass_through_every_joint) {
-    SKIP_UNLESS(!t->queue->device->is_gpu); // the joints are the host's, and the emulator is slow
+// The layers have tests of their own; this is of how they are joined.
+TEST(every_kind_of_network_matches_the_reference) {
+    SKIP_UNLESS(!t->queue->device->is_gpu); // the host joins them, and the emulator is slow
+    const NetCase c = {2, .steps = 4};
     for (int i = 0; i < COUNT_OF(networks); i++) {
-        TRAINER(trainer, t->queue, "%s, n_envs: 3, n_steps: 6, batch_size: 12, n_epochs: 1",
-                networks[i]);
-        ppo_iterate(trainer);
-        check_joints(t, trainer, &ppo_of(trainer)->gradient.pass);
+        TRAINER(trainer, t->queue, "%s, n_envs: 3, n_steps: 6, batch_size: 12", networks[i]);
+        net_check(t, &ppo_of(trainer)->policy.net, c);
     }
     for (int i = 0; i < 2; i++) {
         TRAINER(trainer, t->queue,
                 "algo: impala, %s core_size: 8, unroll_length: 5, total_environment_frames: 1000",
                 i ? "env: heist, env_kwargs: {screen_size: 24}, network: shallow," : PROBE);
-        for (int round = 0; round < 2; round++) impala_iterate(trainer);
-        check_joints(t, trainer, &((Impala *)trainer->state)->learner.pass);
+        net_check(t, &((Impala *)trainer->state)->policy.net, c);
     }
 }
 
-TEST(a_borrowed_core_learns_nothing_from_the_value) {
+// As in sb3-contrib, where the critic detaches a shared LSTM's output.
+TEST(a_shared_lstm_learns_nothing_from_the_value) {
     TRAINER(trainer, t->queue, "%s, n_envs: 3, n_steps: 6, batch_size: 12, n_epochs: 1",
             networks[3]);
     ppo_iterate(trainer);
-    const ActorCriticPass *pass = &ppo_of(trainer)->gradient.pass;
-    const float *gradients[2];
-    for (int values = 0; values < 2; values++) {
-        weighted_outputs(t, trainer, pass, values, true);
-        gradients[values] = fetch_floats(t, trainer, pass->data.gradient, pass->network->size);
-    }
-    int64_t core = pass->network->cores[0][0].input.weights,
-            tower = pass->network->towers[VALUE_TOWER].layers[0].weights;
-    CHECK(gradients[0][core] == gradients[1][core] && gradients[0][core] != 0);
-    CHECK(gradients[0][tower] == 0 && gradients[1][tower] != 0);
+    const Policy *policy = &ppo_of(trainer)->policy;
+    const NetPass *pass = &ppo_of(trainer)->gradient.pass;
+    pass_forward(pass, &trainer->queue);
+    queue_zero(&trainer->queue, pass_grad(pass, policy->outputs.logits),
+               sizeof(float) * 12 * (size_t)policy->head.outputs);
+    CHECK_OK(queue_upload(&trainer->queue, pass_grad(pass, policy->outputs.value),
+                          test_random(t, 12, 1, 1), sizeof(float) * 12, &t->error));
+    pass_backward(pass, &trainer->queue);
+    const float *gradient = fetch_floats(t, trainer, pass->gradient, policy->net.size);
+    const int64_t tower = tensor_offset(trainer, "mlp_extractor.value_net.0.weight");
+    for (int64_t i = 0; i < tower; i++) CHECK(gradient[i] == 0);
+    CHECK(gradient[tower] != 0);
 }
 
 // With a learning rate of 0 the learner must find the behaviour that it was sent, in every unroll.
@@ -172,11 +129,11 @@ static void check_queue(Test *t, const char *settings, int actors, int batch) {
             "batch_size: %d, "
             "learning_rate: 0, total_environment_frames: 1000",
             settings, actors, batch);
-    const ImpalaLearner *learner = &((Impala *)trainer->state)->learner;
-    const ActorCritic *network = learner->pass.network;
-    CHECK_OK(queue_upload(&trainer->queue, network->parameters,
-                          test_random(t, network->size, network->trunk_count ? 0.15f : 0.8f, 3),
-                          sizeof(float) * (size_t)network->size, &t->error));
+    const Policy *policy = &((Impala *)trainer->state)->policy;
+    CHECK_OK(
+        queue_upload(&trainer->queue, policy->parameters,
+                     test_random(t, policy->net.size, policy_has_trunk(policy) ? 0.15f : 0.8f, 3),
+                     sizeof(float) * (size_t)policy->net.size, &t->error));
     Report report = {0};
     for (int round = 0; round < 5; round++) {
         impala_iterate(trainer);
@@ -225,4 +182,18 @@ TEST(unrolls_overlap_by_one_obs) {
             CHECK((trace[2 * step].discount == 0) == ((3 * round + step) % 2 == 0));
         earlier = trace;
     }
+}
+
+TEST(a_plan_holds_any_number_of_buffers) {
+    SKIP_UNLESS(!t->queue->device->is_gpu);
+    TRAINER(trainer, t->queue,
+            "env: heist, env_kwargs: {screen_size: 16}, policy: CnnLstmPolicy, n_envs: 2, "
+            "n_steps: 2, batch_size: 4, n_epochs: 1, eval_freq: 1000, policy_kwargs: "
+            "{lstm_hidden_size: 6, n_lstm_layers: 4, layer_norm: true, "
+            "share_features_extractor: false" TRUNK "}");
+    CHECK(trainer->memory.count > 300);
+    ppo_iterate(trainer);
+    Report report;
+    CHECK_OK(trainer_read_report(trainer, &report, &t->error));
+    CHECK(report.steps == 4);
 }

@@ -21,11 +21,12 @@ static HlAction *action_at(const Rollout *r, int64_t i) {
 
 // Makes the critic V(x) = x.
 static bool set_identity_critic(Test *t, Trainer *trainer) {
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
+    const Policy *policy = &ppo_of(trainer)->policy;
+    const char *const names[] = {"mlp_extractor.value_net.0.weight",
+                                 "mlp_extractor.value_net.2.weight", "value_net.weight"};
     const float one = 1;
     for (int i = 0; i < 3; i++)
-        if (!queue_upload(&trainer->queue,
-                          network->parameters + network->towers[VALUE_TOWER].layers[i].weights,
+        if (!queue_upload(&trainer->queue, policy->parameters + tensor_offset(trainer, names[i]),
                           &one, sizeof one, &t->error))
             return false;
     return true;
@@ -60,12 +61,12 @@ ON_BOTH_PATHS(a_reset_takes_no_step) {
 static void check_against_reference(Test *t, const char *path, const char *settings) {
     TRAINER(trainer, t->queue, "env: probe, path: %s, n_envs: 37, n_steps: 5, normalize: true, %s",
             path, settings);
-    double *parameters;
+    const float *parameters;
     ppo_iterate(trainer);
-    CHECK_OK(trainer_disturb(t, trainer, 0.1f, &parameters));
+    CHECK_OK((parameters = trainer_disturb(t, trainer, 0.1f)));
     Rollout r = play(t, trainer);
     CHECK(*r.fault == 0);
-    Reference reference = {&ppo_of(trainer)->policy.network, &r, parameters, parameters};
+    Reference reference = reference_of(t, &ppo_of(trainer)->policy, &r, parameters);
     double tolerance = trainer->bf16 ? 0.08 : 2e-5;
     for (int64_t i = 0; i < trainer->iteration_steps; i++) {
         CHECK_NEAR(estimates_at(&r, i).log_prob, reference_policy(&reference, i).log_prob,
@@ -102,8 +103,8 @@ static void check_choices_are_drawn_as_scored(Test *t, const char *path, const c
         "env: probe, path: %s, n_envs: 500, n_steps: 16, env_kwargs: {actions: %s, choices: %d}, "
         "policy_kwargs: {net_arch: [8, 8]}",
         path, kind, choices);
-    double *parameters, sums[8] = {0}, squares[8] = {0}, count = (double)trainer->iteration_steps;
-    CHECK_OK(trainer_disturb(t, trainer, 0.6f, &parameters));
+    double sums[8] = {0}, squares[8] = {0}, count = (double)trainer->iteration_steps;
+    CHECK_OK(trainer_disturb(t, trainer, 0.6f));
     Rollout r = play(t, trainer);
     double unevenness = 0;
     for (int64_t i = 0; i < trainer->iteration_steps; i++) {
@@ -127,12 +128,13 @@ static void check_values_are_normal(Test *t, const char *path, bool sde) {
             "env: probe, path: %s, n_envs: 2000, n_steps: 1, env_kwargs: {actions: continuous, "
             "components: 2}, use_sde: %d, policy_kwargs: {net_arch: [8, 9], log_std_init: 0.7}",
             path, sde);
-    double *parameters, moments[5] = {0}, count = 4000;
-    CHECK_OK(trainer_disturb(t, trainer, 0.4f, &parameters));
+    const float *parameters;
+    double moments[5] = {0}, count = 4000;
+    CHECK_OK((parameters = trainer_disturb(t, trainer, 0.4f)));
     Rollout r = play(t, trainer);
-    Reference reference = {&ppo_of(trainer)->policy.network, &r, parameters, parameters};
+    Reference reference = reference_of(t, &ppo_of(trainer)->policy, &r, parameters);
     for (int64_t i = 0; i < 2000; i++) {
-        Verdict v = reference_policy(&reference, i);
+        ReferenceAction v = reference_policy(&reference, i);
         double z[2];
         for (int j = 0; j < 2; j++) {
             z[j] = (action_at(&r, i)[j].value - v.outputs[j]) / sqrt(v.variances[j]);
@@ -157,8 +159,8 @@ ON_BOTH_PATHS(gsde_keeps_its_noise_for_sde_sample_freq_steps) {
             "env: probe, path: %s, n_steps: 6, use_sde: true, sde_sample_freq: 4, "
             "env_kwargs: {actions: continuous, counter: true, inputs: 1, length: 1}",
             path);
-    double *parameters;
-    CHECK_OK(trainer_disturb(t, trainer, 0.1f, &parameters));
+    const float *parameters;
+    CHECK_OK((parameters = trainer_disturb(t, trainer, 0.1f)));
     float before = NAN;
     for (int rollout = 0; rollout < 2; rollout++) {
         Rollout r = play(t, trainer);
@@ -206,11 +208,11 @@ TEST(both_paths_play_the_same_episodes) {
 
 TEST(choice_257_comes_back_as_257) {
     TRAINER(trainer, t->queue, "env: probe, n_envs: 4, n_steps: 4, env_kwargs: {choices: 300}");
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
+    const Policy *policy = &ppo_of(trainer)->policy;
     const float sure = 100;
-    CHECK_OK(queue_upload(
-        &trainer->queue, network->parameters + network->towers[POLICY_TOWER].layers[2].biases + 257,
-        &sure, sizeof sure, &t->error));
+    CHECK_OK(queue_upload(&trainer->queue,
+                          policy->parameters + tensor_offset(trainer, "action_net.bias") + 257,
+                          &sure, sizeof sure, &t->error));
     Rollout r = play(t, trainer);
     for (int i = 0; i < 16; i++) CHECK(action_at(&r, i)->choice == 257);
 }
@@ -218,11 +220,11 @@ TEST(choice_257_comes_back_as_257) {
 ON_BOTH_PATHS(a_favoured_illegal_choice_is_never_taken) {
     TRAINER(trainer, t->queue,
             "env: probe, path: %s, n_envs: 200, n_steps: 8, env_kwargs: {masked: true}", path);
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
+    const Policy *policy = &ppo_of(trainer)->policy;
     const float sure = 100;
     CHECK_OK(queue_upload(&trainer->queue,
-                          network->parameters + network->towers[POLICY_TOWER].layers[2].biases + 1,
-                          &sure, sizeof sure, &t->error));
+                          policy->parameters + tensor_offset(trainer, "action_net.bias") + 1, &sure,
+                          sizeof sure, &t->error));
     Rollout r = play(t, trainer);
     int forbidden = 0;
     for (int i = 0; i < 1600; i++) {
@@ -237,14 +239,14 @@ static void check_fault(Test *t, const char *path, const char *option, const cha
     TRAINER(trainer, t->queue,
             "env: probe, path: %s, n_envs: 40, n_steps: 7, normalize: true, env_kwargs: {%s}", path,
             option);
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
-    size_t bytes = sizeof(float) * (size_t)network->size;
-    const void *before = trainer_fetch(t, trainer, network->parameters, bytes);
+    const Policy *policy = &ppo_of(trainer)->policy;
+    size_t bytes = sizeof(float) * (size_t)policy->net.size;
+    const void *before = trainer_fetch(t, trainer, policy->parameters, bytes);
     ppo_iterate(trainer);
     Report report;
     CHECK(!trainer_read_report(trainer, &report, &t->error));
     CHECK_THAT(strstr(t->error.message, message), "%s", t->error.message);
-    CHECK(memcmp(before, trainer_fetch(t, trainer, network->parameters, bytes), bytes) == 0);
+    CHECK(memcmp(before, trainer_fetch(t, trainer, policy->parameters, bytes), bytes) == 0);
 }
 
 ON_BOTH_PATHS(the_first_fault_is_named_and_the_weights_are_spared) {

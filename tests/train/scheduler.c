@@ -30,7 +30,7 @@ static bool same_checkpoints(Test *t, const char *first, const char *second) {
     return same;
 }
 
-// The first three have one shape, and leave their crew one by one.
+// The first three have one shape, and leave their run group one by one.
 TEST(runs_of_several_shapes_end_as_they_do_alone) {
     static const char *const own[RUNS][2] = {{"learning_rate=0.01", "n_timesteps=96"},
                                              {"gamma=0.5", "n_timesteps=32"},

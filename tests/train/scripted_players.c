@@ -59,7 +59,7 @@ static void check_scripted_player(Test *t, const char *id, const char *name, int
     }
 }
 
-TEST(scripts_choose_as_a_plain_minimax_does) {
+TEST(scripted_players_choose_as_a_plain_minimax_does) {
     check_scripted_player(t, "othello6", "greedy", 1);
     check_scripted_player(t, "othello6", "minimax:3", 3);
     check_scripted_player(t, "connect4", "Greedy", 2);

@@ -47,12 +47,12 @@ TEST(records_are_legal_games_with_each_player_s_result) {
             random_plies, random_plies ? "gumbel" : "puct");
         for (int i = 0; i < 3; i++) alphazero_iterate(trainer);
         Replay r = ((AlphaZero *)trainer->state)->selfplay.recording.replay;
-        const size_t records = (size_t)(r.length * r.seats);
+        const size_t records = (size_t)(r.length * r.slots);
         r.positions = trainer_fetch(t, trainer, r.positions, records * r.rules.stride);
         r.policies = trainer_fetch(t, trainer, r.policies, sizeof(float) * records * r.rules.moves);
         r.results = trainer_fetch(t, trainer, r.results, sizeof(float) * records);
         int64_t unknown = 0;
-        for (int64_t slot = 0; slot < r.seats; slot++)
+        for (int64_t slot = 0; slot < r.slots; slot++)
             check_slot(t, &r, slot, random_plies, &unknown);
         CHECK(r.length == 27 && (unknown > 0) == (random_plies > 0));
     }
@@ -106,9 +106,9 @@ TEST(a_rating_is_the_likeliest_by_elo_s_formula) {
     CoachCounters counters = {.iterations = 1};
     const CoachStanding before = {.ratings = {100, 300}};
     const float outcomes[COACH_MATCHES][MATCH_OUTCOMES] = {
-        [MATCH_OPPONENT] = {6, 3, 1}, [MATCH_RIVALS] = {28, 4, 8}, {8, 4, 28}};
+        [MATCH_OPPONENT] = {6, 3, 1}, [MATCH_PAST] = {28, 4, 8}, {8, 4, 28}};
     const Coach coach = {.interval = 1,
-                         .rivals = 2,
+                         .past_count = 2,
                          .counters = test_buffer(t, &counters, sizeof counters),
                          .standing = test_buffer(t, &before, sizeof before),
                          .round = test_buffer(t, &(CoachRound){.elo = 0}, sizeof(CoachRound)),
@@ -117,7 +117,7 @@ TEST(a_rating_is_the_likeliest_by_elo_s_formula) {
     const CoachStanding *after = test_fetch(t, coach.standing, sizeof before);
     CHECK_NEAR(after->ratings[1], 100 + 400 * log10(30.5 / 10.5), 0.01);
     CHECK_NEAR(after->score, 0.5, 0);
-    // Results that mirror each other put it halfway, in the place of the older rival.
+    // Results that mirror each other put it halfway, in the place of the older network.
     counters.iterations = 2;
     CHECK_OK(queue_upload(t->queue, coach.counters, &counters, sizeof counters, &t->error));
     CHECK_OK(queue_upload(t->queue, coach.standing, &before, sizeof before, &t->error));

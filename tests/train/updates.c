@@ -7,8 +7,8 @@ static bool iterate(Test *t, Trainer *trainer, int times, Report *report) {
 }
 
 static const float *weights_of(Test *t, Trainer *trainer) {
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
-    return trainer_fetch(t, trainer, network->parameters, sizeof(float) * (size_t)network->size);
+    const Policy *policy = &ppo_of(trainer)->policy;
+    return trainer_fetch(t, trainer, policy->parameters, sizeof(float) * (size_t)policy->net.size);
 }
 
 static int64_t adam_steps(Test *t, Trainer *trainer) {
@@ -24,8 +24,7 @@ ON_BOTH_PATHS(a_minibatch_of_one_leaves_the_weights_finite) {
         CHECK_OK(iterate(t, trainer, 2, &report));
         CHECK(adam_steps(t, trainer) == (steps == 1 ? 4 : 8));
         const float *weights = weights_of(t, trainer);
-        for (int64_t i = 0; i < ppo_of(trainer)->policy.network.size; i++)
-            CHECK(isfinite(weights[i]));
+        for (int64_t i = 0; i < ppo_of(trainer)->policy.net.size; i++) CHECK(isfinite(weights[i]));
     }
 }
 
@@ -33,15 +32,15 @@ ON_BOTH_PATHS(a_minibatch_of_one_leaves_the_weights_finite) {
 ON_BOTH_PATHS(equal_advantages_standardise_to_zero) {
     TRAINER(trainer, t->queue, "env: CartPole-v1, path: %s, n_steps: 4, n_epochs: 1, gamma: 0",
             path);
-    const ActorCritic *network = &ppo_of(trainer)->policy.network;
-    const Layer *last = &network->towers[VALUE_TOWER].layers[2];
-    queue_zero(&trainer->queue, network->parameters + last->weights, sizeof(float) * last->inputs);
+    const Policy *policy = &ppo_of(trainer)->policy;
+    const Layer *last = &policy->net.ops[policy->outputs.value].layer;
+    queue_zero(&trainer->queue, policy->parameters + last->weights, sizeof(float) * last->inputs);
     const float *before = weights_of(t, trainer);
     Report report;
     CHECK_OK(iterate(t, trainer, 1, &report));
     CHECK(report.metrics[PPO_POLICY_LOSS] == 0 && report.metrics[PPO_VALUE_LOSS] == 1);
     CHECK(test_distance(weights_of(t, trainer), before,
-                        network->towers[VALUE_TOWER].layers[0].weights) == 0);
+                        tensor_offset(trainer, "mlp_extractor.value_net.0.weight")) == 0);
 }
 
 // A clip range of 1e-5 counts every ratio that is further than that from 1.
@@ -88,12 +87,13 @@ TEST(the_resident_kernel_agrees_with_separate_launches) {
     for (int i = 0; i < COUNT_OF(cases); i++) {
         TRAINER(resident, t->queue, "%s, path: fused", cases[i]);
         TRAINER(launched, t->queue, "%s, path: fused, resident: false", cases[i]);
-        SKIP_UNLESS(ppo_of(resident)->resident || t->queue->device->capability != 90);
-        CHECK(!ppo_of(launched)->resident);
+        SKIP_UNLESS(ppo_of(resident)->gradient.resident.kernel ||
+                    t->queue->device->capability != 90);
+        CHECK(!ppo_of(launched)->gradient.resident.kernel);
         const float *start = weights_of(t, resident);
         Report first, second;
         CHECK_OK(iterate(t, resident, 1, &first) && iterate(t, launched, 1, &second));
-        int64_t size = ppo_of(resident)->policy.network.size;
+        int64_t size = ppo_of(resident)->policy.net.size;
         const float *expected = weights_of(t, launched);
         CHECK(test_distance(weights_of(t, resident), expected, size) <=
               0.02 * test_distance(start, expected, size));
@@ -177,8 +177,10 @@ TEST(a_fused_iteration_is_four_launches_with_no_wait_or_allocation) {
 TEST(first_weights_are_orthogonal_with_the_usual_gains) {
     TRAINER(trainer, t->queue, "env: probe, n_steps: 1, policy_kwargs: {net_arch: [20, 20]}");
     const float *weights = weights_of(t, trainer);
-    for (int i = 0; i < 6; i++) {
-        const Layer *layer = &ppo_of(trainer)->policy.network.towers[i / 3].layers[i % 3];
+    const Op *op = ppo_of(trainer)->policy.net.ops;
+    for (int i = 0; i < 6; i++, op++) {
+        while (op->kind != OP_DENSE) op++;
+        const Layer *layer = &op->layer;
         double gain2 = i % 3 < 2 ? 2 : i < 3 ? 1e-4 : 1;
         bool tall = layer->outputs > layer->inputs;
         int64_t jump = tall ? 1 : layer->inputs, step = tall ? layer->inputs : 1;

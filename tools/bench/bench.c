@@ -8,7 +8,6 @@
 #include "base/median.h"
 #include "base/text.h"
 #include "tools/bench/timing.h"
-#include "train/es/es.h"
 
 static bool conclude(Measurement *m) {
     Measurement sorted = *m;
@@ -29,6 +28,21 @@ static const HlOption random_steps_options[] = {
     HL_OPTION(RandomStepsOptions, INT, n_steps, "16", 1, 4096, "Steps in a launch"),
     {0}};
 
+static void account_random_rollout(const RandomRollout *r, Measurement *m) {
+    bool stores = r->env_config.environment->random_steps != NULL;
+    const char *outputs = r->env_config.preprocessing ? ", preprocessing included" : "";
+    snprintf(m->work, sizeof m->work, "%lld x %s under random actions, %d steps at a time%s",
+             (long long)r->args.batch.count, env_display_name(&r->env_config).text, r->args.steps,
+             stores ? ", all outputs stored" : outputs);
+    if (!stores) {
+        m->cost.unbounded = "the simulation has no fixed count of operations";
+        return;
+    }
+    m->cost.bytes = (double)(sizeof *r->args.observations * (size_t)obs_stride(&r->env_config.obs) +
+                             sizeof *r->args.rewards + sizeof *r->args.dones);
+    m->cost.footprint = m->cost.bytes * (double)r->args.batch.count * r->args.steps;
+}
+
 static bool measure_random_rollout(Device *device, const json_t *given, bool frames, double seconds,
                                    Measurement *m, Error *error) {
     RandomStepsOptions options = {0};
@@ -42,7 +56,7 @@ static bool measure_random_rollout(Device *device, const json_t *given, bool fra
         random_rollout_open(&r, device, env ? env : "", json_object_get(m->config, "env_kwargs"),
                             options.n_envs, options.n_steps, error);
     m->startup_seconds = clock_seconds() - began;
-    if (ok) bench_account_random_rollout(&r, m);
+    if (ok) account_random_rollout(&r, m);
     int64_t round = (int64_t)options.n_envs * options.n_steps;
     if (frames && r.env_config.preprocessing)
         round *= r.env_config.preprocessing->wrapping.preprocess.frame_skip;
@@ -76,15 +90,15 @@ static void iterate(void *context) {
     trainer->algorithm->iterate(trainer);
 }
 
-// With `compares`, the policy of an evolution can play as many episodes as its population.
+// With `compares`, an evolution is planned to evaluate as many episodes as its population has.
 static bool start_training(Trainer *trainer, Device *device, Ranks *ranks, const json_t *given,
                            bool compares, Measurement *m, Error *error) {
     double began = clock_seconds();
     if (!trainer_configure(trainer, given, error)) return false;
-    if (compares && (trainer->algorithm != &es_algorithm || trainer->budget == 0))
+    if (compares && (!trainer->iteration_episodes || trainer->budget == 0))
         return FAIL_INPUT(error, "this benchmark needs algo=es and at least one generation");
     TrainerMode mode = {
-        .trains = true, .episodes = compares ? es_episodes(trainer->state) : 0, .ranks = ranks};
+        .trains = true, .episodes = compares ? trainer->iteration_episodes : 0, .ranks = ranks};
     return bench_start(trainer, device, mode, began, m, error);
 }
 
@@ -151,27 +165,21 @@ static bool time_budget(Trainer *trainer, Measurement *m, Error *error) {
                                 &m->samples[m->count], error);
 }
 
-static void play_policy(void *trainer) { es_play_policy(trainer, 0); }
-
-// Before each generation, its policy plays unperturbed. The two are timed apart.
+// Times each generation, and separately an evaluation of the unperturbed policy before it.
 static bool time_generations(Trainer *trainer, Measurement *m, double *unperturbed, Error *error) {
-    int64_t count = trainer->mode.episodes, steps = 0;
-    const EpisodeJobs *jobs = &((Es *)trainer->state)->evaluation.jobs;
-    Episode *episodes = calloc((size_t)count, sizeof *episodes);
+    int64_t steps = 0;
     Workload evolve = iterations_of(trainer),
-             play = {play_policy, trainer, &trainer->queue, 0, NULL};
+             play = {workload_play, trainer, &trainer->queue, 0, NULL};
     double evolving = 0, playing = 0, played = 0;
-    bool ok = episodes || FAIL_RUNTIME(error, "out of memory");
+    bool ok = true;
     for (int64_t generation = 0; ok && generation < trainer->budget; generation++) {
         double first = 0, second = 0;
         ok = workload_time_rounds(&play, 1, &first, error) &&
              workload_time_rounds(&evolve, 1, &second, error) &&
-             queue_download(&trainer->queue, episodes, jobs->episodes,
-                            sizeof *episodes * (size_t)count, error);
+             trainer->algorithm->diagnostics->count_played(trainer, &steps, error);
         playing += first, evolving += second;
-        played += score_episodes(episodes, count).mean_length * (double)count;
+        played += (double)steps;
     }
-    free(episodes);
     ok = ok && workload_count_steps(&evolve, 0, &steps, error);
     m->samples[m->count] = (double)steps / evolving;
     unperturbed[m->count] = played / playing;
@@ -248,7 +256,7 @@ static int64_t setting_at(const json_t *config, const char *key) {
     return key[length] ? setting_at(value, key + length + 1) : (int64_t)json_number_value(value);
 }
 
-// False if it can be no narrower, or if the user has chosen its width.
+// False if the width cannot be halved again, or if the user has set it.
 static bool halve_width(const Benchmark *benchmark, json_t *given, Assignments assignments,
                         Measurement *m) {
     const char *const *keys = benchmark->widths;

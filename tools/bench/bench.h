@@ -8,7 +8,7 @@
 
 enum { MIN_SAMPLES = 3, BENCH_MAX_SAMPLES = 64 };
 
-// The least that one step takes, or one frame where those are the unit. Each may be 0.
+// The minimum cost of one step, or of one frame where frames are the unit. Any field may be 0.
 typedef struct {
     double flop;           // in the network's products, where a multiply-add is two
     double bytes;          // stored
@@ -24,33 +24,33 @@ typedef struct {
     double startup_seconds;
     json_t *config;
     int64_t memory_bytes; // the most that its plans held at once
-    // What was run, in words, and its cost. bench_account fills these for a trainer.
+    // What was run, in words, and its cost.
     char work[256];
     Cost cost;
     const char *path, *precision;
-    char matrices[64], convolutions[256]; // what ran them, with its version; may be empty
+    char matrices[64], convolutions[256]; // the library and its version; may be empty
     int64_t narrowed_from, narrowed_to;   // its width, if that had to be halved; otherwise 0
-    bool lacks_library;                   // and failed for that
+    bool lacks_library;                   // it failed because a library is missing
     // For a training benchmark: the evidence that it learns while it is timed.
     int64_t steps;
     int32_t frames_per_step;
     double mean_return;
-    // A second finding, in words and as a field of the JSON. Both may be left empty.
+    // An optional secondary result, as text and as a JSON field.
     char note[128];
     struct {
         const char *key;
         double value;
     } extra;
-    // On several ranks: what one puts into collectives in an iteration, and the share of the time
-    // spent in them by the rank that spends most.
+    // On several ranks: the bytes that each sends in an iteration, and the largest fraction of time
+    // that any rank spends in collectives.
     int64_t bytes_exchanged;
     double collective_share;
 } Measurement;
 
-// Somebody else's claim, on their own hardware.
+// A figure that others have published, measured on their own hardware.
 typedef struct {
     const char *figure, *source, *hardware;
-    const char *difference; // of their work from ours
+    const char *difference; // how their workload differs from ours
 } Published;
 
 enum { BENCH_WIDTHS = 2 };
@@ -83,9 +83,9 @@ void bench_sweep_defaults(json_t *config, const Device *device);
 // Ends with zeros.
 extern const Benchmark benchmarks[];
 
-// From a trainer that is planned. The libraries are known once it has started.
+// Fills the work and its cost from a trainer that is planned. Its libraries are known once it has
+// started.
 void bench_account(const Trainer *trainer, Measurement *measurement);
-void bench_account_random_rollout(const RandomRollout *random_rollout, Measurement *measurement);
 
 // If the ROM that it needs is not to be found, the error says how to supply it.
 bool bench_has_game(const Benchmark *benchmark, Error *error);
@@ -95,7 +95,7 @@ bool bench_has_game(const Benchmark *benchmark, Error *error);
 bool bench_measure(const Benchmark *benchmark, Device *device, Assignments assignments,
                    double seconds, Measurement *measurement, Error *error);
 
-// Its two halves, for the iterations of a training benchmark on ranks that are connected.
+// The two halves of bench_measure, for timing a training benchmark on connected ranks.
 json_t *bench_settings(const Benchmark *benchmark, const Device *device, Assignments assignments,
                        Error *error);
 bool bench_measure_ranks(Device *device, Ranks *ranks, const json_t *given, double seconds,

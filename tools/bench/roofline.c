@@ -56,7 +56,7 @@ static void store_vectors(const void *args, int64_t begin, int64_t end, void *sc
             vector_store(s.buffer + i, vector_of((float)pass));
 }
 
-// The C library may know a way past the cache.
+// memset may use non-temporal stores, which bypass the cache.
 static void store_bytes(const void *args, int64_t begin, int64_t end, void *scratch) {
     (void)scratch;
     const Stream s = *(const Stream *)args;
@@ -66,13 +66,12 @@ static void store_bytes(const void *args, int64_t begin, int64_t end, void *scra
 }
 
 // Pieces a second in the quickest of several bursts, since other processes only ever slow one.
-static double best_rate(const Device *device, WorkerTask *env_config, const void *args,
-                        double seconds) {
+static double best_rate(const Device *device, WorkerTask *task, const void *args, double seconds) {
     int64_t pieces = (int64_t)PIECES_A_THREAD * device->processors;
     double least = INFINITY, deadline = clock_seconds() + seconds;
     for (int burst = 0; burst < MIN_SAMPLES || clock_seconds() < deadline; burst++) {
         double began = clock_seconds();
-        workers_run(device->workers, env_config, args, pieces, LONG_PIECE_NANOSECONDS);
+        workers_run(device->workers, task, args, pieces, LONG_PIECE_NANOSECONDS);
         least = fmin(least, clock_seconds() - began);
     }
     return (double)pieces / least;
@@ -83,7 +82,7 @@ static double cpu_arithmetic(const Device *device, double seconds) {
     return 2.0 * VECTOR_WIDTH * CHAINS * LINKS * best_rate(device, multiply_add, &factor, seconds);
 }
 
-// Over as much memory as the work covers, so that the caches help both alike. 0 without memory.
+// Measured over the workload's footprint, so that caches help both alike. 0 if allocation fails.
 static double cpu_bandwidth(const Device *device, double footprint, double seconds) {
     enum { LINE_FLOATS = 16, LEAST_FLOATS = 1 << 16 };
     int64_t pieces = (int64_t)PIECES_A_THREAD * device->processors;

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-// The benchmark's configuration, for so many ranks.
+// The benchmark's configuration, scaled for `count` ranks.
 static json_t *scale_for_ranks(const json_t *given, int count, Error *error) {
     Trainer trainer = {0};
     json_t *config = trainer_configure(&trainer, given, error) ? json_incref(trainer.config) : NULL;
-    if (config) trainer.algorithm->scale_for_ranks(config, count);
+    if (config) trainer.algorithm->config->scale_for_ranks(config, count);
     trainer_close(&trainer);
     return config;
 }
@@ -17,7 +17,7 @@ static bool measure_point(const json_t *given, Device *device, Ranks *ranks, dou
     Ranks *group = point->ranks > 1 ? ranks : NULL;
     json_t *config = scale_for_ranks(given, point->ranks, error);
     bool ok = config && ranks_connect(group, device, error);
-    if (ok && group) snprintf(point->carrier, sizeof point->carrier, "%s", ranks_carrier(group));
+    if (ok && group) snprintf(point->carrier, sizeof point->carrier, "%s", ranks_transport(group));
     ok = ok && bench_measure_ranks(device, group, config, seconds, &point->measurement, error);
     ok = ranks_agree(group, ok, "the end of a benchmark", error);
     ranks_disconnect(group);

@@ -1,18 +1,19 @@
-// AlphaZero's self-play without its learning, and the share of its time that the search takes.
+// Self-play without learning, and the share of its time that the search takes.
 #include "base/clock.h"
 #include "tools/bench/timing.h"
-#include "train/alphazero/alphazero.h"
+
 #include "train/run/profile.h"
 
 typedef struct {
     Trainer trainer;
-    int64_t tick;
+    int64_t rounds, games;
     Workload moves;
 } Playing;
 
 static void move(void *playing) {
     Playing *p = playing;
-    selfplay_move(&((AlphaZero *)p->trainer.state)->selfplay, p->tick++, false, &p->trainer.queue);
+    workload_play(&p->trainer);
+    p->rounds++;
 }
 
 static bool start(Playing *p, Device *device, const json_t *given, bool profiles, Measurement *m,
@@ -20,24 +21,21 @@ static bool start(Playing *p, Device *device, const json_t *given, bool profiles
     Trainer *trainer = &p->trainer;
     const double began = clock_seconds();
     if (!trainer_configure(trainer, given, error)) return false;
-    if (trainer->algorithm != &alphazero_algorithm)
+    if (!(trainer->algorithm->accepts & TWO_PLAYERS))
         return FAIL_INPUT(error, "this benchmark needs algo=alphazero");
     if (!bench_start(trainer, device, (TrainerMode){.trains = true, .profiles = profiles}, began, m,
                      error))
         return false;
-    const AlphaZero *az = trainer->state;
-    searcher_load(&az->selfplay.searcher, az->parameters, &trainer->queue);
-    p->moves = (Workload){move, p, &trainer->queue,
-                          (int64_t)az->options.numEps * az->options.numMCTSSims, NULL};
+    if (!trainer->algorithm->diagnostics->count_played(trainer, &p->games, error)) return false;
+    p->moves = (Workload){move, p, &trainer->queue, p->games * trainer->work.simulations, NULL};
     return true;
 }
 
 static bool measure_rate(Playing *p, double seconds, Measurement *m, Error *error) {
-    const AlphaZero *az = p->trainer.state;
-    m->cost.flop /= az->options.numMCTSSims;
+    m->cost.flop /= p->trainer.work.simulations;
     const bool ok = workload_measure_rate(&p->moves, seconds, m, error) &&
-                    game_is_ok(&az->game, &p->trainer.queue, error);
-    m->steps = p->tick * az->options.numEps;
+                    p->trainer.algorithm->diagnostics->count_played(&p->trainer, &p->games, error);
+    m->steps = p->rounds * p->games;
     return ok;
 }
 
@@ -65,7 +63,7 @@ bool bench_self_play(Device *device, const json_t *given, double seconds, Measur
         start(&plain, device, given, false, m, error) && measure_rate(&plain, seconds, m, error);
     trainer_close(&plain.trainer);
     ok = ok && start(&timed, device, given, true, m, error) &&
-         measure_share(&timed, DIVIDE_UP(plain.tick, 4), m, error);
+         measure_share(&timed, DIVIDE_UP(plain.rounds, 4), m, error);
     trainer_close(&timed.trainer);
     return ok;
 }

@@ -30,7 +30,7 @@ static bool time_sweep(const SweepPlan *plan, Device *device, double *seconds, M
     return ok;
 }
 
-// The trials cost what their shared settings do, if they differ only in their learning rates.
+// If the trials differ only in their learning rates, each costs what the base settings do.
 static void account(const SweepPlan *plan, Device *device, Measurement *m) {
     const json_t *search = json_object_get(m->config, "search");
     Measurement trial = {.work = "several kinds", .cost.unbounded = "the trials differ in cost"};

@@ -1,5 +1,7 @@
 #include "tools/bench/timing.h"
 
+#include <stdio.h>
+
 #include "base/clock.h"
 
 enum { RATE_SAMPLES = 5 };
@@ -42,6 +44,17 @@ bool workload_measure_rate(const Workload *w, double seconds, Measurement *m, Er
         m->samples[m->count++] = (double)(steps - before) / taken;
     }
     return true;
+}
+
+void bench_account(const Trainer *trainer, Measurement *m) {
+    m->path = trainer_path(trainer);
+    m->precision = trainer_precision(trainer);
+    m->cost =
+        (Cost){trainer->work.flop, .bf16 = trainer->bf16, .unbounded = trainer->work.unbounded};
+    snprintf(m->work, sizeof m->work, "%s", trainer->work.text);
+    snprintf(m->matrices, sizeof m->matrices, "%s", trainer->blas.name);
+    if (trainer->convolutions)
+        snprintf(m->convolutions, sizeof m->convolutions, "%s", trainer->convolutions);
 }
 
 bool bench_start(Trainer *trainer, Device *device, TrainerMode mode, double began, Measurement *m,

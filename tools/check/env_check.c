@@ -29,7 +29,7 @@ bool env_check_advance(HostStepper *w, Error *note) {
                                     (long long)stuck, (long long)w->steps);
 }
 
-// A byte that follows the filling was not written, and one that does not was.
+// The buffer was pre-filled with two patterns in turn. A byte that kept both was not written.
 static bool check_writes(const HostStepper *w, const uint8_t *first, const uint8_t *second,
                          Error *note) {
     int32_t size = w->env_config.obs.bytes ? 1 : 4, mask = 4 * w->env_config.obs.mask;
@@ -96,8 +96,8 @@ static bool any_ended(const HostStepper *w) {
 static CheckResult check_observations(EnvCheck *x, Error *note) {
     HostStepper w = {0};
     float largest = 0;
-    bool ok = stepper_open(&w, x->env_config, x->cpu, EXAMINED_ENVS, note);
-    uint8_t *spare = ok ? malloc(EXAMINED_ENVS * stepper_row_bytes(&w)) : NULL;
+    bool ok = stepper_open(&w, x->env_config, x->cpu, CHECKED_ENVS, note);
+    uint8_t *spare = ok ? malloc(CHECKED_ENVS * stepper_row_bytes(&w)) : NULL;
     ok = ok && (spare || FAIL_RUNTIME(note, "out of memory")) &&
          check_observed_values(&w, spare, &largest, note);
     for (double end = clock_seconds() + x->seconds;
@@ -118,8 +118,8 @@ static CheckResult check_observations(EnvCheck *x, Error *note) {
 }
 
 typedef struct {
-    int32_t lengths[EXAMINED_ENVS];
-    bool ended[EXAMINED_ENVS], rewarded;
+    int32_t lengths[CHECKED_ENVS];
+    bool ended[CHECKED_ENVS], rewarded;
     int64_t finishers, episodes, steps;
     double total;
 } Record;
@@ -150,7 +150,7 @@ static CheckResult check_episodes(EnvCheck *x, Error *note) {
     HostStepper w = {0};
     Record r = {0};
     int32_t limit = x->env_config->spec.time_limit;
-    bool ok = stepper_open(&w, x->env_config, x->cpu, EXAMINED_ENVS, note);
+    bool ok = stepper_open(&w, x->env_config, x->cpu, CHECKED_ENVS, note);
     for (double end = clock_seconds() + x->seconds;
          ok && clock_seconds() < end &&
          (w.steps < x->steps || (r.finishers < w.envs && w.steps < LONGEST_EPISODE));)
@@ -160,7 +160,7 @@ static CheckResult check_episodes(EnvCheck *x, Error *note) {
     const char *hint = "set time_limit in describe";
     if (!limit && r.finishers < w.envs)
         return NOTE(note, CHECK_FAILED, "%lld of %d episodes never ended, in %lld steps each; %s",
-                    (long long)(w.envs - r.finishers), EXAMINED_ENVS, (long long)w.steps, hint);
+                    (long long)(w.envs - r.finishers), CHECKED_ENVS, (long long)w.steps, hint);
     if (!r.episodes)
         return NOTE(note, CHECK_WARNED, "none ended in %lld steps, and the limit is %d",
                     (long long)w.steps, limit);
@@ -172,10 +172,11 @@ static CheckResult check_episodes(EnvCheck *x, Error *note) {
 
 static bool is_address(const HostStepper *w, const void *word) {
     Dl_info where;
-    for (const Buffer *buffer = w->memory.buffers; buffer < w->memory.buffers + w->memory.count;
-         buffer++)
+    for (int i = 0; i < w->memory.count; i++) {
+        const Buffer *buffer = w->memory.buffers[i];
         if (buffer->data && (uintptr_t)word - (uintptr_t)buffer->data <= (uintptr_t)buffer->bytes)
             return true;
+    }
     return dladdr(word, &where) != 0;
 }
 
@@ -196,7 +197,7 @@ static bool check_plain(const HostStepper *w, Error *note) {
     return true;
 }
 
-// It comes after the other checks on the CPU, which have by then run all of the code.
+// This runs after the other CPU checks, which have by then executed all of the user's code.
 static CheckResult check_source(EnvCheck *x, Error *note) {
     const UserEnvironment *user = x->env_config->user;
     if (!user) return NOTE(note, CHECK_SKIPPED, "it is built in");
@@ -234,7 +235,7 @@ static CheckResult check_images(EnvCheck *x, Error *note) {
               : CHECK_FAILED;
 }
 
-// Their last bits are not fixed by any standard, and a chaotic environment makes much of that.
+// No standard fixes these functions' last bits, and a chaotic environment amplifies the error.
 static const char *find_library_function(const Source *source) {
     static const char *const functions[] = {"sinf",  "cosf",  "tanf",   "expf",  "logf",  "powf",
                                             "tanhf", "atanf", "atan2f", "asinf", "acosf", "sin",
@@ -302,20 +303,21 @@ static CheckResult check_stack(EnvCheck *x, Error *note) {
 static CheckResult check_speed(EnvCheck *x, Error *note) {
     Device *device = x->gpu ? x->gpu : x->cpu;
     const EnvConfig *env_config = x->env_config;
-    bool roams = env_config->environment->random_steps && !env_config->obs.mask;
+    bool on_device = env_config->environment->random_steps && !env_config->obs.mask;
     int64_t wide = device->is_gpu ? 512 * (int64_t)device->processors : 1024,
-            steps = roams ? 16 : 1;
+            steps = on_device ? 16 : 1;
     int64_t envs = MAX(MIN(wide, (1 << 26) / (steps * env_config->obs.words +
                                               (int64_t)env_config->environment->instance_size)),
                        1);
     RandomRollout r = {0};
     HostStepper w = {0};
-    bool ok = roams ? random_rollout_open(&r, device, x->id, x->options, envs, (int32_t)steps, note)
-                    : stepper_open(&w, env_config, device, envs, note);
+    bool ok = on_device
+                  ? random_rollout_open(&r, device, x->id, x->options, envs, (int32_t)steps, note)
+                  : stepper_open(&w, env_config, device, envs, note);
     double began = clock_seconds(), taken = 0, rounds = 0;
     while (ok && taken < MIN(x->seconds, 0.5)) {
-        if (roams) random_rollout_play(&r);
-        ok = roams ? queue_wait(&r.queue, note) : env_check_advance(&w, note);
+        if (on_device) random_rollout_play(&r);
+        ok = on_device ? queue_wait(&r.queue, note) : env_check_advance(&w, note);
         taken = clock_seconds() - began;
         rounds++;
     }
@@ -325,7 +327,7 @@ static CheckResult check_speed(EnvCheck *x, Error *note) {
     x->steps_per_second = rounds * (double)(envs * steps) / taken;
     return NOTE(note, CHECK_PASSED, "%s steps/s on %s, with %lld instances and random actions%s",
                 text_count(x->steps_per_second).text, device->id, (long long)envs,
-                roams ? "" : " from the host");
+                on_device ? "" : " from the host");
 }
 
 const EnvCheckStep env_checks[] = {{"sanitizers", check_sanitizers, .compiles = true},
@@ -337,7 +339,7 @@ const EnvCheckStep env_checks[] = {{"sanitizers", check_sanitizers, .compiles = 
                                    {"repeats", check_repeats, .compiles = false},
                                    {"reset", check_reset, .compiles = false},
                                    {"game", check_game, .for_games = true},
-                                   {"pictures", check_images, .compiles = false},
+                                   {"images", check_images, .compiles = false},
                                    {"source", check_source, .compiles = false},
                                    {"GPU code", check_gpu_code, .compiles = true},
                                    {"stack", check_stack, .compiles = true},

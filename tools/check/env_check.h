@@ -10,12 +10,12 @@ typedef struct {
     const char *id;
     const json_t *options;
     const EnvConfig *env_config;
-    Device *cpu, *gpu; // the second may be NULL
+    Device *cpu, *gpu; // gpu may be NULL
     int64_t steps;     // of each environment, in a check that does not run out of time
-    double seconds;    // after which a check settles for what it has seen
+    double seconds;    // after which a check stops and reports what it has seen
     double steps_per_second;
     CheckedProgram program; // the first check opens it, and the caller closes it
-    bool compiled;          // that program
+    bool compiled;          // `program` has been built
     bool unsafe; // a fault was found that would crash or mislead a check that runs the environment
 } EnvCheck;
 
@@ -23,18 +23,18 @@ typedef struct {
     const char *name;
     // Leaves what it found in `note`.
     CheckResult (*run)(EnvCheck *, Error *note);
-    bool compiles;   // which may take long
-    bool for_games;  // and left out for the rest
-    bool only_reads; // the source, and does not run it
+    bool compiles;   // it runs a compiler, which may take long
+    bool for_games;  // it applies only to two-player games
+    bool only_reads; // it reads the source, and does not run it
 } EnvCheckStep;
 
 // Ends with zeros.
 extern const EnvCheckStep env_checks[];
 
-// For the checks themselves. Those in env_check_twins.c hold one batch against another.
-enum { EXAMINED_ENVS = 64 };
-// Ends an episode that is over, looks, and takes a step with random actions. It fails on a mask
-// that leaves none.
+// For the checks themselves. Those in env_check_pairs.c compare two batches.
+enum { CHECKED_ENVS = 64 };
+// Resets finished episodes, observes, and takes a step with random actions. It fails if a mask
+// leaves no legal action.
 bool env_check_advance(HostStepper *stepper, Error *note);
 CheckResult check_reset(EnvCheck *, Error *note);
 CheckResult check_repeats(EnvCheck *, Error *note);

@@ -1,4 +1,4 @@
-// Checks a game of two players: random games, each beside its image under a symmetry.
+// Checks a two-player game: plays random games, each beside a copy transformed by a symmetry.
 #include "base/clock.h"
 #include "sim/game/game.h"
 #include "tools/check/env_check.h"
@@ -8,7 +8,7 @@ typedef struct {
     Queue queue;
     Memory memory;
     Game game;
-    Position *positions; // the game and its image
+    Position *positions; // the game and its transformed copy
     MoveRequest *requests;
     float *observations;
 } Mirror;
@@ -32,7 +32,7 @@ static bool boards_agree(const Mirror *m, int32_t which) {
     return true;
 }
 
-// False if the two part ways. `replayed` says that the symmetry leaves the start as it is.
+// False if the two diverge. `replayed` says that the symmetry leaves the start unchanged.
 static bool play_pair(Mirror *m, int32_t which, HlRng *rng, int64_t *steps, bool *replayed) {
     const Rules *rules = &m->game.rules;
     const int32_t *moves = m->game.moves + which * rules->moves;
@@ -62,7 +62,7 @@ static CheckResult play_pairs(Mirror *m, const EnvCheck *x, Error *note) {
     int64_t steps = 0;
     const double end = clock_seconds() + x->seconds;
     for (int64_t game = 0;
-         game < symmetries || (steps < EXAMINED_ENVS * x->steps && clock_seconds() < end); game++) {
+         game < symmetries || (steps < CHECKED_ENVS * x->steps && clock_seconds() < end); game++) {
         const int32_t which = (int32_t)(game % symmetries);
         bool whole;
         const bool agree = play_pair(m, which, &rng, &steps, &whole);

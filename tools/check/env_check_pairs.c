@@ -1,4 +1,4 @@
-// The checks in which two batches take the same actions, and must show the same.
+// The checks in which two batches take the same actions, and must give the same results.
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,12 +8,12 @@
 // A first difference this small is rounding.
 #define ROUNDING 1e-4f
 
-typedef enum { TWINS_ALIKE, TWINS_ROUND_APART, TWINS_DIFFER, TWINS_BROKEN } Likeness;
+typedef enum { PAIR_EQUAL, PAIR_ROUNDING, PAIR_DIFFERENT, PAIR_FAILED } Likeness;
 
 static Likeness compare_numbers(float a, float b) {
-    return a == b || (isnan(a) && isnan(b))            ? TWINS_ALIKE
-           : fabsf(a - b) <= ROUNDING * (1 + fabsf(a)) ? TWINS_ROUND_APART
-                                                       : TWINS_DIFFER;
+    return a == b || (isnan(a) && isnan(b))            ? PAIR_EQUAL
+           : fabsf(a - b) <= ROUNDING * (1 + fabsf(a)) ? PAIR_ROUNDING
+                                                       : PAIR_DIFFERENT;
 }
 
 // Describes the worst difference.
@@ -22,7 +22,7 @@ static Likeness compare_instance(const HostStepper *a, const HostStepper *b, int
     const ObsLayout *layout = &a->env_config.obs;
     const float *one = stepper_obs(a, env), *other = stepper_obs(b, env);
     StepResult first = a->outcomes[env], second = b->outcomes[env];
-    Likeness worst = a->steps ? compare_numbers(first.reward, second.reward) : TWINS_ALIKE;
+    Likeness worst = a->steps ? compare_numbers(first.reward, second.reward) : PAIR_EQUAL;
     if (worst)
         error_set(note, ERROR_NONE, "the reward is %.9g, not %.9g", second.reward, first.reward);
     bool same_bytes = memcmp(one, other, (size_t)a->observed_bytes) == 0;
@@ -34,15 +34,15 @@ static Likeness compare_instance(const HostStepper *a, const HostStepper *b, int
     }
     if (worst) return worst;
     if (a->steps && first.done != second.done)
-        return NOTE(note, TWINS_DIFFER, "only one episode ends");
+        return NOTE(note, PAIR_DIFFERENT, "only one episode ends");
     return layout->mask &&
                    memcmp(one + layout->mask, other + layout->mask, (size_t)a->mask_bytes) != 0
-               ? NOTE(note, TWINS_DIFFER, "the masks differ")
-               : TWINS_ALIKE;
+               ? NOTE(note, PAIR_DIFFERENT, "the masks differ")
+               : PAIR_EQUAL;
 }
 
 static Likeness compare_now(HostStepper *a, HostStepper *b, Error *note) {
-    if (!stepper_observe(a, 0, note) || !stepper_observe(b, 0, note)) return TWINS_BROKEN;
+    if (!stepper_observe(a, 0, note) || !stepper_observe(b, 0, note)) return PAIR_FAILED;
     for (int64_t env = 0; env < b->envs; env++) {
         Likeness likeness = compare_instance(a, b, env, note);
         if (likeness)
@@ -50,26 +50,26 @@ static Likeness compare_now(HostStepper *a, HostStepper *b, Error *note) {
                                 (long long)env),
                    likeness;
     }
-    return TWINS_ALIKE;
+    return PAIR_EQUAL;
 }
 
-// The second may have fewer instances. A mask with no legal action is another check's to report.
-static Likeness compare_walks(const EnvCheck *x, HostStepper *a, HostStepper *b, Error *note) {
+// `b` may have fewer instances. A mask with no legal action is reported by another check.
+static Likeness compare_rollouts(const EnvCheck *x, HostStepper *a, HostStepper *b, Error *note) {
     Likeness likeness = compare_now(a, b, note);
     for (double end = clock_seconds() + x->seconds / 3;
          !likeness && a->steps < x->steps && clock_seconds() < end && env_check_advance(a, note);) {
         if (b->steps) stepper_restart(b);
-        likeness = stepper_step(b, a->actions, note) ? compare_now(a, b, note) : TWINS_BROKEN;
+        likeness = stepper_step(b, a->actions, note) ? compare_now(a, b, note) : PAIR_FAILED;
     }
     return likeness;
 }
 
 static Likeness compare_on(const EnvCheck *x, Device *device, int64_t envs, Error *note) {
     HostStepper a = {0}, b = {0};
-    Likeness likeness = stepper_open(&a, x->env_config, x->cpu, EXAMINED_ENVS, note) &&
+    Likeness likeness = stepper_open(&a, x->env_config, x->cpu, CHECKED_ENVS, note) &&
                                 stepper_open(&b, x->env_config, device, envs, note)
-                            ? compare_walks(x, &a, &b, note)
-                            : TWINS_BROKEN;
+                            ? compare_rollouts(x, &a, &b, note)
+                            : PAIR_FAILED;
     if (!likeness)
         error_set(note, ERROR_NONE, "the same bits in %lld steps", (long long)a.steps * envs);
     stepper_close(&a);
@@ -82,10 +82,10 @@ static CheckResult conclude(Error *note, CheckResult result, const char *cause, 
     return NOTE(note, result, "%s: %.500s; %s", cause, difference.message, hint);
 }
 
-// With fewer instances, what they share through a variable comes out differently.
+// State that instances share through a global variable shows up when their number changes.
 CheckResult check_repeats(EnvCheck *x, Error *note) {
-    Likeness likeness = compare_on(x, x->cpu, EXAMINED_ENVS / 2 + 1, note);
-    if (likeness == TWINS_ALIKE || likeness == TWINS_BROKEN)
+    Likeness likeness = compare_on(x, x->cpu, CHECKED_ENVS / 2 + 1, note);
+    if (likeness == PAIR_EQUAL || likeness == PAIR_FAILED)
         return likeness ? CHECK_FAILED : CHECK_PASSED;
     return conclude(
         note, CHECK_FAILED, "a second run gives different results",
@@ -94,20 +94,20 @@ CheckResult check_repeats(EnvCheck *x, Error *note) {
 
 CheckResult check_gpu_results(EnvCheck *x, Error *note) {
     if (!x->gpu) return NOTE(note, CHECK_SKIPPED, "no GPU is in use");
-    Likeness likeness = compare_on(x, x->gpu, EXAMINED_ENVS, note);
-    if (likeness == TWINS_ALIKE) return CHECK_PASSED;
-    if (likeness == TWINS_BROKEN) return note->kind == ERROR_INPUT ? CHECK_BAD_INPUT : CHECK_FAILED;
-    if (likeness == TWINS_ROUND_APART)
+    Likeness likeness = compare_on(x, x->gpu, CHECKED_ENVS, note);
+    if (likeness == PAIR_EQUAL) return CHECK_PASSED;
+    if (likeness == PAIR_FAILED) return note->kind == ERROR_INPUT ? CHECK_BAD_INPUT : CHECK_FAILED;
+    if (likeness == PAIR_ROUNDING)
         return conclude(note, CHECK_WARNED, "the GPU rounds differently",
                         "for the same bits, use hotloop/maths.h and float throughout");
     return conclude(note, CHECK_FAILED, "the GPU gives different results",
                     "make one random draw in a statement, and keep all that changes in State");
 }
 
-// The first word that differs throughout, which is no padding, or else the first byte that does.
+// The first differing byte that starts a word (so is not padding), or else the first of any.
 static size_t find_unset(const Environment *e, const uint8_t *clean, const uint8_t *other) {
     size_t byte = e->state_size;
-    for (size_t at = 0; at < EXAMINED_ENVS * e->instance_size; at++) {
+    for (size_t at = 0; at < CHECKED_ENVS * e->instance_size; at++) {
         if (at % e->instance_size >= e->state_size || clean[at] == other[at]) continue;
         if (at % 4 == 0) return at % e->instance_size;
         byte = MIN(byte, at % e->instance_size);
@@ -115,21 +115,20 @@ static size_t find_unset(const Environment *e, const uint8_t *clean, const uint8
     return byte;
 }
 
-// Whether this field alone, with its value from `instances`, changes an episode within so many
-// steps.
+// Whether this field alone, with its value from `instances`, changes an episode within `steps`.
 static bool field_shows(const EnvCheck *x, const CheckedField *field, const uint8_t *instances,
                         int64_t steps) {
     size_t stride = x->env_config->environment->instance_size;
-    uint8_t *alone = calloc(EXAMINED_ENVS, stride);
-    for (size_t at = field->offset; alone && at < EXAMINED_ENVS * stride; at += stride)
+    uint8_t *alone = calloc(CHECKED_ENVS, stride);
+    for (size_t at = field->offset; alone && at < CHECKED_ENVS * stride; at += stride)
         memcpy(alone + at, instances + at, field->size);
     EnvCheck brief = {.steps = steps, .seconds = x->seconds};
     HostStepper a = {0}, b = {0};
     Error ignored;
-    bool shows = alone && stepper_open(&a, x->env_config, x->cpu, EXAMINED_ENVS, &ignored) &&
-                 stepper_open(&b, x->env_config, x->cpu, EXAMINED_ENVS, &ignored) &&
+    bool shows = alone && stepper_open(&a, x->env_config, x->cpu, CHECKED_ENVS, &ignored) &&
+                 stepper_open(&b, x->env_config, x->cpu, CHECKED_ENVS, &ignored) &&
                  stepper_reset_from(&b, alone, &ignored) &&
-                 compare_walks(&brief, &a, &b, &ignored) != TWINS_ALIKE;
+                 compare_rollouts(&brief, &a, &b, &ignored) != PAIR_EQUAL;
     free(alone);
     stepper_close(&a);
     stepper_close(&b);
@@ -145,8 +144,7 @@ static const CheckedField *find_unset_field(const EnvCheck *x, const uint8_t *in
     for (int i = 0; i < x->program.field_count && clock_seconds() < end; i++) {
         const CheckedField *field = &x->program.fields[i];
         bool differs = false;
-        for (size_t at = field->offset; field->in_state && at < EXAMINED_ENVS * stride;
-             at += stride)
+        for (size_t at = field->offset; field->in_state && at < CHECKED_ENVS * stride; at += stride)
             differs |= memcmp(clean + at, other + at, field->size) != 0;
         if (differs && field_shows(x, field, instances, steps)) return field;
     }
@@ -156,13 +154,13 @@ static const CheckedField *find_unset_field(const EnvCheck *x, const uint8_t *in
 static CheckResult compare_resets(EnvCheck *x, uint8_t *instances, const char *before,
                                   Error *note) {
     HostStepper a = {0}, b = {0};
-    bool ok = stepper_open(&a, x->env_config, x->cpu, EXAMINED_ENVS, note) &&
-              stepper_open(&b, x->env_config, x->cpu, EXAMINED_ENVS, note) &&
+    bool ok = stepper_open(&a, x->env_config, x->cpu, CHECKED_ENVS, note) &&
+              stepper_open(&b, x->env_config, x->cpu, CHECKED_ENVS, note) &&
               stepper_reset_from(&b, instances, note);
     uint8_t *clean = ok ? stepper_fetch_instances(&a, note) : NULL,
             *other = clean ? stepper_fetch_instances(&b, note) : NULL;
-    Likeness likeness = other ? compare_walks(x, &a, &b, note) : TWINS_BROKEN;
-    if (likeness != TWINS_ALIKE && likeness != TWINS_BROKEN) {
+    Likeness likeness = other ? compare_rollouts(x, &a, &b, note) : PAIR_FAILED;
+    if (likeness != PAIR_EQUAL && likeness != PAIR_FAILED) {
         const Environment *e = x->env_config->environment;
         size_t byte = find_unset(e, clean, other);
         char cause[200];
@@ -184,12 +182,12 @@ static CheckResult compare_resets(EnvCheck *x, uint8_t *instances, const char *b
     return likeness ? CHECK_FAILED : CHECK_PASSED;
 }
 
-// An episode must not depend on what its state held before: first an earlier episode, then rubbish.
+// An episode must not depend on the state before reset: neither an earlier episode, nor garbage.
 CheckResult check_reset(EnvCheck *x, Error *note) {
     if (x->env_config->environment->keeps_state)
         return NOTE(note, CHECK_SKIPPED, "it defines HL_KEEPS_STATE");
     HostStepper used = {0};
-    bool ok = stepper_open(&used, x->env_config, x->cpu, EXAMINED_ENVS, note);
+    bool ok = stepper_open(&used, x->env_config, x->cpu, CHECKED_ENVS, note);
     for (double end = clock_seconds() + x->seconds / 3;
          ok && used.steps < x->steps && clock_seconds() < end;)
         if (!env_check_advance(&used, note)) break;
@@ -198,7 +196,7 @@ CheckResult check_reset(EnvCheck *x, Error *note) {
     CheckResult result =
         instances ? compare_resets(x, instances, "the last episode's value", note) : CHECK_FAILED;
     if (result == CHECK_PASSED) {
-        memset(instances, 0x3f, EXAMINED_ENVS * x->env_config->environment->instance_size);
+        memset(instances, 0x3f, CHECKED_ENVS * x->env_config->environment->instance_size);
         result = compare_resets(x, instances, "whatever was there", note);
     }
     free(instances);

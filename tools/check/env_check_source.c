@@ -1,11 +1,11 @@
-// The checks that use the checked program, and name a fault by its line in a user's source.
+// The checks that run the sanitizer build of a user's source, and report faults by line.
 #include <string.h>
 
 #include "sim/jit/unit.h"
 #include "sim/jit/user.h"
 #include "tools/check/env_check.h"
 
-// As a float the second is about 12, which shows in a sum or a product and overflows neither.
+// 0x41414141 is about 12 as a float, which shows in a sum or a product and overflows neither.
 enum { FIRST_FILLING = 0, SECOND_FILLING = 0x41 };
 
 static CheckResult report_fault(EnvCheck *x, const char *fault, const char *cause, Error *note) {
@@ -13,10 +13,10 @@ static CheckResult report_fault(EnvCheck *x, const char *fault, const char *caus
     return NOTE(note, CHECK_FAILED, "%s%s%s", fault, cause[0] ? "; " : "", cause);
 }
 
-// Plays twice, with different bytes in the local variables that are not set.
+// Plays twice, with different bytes in the uninitialised local variables.
 static CheckResult play_checked(EnvCheck *x, Error *note) {
     const CheckedProgram *program = &x->program;
-    CheckedPlan plan = {x->steps, x->steps * EXAMINED_ENVS, x->seconds / 4, FIRST_FILLING};
+    CheckedPlan plan = {x->steps, x->steps * CHECKED_ENVS, x->seconds / 4, FIRST_FILLING};
     CheckedOutcome first, second, again;
     if (!checked_run(program, plan, &first, note)) return CHECK_SKIPPED;
     if (first.fault[0]) return report_fault(x, first.fault, "", note);
@@ -51,7 +51,7 @@ static CheckResult play_checked(EnvCheck *x, Error *note) {
                 (long long)first.steps);
 }
 
-// The files go at once, since a crash in a later check would leave them behind.
+// The files are removed at once, since a crash in a later check would leave them behind.
 CheckResult check_sanitizers(EnvCheck *x, Error *note) {
     if (!x->env_config->user) return NOTE(note, CHECK_SKIPPED, "it is built in");
     x->compiled = checked_open(&x->program, x->env_config, note);

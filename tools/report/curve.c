@@ -4,7 +4,7 @@
 
 enum { FRINGE_PARTS = 20 };
 
-// One place for each of `most` equal parts that holds a slice: its first, and at the end the last.
+// Picks an x for each of `most` equal intervals that holds a slice: its first, or the very last.
 static int choose_places(CurvePoint *points, int most, const Series *const *series, int count,
                          Against against) {
     double first = INFINITY, last = -INFINITY, places[SERIES_SLICES];
@@ -32,7 +32,7 @@ static void scale_for_ranks(CurvePoint *point, double low, double high) {
     point->high = fmax(point->high, high);
 }
 
-// Between two slices it follows the straight line.
+// Interpolates linearly between slices.
 static void add_series(CurvePoint *points, int used, const Series *s, Against against, int *runs) {
     const Slice *next = s->slices, *end = s->slices + s->count;
     for (int i = 0; i < used; i++) {
@@ -73,7 +73,7 @@ int curve_fit(CurvePoint *points, int most, const Series *const *series, int cou
     int used = choose_places(points, most, series, count, against), runs[SERIES_SLICES] = {0};
     for (int i = 0; i < count; i++) add_series(points, used, series[i], against, runs);
     if (against == AGAINST_SECONDS) trim_fringes(points, used, runs);
-    // Where seconds run backwards, as only an edit makes them, no series may reach a place.
+    // If an edited log's seconds run backwards, some points may have no series.
     int kept = 0;
     for (int i = 0; i < used; i++)
         if (runs[i]) points[kept++] = points[i];

@@ -14,7 +14,7 @@ bool page_curves(FILE *out, const ReportInput *report_input, Error *error);
 void page_phases(FILE *out, const ReportInput *report_input);
 void page_settings(FILE *out, const ReportInput *report_input);
 
-// The classes that give a group its colour, and a mark of that colour with its name.
+// The CSS classes that give a seed group its colour, and its legend entry.
 ShortText page_style(int seed_group);
 void page_key(FILE *out, const ReportInput *report_input, int seed_group);
 

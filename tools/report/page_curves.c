@@ -9,14 +9,14 @@
 
 #define COLUMN_EVALUATION "eval/mean_reward"
 
-// The groups of a chart share its points, so that many of them make no large page.
+// A chart's groups share one budget of points, so that many groups do not make the page large.
 enum { LARGE_CHART_POINTS = 4096, SMALL_CHART_POINTS = 1024, FEWEST_POINTS = 12 };
 
 typedef struct {
     FILE *out;
     const ReportInput *report_input;
-    const Series **series;               // room for every run
-    CurvePoint (*points)[SERIES_SLICES]; // and for every group
+    const Series **series;               // one entry per run
+    CurvePoint (*points)[SERIES_SLICES]; // one row per seed group
     const char **columns;                // by name, each once
     int column_count;
 } CurveContext;
@@ -117,7 +117,7 @@ static bool same_means(const Series *a, const Series *b) {
     return same;
 }
 
-// *value is a constant's.
+// For a constant column, *value gets the constant.
 static Role role_of(const ReportInput *s, const char *column, double *value) {
     if (strncasecmp(column, "time/", 5) == 0 || column_compare(column, COLUMN_RETURN) == 0 ||
         column_compare(column, COLUMN_EVALUATION) == 0)

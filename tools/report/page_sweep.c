@@ -11,7 +11,7 @@ enum { LISTED_TRIALS = 10, LISTED_FAILURES = 5 };
 typedef struct {
     FILE *out;
     const SweepSummary *trials;
-    CurvePoint *points; // room for every trial, twice
+    CurvePoint *points; // two entries per trial
 } SweepContext;
 
 static CurvePoint point_at(double x, double y) { return (CurvePoint){x, y, y, y, false}; }
@@ -65,7 +65,7 @@ static void draw_stages(const SweepContext *e) {
     chart_end(&chart);
 }
 
-// Against a dimension, or with -1 against the trial's number. Trials of one choice are fanned out.
+// Scores against a dimension, or with -1 the trial's number. Trials of one choice are spread out.
 static int list_scores(const SweepContext *e, int dimension, TrialState state) {
     const Study *s = &e->trials->study;
     int count = 0;
@@ -80,7 +80,7 @@ static int list_scores(const SweepContext *e, int dimension, TrialState state) {
     return count;
 }
 
-// A step at each complete trial that beat all before it.
+// The best score so far, as a step curve over the complete trials.
 static void draw_record(const SweepContext *e, const Chart *chart) {
     const Study *s = &e->trials->study;
     int count = 0;

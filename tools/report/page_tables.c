@@ -28,7 +28,7 @@ static void write_states(FILE *out, const RunSummary *runs, int count) {
     "<th class=\"n\">Training return</th><th>State</th><th class=\"n\">Steps</th>"                 \
     "<th class=\"n\">Time</th><th class=\"n\">Steps/s</th>"
 
-// The cells after the return, as means over so many runs.
+// The cells after the return, as means over `count` runs.
 static void write_results(FILE *out, const RunSummary *runs, int count) {
     html(out, "<td>");
     write_states(out, runs, count);
@@ -145,7 +145,7 @@ static void write_profile(FILE *out, const ReportInput *s, int seed_group, const
          advice[0] ? "; " : "", advice);
 }
 
-// The group's first run that has a profile, be it a repeat.
+// The group's first run that has a profile, repeats included.
 static const RunSummary *find_profiled(const RunSummary *d) {
     for (; d; d = d->next) {
         const RunSummary *found = d->profile ? d : find_profiled(d->repeats);

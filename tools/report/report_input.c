@@ -31,8 +31,8 @@ static bool same_settings(const RunSummary *a, const RunSummary *b) {
     return json_object_size(a->settings) == json_object_size(b->settings);
 }
 
-// Takes the run over, unless it fails.
-static bool enrol(ReportInput *s, RunSummary *run, Error *error) {
+// Takes ownership of the run, unless it fails.
+static bool add_to_seed_group(ReportInput *s, RunSummary *run, Error *error) {
     int i = 0;
     while (i < s->seed_group_count && !same_settings(s->seed_groups[i].runs, run)) i++;
     if (i == REPORT_INPUT_MAX_GROUPS)
@@ -62,7 +62,7 @@ static bool add_runs(ReportInput *s, const char *folder, bool *found, Error *err
     while (runs) {
         RunSummary *run = runs;
         runs = run->next, run->next = NULL;
-        if (!ok || !is_new(s, run->folder.text) || !(ok = enrol(s, run, error)))
+        if (!ok || !is_new(s, run->folder.text) || !(ok = add_to_seed_group(s, run, error)))
             run_summaries_release(run);
     }
     return ok;

@@ -15,7 +15,7 @@
 #include "train/run/folder.h"
 #include "train/run/log.h"
 
-// The copies of different files have one name, so runs are told apart by their contents.
+// Different source files may be copied under one name, so runs are told apart by their contents.
 static json_t *identify(const char *folder, json_t *value) {
     const char *text = json_string_value(value);
     bool copied = text && strncmp(text, ENV_FOLDER "/", sizeof ENV_FOLDER) == 0;

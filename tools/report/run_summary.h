@@ -14,7 +14,7 @@ typedef struct RunSummary {
     json_t *status, *profile; // NULL without the file
     int64_t rows;
     double steps, seconds; // of the last row, or else of the status
-    json_t *names;         // of the columns beside those two
+    json_t *names;         // of the columns other than steps and seconds
     Series *columns;
     Series clock, rate;
     struct RunSummary *repeats; // a list of other runs with its settings and seed, which it owns

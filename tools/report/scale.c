@@ -43,7 +43,7 @@ static ShortText label_of(double value, double size) {
     return label;
 }
 
-// The least of 1, 2 and 5 times a power of ten that is as large.
+// The smallest of 1, 2 or 5 times a power of ten that is at least `least`.
 static double round_step(double least) {
     double power = pow(10, floor(log10(least))), ratio = least / power;
     return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
@@ -77,7 +77,7 @@ static void tick_powers(Scale *s, int ticks) {
     tick_evenly(s, pow(10, s->low), pow(10, s->high), 3);
 }
 
-// Labels share the axis. Too many for it are numbered.
+// The labels divide the axis among them. If there are too many, they are replaced by numbers.
 static void tick_choices(Scale *s, int ticks) {
     int count = (int)json_array_size(s->choices);
     s->low = -0.5, s->high = count - 0.5;

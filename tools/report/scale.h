@@ -19,11 +19,11 @@ typedef struct {
     int tick_count;
 } Scale;
 
-// It covers nothing yet.
+// A scale with an empty range.
 Scale scale_of(ScaleKind kind);
 void scale_cover(Scale *scale, double value); // NaN is passed over
 
-// Chooses about so many ticks, up to 6, and leaves this share of the range free at each end.
+// Chooses about `ticks` ticks, up to 6, and leaves the fraction `margin` free at each end.
 void scale_settle(Scale *scale, int ticks, double margin);
 
 // From 0 at the low end to 1 at the high one.

@@ -5,7 +5,7 @@
 // A rate is taken over at least this part of the run, since short iterations are timed coarsely.
 enum { RATE_PARTS = 32 };
 
-// Into the last slice, if the two lie in one stretch.
+// Merges it into the last slice if both lie in the same interval of steps.
 static void append(Series *s, Slice next) {
     Slice *last = &s->slices[s->count ? s->count - 1 : 0];
     if (!s->count || s->width == 0 ||

@@ -1,4 +1,4 @@
-// A column of a log, thinned as it is read, so that a log of any length takes the same room.
+// A column of a log, downsampled as it is read, so that it takes constant memory.
 #ifndef TOOLS_REPORT_SERIES_H
 #define TOOLS_REPORT_SERIES_H
 
@@ -11,14 +11,14 @@ enum { SERIES_SLICES = 256 };
 
 typedef enum { AGAINST_STEPS, AGAINST_SECONDS, AGAINST_COUNT } Against;
 
-// Neighbouring rows.
+// Consecutive rows, merged into one point.
 typedef struct {
     double at[AGAINST_COUNT], mean; // means over them
     double low, high, rows;
 } Slice;
 
-// It starts as zeros. Each row is a slice until there is no room; from then on, a slice has the
-// rows of one stretch of `width` steps, which doubles as needed.
+// It starts as zeros. Each row is a slice until the array is full; from then on, a slice merges the
+// rows of one interval of `width` steps, which doubles as needed.
 typedef struct {
     int count;
     double width;

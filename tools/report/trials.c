@@ -15,7 +15,7 @@ static bool keep_first_config(void *context, const json_t *entry, Error *error) 
            FAIL_INPUT(error, "it is not the heading of a sweep's journal; put that line back");
 }
 
-// The heading's configuration has all that is needed to follow the other lines.
+// The journal's first line has all the configuration that is needed to read the others.
 static bool read_plan(SweepPlan *plan, Error *error) {
     json_t *search = json_object_get(plan->identity, "search");
     json_t *options = options_resolve(&(OptionGroup){sweep_options, &plan->options}, 1,
@@ -51,7 +51,7 @@ static int by_merit(const void *first, const void *second) {
     return a->number - b->number;
 }
 
-// A trial's folder may have been removed, to save room.
+// A trial's folder may have been removed, to save disk space.
 static bool read_curve(const SweepSummary *t, DrawnTrial *drawn, Error *error) {
     RunSummary *runs = NULL;
     const Series *series[SWEEP_MAX_SEEDS];

@@ -1,8 +1,7 @@
-// One iteration of AlphaZero. The host only queues it, and looks at nothing but the ends of
-// matches.
+// One iteration of AlphaZero. The host only queues it, and waits only to see matches end.
 #include "train/alphazero/alphazero.h"
 
-// So many passes over the window, in which every symmetry of a position is an example.
+// The updates in `epochs` passes over the replay window. Each symmetry counts as an example.
 static int64_t count_updates(const AlphaZero *az, int64_t ticks) {
     const AlphaZeroOptions *o = &az->options;
     const ReplaySampler *sampler = &az->learner.sampler;
@@ -19,11 +18,11 @@ void alphazero_iterate(Trainer *trainer) {
 
     searcher_load(&az->selfplay.searcher, az->parameters, queue);
     coach_begin_launch(queue, grid_items(1, 1), coach);
-    // Trees that grew under the last weights are dropped, so a checkpoint needs none.
+    // Trees searched with the previous weights are dropped, so a checkpoint needs none.
     for (int64_t first = ticks - coach->plies, tick = first; tick < ticks; tick++)
         selfplay_move(&az->selfplay, tick, tick == first, queue);
 
-    arena_remember(&az->arena, coach, iteration, queue);
+    arena_save_previous(&az->arena, coach, iteration, queue);
     for (int64_t left = count_updates(az, ticks); left > 0; left--)
         graph_run(&az->learner.update, queue);
     if (coach->threshold > 0) arena_gate(&az->arena, coach, iteration, queue);
@@ -37,11 +36,17 @@ void alphazero_iterate(Trainer *trainer) {
     queue_phase(queue, PHASE_IDLE);
 }
 
-void alphazero_refresh(Trainer *trainer) {
+bool alphazero_restore(Trainer *trainer, StartKind from, Error *error) {
+    (void)from;
     AlphaZero *az = trainer->state;
-    CoachCounters counters = {0};
-    Error stuck;
-    queue_download(&trainer->queue, &counters, az->coach.counters, sizeof counters, &stuck);
-    az->iterations = counters.iterations;
+    CoachCounters c;
+    if (!queue_download(&trainer->queue, &c, az->coach.counters, sizeof c, error)) return false;
+    if (c.iterations > MIN(MOST_ITERATIONS, MOST_COUNT / trainer->iteration_steps) ||
+        c.ticks != c.iterations * az->coach.plies)
+        return FAIL_INPUT(error,
+                          "'counters' has %lld plies after %lld iterations, which no run does",
+                          (long long)c.ticks, (long long)c.iterations);
+    az->iterations = c.iterations;
     coach_report_launch(&trainer->queue, grid_items(1, 1), &az->coach);
+    return true;
 }

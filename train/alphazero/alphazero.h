@@ -16,12 +16,13 @@ typedef struct {
     SelfPlay selfplay;
     AlphaZeroLearner learner;
     Arena arena;
-    int64_t iterations; // that have been queued
+    int64_t iterations;  // that have been queued
+    int64_t bench_moves; // of self-play without learning, in a benchmark
 } AlphaZero;
 
 extern const Algorithm alphazero_algorithm;
 
 void alphazero_iterate(Trainer *trainer);
-void alphazero_refresh(Trainer *trainer);
+bool alphazero_restore(Trainer *trainer, StartKind from, Error *error);
 
 #endif

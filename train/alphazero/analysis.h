@@ -10,7 +10,7 @@ typedef struct {
     const Game *game;
     const PositionList *list;
     int32_t batch;
-    // On the device. The first has room for whole batches, and the others for one.
+    // On the device. `positions` holds all batches, and the other arrays hold one.
     Position *positions;
     MoveRequest *requests;
     float *observations;

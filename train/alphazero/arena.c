@@ -6,18 +6,19 @@ static void copy_weights(const Coach *c, float *to, const float *from, const int
     weights_copy_launch(queue, grid_items(c->size, 1), &(WeightsCopy){to, from, condition});
 }
 
-void arena_remember(const Arena *a, const Coach *c, int64_t iteration, Queue *queue) {
+void arena_save_previous(const Arena *a, const Coach *c, int64_t iteration, Queue *queue) {
     if (a->previous) copy_weights(c, a->previous, c->adam.parameters, NULL, queue);
-    if (a->rivals && iteration == 1) copy_weights(c, a->rivals, c->adam.parameters, NULL, queue);
+    if (a->past_weights && iteration == 1)
+        copy_weights(c, a->past_weights, c->adam.parameters, NULL, queue);
 }
 
-// Against these weights, or without any against the opponent.
-static void play(Arena *a, const Coach *c, const float *guest, int32_t match, int64_t iteration,
+// Plays against the weights `other`, or against the fixed opponent if that is NULL.
+static void play(Arena *a, const Coach *c, const float *other, int32_t match, int64_t iteration,
                  Queue *queue) {
-    if (guest) searcher_load(&a->guest, guest, queue);
+    if (other) searcher_load(&a->other, other, queue);
     const MatchConfig match_config = {
         {searcher_as_player(&a->own),
-         guest ? searcher_as_player(&a->guest) : scripted_as_player(&a->opponent)},
+         other ? searcher_as_player(&a->other) : scripted_as_player(&a->opponent)},
         a->options->opening_plies,
         {a->seed, ARENA_STREAMS, (iteration * COACH_MATCHES + match) * HL_MAX_PLIES},
         .outcomes = c->outcomes + match * MATCH_OUTCOMES};
@@ -37,11 +38,12 @@ void arena_rate(Arena *a, const Coach *c, int64_t iteration, Queue *queue) {
     const int64_t number = iteration / c->interval;
     searcher_load(&a->own, c->adam.parameters, queue);
     play(a, c, NULL, MATCH_OPPONENT, iteration, queue);
-    for (int32_t i = 0; i < MIN(number, c->rivals); i++)
-        play(a, c, a->rivals + i * c->size, MATCH_RIVALS + i, iteration, queue);
+    for (int32_t i = 0; i < MIN(number, c->past_count); i++)
+        play(a, c, a->past_weights + i * c->size, MATCH_PAST + i, iteration, queue);
     coach_rate_launch(queue, grid_items(1, 1), c);
-    if (c->rivals)
-        copy_weights(c, a->rivals + number % c->rivals * c->size, c->adam.parameters, NULL, queue);
+    if (c->past_count)
+        copy_weights(c, a->past_weights + number % c->past_count * c->size, c->adam.parameters,
+                     NULL, queue);
 }
 
 typedef struct {
@@ -91,8 +93,7 @@ void arena_plan_evaluation(Arena *a, const Game *game, const AlphaZeroOptions *o
 }
 
 void arena_plan_training(Arena *a, const Game *game, const AlphaZeroOptions *o, Trainer *trainer) {
-    const bool gates = o->updateThreshold > 0,
-               has_rivals = o->rating_interval && o->rating_opponents;
+    const bool gates = o->updateThreshold > 0, has_past = o->rating_interval && o->rating_opponents;
     if (!gates && !o->rating_interval) return;
     const int32_t pairs = DIVIDE_UP(DIVIDE_UP(o->arenaCompare, 2), rank_count(trainer->rank));
     plan(a, game, o, pairs, false, trainer);
@@ -100,23 +101,23 @@ void arena_plan_training(Arena *a, const Game *game, const AlphaZeroOptions *o, 
     a->seed = (uint64_t)trainer->options.seed;
     a->first = MIN(2 * (int64_t)pairs * trainer->rank.index, o->arenaCompare);
     a->end = MIN(a->first + 2 * (int64_t)pairs, o->arenaCompare);
-    if (gates || has_rivals)
-        searcher_plan(&a->guest, game, &o->net, a->own.tree_batch.settings, pairs, trainer);
+    if (gates || has_past)
+        searcher_plan(&a->other, game, &o->net, a->own.tree_batch.settings, pairs, trainer);
     if (gates) MEMORY_ADD(&trainer->memory, a->previous, o->net.size);
-    if (has_rivals)
-        buffer_persist(
-            MEMORY_ADD(&trainer->memory, a->rivals, (double)o->rating_opponents * o->net.size),
-            "rivals", TENSOR_F32);
+    if (has_past)
+        buffer_persist(MEMORY_ADD(&trainer->memory, a->past_weights,
+                                  (double)o->rating_opponents * o->net.size),
+                       "rivals", TENSOR_F32);
 }
 
 bool arena_open(Arena *a, Trainer *trainer, Error *error) {
     searcher_open(&a->own, trainer);
-    searcher_open(&a->guest, trainer);
+    searcher_open(&a->other, trainer);
     return match_open(&a->match, &trainer->queue, error);
 }
 
 void arena_close(Arena *a, Queue *queue) {
     searcher_close(&a->own, queue);
-    searcher_close(&a->guest, queue);
+    searcher_close(&a->other, queue);
     match_close(&a->match, queue);
 }

@@ -1,31 +1,32 @@
 #include "train/alphazero/learner.h"
 
+#include "kernels/nn/conv/batch_norm.h"
+#include "train/alphazero/network.h"
+
 void az_learner_gradient(const AlphaZeroLearner *p, Queue *queue) {
-    const BoardPass *pass = &p->pass;
+    const NetPass *pass = &p->pass;
     replay_sample_launch(queue, grid_items(pass->rows, 30), &p->sampler);
     game_apply_moves(p->game, p->sampler.requests, pass->rows, p->observations, queue);
     queue_phase(queue, PHASE_LEARNING);
     encode_boards(p->game, p->observations, p->sampler.examples, pass, queue);
-    boardpass_load(pass, pass->parameters, queue);
-    boardpass_forward(pass, queue);
+    pass_load(pass, pass->parameters, queue);
+    pass_forward(pass, queue);
     alphazero_loss_launch(queue, grid_warps(pass->rows, 4 * p->game->rules.moves), &p->loss);
-    boardpass_backward(pass, queue);
+    pass_backward(pass, queue);
     sum_columns(
         &(ColumnSums){pass->gradient + pass->net->size, p->loss.terms, pass->rows, ALPHAZERO_TERMS},
         queue);
 }
 
-// Each rank normalises by its own examples, and the running statistics take the ranks' mean.
+// Batch norm uses each rank's own examples; its running statistics take the mean over ranks.
 static void update(void *learner, Queue *queue) {
     const AlphaZeroLearner *p = learner;
-    float *gradient = p->pass.gradient;
-    const int64_t size = p->pass.net->size + GRADIENT_CHUNK;
+
     queue_phase(queue, PHASE_LEARNING);
     az_learner_gradient(p, queue);
-    ranks_sum(p->ranks, queue, gradient, size, "the all-reduce of the gradient");
-    gradient_add_slices(queue, &(GradientSum){gradient, 1, size, gradient, p->squares, NULL});
+    optimizer_reduce(&p->optimizer, p->ranks, queue);
     coach_decide_launch(queue, grid_teams(1, COACH_LANES, TEAM_SUM_SCRATCH, 1), p->coach);
-    adam_apply_launch(queue, grid_adam(&p->coach->adam), &p->coach->adam);
+    optimizer_apply(&p->optimizer, queue);
 }
 
 void az_learner_plan(AlphaZeroLearner *p, const Game *game, const AlphaZeroOptions *o, Coach *coach,
@@ -37,41 +38,40 @@ void az_learner_plan(AlphaZeroLearner *p, const Game *game, const AlphaZeroOptio
     p->game = game, p->coach = coach, p->ranks = trainer->mode.ranks;
     p->sampler =
         (ReplaySampler){.seed = seed, first, game->env_config->environment->game.symmetries};
-    p->pass = (BoardPass){&o->net, rows, true, trainer->bf16, .dropout = o->dropout, seed, first};
-    p->loss = (AlphaZeroLoss){.stride = boardnet_last(&o->net)->out.channels,
+    pass_plan(&p->pass, &o->net,
+              (PassShape){.steps = 1, .sequences = rows, .training = true, .bf16 = trainer->bf16},
+              trainer->queue.device, memory);
+    p->pass.dropout.seed = seed, p->pass.dropout.first_row = first;
+    p->loss = (AlphaZeroLoss){.stride = net_extent(&o->net, network_output(&o->net)).channels,
                               1.0f / (float)o->batch_size};
     MEMORY_ADD(memory, p->sampler.examples, rows);
     MEMORY_ADD(memory, p->sampler.requests, rows);
     game_plan_observations(game, &p->observations, rows, memory);
-    boardpass_plan(&p->pass, trainer->queue.device, memory);
-    MEMORY_ADD(memory, p->loss.terms, (double)rows * ALPHAZERO_TERMS)->zeroed = true;
-    MEMORY_ADD(memory, p->pass.gradient, o->net.size + GRADIENT_CHUNK)->zeroed = true;
-    MEMORY_ADD(memory, p->squares, (double)o->net.size / GRADIENT_CHUNK + 1);
 
-    Adam *adam = &coach->adam;
-    *adam = (Adam){.size = o->net.trained, .epsilon = 1e-8f};
-    buffer_persist(MEMORY_ADD(memory, adam->means, adam->size), "adam.means", TENSOR_F32);
-    buffer_persist(MEMORY_ADD(memory, adam->squares, adam->size), "adam.squares", TENSOR_F32);
-    MEMORY_ADD(memory, adam->step, 1);
+    MEMORY_ADD(memory, p->loss.terms, (double)rows * ALPHAZERO_TERMS)->zeroed = true;
+    optimizer_plan(&p->optimizer, (OptimizerOptions){OPTIMIZER_ADAM, .epsilon = 1e-8f},
+                   o->net.trained, o->net.size, "", memory);
 }
 
 void az_learner_open(AlphaZeroLearner *p, const Replay *replay, float *parameters, Coach *coach,
                      Trainer *trainer) {
-    p->pass.parameters = coach->adam.parameters = parameters;
-    p->pass.updates = p->sampler.updates = &coach->counters->updates;
+    optimizer_open(&p->optimizer, parameters, &trainer->queue);
+    p->pass.dropout.updates = p->sampler.updates = &coach->counters->updates;
     p->sampler.ticks = &coach->counters->ticks;
     p->sampler.replay = p->loss.replay = *replay;
-    coach->adam.gradient = p->pass.gradient;
-    coach->squares = p->squares;
-    boardpass_open(&p->pass, &trainer->blas, &trainer->queue);
+    coach->adam = p->optimizer.adam;
+    coach->squares = p->optimizer.squares;
+    // A failure is recorded in the queue, and reported by the next wait.
+    pass_open(&p->pass, &trainer->blas, parameters, p->optimizer.gradient, &trainer->queue,
+              &(Error){0});
     p->loss.examples = p->sampler.examples;
     p->loss.moves = p->game->moves;
-    p->loss.outputs = p->pass.outputs;
-    p->loss.grads = p->pass.grads;
+    p->loss.outputs = pass_output(&p->pass, network_output(p->pass.net));
+    p->loss.grads = pass_grad(&p->pass, network_output(p->pass.net));
     graph_record(&p->update, &trainer->queue, 1, update, p);
 }
 
 void az_learner_close(AlphaZeroLearner *p, Queue *queue) {
     graph_close(&p->update, queue);
-    boardpass_close(&p->pass);
+    pass_close(&p->pass);
 }

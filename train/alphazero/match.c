@@ -1,6 +1,6 @@
 #include "train/alphazero/match.h"
 
-// Between the streams of the two games of a pair, once its opening is over.
+// The offset between the random streams of a pair's two games, after their common opening.
 #define HALF_STREAMS (1LL << 32)
 
 int32_t match_pairs(int64_t games, bool watched, const Device *device) {

@@ -22,23 +22,23 @@ typedef struct {
     Player players[2];
     int32_t opening; // plies
     Streams streams; // its tick is that of the first ply
-    float *outcomes; // on the device, which the first player's are added to; or NULL
-    // Is shown a game's every position, where games are played one by one. May be NULL.
+    float *outcomes; // on the device, or NULL; the first player's results are added to it
+    // Called with each position of a game, where games are played one by one. May be NULL.
     bool (*watch)(void *context, int64_t game, const Position *position, const float *obs,
                   Error *error);
     void *context;
     Trainer *evaluated; // which may abandon the match, or NULL
 } MatchConfig;
 
-// How many pairs of so many games are best played at a time.
+// How many pairs of games to play at a time, out of `games` games.
 int32_t match_pairs(int64_t games, bool watched, const Device *device);
 // The players must be planned for `pairs` games.
 void match_plan(Match *match, const Game *game, int32_t pairs, Memory *memory);
 bool match_open(Match *match, Queue *queue, Error *error);
 void match_close(Match *match, Queue *queue);
 
-// Games from `first` up to `end`, within the planned pairs. It queues plies until it sees that none
-// was needed, one ply late so that the device never waits. A failure sticks to the queue.
+// Plays games [first, end), within the planned pairs. It queues plies until one moves no game, and
+// checks that one ply late so that the device never waits. A failure is recorded in the queue.
 void match_queue(Match *match, const MatchConfig *match_config, int64_t first, int64_t end,
                  Queue *queue);
 // Any number of games, whose results for the first player go to the host.

@@ -1,6 +1,7 @@
 #include "train/alphazero/options.h"
 
-#include "train/alphazero/kernels/coach.h"
+#include "train/alphazero/alphazero.h"
+#include "train/alphazero/network.h"
 
 #define OPTION(...) HL_OPTION(AlphaZeroOptions, __VA_ARGS__)
 
@@ -27,7 +28,7 @@ const HlOption alphazero_options[] = {
     OPTION(FLOAT, value_scale, "0.1", 0, 1e6, "Gumbel: the weight of values beside logits"),
     OPTION(FLOAT, maxvisit_init, "50", 0, 1e6,
            "Gumbel: with the most visits, multiplies that weight"),
-    OPTION(INT, num_blocks, "null", 1, BOARDNET_MAX_BLOCKS,
+    OPTION(INT, num_blocks, "null", 1, MOST_BLOCKS,
            "Residual blocks; null is alpha-zero-general's network for Othello"),
     OPTION(INT, num_channels, "512", 1, 2048, "Of the convolutions"),
     OPTION(FLOAT, dropout, "0.3", 0, 0.99, "After the dense layers"),
@@ -45,7 +46,7 @@ const HlOption alphazero_options[] = {
            "Random moves that open a pair of games in a match; null is cells / 9, up to 4"),
     OPTION(INT, rating_interval, "1", 0, 1 << 24,
            "Iterations between the matches that give mean_return and Elo; 0 plays none"),
-    OPTION(INT, rating_opponents, "3", 0, MAX_RIVALS,
+    OPTION(INT, rating_opponents, "3", 0, MAX_PAST_NETWORKS,
            "Earlier networks that those are played against"),
     OPTION_TREE("opponent", "random",
                 "For mean_return and evaluations: random, greedy or minimax:DEPTH"),
@@ -56,7 +57,7 @@ const HlOption alphazero_options[] = {
     OPTION_FIXED("cuda", "null", "--device chooses the device"),
     {0}};
 
-bool alphazero_translate(Trainer *trainer, json_t *given, Error *error) {
+static bool translate(Trainer *trainer, json_t *given, Error *error) {
     (void)trainer, (void)error;
     // Upstream reads this only with load_model.
     if (json_is_boolean(json_object_get(given, "load_model")))
@@ -68,7 +69,8 @@ bool alphazero_translate(Trainer *trainer, json_t *given, Error *error) {
     return true;
 }
 
-bool alphazero_resolve(Trainer *trainer, AlphaZeroOptions *o, json_t *given, Error *error) {
+static bool resolve(Trainer *trainer, json_t *given, Error *error) {
+    AlphaZeroOptions *o = &((AlphaZero *)trainer->state)->options;
     if (!trainer_resolve(trainer, given, o, error)) return false;
     const json_t *opponent = json_object_get(trainer->config, "opponent");
     if (!json_is_string(opponent) ||
@@ -87,13 +89,11 @@ bool alphazero_resolve(Trainer *trainer, AlphaZeroOptions *o, json_t *given, Err
         !trainer->options.eval_freq)
         return FAIL_INPUT(error,
                           "target_return needs matches to go by; set rating_interval or eval_freq");
-    boardnet_lay_out(&o->net, board, trainer->env_config.spec.actions.choices[0], o->num_blocks,
-                     o->num_channels);
-    if (o->net.size > INT32_MAX)
-        return FAIL_INPUT(error, "the network has more than 2^31 parameters; lower num_channels");
+    trainer->sampling = SAMPLING_NEVER;
     trainer->iteration_steps = (int64_t)o->numEps * o->plies_per_iteration;
     trainer->budget = o->numIters * trainer->iteration_steps;
-    return true;
+    return network_build(o, board, trainer->env_config.spec.actions.choices[0], &trainer->memory,
+                         error);
 }
 
 SearchSettings alphazero_search(const AlphaZeroOptions *o, bool explores) {
@@ -111,3 +111,19 @@ SearchSettings alphazero_search(const AlphaZeroOptions *o, bool explores) {
                             o->value_scale,
                             o->maxvisit_init};
 }
+
+static void scale_for_ranks(json_t *config, int ranks) {
+    json_t *games = json_object_get(config, "numEps"),
+           *batch = json_object_get(config, "batch_size");
+    json_integer_set(games, ranks * json_integer_value(games));
+    json_integer_set(batch, ranks * json_integer_value(batch));
+}
+
+const AlgorithmConfig alphazero_dialect = {
+    .options = alphazero_options,
+    .budget_key = "numIters",
+    .signature_keys = (const char *const[]){"numIters", "numEps", "numMCTSSims", "mcts", NULL},
+    .translate = translate,
+    .resolve = resolve,
+    .scale_for_ranks = scale_for_ranks,
+    .from_policy = network_config_from_policy};

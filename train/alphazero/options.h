@@ -2,12 +2,12 @@
 #ifndef TRAIN_ALPHAZERO_OPTIONS_H
 #define TRAIN_ALPHAZERO_OPTIONS_H
 
-#include "kernels/nn/old/layout.h"
+#include "kernels/nn/net.h"
 #include "kernels/search/tree.h"
 #include "train/alphazero/scripted_player.h"
 #include "train/run/trainer.h"
 
-enum { MOST_ITERATIONS = 1 << 24 };
+enum { MOST_ITERATIONS = 1 << 24, MOST_BLOCKS = 40 };
 
 typedef struct {
     int64_t numIters, maxlenOfQueue;
@@ -24,15 +24,14 @@ typedef struct {
     float updateThreshold;
 
     ScriptedPlayerName opponent;
-    BoardNet net;
+    Net net;
 } AlphaZeroOptions;
 
 extern const HlOption alphazero_options[];
 
-bool alphazero_translate(Trainer *trainer, json_t *given, Error *error);
-bool alphazero_resolve(Trainer *trainer, AlphaZeroOptions *options, json_t *given, Error *error);
+extern const AlgorithmConfig alphazero_dialect;
 
-// With `explores` those of self-play, and otherwise those of a match.
+// The search settings of self-play if `explores`, and otherwise those of a match.
 SearchSettings alphazero_search(const AlphaZeroOptions *options, bool explores);
 
 #endif

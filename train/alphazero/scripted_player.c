@@ -13,8 +13,8 @@ bool scripted_player_parse(const char *text, ScriptedPlayerName *name) {
     return !*end && depth >= 1 && depth <= MOST_DEPTH;
 }
 
-// `greedy` takes the best score at once. In a game without scores it wins if it can, and else
-// avoids a move that lets the other win.
+// `greedy` maximises the immediate score. In a game without scores it wins if it can, and else
+// avoids a move that lets the opponent win.
 void scripted_player_plan(ScriptedPlayer *s, const Game *game, ScriptedPlayerName name,
                           int64_t games, Memory *memory) {
     const bool scores = name.greedy && game->env_config->environment->game.scores;

@@ -9,7 +9,7 @@
 #define SCRIPTED_PLAYER_NAMES                                                                      \
     "random, greedy or minimax:DEPTH, with a depth of 1 to " QUOTE(MOST_DEPTH)
 
-// Zeros are `random`.
+// A zeroed struct means `random`.
 typedef struct {
     int32_t depth;
     bool greedy;

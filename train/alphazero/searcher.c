@@ -1,12 +1,14 @@
 #include "train/alphazero/searcher.h"
 
+#include "train/alphazero/network.h"
+
 void encode_boards(const Game *game, const float *observations, const Example *examples,
-                   const BoardPass *pass, Queue *queue) {
+                   const NetPass *pass, Queue *queue) {
     const int32_t cells = extent_pixels(game->board);
     boards_encode_launch(queue, grid_items((int64_t)pass->rows * cells, 3),
                          &(EncodeBoards){game->rules, observations, examples, game->cells,
                                          pass->inputs, cells, game->board.channels,
-                                         pass->net->units->in.channels, pass->bf16});
+                                         net_extent(pass->net, 0).channels, pass->shape.bf16});
 }
 
 static void simulate(void *searcher, Queue *queue) {
@@ -15,7 +17,7 @@ static void simulate(void *searcher, Queue *queue) {
                      queue);
     queue_phase(queue, PHASE_INFERENCE);
     encode_boards(s->game, s->tree_batch.observations, NULL, &s->pass, queue);
-    boardpass_forward(&s->pass, queue);
+    pass_forward(&s->pass, queue);
     tree_batch_simulate(&s->tree_batch, s->pass.rows, queue);
 }
 
@@ -27,7 +29,7 @@ void searcher_run(const Searcher *s, const Position *positions, Streams streams,
 
 void searcher_load(const Searcher *s, const float *parameters, Queue *queue) {
     queue_phase(queue, PHASE_INFERENCE);
-    boardpass_load(&s->pass, parameters, queue);
+    pass_load(&s->pass, parameters, queue);
 }
 
 static const Decision *decide(void *self, const Turn *turn, Queue *queue) {
@@ -37,26 +39,28 @@ static const Decision *decide(void *self, const Turn *turn, Queue *queue) {
 
 Player searcher_as_player(Searcher *s) { return (Player){decide, s}; }
 
-void searcher_plan(Searcher *s, const Game *game, const BoardNet *net, SearchSettings settings,
+void searcher_plan(Searcher *s, const Game *game, const Net *net, SearchSettings settings,
                    int32_t games, Trainer *trainer) {
     s->game = game;
-    s->tree_batch =
-        (TreeBatch){settings, game->rules, .output_stride = boardnet_last(net)->out.channels};
-    s->pass = (BoardPass){net, games, .bf16 = trainer->bf16};
+    s->tree_batch = (TreeBatch){settings, game->rules,
+                                .output_stride = net_extent(net, network_output(net)).channels};
+
     tree_batch_plan(&s->tree_batch, games, &trainer->memory);
-    boardpass_plan(&s->pass, trainer->queue.device, &trainer->memory);
+    pass_plan(&s->pass, net, (PassShape){.steps = 1, .sequences = games, .bf16 = trainer->bf16},
+              trainer->queue.device, &trainer->memory);
 }
 
 void searcher_open(Searcher *s, Trainer *trainer) {
     if (!s->game) return;
-    boardpass_open(&s->pass, &trainer->blas, &trainer->queue);
+    // A failure is recorded in the queue, and reported by the next wait.
+    pass_open(&s->pass, &trainer->blas, NULL, NULL, &trainer->queue, &(Error){0});
     s->tree_batch.rules = s->game->rules;
-    s->tree_batch.outputs = s->pass.outputs;
+    s->tree_batch.outputs = pass_output(&s->pass, network_output(s->pass.net));
     s->pass.idle = s->tree_batch.idle;
     graph_record(&s->search, &trainer->queue, search_calls(&s->tree_batch.settings), simulate, s);
 }
 
 void searcher_close(Searcher *s, Queue *queue) {
     graph_close(&s->search, queue);
-    boardpass_close(&s->pass);
+    pass_close(&s->pass);
 }

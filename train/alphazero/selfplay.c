@@ -3,14 +3,14 @@
 void selfplay_move(const SelfPlay *play, int64_t tick, bool afresh, Queue *queue) {
     const Game *game = play->searcher.game;
     Recording recording = play->recording;
-    const int64_t seats = recording.replay.seats;
+    const int64_t slots = recording.replay.slots;
     recording.streams.tick = tick;
     searcher_run(&play->searcher, recording.positions, recording.streams, afresh, queue);
     queue_phase(queue, PHASE_SIMULATION);
-    replay_record_launch(queue, grid_warps(seats, 50), &recording);
-    game_apply_moves(game, recording.requests, seats, NULL, queue);
-    replay_conclude_launch(queue, grid_items(seats, 10), &recording);
-    game_apply_moves(game, recording.requests, seats, NULL, queue);
+    replay_record_launch(queue, grid_warps(slots, 50), &recording);
+    game_apply_moves(game, recording.requests, slots, NULL, queue);
+    replay_conclude_launch(queue, grid_items(slots, 10), &recording);
+    game_apply_moves(game, recording.requests, slots, NULL, queue);
 }
 
 static int64_t window_length(const Game *game, const AlphaZeroOptions *o) {
@@ -26,22 +26,23 @@ static void persist(Buffer *buffer, const char *name, TensorType type) {
 
 void selfplay_plan(SelfPlay *play, const Game *game, const AlphaZeroOptions *o, Trainer *trainer) {
     Memory *memory = &trainer->memory;
-    const int32_t seats = o->numEps / rank_count(trainer->rank);
-    searcher_plan(&play->searcher, game, &o->net, alphazero_search(o, true), seats, trainer);
+    const int32_t slots = o->numEps / rank_count(trainer->rank);
+    searcher_plan(&play->searcher, game, &o->net, alphazero_search(o, true), slots, trainer);
     Recording *r = &play->recording;
     Replay *replay = &r->replay;
     *r = (Recording){
-        {game->rules, window_length(game, o), .seats = seats},
+        {game->rules, window_length(game, o), .slots = slots},
         .random_plies = o->random_plies,
-        .streams = {(uint64_t)trainer->options.seed, (int64_t)trainer->rank.index * seats, 0}};
-    const double records = (double)replay->length * seats;
-    persist(game_plan_positions(game, &r->positions, seats, memory), "games", TENSOR_U8);
+        .streams = {(uint64_t)trainer->options.seed, (int64_t)trainer->rank.index * slots, 0}};
+    const double records = (double)replay->length * slots;
+    SAVED_STRUCT(Position, 16);
+    persist(game_plan_positions(game, &r->positions, slots, memory), "games", TENSOR_U8);
     persist(game_plan_positions(game, &replay->positions, records, memory), "replay.positions",
             TENSOR_U8);
     persist(MEMORY_ADD(memory, replay->policies, records * game->rules.moves), "replay.policies",
             TENSOR_F32);
     persist(MEMORY_ADD(memory, replay->results, records), "replay.results", TENSOR_F32);
-    MEMORY_ADD(memory, r->requests, seats);
+    MEMORY_ADD(memory, r->requests, slots);
 }
 
 void selfplay_open(SelfPlay *play, PlayTally *tally, Trainer *trainer) {
@@ -51,6 +52,6 @@ void selfplay_open(SelfPlay *play, PlayTally *tally, Trainer *trainer) {
     r->replay.rules = game->rules;
     r->tree_batch = play->searcher.tree_batch;
     r->tally = tally;
-    replay_begin_launch(&trainer->queue, grid_items(r->replay.seats, 20), r);
-    game_apply_moves(game, r->requests, r->replay.seats, NULL, &trainer->queue);
+    replay_begin_launch(&trainer->queue, grid_items(r->replay.slots, 20), r);
+    game_apply_moves(game, r->requests, r->replay.slots, NULL, &trainer->queue);
 }

@@ -1,4 +1,4 @@
-// Games that a network plays against itself without end, and the window of their records.
+// Continuous self-play, and the replay buffer of its records.
 #ifndef TRAIN_ALPHAZERO_SELFPLAY_H
 #define TRAIN_ALPHAZERO_SELFPLAY_H
 
@@ -14,7 +14,7 @@ void selfplay_plan(SelfPlay *play, const Game *game, const AlphaZeroOptions *opt
                    Trainer *trainer);
 // Starts the first games.
 void selfplay_open(SelfPlay *play, PlayTally *tally, Trainer *trainer);
-// One move in every game, which is replaced at once if that ends it.
+// Plays one move in every game. A game that ends is replaced at once.
 void selfplay_move(const SelfPlay *play, int64_t tick, bool afresh, Queue *queue);
 
 #endif

@@ -1,6 +1,8 @@
-// Puts AlphaZero's parts together, and offers them as an Algorithm.
+// Plans and starts AlphaZero's parts, and defines its Algorithm.
+#include <stdio.h>
+
 #include "train/alphazero/alphazero.h"
-#include "train/alphazero/network_file.h"
+#include "train/alphazero/network.h"
 
 static const char *const metric_names[COACH_METRICS] = {
     [COACH_POLICY_LOSS] = "train/loss_pi",
@@ -19,17 +21,6 @@ static const char *const metric_names[COACH_METRICS] = {
     [COACH_ACCEPTED] = "arena/accepted",
     [COACH_ELO] = "arena/elo"};
 
-static bool configure(Trainer *trainer, json_t *given, Error *error) {
-    return alphazero_resolve(trainer, &((AlphaZero *)trainer->state)->options, given, error);
-}
-
-static void scale_for_ranks(json_t *config, int ranks) {
-    json_t *games = json_object_get(config, "numEps"),
-           *batch = json_object_get(config, "batch_size");
-    json_integer_set(games, ranks * json_integer_value(games));
-    json_integer_set(batch, ranks * json_integer_value(batch));
-}
-
 static bool check_sizes(const Trainer *trainer, const AlphaZeroOptions *o, Error *error) {
     const int32_t ranks = rank_count(trainer->rank);
     return trainer_check_share("numEps", o->numEps, ranks, error) &&
@@ -46,11 +37,27 @@ static void plan_coach(Coach *c, const AlphaZeroOptions *o, Trainer *trainer) {
                  o->plies_per_iteration, o->numMCTSSims,     o->lr,
                  o->updateThreshold,     o->rating_interval, o->rating_opponents,
                  .size = o->net.size};
+    SAVED_STRUCT(CoachCounters, 24);
     buffer_persist(MEMORY_ADD(memory, c->counters, 1), "counters", TENSOR_I64);
+    SAVED_STRUCT(CoachStanding, 136);
     buffer_persist(MEMORY_ADD(memory, c->standing, 1), "ratings", TENSOR_F64);
     MEMORY_ADD(memory, c->round, 1)->zeroed = true;
     MEMORY_ADD(memory, c->tallies, rank_count(c->rank))->zeroed = true;
     MEMORY_ADD(memory, c->outcomes, COACH_MATCHES * MATCH_OUTCOMES)->zeroed = true;
+}
+
+// A step is one move. Its cost counts the search's network evaluations, and no learning.
+static void describe_work(const AlphaZeroOptions *o, Trainer *trainer) {
+    const SearchSettings search = alphazero_search(o, true);
+    trainer->parameters = net_count_parameters(&o->net);
+    trainer->work.flop = search_calls(&search) * net_forward_flop(&o->net);
+    trainer->work.simulations = o->numMCTSSims;
+    if (!trainer->queue.device->is_gpu)
+        trainer->work.unbounded = "a CPU's convolutions take fewer products, by Winograd's method";
+    snprintf(trainer->work.text, sizeof trainer->work.text,
+             "Self-play of %d x %.60s, %d simulations a move by %s, a network of %lld parameters",
+             o->numEps, env_display_name(&trainer->env_config).text, o->numMCTSSims,
+             o->mcts == MCTS_GUMBEL ? "Gumbel search" : "PUCT", (long long)trainer->parameters);
 }
 
 static bool plan(Trainer *trainer, Error *error) {
@@ -60,7 +67,7 @@ static bool plan(Trainer *trainer, Error *error) {
     if (!trainer_choose_path(trainer, "it takes no convolutions", error)) return false;
     trainer->fallback_reason = NULL;
     trainer->needs_blas = trainer->queue.device->is_gpu;
-    trainer->parameters = boardnet_parameters(&o->net);
+    describe_work(o, trainer);
     game_plan(&az->game, &trainer->env_config, mode->draws, &trainer->memory);
     if (mode->trains || mode->episodes)
         buffer_persist(MEMORY_ADD(&trainer->memory, az->parameters, o->net.size), "parameters",
@@ -93,9 +100,10 @@ static bool start(Trainer *trainer, Error *error) {
     selfplay_open(&az->selfplay, az->coach.tallies + trainer->rank.index, trainer);
     az_learner_open(&az->learner, &az->selfplay.recording.replay, az->parameters, &az->coach,
                     trainer);
-    trainer->convolutions = az->learner.pass.method;
+    trainer->convolutions = az->learner.pass.convolutions;
     return arena_open(&az->arena, trainer, error) &&
-           network_initialize(weights_of(trainer), (uint64_t)trainer->options.seed, error);
+           net_initialize(&az->options.net, (uint64_t)trainer->options.seed, az->parameters,
+                          &trainer->queue, error);
 }
 
 static void close_parts(Trainer *trainer) {
@@ -104,16 +112,6 @@ static void close_parts(Trainer *trainer) {
     az_learner_close(&az->learner, &trainer->queue);
     arena_close(&az->arena, &trainer->queue);
     arena_close(&az->evaluation, &trainer->queue);
-}
-
-static bool check_state(Trainer *trainer, int64_t most_steps, Error *error) {
-    const Coach *coach = &((const AlphaZero *)trainer->state)->coach;
-    CoachCounters c;
-    return queue_download(&trainer->queue, &c, coach->counters, sizeof c, error) &&
-           ((c.iterations <= MIN(MOST_ITERATIONS, most_steps / trainer->iteration_steps) &&
-             c.ticks == c.iterations * coach->plies) ||
-            FAIL_INPUT(error, "'counters' has %lld plies after %lld iterations, which no run does",
-                       (long long)c.ticks, (long long)c.iterations));
 }
 
 static bool describe_fault(const Trainer *trainer, const Report *report, Error *error) {
@@ -136,19 +134,22 @@ static bool load_policy(Trainer *trainer, const char *path, Error *error) {
     return network_load(weights_of(trainer), path, error);
 }
 
-static const char *const signature_keys[] = {"numIters", "numEps", "numMCTSSims", "mcts", NULL};
-static const struct NestedOptions nested[] = {{0}};
+static void play(Trainer *trainer) {
+    AlphaZero *az = trainer->state;
+    if (!az->bench_moves) searcher_load(&az->selfplay.searcher, az->parameters, &trainer->queue);
+    selfplay_move(&az->selfplay, az->bench_moves++, false, &trainer->queue);
+}
 
-const Algorithm alphazero_algorithm = {
-    .name = "alphazero",
-    .summary =
-        "Self-play with tree search for board games, with the arguments of alpha-zero-general",
-    .state_size = sizeof(AlphaZero),
-    .options = alphazero_options,
-    .nested = nested,
-    .budget_key = "numIters",
-    .signature_keys = signature_keys,
-    .sampling = SAMPLING_NEVER,
+static bool count_played(Trainer *trainer, int64_t *steps, Error *error) {
+    const AlphaZero *az = trainer->state;
+    *steps = az->options.numEps;
+    return game_is_ok(&az->game, &trainer->queue, error);
+}
+
+static const PolicyOps search_ops = {
+    .save = save_policy, .load = load_policy, .evaluate = evaluate};
+
+static const Diagnostics diagnostics = {
     .advice = {[PHASE_SIMULATION] =
                    "a shallower opponent, or a greater rating_interval, spends less on the rules",
                [PHASE_INFERENCE] =
@@ -157,17 +158,21 @@ const Algorithm alphazero_algorithm = {
                [PHASE_LEARNING] =
                    "fewer epochs make fewer updates, and a greater batch_size larger ones",
                [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
-    .translate = alphazero_translate,
-    .configure = configure,
-    .scale_for_ranks = scale_for_ranks,
+    .play = play,
+    .count_played = count_played};
+
+const Algorithm alphazero_algorithm = {
+    .name = "alphazero",
+    .summary =
+        "Self-play with tree search for board games, with the arguments of alpha-zero-general",
+    .accepts = TWO_PLAYERS,
+    .state_size = sizeof(AlphaZero),
+    .config = &alphazero_dialect,
+    .policy = &search_ops,
+    .diagnostics = &diagnostics,
     .plan = plan,
     .start = start,
-    .close = close_parts,
+    .restore = alphazero_restore,
     .iterate = alphazero_iterate,
-    .refresh = alphazero_refresh,
-    .check_state = check_state,
     .describe_fault = describe_fault,
-    .evaluate = evaluate,
-    .save_policy = save_policy,
-    .load_policy = load_policy,
-    .config_from_policy = network_config_from_policy};
+    .close = close_parts};

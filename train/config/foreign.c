@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *names, *meaning; // the first is a regular expression
+    const char *names, *meaning; // `names` is a regular expression
 } Known;
 
 static const Known settings[] = {

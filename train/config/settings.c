@@ -18,17 +18,17 @@ bool settings_assign(json_t *config, Assignments assignments, Error *error) {
     Error ignored;
     const Algorithm *algorithm = algorithm_of(config, &ignored);
     // Assignments replace what the source said, but not each other.
-    for (int i = 0; algorithm && algorithm->before_override && i < assignments.count; i++) {
+    for (int i = 0; algorithm && algorithm->config->before_override && i < assignments.count; i++) {
         char key[64];
         snprintf(key, sizeof key, "%.*s", (int)strcspn(assignments.items[i], "= "),
                  assignments.items[i]);
-        algorithm->before_override(config, key);
+        algorithm->config->before_override(config, key);
     }
     json_t *env = json_incref(json_object_get(config, "env"));
     bool ok = true;
     for (int i = 0; ok && i < assignments.count; i++) {
         const char *item = assignments.items[i];
-        // Each range of a search is a whole, and another environment has other options.
+        // A search range is replaced, not merged. So are the options if the environment changes.
         bool moved = env && !json_equal(env, json_object_get(config, "env"));
         int depth = strncmp(item, "search", 6) == 0                  ? 1
                     : moved && strncmp(item, "env_kwargs=", 11) == 0 ? 0
@@ -42,7 +42,7 @@ bool settings_assign(json_t *config, Assignments assignments, Error *error) {
     return ok;
 }
 
-// The whole of any other file counts.
+// Picks an entry of an RL Zoo file. Any other file is used whole.
 static json_t *choose_settings(json_t *file, json_t *faults, const char *path,
                                Assignments assignments, Error *error) {
     const char *fault = json_string_value(json_object_iter_value(json_object_iter(faults)));
@@ -63,7 +63,7 @@ static json_t *choose_settings(json_t *file, json_t *faults, const char *path,
 static json_t *load_file(const char *path, Assignments assignments, Error *error) {
     json_t *faults = json_object(), *file = config_read_entries(path, faults, error);
     json_t *config = file ? choose_settings(file, faults, path, assignments, error) : NULL;
-    // A name's ending only explains a failure.
+    // The file's extension is checked only to explain a failure.
     if (!file && file_is_regular(path)) foreign_check_settings(path, error);
     json_decref(faults);
     json_decref(file);
@@ -71,7 +71,7 @@ static json_t *load_file(const char *path, Assignments assignments, Error *error
     config_expand_home(config);
     env_anchor(config, path_folder(path).text);
     if (ok && trust_is_saved(path_from(".", path_folder(path).text).text)) {
-        // The user's own files may lie there too.
+        // Only a run's own files are upgraded: the user's may be in the same folder.
         if (!strcmp(path_name(path), FILE_CONFIG) || !strcmp(path_name(path), FILE_BEST_CONFIG))
             upgrade_settings(config);
         ok = env_check_trust(config, error);
@@ -141,14 +141,15 @@ static bool check_depth(const char *key, const Algorithm *algorithm, const Regis
                 check_place(key, "env_kwargs", env_preprocess_option(entry->environment), error) &&
                 check_place(key, "env_kwargs.preprocess", env_preprocess_steps(entry->environment),
                             error)));
-    for (const struct NestedOptions *nested = algorithm->nested; ok && nested->key; nested++)
+    for (const struct NestedOptions *nested = algorithm->config->nested;
+         ok && nested && nested->key; nested++)
         ok = check_place(key, nested->key, nested->options, error);
     return ok;
 }
 
 static bool check_owner(const char *key, const Algorithm *own, Error *error) {
     for (const Algorithm *const *other = algorithms; *other; other++)
-        if (options_have((*other)->options, key))
+        if (options_have((*other)->config->options, key))
             return FAIL_INPUT(error,
                               "unknown key '%s'; it belongs to algo=%s, and the other settings "
                               "choose %s, whose keys `hotloop list %s` shows",
@@ -164,7 +165,8 @@ static bool check_keys(const json_t *config, const Algorithm *algorithm, const R
     Error later;
     json_t *value;
     json_object_foreach ((json_t *)config, key, value) {
-        if (options_have(run_options, key) || options_have(algorithm->options, key)) continue;
+        if (options_have(run_options, key) || options_have(algorithm->config->options, key))
+            continue;
         if (!check_depth(key, algorithm, entry, placed ? error : &later)) placed = false;
         else if (!check_owner(key, algorithm, error) || !foreign_check_key(key, error))
             return false;

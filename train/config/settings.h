@@ -18,8 +18,8 @@ json_t *settings_load(const char *source, Assignments assignments, Error *error)
 json_t *settings_sample(const char *name, Error *error);
 bool settings_assign(json_t *config, Assignments assignments, Error *error);
 
-// Finds the faults that would otherwise be reported as a lesser one: an environment that we lack,
-// and a key that belongs inside another.
+// Finds errors that would otherwise get a less helpful message: an environment that we lack, and a
+// key that belongs inside another.
 bool settings_check_outline(const json_t *config, Error *error);
 
 #endif

@@ -17,7 +17,7 @@ bool zoo_has_entries(json_t *file) {
         if (!json_is_object(value) && !json_is_null(value)) return false;
         if (options_have(run_options, first)) return false;
         for (int i = 0; algorithms[i]; i++)
-            if (options_have(algorithms[i]->options, first)) return false;
+            if (options_have(algorithms[i]->config->options, first)) return false;
     }
     return json_object_size(file) > 0;
 }
@@ -41,7 +41,7 @@ static bool check_choice(const char *env, const char *key, json_t *file, const c
                           "%s has an entry for each environment ('%.100s' is the first); choose "
                           "one, as in env=CartPole-v1",
                           path, json_object_iter_key(json_object_iter(file)));
-    // An environment that we lack is refused later, as that.
+    // An environment that we lack is refused later, with its own message.
     return key || !env_is_known(env) ||
            FAIL_INPUT(error, "%s has no entry for '%.100s', and no 'default'", path, env);
 }

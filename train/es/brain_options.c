@@ -1,3 +1,4 @@
+// The option tables of every type of brain. "Upstream" is NeuroEvolution-CTRNN.
 #include "train/es/brain_options.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@
 const HlOption brain_options[] = {
     OPTION_TREE("type", "null",
                 "CTRNN, CNN_CTRNN, FeedForward, LSTM or ConcatenatedBrain_LSTM; null is the first, "
-                "or for pictures the second. FeedForward and LSTM may end in _NumPy or _PyTorch."),
+                "or for images the second. FeedForward and LSTM may end in _NumPy or _PyTorch."),
     HL_OPTION(BrainPart, BOOL, use_bias, "true", 0, 0, "Gives each unit a bias; never a CNN's"),
     HL_OPTION(BrainPart, BOOL, normalize_input, "false", 0, 0,
               "Rescales each bounded input, except in a CNN and in FeedForward_NumPy"),

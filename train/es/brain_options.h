@@ -29,7 +29,7 @@ typedef struct {
     int32_t size, features, stride, pool, pool_stride;
 } ConvolutionOptions;
 
-// A brain, or one inside it. Each kind sets only its own fields.
+// A whole brain, or a part of one. Each kind sets only its own fields.
 typedef struct {
     BrainKind kind;
     bool use_bias, normalize_input;
@@ -59,7 +59,7 @@ extern const HlOption brain_options[], ctrnn_options[], cnn_ctrnn_options[], cnn
 // Returns the mapping resolved, or NULL. `images` makes CNN_CTRNN the default type.
 json_t *brain_resolve(BrainOptions *options, const json_t *given, bool images, Error *error);
 
-// The EpisodeJobs.action_gain that stretches its outputs over these bounds, or 0 if none is needed.
+// The EpisodeJobs.action_gain that maps the brain's outputs onto these bounds; 0 if none is needed.
 float brain_action_gain(const BrainOptions *options, const HlActionSpace *space);
 
 #endif

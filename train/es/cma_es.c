@@ -47,12 +47,12 @@ static CmaRates choose_rates(double n, int32_t mu, bool diagonal) {
         squares += weight * weight;
     }
     double mass = MAX(1, r.weight_sum * r.weight_sum / squares);
-    double haste = diagonal ? (n + 2) / 3 : 1; // a diagonal has less to learn
+    double speedup = diagonal ? (n + 2) / 3 : 1; // a diagonal has less to learn
     r.mu_effective = mass;
     r.cc = 4 / (n + 4);
     r.cs = (mass + 2) / (n + mass + 3);
-    r.c1 = haste * 2 / ((n + 1.3) * (n + 1.3) + mass);
-    r.cmu = MIN(1 - r.c1, haste * 2 * (mass - 2 + 1 / mass) / ((n + 2) * (n + 2) + mass));
+    r.c1 = speedup * 2 / ((n + 1.3) * (n + 1.3) + mass);
+    r.cmu = MIN(1 - r.c1, speedup * 2 * (mass - 2 + 1 / mass) / ((n + 2) * (n + 2) + mass));
     r.damping = 1 + 2 * MAX(0, sqrt((mass - 1) / (n + 1)) - 1) + r.cs;
     r.expected_norm = sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n));
     r.stall_norm = (1.4 + 2 / (n + 1)) * r.expected_norm;
@@ -102,6 +102,7 @@ static bool cma_es_plan(EsOptimizer *optimizer, Memory *memory, const Device *de
 
     MEMORY_ADD(memory, cma->genomes, options->population_size * optimizer->population.stride)
         ->zeroed = true;
+    SAVED_STRUCT(CmaStep, 16);
     buffer_persist(MEMORY_ADD(memory, cma->step, 1), "cma.step", TENSOR_F64);
     buffer_persist(MEMORY_ADD(memory, cma->mean, padded), "cma.mean", TENSOR_F64);
     buffer_persist(MEMORY_ADD(memory, cma->sigma_path, genes), "cma.sigma_path", TENSOR_F64);

@@ -1,6 +1,6 @@
 // One generation. The host only queues it, unless the population plays in lockstep.
 //
-// Each rank plays its share of the members. All else is done by every rank alike.
+// Each rank plays its own part of the population. Every rank repeats all the other work.
 #include "train/es/es.h"
 
 void es_iterate(Trainer *trainer) {
@@ -31,7 +31,7 @@ void es_conclude(void *context, Queue *queue) {
     statistics_report(es->statistics, queue);
 }
 
-// Its members and its vacancies hold each row once.
+// Whether a loaded hall is valid: its entries, vacant ones included, own each row exactly once.
 static bool is_hall(const HallOfFame *hall, int64_t count, const HallEntry *members) {
     bool held[HALL_MAX_CAPACITY + 1] = {0};
     for (const HallEntry *member = members; member < members + hall_rows(hall); member++) {
@@ -41,7 +41,7 @@ static bool is_hall(const HallOfFame *hall, int64_t count, const HallEntry *memb
     return count >= 0 && count <= hall->capacity;
 }
 
-bool es_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
+static bool check_state(Trainer *trainer, Error *error) {
     const Generation *g = &((const Es *)trainer->state)->generation;
     Queue *queue = &trainer->queue;
     HallEntry members[HALL_MAX_CAPACITY + 1];
@@ -52,7 +52,7 @@ bool es_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
         !queue_download(queue, &count, g->hall.count, sizeof count, error) ||
         !queue_download(queue, &summary, g->summary, sizeof summary, error))
         return false;
-    if (summary.all_steps < 0 || summary.all_steps > most_steps)
+    if (summary.all_steps < 0 || summary.all_steps > MOST_COUNT)
         return FAIL_INPUT(error, "'summary' counts %lld steps, which no run does",
                           (long long)summary.all_steps);
     return is_hall(&g->hall, count, members) ||
@@ -60,9 +60,11 @@ bool es_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
                       g->hall.capacity);
 }
 
-void es_refresh(Trainer *trainer) {
+bool es_restore(Trainer *trainer, StartKind from, Error *error) {
     const Es *es = trainer->state;
+    if (from == FROM_CHECKPOINT && !check_state(trainer, error)) return false;
     generation_report_launch(&trainer->queue, grid_items(1, 1), &es->generation);
+    return true;
 }
 
 void es_play_policy(Trainer *trainer, uint64_t seed) {

@@ -12,7 +12,7 @@ typedef struct {
     EsOptimizer optimizer;
     PopulationEvaluator evaluator;  // of the population
     PopulationEvaluator evaluation; // of the policy
-    float *policy;                  // on the device: the search's, if there is one
+    float *policy;                  // on the device: the optimiser's, if there is one
     Generation generation;
     Ranks *ranks;
     const Statistics *statistics;
@@ -28,14 +28,29 @@ static inline int64_t es_episodes(const Es *es) {
 }
 
 void es_iterate(Trainer *trainer);
-void es_refresh(Trainer *trainer);
-// Refuses, as bad input, a state from a checkpoint that no run could have saved.
-bool es_check_state(Trainer *trainer, int64_t most_steps, Error *error);
+bool es_restore(Trainer *trainer, StartKind from, Error *error);
 // The two graphs of a generation.
 void es_begin(void *context, Queue *queue);
 void es_conclude(void *context, Queue *queue);
 // Queues the episodes of an evaluation.
 void es_play_policy(Trainer *trainer, uint64_t seed);
+
+extern const SelfCheck es_checks[];
+
+// A saved brain that acts for the library, in runner.c.
+typedef struct {
+    BrainOptions options;
+    GenomeLayout genome_layout;
+    Lockstep lockstep;
+    Grid grid;
+    float *genome; // on the host, as are the next two
+    RngKey *rng_keys;
+    EnvSlot *slots; // at step 0 until the first call
+} BrainRunner;
+
+bool es_open_runner(PolicyRunner *runner, const Safetensors *file, const char *path, Error *error);
+bool es_act(PolicyRunner *runner, const bool *starts, bool sampled, Error *error);
+void es_close_runner(PolicyRunner *runner);
 
 // The files, in genome_file.c.
 bool es_save_policy(Trainer *trainer, const char *path, Error *error);

@@ -1,11 +1,12 @@
+// Chooses among a team per episode, the low-rank kernel and lockstep, and plans and runs each.
 #include "train/es/evaluator.h"
 
 #include "kernels/evolve/low_rank_tile.h"
 
-// Each lane of a shared network keeps a copy of its environment.
+// The largest instance for the low-rank kernel, in which each lane keeps a copy of its own.
 enum { LOW_RANK_INSTANCE_BYTES = 4096 };
 
-// Seats in lockstep: enough to fill the device, unless their brains would take too much memory.
+// Slots in lockstep: enough to fill the device, unless their brains would take too much memory.
 enum { CPU_SLOTS = 256, SLOTS_PER_PROCESSOR = 256, STEPS_BETWEEN_POLLS = 16 };
 #define SLOT_BYTES_IN_ALL 0x1p30
 
@@ -19,7 +20,7 @@ static int32_t take_bytes(int64_t *taken, int64_t bytes) {
     return (int32_t)MIN(first, INT32_MAX);
 }
 
-// Gives the bytes of scratch memory in all.
+// Sets the offsets of a team's arrays, and returns the bytes of scratch memory in all.
 static int64_t lay_out_team_episodes(TeamEpisodes *a, const EnvConfig *env_config,
                                      const Brain *brain, const Population *population) {
     int64_t taken = TEAM_SUM_SCRATCH;
@@ -46,7 +47,7 @@ const char *population_evaluator_fallback_reason(const Trainer *trainer,
         return "episodes have no limit, such as episode_runner.max_steps_per_run";
     if (kernels->start->teams && kernels->lanes < 32)
         return "the environment's team is less than a warp";
-    if (genome_layout->brain.pixels && !env_config->obs.bytes) return "the pictures are not bytes";
+    if (genome_layout->brain.pixels && !env_config->obs.bytes) return "the images are not bytes";
     if (lay_out_team_episodes(&layout, env_config, &genome_layout->brain, &jobs->population) >
         trainer->queue.device->scratch_per_team)
         return "the brain does not fit in a team's scratch memory";
@@ -66,7 +67,7 @@ static int64_t step_cost(const Brain *brain) {
     return 100 + brain->weight_floats / 8 + 8 * (int64_t)brain->pixels;
 }
 
-// The registers of a multiprocessor hold two of the widest teams. Narrower ones, where more of them
+// The registers of a multiprocessor hold two of the widest teams. Narrower teams, if more of them
 // fit its scratch memory, hide more of the time in which one lane steps the environment.
 static int32_t lanes_for_heavy(const Device *device, int64_t jobs, int64_t scratch) {
     int64_t teams = MIN(device->scratch_per_processor / (scratch + TEAM_OVERHEAD_BYTES),
@@ -93,9 +94,9 @@ static LowRankEpisodes low_rank_arguments(const PopulationEvaluator *p) {
 
 static bool allows_low_rank(const Trainer *trainer, const GenomeLayout *genome_layout,
                             const Population *population, bool trains) {
-    bool shares = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !trains;
+    bool one_network = population->noise == NOISE_LOW_RANK ? population->rank == 1 : !trains;
     const Environment *environment = trainer->env_config.environment;
-    if ((trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer)) || !shares ||
+    if ((trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer)) || !one_network ||
         !environment->kernels.low_rank || environment->instance_size > LOW_RANK_INSTANCE_BYTES ||
         genome_layout->brain.layer_count != LOW_RANK_LAYERS)
         return false;
@@ -108,7 +109,7 @@ static bool allows_low_rank(const Trainer *trainer, const GenomeLayout *genome_l
     return true;
 }
 
-// Members of a shared network keep their places in their warps, and so their sums keep their order.
+// The low-rank kernel's members must keep their lanes, so that their sums keep their order.
 int32_t population_evaluator_granule(const Trainer *trainer, const GenomeLayout *genome_layout,
                                      const Population *population) {
     return trainer->queue.device->is_gpu &&
@@ -127,17 +128,17 @@ static void plan_low_rank(PopulationEvaluator *p, const Trainer *trainer) {
             (int32_t)(sizeof(LowRankTile) + TILE_SLOTS * environment->instance_size), 1000000);
         return;
     }
-    // Few warps spread over the multiprocessors, rather than share one.
+    // If there are few warps, spread them over the multiprocessors.
     int64_t count = low_rank_warp_count(&p->jobs);
-    int32_t room = (device->scratch_per_team - low_rank_bytes(&a)) / low_rank_warp_bytes(&a);
+    int32_t most_warps = (device->scratch_per_team - low_rank_bytes(&a)) / low_rank_warp_bytes(&a);
     int32_t warps =
-        (int32_t)MIN(DIVIDE_UP(count, 2 * device->processors), MIN(room, LOW_RANK_WARPS));
+        (int32_t)MIN(DIVIDE_UP(count, 2 * device->processors), MIN(most_warps, LOW_RANK_WARPS));
     p->grid = grid_teams(DIVIDE_UP(count, MAX(warps, 1)), 32 * warps,
                          low_rank_bytes(&a) + warps * low_rank_warp_bytes(&a), 0);
 }
 
-// The bytes of a slot's work, or 0 if they fit in a team's scratch memory.
-static int64_t far_work_bytes(const EpisodeJobs *jobs, const Device *device) {
+// The bytes of global memory for a slot's `work`, or 0 if it fits in a team's scratch memory.
+static int64_t global_work_bytes(const EpisodeJobs *jobs, const Device *device) {
     int64_t work = ROUND_UP(work_bytes(&jobs->brain, &jobs->population), 64);
     return TEAM_SUM_SCRATCH + work <= device->scratch_per_team ? 0 : work;
 }
@@ -146,14 +147,14 @@ Grid population_evaluator_plan_slots(Lockstep *l, const EpisodeJobs *jobs, int64
                                      const Device *device, Memory *memory) {
     const Brain *brain = &jobs->brain;
     int64_t work = ROUND_UP(work_bytes(brain, &jobs->population), 64);
-    int64_t far = far_work_bytes(jobs, device);
+    int64_t global_bytes = global_work_bytes(jobs, device);
     MEMORY_ADD(memory, l->slots, slots);
     MEMORY_ADD(memory, l->tally, 1);
     MEMORY_ADD(memory, l->weights, slots * brain->weight_floats);
     MEMORY_ADD(memory, l->states, slots * brain->state_floats);
     l->work_floats = work / 4;
-    MEMORY_ADD(memory, l->work, far ? slots * l->work_floats : 0)->zeroed = true;
-    return grid_teams(slots, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + work - far),
+    MEMORY_ADD(memory, l->work, global_bytes ? slots * l->work_floats : 0)->zeroed = true;
+    return grid_teams(slots, lanes_for(brain), (int32_t)(TEAM_SUM_SCRATCH + work - global_bytes),
                       step_cost(brain));
 }
 
@@ -164,7 +165,7 @@ static void plan_lockstep(PopulationEvaluator *p, Trainer *trainer, bool draws) 
     Brain *brain = &p->jobs.brain;
     double each = 4.0 * (brain->weight_floats + brain->state_floats + env_config->obs.words) +
                   (double)env_config->environment->instance_size +
-                  (double)far_work_bytes(&p->jobs, device);
+                  (double)global_work_bytes(&p->jobs, device);
     int64_t most = draws            ? 1
                    : device->is_gpu ? SLOTS_PER_PROCESSOR * device->processors
                                     : CPU_SLOTS;
@@ -265,12 +266,12 @@ void population_evaluator_finish(PopulationEvaluator *p, Trainer *trainer) {
     Queue *queue = &trainer->queue;
     int64_t lag = queue->device->is_gpu;
     queue_phase(queue, PHASE_IDLE);
-    for (int64_t look = 0; p->form == PLAY_LOCKSTEP && !trainer_abandons(trainer); look++) {
+    for (int64_t poll = 0; p->form == PLAY_LOCKSTEP && !trainer_abandons(trainer); poll++) {
         graph_run(&p->steps, queue);
-        readback_post(&p->tallies[look % 2], queue, p->lockstep.tally);
-        if (look < lag) continue;
+        readback_post(&p->tallies[poll % 2], queue, p->lockstep.tally);
+        if (poll < lag) continue;
         Error stuck;
-        const JobCounts *tally = readback_read(&p->tallies[(look - lag) % 2], queue, &stuck);
+        const JobCounts *tally = readback_read(&p->tallies[(poll - lag) % 2], queue, &stuck);
         if (!tally || tally->finished == (uint64_t)p->jobs.count) return;
     }
 }

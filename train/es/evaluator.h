@@ -1,4 +1,4 @@
-// Plays a population's trials, in the quickest form that the brain and the environment allow.
+// Plays a population's episode jobs, in the quickest form that the brain and the environment allow.
 #ifndef TRAIN_ES_EVALUATOR_H
 #define TRAIN_ES_EVALUATOR_H
 
@@ -9,7 +9,7 @@
 
 typedef enum {
     PLAY_TEAM,     // a team for each episode
-    PLAY_LOW_RANK, // a lane for each episode, and one network for them all
+    PLAY_LOW_RANK, // a lane for each episode, and one set of weights for them all
     PLAY_LOCKSTEP  // a batch of environments that step together
 } PlayForm;
 
@@ -30,25 +30,25 @@ typedef struct {
 const char *population_evaluator_fallback_reason(const Trainer *trainer,
                                                  const GenomeLayout *genome_layout,
                                                  const EpisodeJobs *jobs);
-// A share of the population must start at a multiple of this many members.
+// A rank's part of the population must start at a multiple of this many members.
 int32_t population_evaluator_granule(const Trainer *trainer, const GenomeLayout *genome_layout,
                                      const Population *population);
-// Follows the trainer's path and precision. With `draws`, there is one slot and an image of it.
+// Follows the trainer's path and precision. With `draws`, it plans one slot and an image to render.
 void population_evaluator_plan(PopulationEvaluator *evaluator, Trainer *trainer,
                                const GenomeLayout *genome_layout, bool draws);
-// Declares the brains of so many slots in lockstep, and gives the grid in which they think.
+// Declares the brains of `slots` lockstep slots, and returns the grid for lockstep_forward.
 Grid population_evaluator_plan_slots(Lockstep *lockstep, const EpisodeJobs *jobs, int64_t slots,
                                      const Device *device, Memory *memory);
 // After the plan is committed and the population is complete.
 bool population_evaluator_open(PopulationEvaluator *evaluator, Queue *queue, Error *error);
 void population_evaluator_close(PopulationEvaluator *evaluator, Queue *queue);
 
-// The first only queues work. The second finishes what needs the host's watch, which only lockstep
-// does. The results are then queued to be in trials.episodes.
+// `begin` only queues work. `finish` drives lockstep's steps from the host until every job has
+// ended; other forms need none. The queued work leaves the results in jobs.episodes.
 void population_evaluator_begin(const PopulationEvaluator *evaluator, Queue *queue);
 void population_evaluator_finish(PopulationEvaluator *evaluator, Trainer *trainer);
 
-// Plays the trials one after another, and shows every state.
+// Plays the jobs one after another, and sends every frame to the sink.
 bool population_evaluator_show(PopulationEvaluator *evaluator, Queue *queue,
                                const FrameSink *frame_sink, Error *error);
 

@@ -1,5 +1,5 @@
-// What the parts of a blueprint are drawn with. Everything is drawn twice: first with no arrays,
-// only to count, and then into arrays of the size that was found.
+// Builds the parts of a genome layout. Every part is built twice: first with no arrays, only to
+// count, and then into arrays of the size that was found.
 #ifndef TRAIN_ES_GENOME_BUILDER_H
 #define TRAIN_ES_GENOME_BUILDER_H
 
@@ -15,15 +15,15 @@ typedef struct {
     Error *error;
 } GenomeBuilder;
 
-// Takes floats or words from one of the counts above, and gives the first. Each starts a cache
-// line.
+// Reserves `count` floats or words from one of the builder's totals, aligned to a cache line, and
+// returns their offset.
 static inline int32_t builder_take(int64_t *taken, int64_t count) {
     int64_t first = *taken;
     *taken += ROUND_UP(count, 16);
     return (int32_t)first;
 }
 
-// Factors for the rows of a matrix, and for its columns and the one of its biases.
+// Reserves noise factors for a matrix's rows, its columns, and its column of biases.
 static inline GeneFactors builder_factors(GenomeBuilder *d, int32_t rows, int32_t columns) {
     GeneFactors first = {(int32_t)d->factors, (int32_t)(d->factors + rows)};
     d->factors += (int64_t)rows + columns + 1;
@@ -32,13 +32,13 @@ static inline GeneFactors builder_factors(GenomeBuilder *d, int32_t rows, int32_
 
 // Appends the gene at (row, column) of the matrix whose first factors are given.
 static inline void builder_gene(GenomeBuilder *d, int32_t place, GeneFactors first, int32_t row,
-                                int32_t column, float initial_params) {
+                                int32_t column, float initial_value) {
     GenomeLayout *b = d->genome_layout;
     int64_t gene = d->genes++;
     if (!b->places) return;
     b->places[gene] = place;
     b->factors[gene] = (GeneFactors){first.row + row, first.column + column};
-    b->initial_params[gene] = initial_params;
+    b->initial_params[gene] = initial_value;
 }
 
 static inline float builder_weight(GenomeBuilder *d, int32_t inputs) {
@@ -49,13 +49,13 @@ static inline void builder_set_table(GenomeBuilder *d, int32_t at, int32_t value
     if (d->genome_layout->tables) d->genome_layout->tables[at] = value;
 }
 
-// Refuses the brain if it has no room for so many more entries, masked or not.
+// Refuses the brain if `entries` more weights, counted before masks, would exceed its limits.
 static inline bool builder_has_room(const GenomeBuilder *d, double entries) {
     return (d->genes <= BRAIN_MAX_GENES &&
             entries + (double)(d->weights + d->work) <= BRAIN_MAX_ENTRIES) ||
            FAIL_INPUT(d->error,
                       "brain is too large: it can have %d genes, and %d weights and activations "
-                      "before masks; use fewer neurons or channels, a mask, or a smaller picture",
+                      "before masks; use fewer neurons or channels, a mask, or a smaller image",
                       BRAIN_MAX_GENES, BRAIN_MAX_ENTRIES);
 }
 

@@ -1,6 +1,7 @@
+// Lays out a brain's convolutions: their planes, weights, tap offsets and pooling bands.
 #include "train/es/genome_builder.h"
 
-// A band of this many outputs is one pass for a GPU's team, and stays in a core's first cache.
+// A band of this many outputs is one pass for a GPU's team, and stays in a core's L1 cache.
 enum { BAND_OUTPUTS = 4 * CONV_PADDING };
 
 typedef struct {
@@ -64,7 +65,7 @@ static void builder_band(GenomeBuilder *d, BrainConvolution *c) {
     int32_t rows = (BAND_OUTPUTS / c->pitch - c->pool) / c->pool_stride + 1;
     c->band_rows = MIN(MAX(rows, 1), c->pooled_height);
     int32_t outputs = ((c->band_rows - 1) * c->pool_stride + c->pool) * c->pitch;
-    // One more puts the channels that neighbouring lanes pool into different banks.
+    // One extra float puts the channels that neighbouring lanes pool into different banks.
     c->band_floats = ROUND_UP(outputs, CONV_PADDING) + d->for_gpu;
     c->windows = builder_take(&d->tables, (int64_t)c->band_rows * c->pooled_width);
     for (int32_t i = 0; i < c->band_rows * c->pooled_width; i++)
@@ -76,9 +77,9 @@ bool builder_convolutions(GenomeBuilder *d, const BrainPart *cnn, const EnvConfi
     Brain *brain = d->brain;
     const int32_t *shape = env_config->spec.observation_shape;
     if (!shape[1])
-        return FAIL_INPUT(
-            d->error, "brain.type CNN_CTRNN needs pictures, and %s observes a vector; use CTRNN",
-            env_config->registration->id);
+        return FAIL_INPUT(d->error,
+                          "brain.type CNN_CTRNN needs images, and %s observes a vector; use CTRNN",
+                          env_config->registration->id);
     MapShape image = {shape[0], shape[1], MAX(shape[2], 1)};
     brain->pixels = image.height * image.width;
     brain->channels = image.channels;

@@ -29,7 +29,7 @@ static json_t *describe(Format format, const Trainer *trainer) {
     return metadata;
 }
 
-// `tensors` has room for the masks, which tell a reader what each gene is.
+// Appends the masks to `tensors`, which must have space for them. They tell what each gene is.
 static bool write_with_masks(const Trainer *trainer, Format format, Tensor *tensors, int count,
                              const char *path, Error *error) {
     static const char *const names[] = {"v_mask", "w_mask", "t_mask"};
@@ -122,7 +122,7 @@ bool es_save_records(Trainer *trainer, const char *folder, bool chooses_best, Er
     return ok;
 }
 
-// Takes out of a brain's settings those that change no gene's meaning.
+// Removes from a brain's settings those that change no gene's meaning.
 static json_t *keep_shape(json_t *brain) {
     static const char *const free_keys[] = {
         "delta_t",         "parameter_perturbations", "clipping_range_min", "clipping_range_max",
@@ -155,7 +155,7 @@ bool genome_scales_actions(const Safetensors *file) {
     return safetensors_metadata(file, "scale_actions") != NULL;
 }
 
-// A bare genome follows the settings.
+// A genome file without a `network` in its metadata accepts any setting.
 static bool check_actions(const Es *es, const Safetensors *file, const char *path, Error *error) {
     bool scales = genome_scales_actions(file);
     return !safetensors_metadata(file, "network") || scales == (es->options.action_gain > 0) ||

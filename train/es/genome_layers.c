@@ -1,4 +1,4 @@
-// The layers, with their genes in upstream's order.
+// Lays out dense, LSTM and CTRNN layers, with their genes in upstream's order.
 #include <stdlib.h>
 
 #include "kernels/device/vector.h"
@@ -28,7 +28,7 @@ static MatrixBuilder open_matrix(GenomeBuilder *d, Matrix *m, const BrainLayer *
     return (MatrixBuilder){m, rows, columns, layer->pitch, builder_factors(d, rows, columns)};
 }
 
-// Gives the weight's place.
+// Returns the weight's offset in Brain's weights.
 static int32_t add_weight(GenomeBuilder *d, const MatrixBuilder *s, int32_t row, int32_t column,
                           int32_t entry) {
     const Matrix *m = s->matrix;
@@ -45,18 +45,18 @@ static void add_bias(GenomeBuilder *d, const MatrixBuilder *s, int32_t row) {
 
 static MatrixBuilder add_dense(GenomeBuilder *d, Matrix *m, const BrainLayer *layer, int32_t rows,
                                int32_t columns) {
-    MatrixBuilder entries = open_matrix(d, m, layer, rows, columns, columns, false);
+    MatrixBuilder builder = open_matrix(d, m, layer, rows, columns, columns, false);
     for (int32_t row = 0; row < rows; row++)
         for (int32_t column = 0; column < columns; column++)
-            add_weight(d, &entries, row, column, column);
-    return entries;
+            add_weight(d, &builder, row, column, column);
+    return builder;
 }
 
-static void add_biases(GenomeBuilder *d, const MatrixBuilder *entries) {
-    for (int32_t row = 0; row < entries->rows; row++) add_bias(d, entries, row);
+static void add_biases(GenomeBuilder *d, const MatrixBuilder *builder) {
+    for (int32_t row = 0; row < builder->rows; row++) add_bias(d, builder, row);
 }
 
-// NULL if there is no room for it.
+// NULL if the brain would be too large.
 static BrainLayer *add_layer(GenomeBuilder *d, LayerKind kind, int32_t activation, int32_t size) {
     static const int32_t vectors[] = {1, LSTM_VECTORS, CTRNN_VECTORS};
     int32_t rows = kind == LAYER_LSTM ? 4 * size : size, width = d->for_gpu ? 1 : VECTOR_WIDTH;
@@ -73,20 +73,20 @@ static BrainLayer *add_layer(GenomeBuilder *d, LayerKind kind, int32_t activatio
 
 // All the matrices, then all the biases.
 bool builder_feed_forward(GenomeBuilder *d, const BrainPart *part, int32_t outputs) {
-    MatrixBuilder sheets[BRAIN_MAX_DEPTH + 1];
+    MatrixBuilder matrices[BRAIN_MAX_DEPTH + 1];
     GenomeLayer *genes = d->genome_layout->dense + d->brain->layer_count;
     for (int32_t i = 0; i <= part->depth; i++) {
         int32_t size = i < part->depth ? part->widths[i] : outputs, first = (int32_t)d->genes;
         BrainLayer *layer = add_layer(d, LAYER_DENSE, part->activation, size);
         if (!layer) return false;
-        sheets[i] = add_dense(d, &layer->input, layer, size, d->inputs);
+        matrices[i] = add_dense(d, &layer->input, layer, size, d->inputs);
         genes[i] = (GenomeLayer){
-            d->inputs, size, first, -1, sheets[i].factors.row, sheets[i].factors.column};
+            d->inputs, size, first, -1, matrices[i].factors.row, matrices[i].factors.column};
         d->inputs = size;
     }
     for (int32_t i = 0; part->use_bias && i <= part->depth; i++) {
         genes[i].biases = (int32_t)d->genes;
-        add_biases(d, &sheets[i]);
+        add_biases(d, &matrices[i]);
     }
     return true;
 }
@@ -127,7 +127,7 @@ static bool add_masked(GenomeBuilder *d, Matrix *m, const BrainLayer *layer, con
     if (!counts) return FAIL_RUNTIME(d->error, "out of memory");
 
     bool transposed = matrix == MATRIX_T;
-    MatrixBuilder entries =
+    MatrixBuilder builder =
         open_matrix(d, m, layer, layer->size, transposed ? mask->rows : columns,
                     count_entries(mask, transposed, counts), mask->present != NULL);
     int64_t first = d->genes;
@@ -135,11 +135,11 @@ static bool add_masked(GenomeBuilder *d, Matrix *m, const BrainLayer *layer, con
         for (int32_t c = 0; c < columns; c++) {
             if (!mask_has(mask, r, c)) continue;
             int32_t row = transposed ? c : r;
-            int32_t place = add_weight(d, &entries, row, transposed ? r : c, filled[row]++);
+            int32_t place = add_weight(d, &builder, row, transposed ? r : c, filled[row]++);
             if (matrix == MATRIX_W && r == c && part->negative_diagonal)
                 builder_set_table(d, ctrnn->diagonal + ctrnn->diagonal_size++, place);
         }
-        if (matrix == MATRIX_V && part->use_bias) add_bias(d, &entries, r);
+        if (matrix == MATRIX_V && part->use_bias) add_bias(d, &builder, r);
     }
     free(counts);
     // The padding is zeros, which rank below every gene.
@@ -150,9 +150,9 @@ static bool add_masked(GenomeBuilder *d, Matrix *m, const BrainLayer *layer, con
     return true;
 }
 
-static void add_vector(GenomeBuilder *d, int32_t place, int32_t count, float initial_params) {
+static void add_vector(GenomeBuilder *d, int32_t place, int32_t count, float initial_value) {
     GeneFactors factors = builder_factors(d, count, 0);
-    for (int32_t i = 0; i < count; i++) builder_gene(d, place + i, factors, i, 0, initial_params);
+    for (int32_t i = 0; i < count; i++) builder_gene(d, place + i, factors, i, 0, initial_value);
 }
 
 // V, W, T, the first state and the bounds. T is a dense layer of its own.

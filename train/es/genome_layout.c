@@ -1,3 +1,4 @@
+// Builds a genome layout from a brain's options, and the scaling of its inputs.
 #include <stdlib.h>
 
 #include "train/es/genome_builder.h"
@@ -27,7 +28,7 @@ static bool builder_brain(GenomeLayout *b, const BrainOptions *o, const EnvConfi
         error};
     if (o->cnn.kind && !builder_convolutions(&d, &o->cnn, env_config)) return false;
     // The band comes last, and the layers work in it once the convolutions are done.
-    int64_t seeing = d.work;
+    int64_t conv_work = d.work;
     d.work = brain->band;
     brain->inputs = d.inputs;
     brain->x = builder_take(&d.work, d.inputs);
@@ -40,7 +41,7 @@ static bool builder_brain(GenomeLayout *b, const BrainOptions *o, const EnvConfi
     brain->genes = (int32_t)d.genes;
     brain->weight_floats = (int32_t)d.weights;
     brain->state_floats = (int32_t)d.state;
-    brain->work_floats = (int32_t)MAX(d.work, seeing);
+    brain->work_floats = (int32_t)MAX(d.work, conv_work);
     b->table_size = (int32_t)d.tables;
     b->factor_count = (int32_t)d.factors;
     return builder_has_room(&d, 0) &&

@@ -1,3 +1,4 @@
+// Builds random and logarithmic masks.
 #include "train/es/masks.h"
 
 #include <stdlib.h>

@@ -45,7 +45,7 @@ static bool plan(EsOptimizer *optimizer, Memory *memory, const Device *device, E
     buffer_persist(MEMORY_ADD(memory, b->parents, b->options.mu * length), "mu_es.parents",
                    TENSOR_F32);
     MEMORY_ADD(memory, b->candidates, optimizer->population.size * length);
-    MEMORY_ADD(memory, b->guests, b->options.extra_from_hof);
+    MEMORY_ADD(memory, b->hall_parents, b->options.extra_from_hof);
     return true;
 }
 

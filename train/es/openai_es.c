@@ -2,7 +2,7 @@
 #include "kernels/evolve/openai_es.h"
 #include "train/es/optimizer.h"
 
-// Of population_scratch, which every team that expresses a member needs.
+// The limit on population_scratch, which every team that expresses a member needs.
 enum { MAX_SCRATCH = 16 << 10 };
 
 const HlOption openai_es_options[] = {
@@ -60,7 +60,7 @@ static void start(EsOptimizer *optimizer, Queue *queue, bool seeded) {
     openai_start(openai, queue);
 }
 
-// The generation's number is all that its candidates need.
+// Nothing to do: candidates are regenerated from the generation's number.
 static void ask(const EsOptimizer *optimizer, Queue *queue) { (void)optimizer, (void)queue; }
 
 static void tell(const EsOptimizer *optimizer, Queue *queue) {

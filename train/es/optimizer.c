@@ -1,3 +1,4 @@
+// Chooses the ES method, and runs the ranking and the hall of fame around it.
 #include "train/es/optimizer.h"
 
 #include <stdio.h>

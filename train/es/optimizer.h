@@ -1,6 +1,5 @@
-// An optimiser with its population, ranking and hall of fame. It knows no brain or environment:
-// between es_optimizer_ask and es_optimizer_tell, its owner fills ranking.fitness and
-// ranking.steps.
+// An optimiser with its population, ranking and hall of fame. It knows no brain or environment. Its
+// owner fills ranking.fitness and ranking.steps between es_optimizer_ask and _tell.
 #ifndef TRAIN_ES_OPTIMIZER_H
 #define TRAIN_ES_OPTIMIZER_H
 
@@ -31,11 +30,11 @@ typedef struct {
     // After the plan is committed: fills in the rest of the population, and queues the first state.
     // With `seeded`, the search starts from the genome that EsOptimizer.policy holds.
     void (*start)(EsOptimizer *, Queue *, bool seeded);
-    // These two only queue work, which is recorded into graphs.
-    void (*ask)(const EsOptimizer *, Queue *); // makes the generation's candidates
-    void (*tell)(const EsOptimizer *,
-                 Queue *);     // learns from their ranking, and updates EsOptimizer.policy
-    bool needs_initial_params; // it is always seeded: with random weights, if with nothing better
+    // `ask` makes the generation's candidates. `tell` learns from their ranking, and updates
+    // EsOptimizer.policy. Both only queue work, which is recorded into graphs.
+    void (*ask)(const EsOptimizer *, Queue *);
+    void (*tell)(const EsOptimizer *, Queue *);
+    bool needs_initial_params; // always seeded: by a policy file, or else by initial_params
 } EsMethod;
 
 extern const EsMethod mu_es_method, cma_es_method, openai_es_method;
@@ -43,7 +42,7 @@ extern const EsMethod *const es_methods[]; // ends with NULL
 extern const HlOption es_optimizer_options[], mu_es_options[], cma_es_options[],
     openai_es_options[];
 
-// What a search must know of the genomes.
+// What an optimiser must know of the genomes.
 typedef struct {
     int32_t genes, factor_count;
     const GeneFactors *factors; // [genes], on the host until the plan is committed
@@ -61,7 +60,7 @@ struct EsOptimizer {
     // On the device.
     int64_t *generation; // how many are finished
     float *policy;       // [genes]: the mean, or the first in the latest ranking
-    const double *sigma; // for the log; NULL where no one step size adapts
+    const double *sigma; // for the log; NULL if the method adapts no global step size
 };
 
 // `given` is the mapping under `optimizer`. Returns it resolved, or NULL.

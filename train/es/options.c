@@ -1,3 +1,4 @@
+// The option tables of evolution, and their resolution. "Upstream" is NeuroEvolution-CTRNN.
 #include "train/es/options.h"
 
 const HlOption es_options[] = {
@@ -20,15 +21,15 @@ const HlOption es_runner_options[] = {
               "An episode is cut one step after this many; 0 for never"),
     HL_OPTION(RunnerOptions, FLOAT, max_steps_penalty, "0", -1e30, 1e30,
               "Is added to the reward of that last step"),
-    HL_OPTION(
-        RunnerOptions, BOOL, skip_repeated_frames, "true", 0, 0,
-        "A resident episode does not convolve the same frame twice in a row; results are equal"),
+    HL_OPTION(RunnerOptions, BOOL, skip_repeated_frames, "true", 0, 0,
+              "An episode that runs in one kernel does not convolve a frame twice in a row; "
+              "results are equal"),
     OPTION_TREE("environment_attributes", "null", "Upstream's name for env_kwargs"),
     HL_OPTION(RunnerOptions, BOOL, reuse_env, "true", 0, 0, "Has no effect"),
     HL_OPTION(RunnerOptions, BOOL, keep_env_seed_fixed_during_generation, "true", 0, 0,
               "Has no effect, as upstream; see optimizer.fix_seed_for_generation"),
     OPTION_FIXED("use_autoencoder", "false",
-                 "there is no autoencoder; a CNN_CTRNN brain learns from pictures"),
+                 "there is no autoencoder; a CNN_CTRNN brain learns from images"),
     {0}};
 
 static const HlOption novelty_options[] = {

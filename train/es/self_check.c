@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/config.h"
-#include "tools/check/self_check.h"
+
 #include "train/es/es.h"
 
 enum { MEMBERS = 40, GENERATIONS = 2 };
@@ -50,7 +50,7 @@ static bool evolve(Device *device, const Case *c, const char *path, double *fitn
     return ok;
 }
 
-CheckResult check_evolution(Device *device, Device *cpu, Error *note) {
+static CheckResult check_evolution(Device *device, Device *cpu, Error *note) {
     double distance = 0;
     for (const Case *c = cases; c < cases + COUNT_OF(cases); c++) {
         double found[MEMBERS], expected[MEMBERS], difference = 0, size = 0;
@@ -70,3 +70,5 @@ CheckResult check_evolution(Device *device, Device *cpu, Error *note) {
         "three optimisers give the reference's bits; a shared network is within %.1e (limit 5e-02)",
         distance);
 }
+
+const SelfCheck es_checks[] = {{"evolution", check_evolution}, {0}};

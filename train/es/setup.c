@@ -1,4 +1,7 @@
 // Puts the parts of an evolution together, and offers them as an Algorithm.
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "train/es/es.h"
 
 // Upstream's table. In progress.csv, `steps` is taken by the count of the whole run.
@@ -8,7 +11,10 @@ static const char *const metric_names[ES_METRICS] = {
 
 static bool configure(Trainer *trainer, json_t *given, Error *error) {
     Es *es = trainer->state;
-    return es_resolve(trainer, &es->options, &es->optimizer, given, error);
+    if (!es_resolve(trainer, &es->options, &es->optimizer, given, error)) return false;
+    trainer->iteration_episodes = es_episodes(es);
+    trainer->sampling = SAMPLING_NEVER;
+    return true;
 }
 
 // MU_ES plays its parents too.
@@ -40,7 +46,7 @@ static void divide_population(Es *es, const Trainer *trainer) {
     es->generation.first = MIN(trainer->rank.index * es->share, size);
 }
 
-static bool plan_players(Es *es, Trainer *trainer, Error *error) {
+static bool plan_evaluators(Es *es, Trainer *trainer, Error *error) {
     const TrainerMode *mode = &trainer->mode;
     PopulationEvaluator *main = mode->trains ? &es->evaluator : &es->evaluation;
     es->evaluator.jobs = es->evaluation.jobs = rules_of(es);
@@ -71,6 +77,36 @@ static bool plan_players(Es *es, Trainer *trainer, Error *error) {
                       "two hidden layers of up to 64 units; use precision=auto");
 }
 
+// A convolution makes the outputs that its pool covers.
+static double brain_flop(const Brain *brain) {
+    double flop = 0;
+    for (int i = 0; brain->pixels && i < CONVOLUTIONS; i++) {
+        const BrainConvolution *c = &brain->convolutions[i];
+        double stride = MIN(c->pool_stride, c->pool);
+        flop += 2.0 * c->features * c->taps * ((c->pooled_height - 1) * stride + c->pool) *
+                ((c->pooled_width - 1) * stride + c->pool);
+    }
+    for (const BrainLayer *l = brain->layers; l < brain->layers + brain->layer_count; l++)
+        flop += 2.0 * (l->kind == LAYER_LSTM ? 4 : 1) * l->size *
+                (l->input.entries + l->recurrent.entries);
+    return flop;
+}
+
+static void describe_work(const Es *es, Trainer *trainer) {
+    const Brain *brain = &es->genome_layout.brain;
+    const json_t *config = trainer->config;
+    trainer->parameters = brain->genes;
+    trainer->work.flop = brain_flop(brain);
+    if (brain->pixels && es->options.episode_runner.skip_repeated_frames)
+        trainer->work.unbounded = "repeated frames are not convolved";
+    snprintf(trainer->work.text, sizeof trainer->work.text,
+             "%s on %.60s, %s of %d genes, %lld members, %lld episodes a generation",
+             json_string_value(json_object_get(json_object_get(config, "optimizer"), "type")),
+             env_display_name(&trainer->env_config).text,
+             json_string_value(json_object_get(json_object_get(config, "brain"), "type")),
+             brain->genes, (long long)es->optimizer.population.size, (long long)es_episodes(es));
+}
+
 static bool plan(Trainer *trainer, Error *error) {
     Es *es = trainer->state;
     GenomeLayout *genome_layout = &es->genome_layout;
@@ -83,17 +119,18 @@ static bool plan(Trainer *trainer, Error *error) {
                              (uint64_t)trainer->options.seed, error))
         return false;
     genome_layout_plan(genome_layout, memory);
-    trainer->parameters = genome_layout->brain.genes;
+    describe_work(es, trainer);
     if (trainer->mode.trains) {
         GenomeShape genome_shape = {genome_layout->brain.genes, genome_layout->factor_count,
                                     genome_layout->factors};
         divide_population(es, trainer);
         if (!es_optimizer_plan(&es->optimizer, genome_shape, memory, device, error)) return false;
+        SAVED_STRUCT(GenerationSummary, 56);
         buffer_persist(MEMORY_ADD(memory, es->generation.summary, 1), "summary", TENSOR_U8);
     } else {
         MEMORY_ADD(memory, es->policy, genome_layout->brain.genes);
     }
-    return plan_players(es, trainer, error);
+    return plan_evaluators(es, trainer, error);
 }
 
 static bool start_training(Es *es, Trainer *trainer, Error *error) {
@@ -113,10 +150,16 @@ static bool start_training(Es *es, Trainer *trainer, Error *error) {
     trainer_collect_statistics(trainer, &es->evaluator.vec_env.batch);
     es->evaluator.vec_env.batch.cut_at = jobs->last_step;
     if (!population_evaluator_open(&es->evaluator, queue, error)) return false;
-    es->generation = (Generation){
-        jobs->episodes,        jobs->runs,         optimizer->ranking,     optimizer->hall,
-        optimizer->generation, optimizer->sigma,   es->generation.summary, trainer->report,
-        es->generation.first,  trainer->cut_length};
+    es->generation = (Generation){.episodes = jobs->episodes,
+                                  .runs = jobs->runs,
+                                  .ranking = optimizer->ranking,
+                                  .hall = optimizer->hall,
+                                  .finished = optimizer->generation,
+                                  .sigma = optimizer->sigma,
+                                  .summary = es->generation.summary,
+                                  .report = trainer->report,
+                                  .first = es->generation.first,
+                                  .cut_length = trainer->cut_length};
     for (int i = 0; i < ES_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (!optimizer->sigma) trainer->metrics[ES_SIGMA] = NULL;
     graph_record(&es->begin, queue, 1, es_begin, es);
@@ -161,6 +204,19 @@ static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
                           sizeof *episodes * (size_t)evaluator->jobs.count, error);
 }
 
+static void play(Trainer *trainer) { es_play_policy(trainer, 0); }
+
+static bool count_played(Trainer *trainer, int64_t *steps, Error *error) {
+    const EpisodeJobs *jobs = &((Es *)trainer->state)->evaluation.jobs;
+    Episode *episodes =
+        queue_fetch(&trainer->queue, jobs->episodes, sizeof *episodes * (size_t)jobs->count, error);
+    *steps = 0;
+    for (int64_t i = 0; episodes && i < jobs->count; i++) *steps += episodes[i].length;
+    const bool ok = episodes != NULL;
+    free(episodes);
+    return ok;
+}
+
 static const struct NestedOptions nested[] = {
     {"optimizer", es_optimizer_options, NULL},
     {"optimizer", mu_es_options, "MU_ES"},
@@ -176,16 +232,33 @@ static const struct NestedOptions nested[] = {
     {"episode_runner", es_runner_options, NULL},
     {0}};
 
-const Algorithm es_algorithm = {
-    .name = "es",
-    .summary = "Evolution strategies, with the keys of NeuroEvolution-CTRNN",
-    .state_size = sizeof(Es),
+static const AlgorithmConfig es_dialect = {
     .options = es_options,
     .nested = nested,
     .budget_key = "number_generations",
     .signature_keys = (const char *const[]){"brain", "episode_runner", "number_generations", NULL},
-    .table = table,
-    .sampling = SAMPLING_NEVER,
+    .mutable_keys = (const MutableKey[]){{"optimizer.checkpoint_frequency", IDENTITY_RESUME},
+                                         {"episode_runner.skip_repeated_frames", IDENTITY_RESUME},
+                                         {0}},
+    .changed_key = "scale_actions",
+    .former_default = "false",
+    .lists_values = true,
+    .before_override = es_before_override,
+    .translate = es_translate,
+    .resolve = configure,
+    .scale_for_ranks = scale_for_ranks,
+    .from_policy = es_config_from_policy};
+
+static const PolicyOps brain_ops = {.save = es_save_policy,
+                                    .load = es_load_policy,
+                                    .evaluate = evaluate,
+                                    .save_records = es_save_records,
+                                    .runner_size = sizeof(BrainRunner),
+                                    .open_runner = es_open_runner,
+                                    .act = es_act,
+                                    .close_runner = es_close_runner};
+
+static const Diagnostics diagnostics = {
     .advice =
         {[PHASE_SIMULATION] = "a larger population in `optimizer` steps more environments at once",
          [PHASE_INFERENCE] =
@@ -196,19 +269,22 @@ const Algorithm es_algorithm = {
              "it grows with `brain`'s genome; optimizer.diagonal and optimizer.rank lessen it",
          [PHASE_COLLECTIVES] =
              "ranks wait for the longest episode; more members in `optimizer` even them out"},
-    .before_override = es_before_override,
-    .translate = es_translate,
-    .configure = configure,
-    .scale_for_ranks = scale_for_ranks,
-    .plan = plan,
-    .start = start,
-    .close = close_parts,
-    .iterate = es_iterate,
-    .refresh = es_refresh,
-    .check_state = es_check_state,
-    .describe_fault = describe_fault,
-    .evaluate = evaluate,
-    .save_policy = es_save_policy,
-    .save_records = es_save_records,
-    .load_policy = es_load_policy,
-    .config_from_policy = es_config_from_policy};
+    .table = table,
+    .checks = es_checks,
+    .play = play,
+    .count_played = count_played};
+
+const Algorithm es_algorithm = {.name = "es",
+                                .summary =
+                                    "Evolution strategies, with the keys of NeuroEvolution-CTRNN",
+                                .accepts = DISCRETE_ACTIONS | CONTINUOUS_ACTIONS,
+                                .state_size = sizeof(Es),
+                                .config = &es_dialect,
+                                .policy = &brain_ops,
+                                .diagnostics = &diagnostics,
+                                .plan = plan,
+                                .start = start,
+                                .restore = es_restore,
+                                .iterate = es_iterate,
+                                .describe_fault = describe_fault,
+                                .close = close_parts};

@@ -1,4 +1,4 @@
-// Turns what only NeuroEvolution-CTRNN's files say into hotloop's own keys.
+// Translates keys that only upstream (NeuroEvolution-CTRNN) uses into hotloop's own.
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -70,7 +70,7 @@ static bool check_attributes(const json_t *stated, Error *error) {
                       text_value(stated).text);
 }
 
-// What env_kwargs says comes before the attributes.
+// env_kwargs overrides the attributes.
 static bool translate_environment(json_t *given, Error *error) {
     json_t *name = json_object_get(given, "environment"), *env = json_object_get(given, "env");
     if (name && !json_is_null(name)) {
@@ -104,10 +104,10 @@ static bool translate_seed(Trainer *trainer, json_t *given, Error *error) {
     if (!option_read(&row, &seed, stated, "", error)) return false;
     trainer->picked_seed = seed <= 0;
     if (trainer->picked_seed) {
-        uint32_t drawn;
-        if (getentropy(&drawn, sizeof drawn) != 0)
+        uint32_t sampled;
+        if (getentropy(&sampled, sizeof sampled) != 0)
             return FAIL_RUNTIME(error, "cannot pick a random seed; give one with --seed");
-        seed = 1 + (int64_t)(seed < 0 ? drawn % 10000 : drawn);
+        seed = 1 + (int64_t)(seed < 0 ? sampled % 10000 : sampled);
     }
     return json_object_set_new(given, "seed", json_integer(seed)) == 0;
 }

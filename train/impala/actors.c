@@ -4,8 +4,7 @@
 
 enum { WEIGHTS, ENVIRONMENTS, STATES, STACKS };
 
-// Where a batch takes many rounds to fill, those that wait were played with at most so many
-// weights.
+// Where a batch takes many rounds to fill, the waiting unrolls span this many weight versions.
 enum { VERSIONS_KEPT = 3 };
 
 static bool goes_by_updates(const Actors *a, int part) {
@@ -15,9 +14,9 @@ static bool goes_by_updates(const Actors *a, int part) {
 void actors_plan(Actors *a, Trainer *trainer, const Policy *policy, UnrollSchedule schedule,
                  int32_t steps) {
     Memory *memory = &trainer->memory;
-    const ActorCritic *network = &policy->network;
+    const Net *network = &policy->net;
     a->policy = *policy;
-    MEMORY_ADD(memory, a->policy.network.parameters, network->size)->zeroed = true;
+    MEMORY_ADD(memory, a->policy.parameters, network->size)->zeroed = true;
     collector_plan(&a->collector, trainer, &a->policy,
                    (CollectorShape){schedule.actors, steps, COLLECT_UNROLLS, steps});
     blas_plan(&a->blas, memory, trainer->queue.device);
@@ -56,7 +55,7 @@ bool actors_open(Actors *a, Trainer *trainer, const Policy *policy, Error *error
                     trainer->rank.index * c->vec_env.batch.count);
     queue_phase(&a->queue, PHASE_IDLE);
     collector_record(c, &a->queue);
-    a->snapshots[WEIGHTS].live = (uint32_t *)a->policy.network.parameters;
+    a->snapshots[WEIGHTS].live = (uint32_t *)a->policy.parameters;
     a->snapshots[ENVIRONMENTS].live = c->vec_env.batch.instances;
     a->snapshots[STATES].live = (uint32_t *)c->pass.states;
     a->snapshots[STACKS].live = (uint32_t *)c->vec_env.batch.observations;

@@ -1,7 +1,7 @@
 // IMPALA's actors: a collector with weights and a queue of its own.
 //
-// A checkpoint holds no unrolls, which would take gigabytes. It holds what each round that the
-// learner still needs began with, and a resumed run plays those rounds again.
+// A checkpoint holds no unrolls, which would take gigabytes. It holds a snapshot from the start of
+// each round that the learner still needs, and a resumed run plays those rounds again.
 #ifndef TRAIN_IMPALA_ACTORS_H
 #define TRAIN_IMPALA_ACTORS_H
 
@@ -11,7 +11,7 @@
 enum { SNAPSHOT_PARTS = 4 };
 
 typedef struct {
-    Policy policy; // the learner's, but for its parameters
+    Policy policy; // the learner's, with its own copy of the parameters
     Collector collector;
     Queue queue;
     Blas blas;
@@ -29,14 +29,14 @@ void actors_plan(Actors *actors, Trainer *trainer, const Policy *policy, UnrollS
 bool actors_open(Actors *actors, Trainer *trainer, const Policy *policy, Error *error);
 void actors_close(Actors *actors);
 
-// Both prepare a round on `queue`. The first gives it these weights, and keeps its beginning. The
-// second goes back to a beginning that was kept.
+// Both prepare a round on `queue`. actors_begin copies in these weights and takes a snapshot.
+// actors_rewind restores an earlier round's snapshot.
 void actors_begin(const Actors *actors, const float *parameters, int64_t round, Queue *queue);
 void actors_rewind(const Actors *actors, int64_t round, Queue *queue);
 
-// The round is played after what `queue` has so far, and beside what it is given next.
+// The round starts after the work already in `queue`, and overlaps with work added later.
 void actors_play(Actors *actors, Queue *queue);
-// What `queue` is given from now on comes after that round.
+// Makes work that is added to `queue` from now on wait for that round.
 void actors_await(Actors *actors, Queue *queue);
 
 #endif

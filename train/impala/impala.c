@@ -7,7 +7,7 @@ void impala_iterate(Trainer *trainer) {
     UnrollSchedule schedule = impala->learner.control.schedule;
     int64_t round = impala->rounds++;
 
-    actors_begin(&impala->actors, impala->policy.network.parameters, round, queue);
+    actors_begin(&impala->actors, impala->policy.parameters, round, queue);
     actors_play(&impala->actors, queue);
     for (int64_t update = updates_after(schedule, round - 1);
          update < updates_after(schedule, round); update++)
@@ -31,17 +31,17 @@ void impala_conclude(void *context, Queue *queue) {
     statistics_report(impala->statistics, queue);
 }
 
-bool impala_check_state(Trainer *trainer, int64_t most_steps, Error *error) {
+static bool check_state(Trainer *trainer, Error *error) {
     const ImpalaControl *control = &((const Impala *)trainer->state)->learner.control;
     ImpalaCounters c;
     return queue_download(&trainer->queue, &c, control->counters, sizeof c, error) &&
-           ((c.rounds <= most_steps / trainer->iteration_steps &&
+           ((c.rounds <= MOST_COUNT / trainer->iteration_steps &&
              c.updates == updates_after(control->schedule, c.rounds - 1)) ||
             FAIL_INPUT(error, "'counters' has %lld updates after %lld rounds, which no run does",
                        (long long)c.updates, (long long)c.rounds));
 }
 
-// Plays the rounds again whose unrolls the learner still needs. Their episodes have been counted.
+// Replays the rounds whose unrolls the learner still needs. Their episodes are already counted.
 static void replay_rounds(Trainer *trainer) {
     Impala *impala = trainer->state;
     Queue *queue = &trainer->queue;
@@ -59,8 +59,10 @@ static void replay_rounds(Trainer *trainer) {
     }
 }
 
-void impala_refresh(Trainer *trainer) {
-    Error failure;
-    if (!trainer_play_uncounted(trainer, replay_rounds, &failure)) trainer->queue.error = failure;
+bool impala_restore(Trainer *trainer, StartKind from, Error *error) {
+    if (from == FROM_CHECKPOINT &&
+        (!check_state(trainer, error) || !trainer_play_uncounted(trainer, replay_rounds, error)))
+        return false;
     report(trainer->state, &trainer->queue, false);
+    return true;
 }

@@ -1,4 +1,4 @@
-// IMPALA (Espeholt et al., 2018), as scalable_agent defines it, on a fixed timetable.
+// IMPALA (Espeholt et al., 2018), as scalable_agent defines it, on a deterministic schedule.
 #ifndef TRAIN_IMPALA_IMPALA_H
 #define TRAIN_IMPALA_IMPALA_H
 
@@ -26,8 +26,6 @@ extern const Algorithm impala_algorithm;
 
 void impala_conclude(void *context, Queue *queue); // takes an Impala
 void impala_iterate(Trainer *trainer);
-void impala_refresh(Trainer *trainer);
-// Refuses, as bad input, a state from a checkpoint that no run could have saved.
-bool impala_check_state(Trainer *trainer, int64_t most_steps, Error *error);
+bool impala_restore(Trainer *trainer, StartKind from, Error *error);
 
 #endif

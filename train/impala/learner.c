@@ -1,7 +1,5 @@
 #include "train/impala/learner.h"
 
-#include "kernels/nn/ops/elementwise.h"
-
 static void plan_ring(Rollout *ring, const Rollout *played, int64_t places, Memory *memory) {
     *ring = (Rollout){.batch.count = places,
                       .head = played->head,
@@ -20,40 +18,39 @@ static void plan_ring(Rollout *ring, const Rollout *played, int64_t places, Memo
                    (double)places * push_rows(ring) * ring->frame_buffer.stride);
 }
 
-static void plan_control(ImpalaControl *c, Trainer *trainer, const ImpalaOptions *o, int64_t size) {
+static void plan_control(ImpalaControl *c, Trainer *trainer, const ImpalaOptions *o) {
     Memory *memory = &trainer->memory;
     int32_t ranks = rank_count(trainer->rank);
-    *c = (ImpalaControl){
-        {o->num_actors / ranks, o->batch_size / ranks},
-        trainer->rank,
-        o->unroll_length,
-        env_frames_per_step(&trainer->env_config),
-        MAX(trainer->env_config.spec.frames_per_step, 1),
-        o->total_environment_frames,
-        o->learning_rate,
-        o->baseline_cost,
-        o->entropy_cost,
-        .optimizer = {
-            .size = size, .decay = o->decay, .momentum = o->momentum, .epsilon = o->epsilon}};
-    buffer_persist(MEMORY_ADD(memory, c->optimizer.squares, size), "rmsprop.squares", TENSOR_F32);
-    if (o->momentum > 0)
-        buffer_persist(MEMORY_ADD(memory, c->optimizer.velocities, size), "rmsprop.velocities",
-                       TENSOR_F32);
+    *c = (ImpalaControl){{o->num_actors / ranks, o->batch_size / ranks},
+                         trainer->rank,
+                         o->unroll_length,
+                         env_frames_per_step(&trainer->env_config),
+                         MAX(trainer->env_config.spec.frames_per_step, 1),
+                         o->total_environment_frames,
+                         o->learning_rate,
+                         o->baseline_cost,
+                         o->entropy_cost,
+                         .squares = NULL};
+    SAVED_STRUCT(ImpalaCounters, 16);
     buffer_persist(MEMORY_ADD(memory, c->counters, 1), "counters", TENSOR_I64);
-    MEMORY_ADD(memory, c->optimizer.step, 1);
+
     MEMORY_ADD(memory, c->round, 1)->zeroed = true;
 }
 
 void learner_plan(ImpalaLearner *l, Trainer *trainer, const ImpalaOptions *o, const Policy *policy,
                   const Rollout *played) {
     Memory *memory = &trainer->memory;
-    const ActorCritic *network = &policy->network;
-    plan_control(&l->control, trainer, o, network->size);
+    plan_control(&l->control, trainer, o);
+    optimizer_plan(&l->optimizer,
+                   (OptimizerOptions){OPTIMIZER_RMSPROP, .epsilon = o->epsilon, .decay = o->decay,
+                                      .momentum = o->momentum},
+                   policy->net.size, policy->net.size, "", memory);
     UnrollSchedule schedule = l->control.schedule;
     plan_ring(&l->ring, played, unrolls_waiting(schedule), memory);
-    PassShape shape = {l->ring.steps, schedule.batch, env_frame_stack(&trainer->env_config), true,
-                       trainer->bf16};
-    actor_critic_plan(&l->pass, network, shape, trainer->queue.device, memory);
+    PassShape shape = {l->ring.steps, schedule.batch,
+                       .frames = env_frame_stack(&trainer->env_config), .training = true,
+                       .bf16 = trainer->bf16};
+    pass_plan(&l->pass, &policy->net, shape, trainer->queue.device, memory);
 
     double rows = (double)shape.steps * shape.sequences;
     l->ranks = trainer->mode.ranks;
@@ -66,32 +63,29 @@ void learner_plan(ImpalaLearner *l, Trainer *trainer, const ImpalaOptions *o, co
     MEMORY_ADD(memory, l->gather.samples, rows);
     MEMORY_ADD(memory, l->loss.trace, rows);
     MEMORY_ADD(memory, l->loss.terms, rows * VTRACE_TERMS)->zeroed = true;
-    // The padding between tensors is never written, and must be zero.
-    MEMORY_ADD(memory, l->gradient, network->size + GRADIENT_CHUNK)->zeroed = true;
-    MEMORY_ADD(memory, l->squares, (double)network->size / GRADIENT_CHUNK + 1);
 }
 
 static void sum_terms(const ImpalaLearner *l, Queue *queue) {
-    mlp_sum_rows(&l->pass.data, l->gradient + l->control.optimizer.size, l->loss.terms,
-                 l->pass.towers[0].rows, VTRACE_TERMS, queue);
+    pass_sum_rows(&l->pass, l->optimizer.gradient + l->pass.net->size, l->loss.terms, VTRACE_TERMS,
+                  queue);
 }
 
 bool learner_open(ImpalaLearner *l, Trainer *trainer, const Policy *policy, Error *error) {
     Queue *queue = &trainer->queue;
-    RmsProp *optimizer = &l->control.optimizer;
-    if (!actor_critic_open(&l->pass, &trainer->blas, l->gradient, queue, error)) return false;
-    sum_terms(l, queue); // so that cuBLAS does not first meet its shape during a recording
+    if (!pass_open(&l->pass, &trainer->blas, policy->parameters, l->optimizer.gradient, queue,
+                   error))
+        return false;
+    sum_terms(l, queue); // so that cuBLAS sees this shape before graph capture
     l->ring.normalizer = policy->normalizer;
     gather_open(&l->gather, &l->ring, &l->pass);
     l->loss.rollout = l->ring;
     l->loss.samples = l->gather.samples;
-    l->loss.outputs = mlp_outputs(&l->pass.towers[POLICY_TOWER]);
-    l->loss.values = mlp_outputs(&l->pass.towers[VALUE_TOWER]);
-    l->control.squares = l->squares;
-    optimizer->parameters = policy->network.parameters;
-    optimizer->gradient = l->gradient;
-    fill_launch(queue, grid_items(optimizer->size, 1),
-                &(Elementwise){optimizer->squares, .constant = 1.0f});
+    l->loss.outputs = pass_output(&l->pass, policy->outputs.logits);
+    l->loss.values = pass_output(&l->pass, policy->outputs.value);
+    optimizer_open(&l->optimizer, policy->parameters, queue);
+    l->control.optimizer = l->optimizer.rmsprop;
+    l->control.squares = l->optimizer.squares;
+    if (policy_has_trunk(policy)) trainer->convolutions = l->pass.convolutions;
     return true;
 }
 
@@ -107,31 +101,28 @@ void learner_receive(const ImpalaLearner *l, const Rollout *played, int64_t roun
 
 void learner_gradient(const ImpalaLearner *l, Queue *queue) {
     const ImpalaControl *c = &l->control;
-    int64_t rows = l->pass.towers[0].rows;
+    int64_t rows = l->pass.rows;
     unrolls_pick_launch(queue, grid_items(rows, 5),
                         &(UnrollsPick){&c->counters->updates, c->schedule.batch,
                                        l->ring.batch.count, l->gather.samples});
     gather_pass(&l->gather, &l->pass, queue);
-    actor_critic_load(&l->pass, queue);
-    actor_critic_forward(&l->pass, queue);
+    pass_load(&l->pass, l->pass.parameters, queue);
+    pass_forward(&l->pass, queue);
     vtrace_importance_launch(queue, grid_items(rows, 100), &l->loss);
     vtrace_trace_launch(queue, grid_items(c->schedule.batch, 5 * (int64_t)c->steps), &l->loss);
     vtrace_loss_launch(queue, grid_items(rows, 100), &l->loss);
-    actor_critic_backward(&l->pass, queue);
+    pass_backward(&l->pass, queue);
     sum_terms(l, queue);
 }
 
 // The loss is a sum, so the ranks' gradients simply add.
 void learner_update(void *learner, Queue *queue) {
     const ImpalaLearner *l = learner;
-    const RmsProp *optimizer = &l->control.optimizer;
-    int64_t size = optimizer->size + GRADIENT_CHUNK;
+
     queue_phase(queue, PHASE_LEARNING);
     learner_gradient(l, queue);
-    ranks_sum(l->ranks, queue, l->gradient, size, "the all-reduce of the gradient");
-    gradient_add_slices(queue, &(GradientSum){l->gradient, 1, size, l->gradient, l->squares, NULL});
+    optimizer_reduce(&l->optimizer, l->ranks, queue);
     impala_decide_launch(queue, grid_teams(1, IMPALA_CONTROL_LANES, TEAM_SUM_SCRATCH, 1),
                          &l->control);
-    rmsprop_apply_launch(
-        queue, grid_teams(optimizer->size / GRADIENT_CHUNK, GRADIENT_CHUNK, 0, 150), optimizer);
+    optimizer_apply(&l->optimizer, queue);
 }

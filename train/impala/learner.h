@@ -6,15 +6,15 @@
 #include "train/impala/kernels/control.h"
 #include "train/impala/options.h"
 #include "train/policy/collector.h"
+#include "train/policy/optimizer.h"
 
 typedef struct {
     ImpalaControl control;
     Rollout ring;
     MinibatchGather gather;
-    ActorCriticPass pass;
+    NetPass pass;
     VtraceArgs loss;
-    float *gradient; // the parameters', and a chunk for the terms
-    double *squares; // for each chunk of it
+    Optimizer optimizer;
     Ranks *ranks;
 } ImpalaLearner;
 
@@ -26,9 +26,9 @@ bool learner_open(ImpalaLearner *learner, Trainer *trainer, const Policy *policy
 // Puts the unrolls of a round into the queue.
 void learner_receive(const ImpalaLearner *learner, const Rollout *played, int64_t round,
                      Queue *queue);
-// Leaves the gradient of the batch that is next, of this rank's unrolls.
+// Computes the gradient of the next batch, over this rank's unrolls.
 void learner_gradient(const ImpalaLearner *learner, Queue *queue);
-// A GraphBody: that, and the optimiser's step.
+// A GraphBody: learner_gradient, and then the optimiser's step.
 void learner_update(void *learner, Queue *queue);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/config.h"
 #include "base/file.h"
+#include "train/impala/impala.h"
 #include "train/impala/kernels/vtrace.h"
 #include "train/run/format.h"
 
@@ -51,7 +52,7 @@ const HlOption impala_options[] = {
     OPTION_FIXED("dataset_path", "null", "no level here needs one"),
     {0}};
 
-// Upstream's keys for settings that have a place of their own here.
+// Upstream's keys that map to differently named settings here.
 static const struct {
     const char *key, *parent, *ours;
 } synonyms[] = {{"level_name", NULL, "env"},
@@ -64,7 +65,7 @@ static json_t *home_of(json_t *config, int synonym) {
     return synonyms[synonym].parent ? json_object_get(config, synonyms[synonym].parent) : config;
 }
 
-void impala_before_override(json_t *config, const char *key) {
+static void before_override(json_t *config, const char *key) {
     for (int i = 0; i < COUNT_OF(synonyms); i++) {
         if (strcmp(key, synonyms[i].key) == 0)
             json_object_del(home_of(config, i), synonyms[i].ours);
@@ -91,12 +92,11 @@ static bool settle_level(json_t *given, Error *error) {
         text_value(level).text, known);
 }
 
-bool impala_translate(Trainer *trainer, json_t *given, Error *error) {
+static bool translate(Trainer *trainer, json_t *given, Error *error) {
     (void)trainer;
-    // Upstream's learner is task 0 of a cluster, and here it brings its actors with it.
-    json_t *env_config = json_object_get(given, "task");
-    if (json_is_integer(env_config) && json_integer_value(env_config) == 0)
-        json_object_del(given, "task");
+    // Upstream's learner is task 0 of a cluster. Here that process runs the actors too.
+    json_t *task = json_object_get(given, "task");
+    if (json_is_integer(task) && json_integer_value(task) == 0) json_object_del(given, "task");
     // Upstream's own default.
     const char *dataset = json_string_value(json_object_get(given, "dataset_path"));
     if (dataset && !dataset[0]) json_object_del(given, "dataset_path");
@@ -123,14 +123,14 @@ static json_t *describe(const json_t *config) {
     return format_pick_keys(config, network_keys, COUNT_OF(network_keys));
 }
 
-bool impala_config_from_policy(json_t *config, const char *path, Error *error) {
+static bool from_policy(json_t *config, const char *path, Error *error) {
     return format_config_from_network(config, path, network_keys, COUNT_OF(network_keys), error);
 }
 
-bool impala_design(ImpalaOptions *o, const EnvConfig *env_config, Error *error) {
+static PolicyDesign design_from(const ImpalaOptions *o, const EnvConfig *env_config) {
     bool sees = env_config->obs.bytes && env_config->spec.observation_shape[1],
          deep = o->network == NETWORK_DEEP;
-    o->design = (PolicyDesign){
+    return (PolicyDesign){
         .trunk = !sees  ? TRUNK_NONE
                  : deep ? TRUNK_DEEP
                         : TRUNK_SHALLOW,
@@ -139,16 +139,14 @@ bool impala_design(ImpalaOptions *o, const EnvConfig *env_config, Error *error) 
         .core_depth = 1,
         .core = {o->core_size, .feedbacks = 1, .normalized = o->layer_norm, .forget_bias = 1.0f},
         .critic = CRITIC_SHARED_CORE,
-        .weights = WEIGHTS_TRUNCATED,
+        .init = INIT_TRUNCATED,
         .hint_for_nan = "try a lower learning_rate",
         .describe = describe,
         .hint = "set network, core_size and layer_norm as they were"};
-    return env_config->spec.actions.kind != HL_CONTINUOUS ||
-           FAIL_INPUT(error, "IMPALA needs discrete actions, which %s does not have; use algo=ppo",
-                      env_config->registration->id);
 }
 
-bool impala_resolve(Trainer *trainer, ImpalaOptions *o, json_t *given, Error *error) {
+static bool resolve(Trainer *trainer, json_t *given, Error *error) {
+    ImpalaOptions *o = &((Impala *)trainer->state)->options;
     if (!trainer_resolve(trainer, given, o, error)) return false;
     for (int i = 0; i < COUNT_OF(synonyms); i++) json_object_del(trainer->config, synonyms[i].key);
     const EnvHostHooks *hooks = trainer->env_config.registration->hooks;
@@ -161,5 +159,39 @@ bool impala_resolve(Trainer *trainer, ImpalaOptions *o, json_t *given, Error *er
     trainer->iteration_steps = (int64_t)o->num_actors * o->unroll_length;
     trainer->budget =
         DIVIDE_UP(o->total_environment_frames, env_frames_per_step(&trainer->env_config));
-    return impala_design(o, &trainer->env_config, error);
+    trainer->sampling = SAMPLING_ALWAYS;
+    o->design = design_from(o, &trainer->env_config);
+    return true;
 }
+
+static bool design_of(PolicyDesign *design, const EnvConfig *env_config, json_t *config,
+                      Error *error) {
+    ImpalaOptions options = {0};
+    for (const HlOption *row = impala_options; row->name; row++)
+        if (!option_read(row, &options, json_object_get(config, row->name), "", error))
+            return false;
+    *design = design_from(&options, env_config);
+    return true;
+}
+
+static void scale_for_ranks(json_t *config, int ranks) {
+    json_t *actors = json_object_get(config, "num_actors"),
+           *batch = json_object_get(config, "batch_size");
+    json_integer_set(actors, ranks * json_integer_value(actors));
+    json_integer_set(batch, ranks * json_integer_value(batch));
+}
+
+const AlgorithmConfig impala_dialect = {
+    .options = impala_options,
+    .budget_key = "total_environment_frames",
+    .signature_keys = (const char *const[]){"level_name", "num_actors", "unroll_length",
+                                            "total_environment_frames", NULL},
+    .changed_key = "reward_clipping",
+    .former_default = "\"abs_one\"",
+    .dashed = true,
+    .before_override = before_override,
+    .translate = translate,
+    .design = design_of,
+    .resolve = resolve,
+    .scale_for_ranks = scale_for_ranks,
+    .from_policy = from_policy};

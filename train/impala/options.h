@@ -18,12 +18,6 @@ typedef struct {
 
 extern const HlOption impala_options[];
 
-void impala_before_override(json_t *config, const char *key);
-bool impala_translate(Trainer *trainer, json_t *given, Error *error);
-bool impala_resolve(Trainer *trainer, ImpalaOptions *options, json_t *given, Error *error);
-// Fills the design from `network`, `core_size` and `layer_norm`.
-bool impala_design(ImpalaOptions *options, const EnvConfig *env_config, Error *error);
-// Changes a configuration so that the policy in this file fits it.
-bool impala_config_from_policy(json_t *config, const char *path, Error *error);
+extern const AlgorithmConfig impala_dialect;
 
 #endif

@@ -1,4 +1,4 @@
-// Puts IMPALA's parts together, and offers them as an Algorithm.
+// Plans and starts IMPALA's parts, and defines its Algorithm.
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,18 +18,7 @@ static const char *const metric_names[IMPALA_METRICS] = {
     [IMPALA_MOST_LAG] = "train/lag_max",
     [IMPALA_UPDATES] = "train/n_updates"};
 
-static bool configure(Trainer *trainer, json_t *given, Error *error) {
-    return impala_resolve(trainer, &((Impala *)trainer->state)->options, given, error);
-}
-
-static void scale_for_ranks(json_t *config, int ranks) {
-    json_t *actors = json_object_get(config, "num_actors"),
-           *batch = json_object_get(config, "batch_size");
-    json_integer_set(actors, ranks * json_integer_value(actors));
-    json_integer_set(batch, ranks * json_integer_value(batch));
-}
-
-// The first two stand under the level's name, which may be that of a user's file.
+// The first two metrics are prefixed by the level's name, which may be that of a user's file.
 static void name_metrics(Impala *impala, Trainer *trainer) {
     char level[81];
     snprintf(level, sizeof level, "%.80s", trainer->env_config.registration->id);
@@ -70,8 +59,14 @@ static bool plan(Trainer *trainer, Error *error) {
         return false;
     trainer->fallback_reason = NULL;
     trainer->needs_blas = true;
-    trainer->parameters = policy_parameters(&impala->policy);
-    if (trainer->mode.episodes) evaluator_plan(&impala->evaluator, trainer, &impala->policy);
+    collector_count_work(trainer, &impala->policy, 1);
+    snprintf(trainer->work.text, sizeof trainer->work.text,
+             "IMPALA on %d x %.60s, %s network of %lld parameters, batches of %d unrolls of %d "
+             "steps, %d frames a step",
+             o->num_actors, env_display_name(&trainer->env_config).text,
+             o->network == NETWORK_DEEP ? "deep" : "shallow", (long long)trainer->parameters,
+             o->batch_size, o->unroll_length, env_frames_per_step(&trainer->env_config));
+    evaluator_plan(&impala->evaluator, trainer, &impala->policy);
     if (!trainer->mode.trains) return true;
 
     if (!check_sizes(trainer, o, error)) return false;
@@ -93,8 +88,7 @@ static bool start_training(Impala *impala, Trainer *trainer, Error *error) {
     if (!actors_open(&impala->actors, trainer, &impala->policy, error) ||
         !learner_open(&impala->learner, trainer, &impala->policy, error))
         return false;
-    if (impala->policy.network.trunk_count)
-        trainer->convolutions = impala->learner.pass.trunks[0].method;
+
     impala->window.dones = played->dones;
     impala->window.episodes = played->episodes;
     impala->report = trainer->report;
@@ -109,7 +103,7 @@ static bool start(Trainer *trainer, Error *error) {
     const TrainerMode *mode = &trainer->mode;
     return policy_start(&impala->policy, &trainer->queue, mode->trains,
                         (uint64_t)trainer->options.seed, error) &&
-           (!mode->episodes || evaluator_open(&impala->evaluator, trainer, error)) &&
+           evaluator_open(&impala->evaluator, trainer, error) &&
            (!mode->trains || start_training(impala, trainer, error));
 }
 
@@ -119,7 +113,7 @@ static void close_parts(Trainer *trainer) {
     collector_close(&impala->evaluator.collector, &trainer->queue);
     graph_close(&impala->update, &trainer->queue);
     graph_close(&impala->conclude, &trainer->queue);
-    actor_critic_close(&impala->learner.pass);
+    pass_close(&impala->learner.pass);
 }
 
 static bool describe_fault(const Trainer *trainer, const Report *report, Error *error) {
@@ -130,60 +124,26 @@ static bool describe_fault(const Trainer *trainer, const Report *report, Error *
     return collector_describe_fault(&impala->actors.collector, report->fault, when, error);
 }
 
-static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
-                     const FrameSink *frame_sink, Error *error) {
-    return evaluator_run(&((Impala *)trainer->state)->evaluator, trainer, seed, episodes,
-                         frame_sink, error);
-}
-
-static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
-                          Error *error) {
-    return evaluator_run_once(trainer, &((Impala *)trainer->state)->policy, seed, episodes, count,
-                              error);
-}
-
-static bool save_policy(Trainer *trainer, const char *path, Error *error) {
-    return policy_save(&((Impala *)trainer->state)->policy, trainer->config, &trainer->queue, path,
-                       error);
-}
-
-static bool load_policy(Trainer *trainer, const char *path, Error *error) {
-    return policy_load(&((Impala *)trainer->state)->policy, trainer->config, &trainer->queue, path,
-                       error);
-}
-
-static const char *const signature_keys[] = {"level_name", "num_actors", "unroll_length",
-                                             "total_environment_frames", NULL};
-static const struct NestedOptions nested[] = {{0}};
-
-const Algorithm impala_algorithm = {
-    .name = "impala",
-    .summary = "Actors and a V-trace learner with an LSTM, with the flags of scalable_agent",
-    .state_size = sizeof(Impala),
-    .options = impala_options,
-    .nested = nested,
-    .budget_key = "total_environment_frames",
-    .signature_keys = signature_keys,
-    .sampling = SAMPLING_ALWAYS,
+static const Diagnostics diagnostics = {
     .advice = {[PHASE_SIMULATION] = "a greater num_actors steps more environments at once",
                [PHASE_INFERENCE] =
                    "a greater num_actors makes larger products; network=shallow is smaller",
                [PHASE_LEARNING] =
                    "a greater batch_size makes larger products; network=shallow is smaller",
                [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
-    .before_override = impala_before_override,
-    .translate = impala_translate,
-    .configure = configure,
-    .scale_for_ranks = scale_for_ranks,
+};
+
+const Algorithm impala_algorithm = {
+    .name = "impala",
+    .summary = "Actors and a V-trace learner with an LSTM, with the flags of scalable_agent",
+    .accepts = DISCRETE_ACTIONS,
+    .state_size = sizeof(Impala),
+    .config = &impala_dialect,
+    .policy = &actor_critic_ops,
+    .diagnostics = &diagnostics,
     .plan = plan,
     .start = start,
-    .close = close_parts,
+    .restore = impala_restore,
     .iterate = impala_iterate,
-    .refresh = impala_refresh,
-    .check_state = impala_check_state,
     .describe_fault = describe_fault,
-    .evaluate = evaluate,
-    .evaluate_once = evaluate_once,
-    .save_policy = save_policy,
-    .load_policy = load_policy,
-    .config_from_policy = impala_config_from_policy};
+    .close = close_parts};

@@ -1,53 +1,54 @@
 #include "train/policy/collector.h"
 
-#include "kernels/fused/fused.h"
 #include "kernels/rl/collect.h"
 
 Rollout collector_layout(const Policy *policy, int32_t steps) {
-    const Head *head = &policy->network.head;
+    const Head *head = &policy->head;
     ObsLayout obs = policy->env_config->obs;
-    if (policy->network.trunk_count) obs = obs_mask_only(obs);
-    return (Rollout){.head = *head,
-                     .steps = steps,
-                     .samples = samples_layout(obs, head->space.count),
-                     .rnn_state = {.floats = policy->network.state_floats,
-                                   .feedbacks = policy->network.feedbacks}};
+    if (policy_has_trunk(policy)) obs = obs_mask_only(obs);
+    return (Rollout){
+        .head = *head,
+        .steps = steps,
+        .samples = samples_layout(obs, head->space.count),
+        .rnn_state = {.floats = policy->net.state_floats, .feedbacks = policy->net.feedbacks}};
 }
 
 static void plan_frame_buffer(Rollout *r, const Policy *policy, int64_t envs, Memory *memory) {
     const EnvConfig *env_config = policy->env_config;
     FrameBuffer *frame_buffer = &r->frame_buffer;
-    *frame_buffer = frame_buffer_layout(env_config->obs.inputs, policy->network.trunks[0].channels,
+    *frame_buffer = frame_buffer_layout(env_config->obs.inputs, policy->net.ops->out.channels,
                                         env_frame_stack(env_config));
     MEMORY_ADD(memory, frame_buffer->frames,
                (double)envs * (r->steps - 1.0 + frame_buffer->depth) * frame_buffer->stride);
 }
 
 static void plan_values(Collector *c, CollectorShape shape, Memory *memory) {
-    const ActorCritic *network = &c->policy->network;
+    const Policy *policy = c->policy;
     const EnvConfig *env_config = c->policy->env_config;
     bool wanted = shape.role == COLLECT_ROLLOUTS;
-    bool can_wait = network->trunk_count && !network->core_depth &&
+    bool can_wait = policy_has_trunk(policy) && !policy_is_recurrent(policy) &&
                     env_steps_between_cuts(env_config) >= shape.steps;
-    // Where it is cheap, it also shows up a last observation that is NaN.
-    c->values_each_step = wanted ? !can_wait : !network->trunk_count && !network->core_depth;
+    // Where values are cheap they are computed anyway, which detects a NaN in a last observation.
+    c->values_each_step =
+        wanted ? !can_wait : !policy_has_trunk(policy) && !policy_is_recurrent(policy);
     if (!wanted || !can_wait) return;
-    MEMORY_ADD(memory, c->timeouts.observations, shape.envs * obs_stride(&env_config->obs))
+    MEMORY_ADD(memory, c->truncations.observations, shape.envs * obs_stride(&env_config->obs))
         ->zeroed = true;
-    MEMORY_ADD(memory, c->timeouts.steps, shape.envs)->zeroed = true;
+    MEMORY_ADD(memory, c->truncations.steps, shape.envs)->zeroed = true;
 }
 
 static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
     Memory *memory = &trainer->memory;
-    const ActorCritic *network = &c->policy->network;
+    const Policy *policy = c->policy;
     RnnState *rnn_state = &c->rollout.rnn_state;
-    actor_critic_plan(&c->pass, network,
-                      (PassShape){1, (int32_t)shape.envs, 1, false, trainer->bf16},
-                      trainer->queue.device, memory);
+    pass_plan(&c->pass, &policy->net,
+              (PassShape){
+                  .steps = 1, .sequences = (int32_t)shape.envs, .frames = 1, .bf16 = trainer->bf16},
+              trainer->queue.device, memory);
     plan_values(c, shape, memory);
     if (shape.role == COLLECT_SCORES) return;
-    if (network->trunk_count) plan_frame_buffer(&c->rollout, c->policy, shape.envs, memory);
-    if (!network->core_depth) return;
+    if (policy_has_trunk(policy)) plan_frame_buffer(&c->rollout, c->policy, shape.envs, memory);
+    if (!c->pass.states_buffer) return;
     buffer_persist(c->pass.states_buffer, "states", TENSOR_F32)->split = true;
     rnn_state->period = shape.period;
     MEMORY_ADD(memory, rnn_state->kept,
@@ -78,7 +79,7 @@ void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, Collec
     MEMORY_ADD(memory, r->episodes, samples);
     if (r->head.sde_inputs)
         MEMORY_ADD(memory, r->exploration.noise,
-                   (double)shape.envs * (double)policy->network.log_std_count);
+                   (double)shape.envs * (double)policy->log_std_count);
     if (!c->fused) plan_general(c, trainer, shape);
 }
 
@@ -89,52 +90,53 @@ static void advance_clock(const Rollout *rollout, Queue *queue, int64_t steps) {
 static void fused_rollout(void *context, Queue *queue) {
     const Collector *c = context;
     queue_phase(queue, PHASE_FUSED);
-    fused_collect(queue, &c->policy->network, &c->vec_env.env_config->environment->kernels,
+    fused_collect(queue, &c->policy->mlp, &c->vec_env.env_config->environment->kernels,
                   &c->rollout);
     advance_clock(&c->rollout, queue, c->rollout.steps);
 }
 
-static CollectArgs collect_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
-    return (CollectArgs){*rollout,
-                         rollout->batch.obs.inputs,
-                         pass->inputs,
-                         mlp_outputs(&pass->towers[POLICY_TOWER]),
-                         pass->variances,
-                         actor_critic_hidden(pass),
-                         mlp_outputs(&pass->towers[VALUE_TOWER])};
+static CollectArgs collect_arguments(const Collector *c) {
+    const PolicyValues *out = &c->policy->outputs;
+    return (CollectArgs){c->rollout,
+                         .columns = c->rollout.batch.obs.inputs,
+                         .inputs = c->pass.inputs,
+                         .outputs = pass_output(&c->pass, out->logits),
+                         .variances = pass_output(&c->pass, out->variances),
+                         .hidden = c->pass.steps[out->logits].x,
+                         .values = pass_output(&c->pass, out->value)};
 }
 
-static ImageArgs image_arguments(const Rollout *rollout, const ActorCriticPass *pass) {
-    return (ImageArgs){*rollout, .pieces = DIVIDE_UP(rollout->frame_buffer.bytes, 4 * PIECE_WORDS),
-                       pass->images.frames, mlp_outputs(&pass->towers[VALUE_TOWER])};
+static ImageArgs image_arguments(const Collector *c) {
+    return (ImageArgs){c->rollout, .truncations = c->truncations,
+                       .pieces = DIVIDE_UP(c->rollout.frame_buffer.bytes, 4 * PIECE_WORDS),
+                       c->pass.images.frames, pass_output(&c->pass, c->policy->outputs.value)};
 }
 
 // Makes the batch's observations the network's inputs.
-static void show_observations(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
-    int64_t count = rollout->batch.count;
-    CollectArgs args = collect_arguments(rollout, pass);
-    ImageArgs images = image_arguments(rollout, pass);
+static void fill_inputs(const Collector *c, Queue *queue) {
+    const int64_t count = c->rollout.batch.count;
+    const CollectArgs args = collect_arguments(c);
+    const ImageArgs images = image_arguments(c);
     queue_phase(queue, PHASE_PREPROCESSING);
-    if (pass->network->trunk_count) images_point_launch(queue, grid_items(count, 1), &images);
+    if (policy_has_trunk(c->policy)) images_point_launch(queue, grid_items(count, 1), &images);
     else collect_inputs_launch(queue, grid_items(count * args.columns, 1), &args);
     queue_phase(queue, PHASE_INFERENCE);
 }
 
-void collector_act(const Rollout *rollout, const ActorCriticPass *pass, Queue *queue) {
-    const EnvBatch *batch = &rollout->batch;
-    CollectArgs args = collect_arguments(rollout, pass), observations = args;
-    ImageArgs images = image_arguments(rollout, pass);
-    observations.columns = rollout->samples.obs.words;
+void collector_act(const Collector *c, Queue *queue) {
+    const Rollout *r = &c->rollout;
+    const int64_t count = r->batch.count;
+    const ImageArgs images = image_arguments(c);
+    CollectArgs args = collect_arguments(c), copy = args;
     queue_phase(queue, PHASE_PREPROCESSING);
-    collect_observations_launch(queue, grid_items(batch->count * observations.columns, 1),
-                                &observations);
-    images_store_launch(queue, grid_teams(batch->count * images.pieces, IMAGE_LANES, 0, 100),
-                        &images);
-    observations.columns = rollout->rnn_state.kept ? rollout->rnn_state.floats : 0;
-    states_keep_launch(queue, grid_items(batch->count * observations.columns, 1), &observations);
-    show_observations(rollout, pass, queue);
-    actor_critic_forward(pass, queue);
-    collect_actions_launch(queue, grid_items(batch->count, 100), &args);
+    copy.columns = r->samples.obs.words;
+    collect_observations_launch(queue, grid_items(count * copy.columns, 1), &copy);
+    images_store_launch(queue, grid_teams(count * images.pieces, IMAGE_LANES, 0, 100), &images);
+    copy.columns = r->rnn_state.kept ? r->rnn_state.floats : 0;
+    states_keep_launch(queue, grid_items(count * copy.columns, 1), &copy);
+    fill_inputs(c, queue);
+    pass_forward(&c->pass, queue);
+    collect_actions_launch(queue, grid_items(count, 100), &args);
 }
 
 void collector_advance_states(const Rollout *rollout, Queue *queue) {
@@ -145,20 +147,17 @@ void collector_advance_states(const Rollout *rollout, Queue *queue) {
 
 static void general_step(void *context, Queue *queue) {
     const Collector *c = context;
-    const ActorCriticPass *pass = &c->pass;
     const EnvBatch *batch = &c->rollout.batch;
-    CollectArgs args = collect_arguments(&c->rollout, pass);
-    collector_act(&c->rollout, pass, queue);
+    CollectArgs args = collect_arguments(c);
+    collector_act(c, queue);
     vec_env_step(&c->vec_env, queue);
     if (c->values_each_step) {
-        // Which environments need this observation's value is known only on the device, so all get
-        // it.
-        show_observations(&c->rollout, pass, queue);
-        actor_critic_value(pass, queue);
+        // Only the device knows which environments need this value, so it is computed for all.
+        fill_inputs(c, queue);
+        pass_forward_to(&c->pass, c->policy->outputs.value, queue);
         collect_outcomes_launch(queue, grid_items(batch->count, 10), &args);
     } else {
-        ImageArgs images = image_arguments(&c->rollout, pass);
-        images.timeouts = c->timeouts;
+        ImageArgs images = image_arguments(c);
         queue_phase(queue, PHASE_INFERENCE);
         timeouts_keep_launch(queue, grid_teams(batch->count, IMAGE_LANES, 0, 10), &images);
     }
@@ -170,13 +169,13 @@ static void general_step(void *context, Queue *queue) {
 // The values of the last observations, and then of those that timed out.
 static void bootstrap_values(void *context, Queue *queue) {
     const Collector *c = context;
-    ImageArgs args = image_arguments(&c->rollout, &c->pass);
+    ImageArgs args = image_arguments(c);
     Grid envs = grid_items(c->rollout.batch.count, 1);
-    args.timeouts = c->timeouts;
+
     queue_phase(queue, PHASE_INFERENCE);
     for (int round = 0; round < 2; round++, args.final = true) {
         images_point_launch(queue, envs, &args);
-        actor_critic_value(&c->pass, queue);
+        pass_forward_to(&c->pass, c->policy->outputs.value, queue);
         values_bootstrap_launch(queue, envs, &args);
     }
 }
@@ -186,19 +185,20 @@ bool collector_open(Collector *c, const Blas *blas, Queue *queue, Error *error) 
     Rollout *r = &c->rollout;
     r->fault = c->faults + c->rank.index;
     r->normalizer = policy->normalizer;
-    r->exploration.log_std = policy->network.parameters + policy->network.log_std;
+    r->exploration.log_std = policy->parameters + policy->log_std;
     r->exploration.period = policy->design->sde_period;
     r->exploration.frequency = policy->design->sde_frequency;
     r->rnn_state.now = c->pass.states;
-    if (!c->fused && !actor_critic_open(&c->pass, blas, NULL, queue, error)) return false;
-    c->bootstrap = (Graph){bootstrap_values, c, .repeats = c->timeouts.observations != NULL};
+    if (!c->fused && !pass_open(&c->pass, blas, policy->parameters, NULL, queue, error))
+        return false;
+    c->bootstrap = (Graph){bootstrap_values, c, .repeats = c->truncations.observations != NULL};
     c->graph =
         (Graph){c->fused ? fused_rollout : general_step, c, .repeats = c->fused ? 1 : r->steps};
     const EnvConfig *env_config = c->vec_env.env_config;
     if (!vec_env_open(&c->vec_env, queue, error)) return false;
     if (!c->fused) return true;
     const Kernel *kernel =
-        fused_rollout_kernel(&policy->network, &env_config->environment->kernels);
+        fused_find_shape(env_config->environment->kernels.rollouts, &policy->mlp).kernel;
     return env_prepare(env_config, queue->device,
                        c->multirun && kernel->multirun ? kernel->multirun : kernel, error);
 }
@@ -206,13 +206,13 @@ bool collector_open(Collector *c, const Blas *blas, Queue *queue, Error *error) 
 void collector_close(Collector *c, Queue *queue) {
     graph_close(&c->graph, queue);
     graph_close(&c->bootstrap, queue);
-    actor_critic_close(&c->pass);
+    pass_close(&c->pass);
 }
 
 void collector_start(Collector *c, Queue *queue, uint64_t seed, int64_t first) {
     vec_env_start(&c->vec_env, queue, seed, first);
     c->rollout.batch = c->vec_env.batch;
-    if (!c->fused) actor_critic_forget(&c->pass, queue);
+    if (!c->fused) pass_clear_states(&c->pass, queue);
     queue_zero(queue, c->rollout.clock, sizeof *c->rollout.clock);
     queue_zero(queue, c->rollout.fault, sizeof *c->rollout.fault);
 }
@@ -225,7 +225,7 @@ void collector_record(Collector *c, Queue *queue) {
 void collector_run(const Collector *c, Queue *queue) {
     if (!c->fused) {
         queue_phase(queue, PHASE_INFERENCE);
-        actor_critic_load(&c->pass, queue);
+        pass_load(&c->pass, c->policy->parameters, queue);
     }
     graph_run(&c->graph, queue);
     graph_run(&c->bootstrap, queue);
@@ -279,4 +279,12 @@ bool collector_describe_fault(const Collector *c, uint64_t code, const char *whe
     return FAIL_DIVERGED(error, "%s of environment %lld, at step %lld of %s; %s",
                          kinds[fault.kind].what, (long long)fault.env, (long long)fault.step, when,
                          kinds[fault.kind].hint);
+}
+
+void collector_count_work(Trainer *trainer, const Policy *policy, int32_t times) {
+    trainer->parameters = net_count_parameters(&policy->net);
+    trainer->work.flop =
+        (1.0 + times) * net_forward_flop(&policy->net) + times * net_backward_flop(&policy->net);
+    if (policy_has_trunk(policy) && !trainer->queue.device->is_gpu)
+        trainer->work.unbounded = "a CPU's convolutions skip zeros and repeated patches";
 }

@@ -1,16 +1,25 @@
-// What an algorithm says of its network. It starts as zeros.
+// What an algorithm says of its actor-critic network. From the input up, that has:
+//
+//   a front   nothing, dense layers, or for images a trunk of convolutions
+//   a core    layers of LSTM, if it is recurrent
+//   towers    one for the policy and one for the value, and for continuous actions a log_std
 #ifndef TRAIN_POLICY_DESIGN_H
 #define TRAIN_POLICY_DESIGN_H
 
-#include <jansson.h>
+#include "kernels/nn/net.h"
 
-#include "kernels/nn/actor_critic.h"
+enum { POLICY_TOWER, VALUE_TOWER, TOWERS };
+enum { CORE_MAX_DEPTH = 4, MLP_MAX_HIDDEN = 16 };
 
+typedef enum { TRUNK_NONE, TRUNK_NATURE, TRUNK_IMPALA, TRUNK_SHALLOW, TRUNK_DEEP } TrunkKind;
+
+// What lies between the front and the value tower of a recurrent network.
 typedef enum {
-    WEIGHTS_ORTHOGONAL, // Stable-Baselines3's, with PyTorch's in the core
-    WEIGHTS_UNIFORM,    // PyTorch's
-    WEIGHTS_TRUNCATED   // Sonnet's, with Glorot's in the core
-} WeightsKind;
+    CRITIC_OWN_CORE,
+    CRITIC_SHARED_CORE,
+    CRITIC_BORROWED_CORE, // shared, but only the policy trains it
+    CRITIC_LINEAR
+} CriticKind;
 
 typedef struct {
     bool norm_obs, norm_reward;
@@ -18,7 +27,8 @@ typedef struct {
     double gamma, epsilon;
 } NormalizeOptions;
 
-typedef struct {
+// It starts as zeros.
+typedef struct PolicyDesign {
     TrunkKind trunk;
     int32_t features;      // of the trunk or the encoder
     int32_t encoder_depth; // dense layers with ReLU, in place of a trunk
@@ -28,12 +38,12 @@ typedef struct {
     LstmKind core; // with any number of feedbacks but 0, it takes the last reward and action
     CriticKind critic;
 
-    Activation activation;
+    OpKind activation;
     int32_t depths[TOWERS], widths[TOWERS][MLP_MAX_HIDDEN];
     bool use_sde;
     int32_t sde_period, sde_frequency; // as in an Exploration
     float log_std_init;
-    WeightsKind weights;
+    InitKind init; // the core's is Glorot's with INIT_TRUNCATED, and otherwise PyTorch's
     NormalizeOptions normalize;
     bool raw_bytes; // they are not divided by 255
 
@@ -44,5 +54,10 @@ typedef struct {
     const char *hint;                          // if they differ
     bool repeats_trunks; // under the three names that they have in Stable-Baselines3
 } PolicyDesign;
+
+// Adds a trunk to a network of frames, and gives its features. Its modules' names start with
+// `prefix`, and its layers take the random streams from that of `init` on.
+bool trunk_build(Net *net, TrunkKind kind, int32_t features, const char *prefix, Init init,
+                 Value *y, Error *error);
 
 #endif

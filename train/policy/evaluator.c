@@ -9,6 +9,9 @@ enum { STEPS_BETWEEN_POLLS = 50, CPU_ENVS = 1024, GPU_ENVS = 16384 };
 
 void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
     const TrainerMode *mode = &trainer->mode;
+    e->policy = policy;
+    if (!trainer->evaluator) trainer->evaluator = e;
+    if (!mode->episodes) return;
     int64_t most = mode->draws ? 1 : trainer->queue.device->is_gpu ? GPU_ENVS : CPU_ENVS;
     int64_t envs = MIN(mode->episodes, most);
     collector_plan(
@@ -23,7 +26,8 @@ void evaluator_plan(Evaluator *e, Trainer *trainer, const Policy *policy) {
 }
 
 bool evaluator_open(Evaluator *e, Trainer *trainer, Error *error) {
-    return collector_open(&e->collector, &trainer->blas, &trainer->queue, error);
+    return !trainer->mode.episodes ||
+           collector_open(&e->collector, &trainer->blas, &trainer->queue, error);
 }
 
 // Plays until the first `count` environments have each ended an episode.
@@ -50,8 +54,8 @@ static bool play(Evaluator *e, Trainer *trainer, Episode *episodes, int64_t coun
     return !frame_sink || frame_sink_show(frame_sink, &e->collector.vec_env, queue, error);
 }
 
-bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,
-                   const FrameSink *frame_sink, Error *error) {
+static bool run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episodes,
+                const FrameSink *frame_sink, Error *error) {
     int64_t wanted = trainer->mode.episodes, envs = e->collector.vec_env.batch.count;
     for (int64_t done = 0; done < wanted && !trainer->limit.reached; done += envs) {
         collector_start(&e->collector, &trainer->queue, seed, FIRST_ENVIRONMENT + done);
@@ -61,22 +65,43 @@ bool evaluator_run(Evaluator *e, Trainer *trainer, uint64_t seed, Episode *episo
     return true;
 }
 
-// The trainer's plan is committed, so a second one stands in for it meanwhile.
-bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, Episode *episodes,
-                        int64_t count, Error *error) {
+// The trainer's memory plan is already committed, so a temporary plan is swapped in.
+static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
+                          Error *error) {
     const Memory memory = trainer->memory;
     const TrainerMode mode = trainer->mode;
     trainer->memory = (Memory){0};
     trainer->mode.episodes = count;
     trainer->mode.stochastic = !env_backtests(&trainer->env_config);
     Evaluator e;
-    evaluator_plan(&e, trainer, policy);
+    evaluator_plan(&e, trainer, trainer->evaluator->policy);
     bool ok = memory_commit(&trainer->memory, &trainer->queue, error) &&
-              evaluator_open(&e, trainer, error) &&
-              evaluator_run(&e, trainer, seed, episodes, NULL, error);
+              evaluator_open(&e, trainer, error) && run(&e, trainer, seed, episodes, NULL, error);
     queue_wait(&trainer->queue, &(Error){0});
     collector_close(&e.collector, &trainer->queue);
     memory_release(&trainer->memory);
     trainer->memory = memory, trainer->mode = mode;
     return ok;
 }
+
+static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes, const FrameSink *sink,
+                     Error *error) {
+    return run(trainer->evaluator, trainer, seed, episodes, sink, error);
+}
+
+static bool save(Trainer *trainer, const char *path, Error *error) {
+    return policy_save(trainer->evaluator->policy, trainer->config, &trainer->queue, path, error);
+}
+
+static bool load(Trainer *trainer, const char *path, Error *error) {
+    return policy_load(trainer->evaluator->policy, trainer->config, &trainer->queue, path, error);
+}
+
+const PolicyOps actor_critic_ops = {.save = save,
+                                    .load = load,
+                                    .evaluate = evaluate,
+                                    .evaluate_once = evaluate_once,
+                                    .runner_size = sizeof(ActorCriticRunner),
+                                    .open_runner = actor_critic_open_runner,
+                                    .act = actor_critic_act,
+                                    .close_runner = actor_critic_close_runner};

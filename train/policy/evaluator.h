@@ -5,19 +5,31 @@
 
 #include "train/policy/collector.h"
 
-typedef struct {
+typedef struct Evaluator {
+    const Policy *policy;
     Collector collector;
     Episode *firsts; // [envs], on the device
 } Evaluator;
 
-// All three follow the trainer's purpose.
+// Sets Trainer.evaluator, for actor_critic_ops. Neither function does anything more if the
+// trainer's mode has no episodes.
 void evaluator_plan(Evaluator *evaluator, Trainer *trainer, const Policy *policy);
 bool evaluator_open(Evaluator *evaluator, Trainer *trainer, Error *error);
-bool evaluator_run(Evaluator *evaluator, Trainer *trainer, uint64_t seed, Episode *episodes,
-                   const FrameSink *frame_sink, Error *error);
 
-// For Algorithm.evaluate_once.
-bool evaluator_run_once(Trainer *trainer, const Policy *policy, uint64_t seed, Episode *episodes,
-                        int64_t count, Error *error);
+// The runner's part of actor_critic_ops, in runner.c.
+typedef struct {
+    PolicyDesign design;
+    Policy policy;
+    Collector collector; // of one step, with no environments
+    Blas blas;
+    // The last step's results, an input of a recurrent network: on the host, and on the device.
+    StepResult *outcomes, *sent;
+    bool has_acted;
+} ActorCriticRunner;
+
+bool actor_critic_open_runner(PolicyRunner *runner, const Safetensors *file, const char *path,
+                              Error *error);
+bool actor_critic_act(PolicyRunner *runner, const bool *starts, bool sampled, Error *error);
+void actor_critic_close_runner(PolicyRunner *runner);
 
 #endif

@@ -8,9 +8,9 @@ bool policy_plan(Policy *policy, const EnvConfig *env_config, const PolicyDesign
                  Memory *memory, Error *error) {
     *policy = (Policy){.env_config = env_config, .design = design};
     const NormalizeOptions *normalize = &design->normalize;
-    ActorCritic *network = &policy->network;
-    if (!policy_lay_out(network, env_config, design, error)) return false;
-    buffer_persist(MEMORY_ADD(memory, network->parameters, network->size), "parameters",
+    if (!policy_build(policy, memory, error)) return false;
+    SAVED_STRUCT(RunningMeanStd, 24);
+    buffer_persist(MEMORY_ADD(memory, policy->parameters, policy->net.size), "parameters",
                    TENSOR_F32);
     MEMORY_ADD(memory, policy->normalizer.shift, env_config->obs.inputs)->zeroed = true;
     MEMORY_ADD(memory, policy->normalizer.scale, env_config->obs.inputs);
@@ -23,19 +23,9 @@ bool policy_plan(Policy *policy, const EnvConfig *env_config, const PolicyDesign
     return true;
 }
 
-static bool start_weights(const Policy *policy, Queue *queue, uint64_t seed, Error *error) {
-    size_t size = (size_t)policy->network.size;
-    float *parameters = calloc(size, sizeof *parameters);
-    if (!parameters) return FAIL_RUNTIME(error, "out of memory");
-    policy_draw_weights(policy, seed, parameters);
-    bool ok =
-        queue_upload(queue, policy->network.parameters, parameters, size * sizeof(float), error);
-    free(parameters);
-    return ok;
-}
-
-bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error) {
+bool policy_start(Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error) {
     const ObsLayout *obs = &policy->env_config->obs;
+    policy->mlp.parameters = policy->parameters;
     fill_launch(
         queue, grid_items(obs->inputs, 1),
         &(Elementwise){policy->normalizer.scale, .constant = 1.0f / (float)policy_divisor(policy)});
@@ -44,7 +34,7 @@ bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t see
     running_start_launch(queue, grid_items(policy->returns ? 1 : 0, 1),
                          &(RunningArgs){policy->returns});
     policy_rescale(policy, queue, NULL, 0);
-    return !weights || start_weights(policy, queue, seed, error);
+    return !weights || net_initialize(&policy->net, seed, policy->parameters, queue, error);
 }
 
 void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, int64_t count) {
@@ -55,7 +45,7 @@ void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, 
                                                  policy->normalizer});
 }
 
-// All the variance of a constant comes from the first statistics, which are {0, 1}.
+// A constant input's variance comes only from the initial statistics: mean 0, variance 1.
 static bool forget_constants(RunningMeanStd *on_device, int32_t count, Queue *queue, Error *error) {
     size_t bytes = on_device ? sizeof(RunningMeanStd) * (size_t)count : 0;
     RunningMeanStd *all = malloc(bytes + 1);

@@ -2,6 +2,7 @@
 #ifndef TRAIN_POLICY_POLICY_H
 #define TRAIN_POLICY_POLICY_H
 
+#include "kernels/fused/fused.h"
 #include "kernels/rl/normalizer.h"
 #include "sim/env_config.h"
 #include "train/policy/design.h"
@@ -9,7 +10,13 @@
 typedef struct {
     const EnvConfig *env_config;
     const PolicyDesign *design;
-    ActorCritic network;
+    Net net;
+    PolicyValues outputs;
+    Head head;
+    int64_t log_std,
+        log_std_count; // its offset and size: [actions], or under gSDE [hidden][actions]
+    float *parameters; // on the device
+    FusedMlp mlp;      // on the fused path
     ObsNormalizer normalizer;
     RunningMeanStd *observations; // [inputs], on the device; NULL without norm_obs
     RunningMeanStd *returns;      // one, on the device; NULL without norm_reward
@@ -17,21 +24,29 @@ typedef struct {
 
 bool policy_plan(Policy *policy, const EnvConfig *env_config, const PolicyDesign *design,
                  Memory *memory, Error *error);
-int64_t policy_parameters(const Policy *policy);
+// The part of policy_plan that builds the network.
+bool policy_build(Policy *policy, Memory *memory, Error *error);
 
-// Of an input, without norm_obs.
+static inline bool policy_has_trunk(const Policy *policy) {
+    return policy->net.input == INPUT_FRAMES;
+}
+static inline bool policy_is_recurrent(const Policy *policy) {
+    return policy->net.state_floats > 0;
+}
+
+// What an input is divided by, without norm_obs.
 static inline int32_t policy_divisor(const Policy *policy) {
     return policy->env_config->obs.bytes && !policy->design->raw_bytes ? 255 : 1;
 }
 
-// Fresh statistics, and with `weights` the first weights of this seed.
-bool policy_start(const Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error);
+// Resets the statistics, and with `weights` initialises the weights from this seed.
+bool policy_start(Policy *policy, Queue *queue, bool weights, uint64_t seed, Error *error);
 
-// Merges `count` observations with these moments, unless they are NULL, and renews the scaler.
+// Merges the moments of `count` observations, unless they are NULL, and updates the normaliser.
 void policy_rescale(const Policy *policy, Queue *queue, const Moments *moments, int64_t count);
 
-// Starts the statistics anew of whatever has never varied. Were it to vary from now on, it would be
-// magnified thousands of times, and for as long as the run had lasted.
+// Resets the statistics of inputs that have never varied. If one varied from now on, it would be
+// magnified thousands of times, and for as long again as the run has lasted.
 bool policy_forget_constants(const Policy *policy, Queue *queue, Error *error);
 
 // docs/run-folder.md gives the format. `config` is the resolved configuration.
@@ -39,10 +54,5 @@ bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const
                  Error *error);
 bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const char *path,
                  Error *error);
-
-// Two parts of the above.
-bool policy_lay_out(ActorCritic *network, const EnvConfig *env_config, const PolicyDesign *design,
-                    Error *error);
-void policy_draw_weights(const Policy *policy, uint64_t seed, float *parameters);
 
 #endif

@@ -1,6 +1,10 @@
 // A policy as a safetensors file with Stable-Baselines3's names and layouts.
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/text.h"
-#include "train/policy/policy_copy.h"
+#include "kernels/nn/state_dict.h"
+#include "train/policy/policy.h"
 #include "train/run/format.h"
 
 static json_t *describe(const Policy *policy, const json_t *config) {
@@ -22,32 +26,6 @@ static json_t *describe(const Policy *policy, const json_t *config) {
     return metadata;
 }
 
-bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const char *path,
-                 Error *error) {
-    Copy copy;
-    bool ok = copy_open(&copy, policy, queue, error);
-    const char *broken = ok ? format_find_non_finite(copy.tensors, copy.count) : NULL;
-    if (broken)
-        ok = FAIL_DIVERGED(error, "NaN or infinity in the weights (%s); try a lower learning_rate",
-                           broken);
-    if (ok) {
-        json_t *metadata = describe(policy, config);
-        double count = 0; // less for an input whose statistics have started anew
-        for (int32_t i = 0; i < policy->env_config->obs.inputs; i++)
-            count = fmax(count, copy.observations[i].count);
-        // Only further training needs these, so they stay out of the state_dict.
-        if (policy->observations || policy->returns)
-            format_put_tree(metadata, "normaliser",
-                            json_pack("{s:f, s:[f, f, f]}", "obs_count", count, "returns",
-                                      copy.returns.mean, copy.returns.variance, copy.returns.count),
-                            0);
-        ok = safetensors_write(path, copy.tensors, copy.count, metadata, error);
-        json_decref(metadata);
-    }
-    copy_close(&copy);
-    return ok;
-}
-
 static bool check_fit(const Policy *policy, const json_t *config, const Safetensors *file,
                       const char *path, Error *error) {
     json_t *ours = describe(policy, config);
@@ -66,57 +44,103 @@ static bool check_fit(const Policy *policy, const json_t *config, const Safetens
                              (long long)divisor, divisor == 1 ? "false" : "true"));
 }
 
-// Some writers keep only one name of a tensor that has several.
-static bool has_other_name(const Copy *copy, const Tensor *tensor, const Safetensors *file) {
-    for (const Tensor *other = copy->tensors; other < copy->tensors + copy->count; other++)
-        if (other->data == tensor->data && safetensors_has(file, other->name))
-            return !safetensors_has(file, tensor->name);
-    return false;
+// A policy on the host.
+typedef struct {
+    StateDict dict;
+    RunningMeanStd *observations, returns;
+    double *means, *variances; // of the observations
+    int32_t inputs;            // that have statistics
+} HostPolicy;
+
+// Stable-Baselines3 has each trunk under the name of its tower too.
+static void repeat_trunks(StateDict *dict, const PolicyDesign *design) {
+    for (int i = 0; i < dict->net->param_count; i++) {
+        if (strncmp(dict->tensors[i].name, "features_extractor.", 19) != 0) continue;
+        state_dict_add(dict, "pi_", &dict->tensors[i]);
+        if (!design->separate_trunks) state_dict_add(dict, "vf_", &dict->tensors[i]);
+    }
 }
 
-static bool read_copy(Copy *copy, const Policy *policy, const Safetensors *file, const char *path,
-                      Error *error) {
-    for (int i = 0; i < copy->count; i++)
-        if (!has_other_name(copy, &copy->tensors[i], file) &&
-            !safetensors_read(file, &copy->tensors[i], error))
-            return false;
-    // Without metadata, nothing else tells a deeper network from this one.
-    const char *extra = safetensors_other(file, copy->tensors, copy->count);
-    if (extra)
-        return FAIL_INPUT(error, "%s has a tensor '%.100s', which this network lacks; %s", path,
-                          extra, policy->design->hint);
-    const char *broken = format_find_non_finite(copy->tensors, copy->count);
-    if (broken) return FAIL_INPUT(error, "%s: %s holds NaN or infinity", path, broken);
+// Also fetches the normaliser's statistics from the device.
+static bool host_open(HostPolicy *h, const Policy *policy, Queue *queue, Error *error) {
+    const size_t inputs = policy->observations ? (size_t)policy->env_config->obs.inputs : 0;
+    *h = (HostPolicy){.observations = calloc(inputs + 1, sizeof(RunningMeanStd)),
+                      .means = calloc(2 * inputs + 1, sizeof(double)),
+                      .inputs = (int32_t)inputs};
+    if (!h->observations || !h->means) return FAIL_RUNTIME(error, "out of memory");
+    h->variances = h->means + inputs;
+    if (!state_dict_open(&h->dict, &policy->net, error)) return false;
+    if (policy->design->repeats_trunks) repeat_trunks(&h->dict, policy->design);
+    const int32_t *shape = policy->env_config->spec.observation_shape;
+    for (int i = 0; inputs && i < 2; i++) {
+        Tensor *t =
+            state_dict_add(&h->dict, i ? "obs_rms.var" : "obs_rms.mean",
+                           &(Tensor){.type = TENSOR_F64, .data = i ? h->variances : h->means});
+        for (; t->rank < HL_MAX_DIMENSIONS && shape[t->rank]; t->rank++)
+            t->shape[t->rank] = shape[t->rank];
+    }
+    return queue_download(queue, h->observations, policy->observations,
+                          inputs * sizeof(RunningMeanStd), error) &&
+           queue_download(queue, &h->returns, policy->returns,
+                          policy->returns ? sizeof h->returns : 0, error);
+}
 
+static void host_close(HostPolicy *h) {
+    state_dict_close(&h->dict);
+    free(h->observations);
+    free(h->means);
+}
+
+bool policy_save(const Policy *policy, const json_t *config, Queue *queue, const char *path,
+                 Error *error) {
+    HostPolicy h;
+    bool ok = host_open(&h, policy, queue, error) &&
+              state_dict_download(&h.dict, policy->parameters, queue, error);
+    double count = 0; // less for an input whose statistics have started anew
+    for (int32_t i = 0; ok && i < h.inputs; i++) {
+        h.means[i] = h.observations[i].mean, h.variances[i] = h.observations[i].variance;
+        count = fmax(count, h.observations[i].count);
+    }
+    json_t *metadata = describe(policy, config);
+    // Only further training needs these, so they stay out of the state_dict.
+    if (policy->observations || policy->returns)
+        format_put_tree(metadata, "normaliser",
+                        json_pack("{s:f, s:[f, f, f]}", "obs_count", count, "returns",
+                                  h.returns.mean, h.returns.variance, h.returns.count),
+                        0);
+    ok = ok && state_dict_write(&h.dict, metadata, path, "try a lower learning_rate", error);
+    json_decref(metadata);
+    host_close(&h);
+    return ok;
+}
+
+static void read_statistics(HostPolicy *h, const Safetensors *file) {
     json_t *normalizer = format_get_tree(file, "normaliser");
     double count = 0;
     RunningMeanStd returns = {0};
     json_unpack(normalizer, "{s:F, s:[F, F, F]}", "obs_count", &count, "returns", &returns.mean,
                 &returns.variance, &returns.count);
     json_decref(normalizer);
-    if (returns.count > 0) copy->returns = returns;
-    for (int32_t i = 0; i < policy->env_config->obs.inputs; i++)
-        copy->observations[i] = (RunningMeanStd){copy->means[i], copy->variances[i],
-                                                 count > 0 ? count : copy->observations[i].count};
-    return parameters_from_torch(&policy->network, copy->parameters, error);
+    if (returns.count > 0) h->returns = returns;
+    for (int32_t i = 0; i < h->inputs; i++)
+        h->observations[i] = (RunningMeanStd){h->means[i], h->variances[i],
+                                              count > 0 ? count : h->observations[i].count};
 }
 
 bool policy_load(const Policy *policy, const json_t *config, Queue *queue, const char *path,
                  Error *error) {
     Safetensors *file = format_open(FORMAT_POLICY, path, config, error);
     if (!file) return false;
-    Copy copy;
-    size_t statistics =
-        policy->observations ? sizeof(RunningMeanStd) * policy->env_config->obs.inputs : 0;
-    bool ok = copy_open(&copy, policy, queue, error) &&
-              check_fit(policy, config, file, path, error) &&
-              read_copy(&copy, policy, file, path, error) &&
-              queue_upload(queue, policy->network.parameters, copy.parameters,
-                           sizeof(float) * (size_t)policy->network.size, error) &&
-              queue_upload(queue, policy->observations, copy.observations, statistics, error) &&
-              queue_upload(queue, policy->returns, &copy.returns,
-                           policy->returns ? sizeof(RunningMeanStd) : 0, error);
-    copy_close(&copy);
+    HostPolicy h;
+    bool ok = host_open(&h, policy, queue, error) && check_fit(policy, config, file, path, error) &&
+              state_dict_read(&h.dict, file, path, policy->design->hint, error);
+    if (ok) read_statistics(&h, file);
+    ok = ok && state_dict_upload(&h.dict, policy->parameters, queue, error) &&
+         queue_upload(queue, policy->observations, h.observations,
+                      sizeof(RunningMeanStd) * (size_t)h.inputs, error) &&
+         queue_upload(queue, policy->returns, &h.returns, policy->returns ? sizeof h.returns : 0,
+                      error);
+    host_close(&h);
     safetensors_close(file);
     policy_rescale(policy, queue, NULL, 0);
     return ok;

@@ -42,7 +42,7 @@ void advantages_open(Advantages *a, const PpoOptions *options, const Collector *
                        (float)options->gamma,
                        options->gae_lambda,
                        options->design.normalize.clip_reward};
-    // The normaliser's discounted returns are spent before GAE writes its own in their place.
+    // The normaliser's discounted returns are used up before GAE overwrites their buffer.
     a->rewards = (RewardArgs){r->rewards,
                               r->dones,
                               a->rewards.carried,

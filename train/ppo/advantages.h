@@ -11,11 +11,11 @@ typedef struct {
     RewardArgs rewards;     // with norm_reward
     MomentsArgs discounted; // of its returns at each step
     GaeArgs gae;
-    MomentsArgs minibatches; // of the advantages in each, with normalize_advantage
+    MomentsArgs minibatches; // of each minibatch's advantages, with normalize_advantage
     MomentsArgs fit;         // of all advantages, and of all returns
 } Advantages;
 
-// A measurement's rows, for the ranks to exchange. It is empty if the measurement is not planned.
+// The moments' results, for gathering from all ranks. Empty if they are not planned.
 static inline Gathered moments_rows(const MomentsArgs *moments) {
     return (Gathered){moments->results, sizeof(Moments) * (size_t)moments->groups};
 }

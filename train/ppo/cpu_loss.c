@@ -1,7 +1,7 @@
 // Sample by sample, the policy's loss is one long chain of exponentials that leaves a core idle.
 // For the commonest heads the same function is compiled with the head as a constant, and then
 // vectorises across samples.
-#include "train/ppo/cpu_loss.h"
+#include "train/ppo/gradient.h"
 
 #include "kernels/fused/cpu_tower.h"
 
@@ -9,14 +9,14 @@ enum { MOST_OUTPUTS = 4 };
 
 // A tile with one action component and no mask, as a row for each quantity.
 typedef struct {
-    float outputs[MOST_OUTPUTS][CPU_TILE]; // for a value: its mean, then its variance
+    float outputs[MOST_OUTPUTS][CPU_TILE]; // continuous: the mean, then the variance
     float log_probs[CPU_TILE], advantages[CPU_TILE];
     uint32_t actions[CPU_TILE];
     float terms[TOWER_TERMS][CPU_TILE];
 } Lanes;
 
 static inline __attribute__((always_inline)) void
-lanes_loss(const Head *head, int32_t width, Minibatch minibatch, Lanes *lanes, int32_t count) {
+lanes_loss(const Head *head, int32_t width, PpoMinibatch minibatch, Lanes *lanes, int32_t count) {
     for (int32_t row = 0; row < count; row++) {
         float outputs[MOST_OUTPUTS], terms[TOWER_TERMS] = {0};
         for (int32_t i = 0; i < width; i++) outputs[i] = lanes->outputs[i][row];
@@ -30,7 +30,7 @@ lanes_loss(const Head *head, int32_t width, Minibatch minibatch, Lanes *lanes, i
 }
 
 __attribute__((flatten)) static void lanes_dispatch(bool continuous, int32_t width,
-                                                    const Minibatch *minibatch, Lanes *lanes,
+                                                    const PpoMinibatch *minibatch, Lanes *lanes,
                                                     int32_t count) {
     static const Head value = {.space = {HL_CONTINUOUS, .count = 1}};
     static const Head two = {.space = {HL_DISCRETE, 1, .choices = {2}}};
@@ -68,8 +68,9 @@ static void vector_loss(const PpoLoss *loss, float *const *records, float *outpu
     }
 }
 
-void cpu_tile_loss(const PpoLoss *loss, int32_t tower, float *const *records, float *outputs,
-                   int32_t count, float terms[TOWER_TERMS]) {
+static void tile_loss(const void *context, int32_t tower, float *const *records, float *outputs,
+                      int32_t count, float terms[TOWER_TERMS]) {
+    const PpoLoss *loss = context;
     const Head *head = &loss->head;
     bool common = head->space.kind == HL_CONTINUOUS
                       ? head->outputs == 1
@@ -79,9 +80,18 @@ void cpu_tile_loss(const PpoLoss *loss, int32_t tower, float *const *records, fl
         vector_loss(loss, records, outputs, count, terms);
         return;
     }
-    const Minibatch minibatch = *loss->minibatch;
+    const PpoMinibatch minibatch = *loss->minibatch;
     float sums[TOWER_TERMS] = {0};
     for (int64_t row = 0; row < count; row++)
         fused_loss(loss, &minibatch, tower, records[row], outputs + row * FUSED_OUTPUTS, sums);
     for (int32_t i = 0; i < TOWER_TERMS; i++) terms[i] += sums[i];
 }
+
+static void ppo_cpu_update(const void *args, int64_t begin, int64_t end, void *scratch) {
+    const PpoUpdate *a = args;
+    const PpoLoss *l = &a->loss;
+    const CpuLoss loss = {&l->samples, &l->normalizer, l->minibatch->indices, tile_loss, l};
+    for (int64_t team = begin; team < end && !l->minibatch->stopped; team++)
+        cpu_tower_gradient(&a->fused, &loss, team, scratch);
+}
+CPU_KERNEL(ppo_cpu_update, PpoUpdate)

@@ -1,76 +1,110 @@
 #include "train/ppo/gradient.h"
 
-void gradient_plan(Gradient *g, Trainer *trainer, const ActorCritic *network,
+#define DESCRIBE_UPDATE(H, IN) FUSED_KERNEL(fused_update_##H##_##IN, PpoUpdate, H)
+#define DESCRIBE_RESIDENT(H, IN) FUSED_KERNEL(fused_resident_##H##_##IN, PpoResident, H)
+FUSED_SHAPES(DESCRIBE_UPDATE)
+RESIDENT_SHAPES(DESCRIBE_RESIDENT)
+
+#define LIST_UPDATE(H, IN) {H, IN, &fused_update_##H##_##IN##_kernel},
+#define LIST_RESIDENT(H, IN) {H, IN, &fused_resident_##H##_##IN##_kernel},
+static const FusedShape updates[] = {FUSED_SHAPES(LIST_UPDATE){0}};
+static const FusedShape residents[] = {RESIDENT_SHAPES(LIST_RESIDENT){0}};
+
+bool gradient_can_multirun(const Device *device, const FusedMlp *mlp) {
+    return !device->is_gpu || fused_find_shape(updates, mlp).kernel->multirun;
+}
+
+static Grid resident_grid(FusedShape shape) {
+    return grid_teams(1, TOWERS * UPDATE_LANES(shape.hidden),
+                      TOWERS * UPDATE_BYTES(shape.hidden, shape.inputs), 0);
+}
+
+static void plan_fused(Gradient *g, const Device *device, bool resident, Memory *memory) {
+    const int32_t batch_size = g->sampler->batch_size;
+    const FusedShape shape = fused_find_shape(residents, &g->policy->mlp);
+    FusedUpdate *update = &g->update.fused;
+    g->fused = fused_find_shape(updates, &g->policy->mlp);
+    if (resident && device->is_gpu && batch_size <= RESIDENT_MAX_BATCH && shape.kernel &&
+        resident_grid(shape).scratch <= device->scratch_per_team)
+        g->resident = shape;
+    else update->count = fused_slices(device, g->fused, batch_size);
+    if (update->count > 1)
+        MEMORY_ADD(memory, update->slices, update->count * g->optimizer->stride)->zeroed = true;
+}
+
+void gradient_plan(Gradient *g, Trainer *trainer, const Policy *policy, const Optimizer *optimizer,
                    const MinibatchSampler *sampler, bool resident) {
     Memory *memory = &trainer->memory;
-    *g = (Gradient){network, trainer->fused, network->size + GRADIENT_CHUNK, .update.count = 1,
-                    .sampler = sampler};
-    int32_t batch_size = sampler->batch_size, length = MAX(sampler->length, 1);
-    // The padding between tensors is never written, and must be zero.
-    MEMORY_ADD(memory, g->sum, g->stride)->zeroed = true;
-    MEMORY_ADD(memory, g->squares, (double)g->stride / GRADIENT_CHUNK);
-    if (!g->fused) {
-        PassShape shape = {length, batch_size / length, env_frame_stack(&trainer->env_config), true,
-                           trainer->bf16};
-        actor_critic_plan(&g->pass, network, shape, trainer->queue.device, memory);
-        MEMORY_ADD(memory, g->gather.samples, batch_size);
-        MEMORY_ADD(memory, g->terms, (double)batch_size * ALL_TERMS);
-    } else if (!resident) {
-        g->update.count = fused_slices(trainer->queue.device, network, batch_size);
+    *g = (Gradient){policy, optimizer, sampler, .update.fused.count = 1};
+    if (trainer->fused) {
+        plan_fused(g, trainer->queue.device, resident, memory);
+        return;
     }
-    if (g->update.count > 1)
-        MEMORY_ADD(memory, g->update.slices, g->update.count * g->stride)->zeroed = true;
+    const int32_t length = MAX(sampler->length, 1);
+    const PassShape shape = {length, sampler->batch_size / length,
+                             .frames = env_frame_stack(&trainer->env_config), .training = true,
+                             .bf16 = trainer->bf16};
+    pass_plan(&g->pass, &policy->net, shape, trainer->queue.device, memory);
+    MEMORY_ADD(memory, g->gather.samples, sampler->batch_size);
+    MEMORY_ADD(memory, g->terms, (double)sampler->batch_size * ALL_TERMS)->zeroed = true;
 }
 
 static void sum_terms(const Gradient *g, Queue *queue) {
-    mlp_sum_rows(&g->pass.data, g->sum + g->network->size, g->terms, g->pass.towers[0].rows,
-                 ALL_TERMS, queue);
+    pass_sum_rows(&g->pass, g->optimizer->gradient + g->policy->net.size, g->terms, ALL_TERMS,
+                  queue);
 }
 
-bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, Minibatch *minibatch,
+bool gradient_open(Gradient *g, Trainer *trainer, const Rollout *r, PpoMinibatch *minibatch,
                    Error *error) {
+    FusedUpdate *update = &g->update.fused;
+    g->fault = r->fault;
     g->update.loss = (PpoLoss){r->samples, r->normalizer, r->head, minibatch};
-    if (g->update.count == 1) g->update.slices = g->sum;
-    if (!g->fused) {
-        if (!actor_critic_open(&g->pass, &trainer->blas, g->sum, &trainer->queue, error))
-            return false;
-        gather_open(&g->gather, r, &g->pass);
-        // As there, so that the product is not first made during a recording.
-        queue_zero(&trainer->queue, g->terms,
-                   sizeof(float) * ALL_TERMS * (size_t)g->pass.towers[0].rows);
-        sum_terms(g, &trainer->queue);
-        return true;
-    }
-    g->update.network = fused_network(g->network);
-    g->update.stride = (int32_t)g->stride;
-    g->update.terms = (int32_t)g->network->size;
+    if (update->count == 1) update->slices = g->optimizer->gradient;
+    update->network = g->policy->mlp;
+    update->stride = (int32_t)g->optimizer->stride;
+    update->terms = (int32_t)g->policy->net.size;
+    if (trainer->fused) return true;
+    if (!pass_open(&g->pass, &trainer->blas, g->policy->parameters, g->optimizer->gradient,
+                   &trainer->queue, error))
+        return false;
+    gather_open(&g->gather, r, &g->pass);
+    sum_terms(g,
+              &trainer->queue); // so that cuBLAS sees this shape before graph capture
+    if (policy_has_trunk(g->policy)) trainer->convolutions = g->pass.convolutions;
     return true;
 }
 
 static void general_gradient(const Gradient *g, Queue *queue) {
-    const ActorCriticPass *pass = &g->pass;
-    MinibatchArgs args = {g->update.loss,    *g->sampler,
-                          g->gather.samples, mlp_outputs(&pass->towers[POLICY_TOWER]),
-                          pass->variances,   mlp_outputs(&pass->towers[VALUE_TOWER]),
-                          g->terms};
+    const NetPass *pass = &g->pass;
+    const PolicyValues *out = &g->policy->outputs;
+    const MinibatchArgs args = {g->update.loss,
+                                *g->sampler,
+                                g->gather.samples,
+                                .outputs = pass_output(pass, out->logits),
+                                .variances = pass_output(pass, out->variances),
+                                .values = pass_output(pass, out->value),
+                                .terms = g->terms};
     minibatch_pick_launch(queue, grid_items(g->sampler->batch_size, 10), &args);
     gather_pass(&g->gather, pass, queue);
-    actor_critic_load(pass, queue);
-    actor_critic_forward(pass, queue);
+    pass_load(pass, g->policy->parameters, queue);
+    pass_forward(pass, queue);
     minibatch_loss_launch(queue, grid_items(g->sampler->batch_size, 100), &args);
-    actor_critic_backward(pass, queue);
+    pass_backward(pass, queue);
     sum_terms(g, queue);
 }
 
 void gradient_compute(const Gradient *g, Queue *queue) {
-    if (g->fused) fused_gradient(queue, g->network, &g->update);
-    else general_gradient(g, queue);
-    gradient_add_slices(queue, &(GradientSum){g->update.slices, g->update.count, g->stride, g->sum,
-                                              g->squares, g->fault});
+    const FusedUpdate *update = &g->update.fused;
+    const Optimizer *o = g->optimizer;
+    if (!g->fused.kernel) general_gradient(g, queue);
+    else
+        queue_launch(queue, queue->device->is_gpu ? g->fused.kernel : &ppo_cpu_update_kernel,
+                     fused_update_grid(queue->device, g->fused, update), &g->update);
+    gradient_add_slices(queue, &(GradientSum){update->slices, update->count, o->stride, o->gradient,
+                                              o->squares, g->fault});
 }
 
-void gradient_all_reduce(const Gradient *g, Ranks *ranks, Queue *queue) {
-    if (!ranks) return;
-    ranks_sum(ranks, queue, g->sum, g->stride, "the all-reduce of the gradient");
-    gradient_add_slices(queue, &(GradientSum){g->sum, 1, g->stride, g->sum, g->squares, NULL});
+void gradient_run_resident(const Gradient *g, const PpoControl *control, Queue *queue) {
+    queue_launch(queue, g->resident.kernel, resident_grid(g->resident),
+                 &(PpoResident){g->update, *control});
 }

@@ -2,34 +2,39 @@
 #ifndef TRAIN_PPO_GRADIENT_H
 #define TRAIN_PPO_GRADIENT_H
 
-#include "kernels/fused/fused.h"
 #include "kernels/rl/gather.h"
+#include "train/policy/optimizer.h"
+#include "train/policy/policy.h"
+#include "train/ppo/kernels/control.h"
 #include "train/ppo/kernels/minibatch.h"
 #include "train/run/trainer.h"
 
 typedef struct {
-    const ActorCritic *network;
-    bool fused;
-    int64_t stride;        // the parameters, and a chunk for the terms
-    float *sum;            // [stride]
-    double *squares;       // for each chunk of it
-    const uint64_t *fault; // raises the alarm; may be NULL
-
-    FusedUpdate update;   // its loss serves both paths
-    ActorCriticPass pass; // general path
+    const Policy *policy;
+    const Optimizer *optimizer; // owns the gradient's buffer
+    const MinibatchSampler *sampler;
+    const uint64_t *fault; // the rollout's; sent to all ranks with the gradient
+    PpoUpdate update;      // its loss serves both paths
+    // The fused path's kernels, or zeros. `resident` does all of a rollout's updates in one launch.
+    FusedShape fused, resident;
+    NetPass pass; // general path
     float *terms;
     MinibatchGather gather;
-    const MinibatchSampler *sampler;
 } Gradient;
 
-// With `resident` there is one slice, whatever the minibatch's size.
-void gradient_plan(Gradient *gradient, Trainer *trainer, const ActorCritic *network,
-                   const MinibatchSampler *sampler, bool resident);
+// Whether the fused update of several runs can be made in the same launches.
+bool gradient_can_multirun(const Device *device, const FusedMlp *mlp);
+
+// With `resident` it takes that kernel if the network and the minibatch fit.
+void gradient_plan(Gradient *gradient, Trainer *trainer, const Policy *policy,
+                   const Optimizer *optimizer, const MinibatchSampler *sampler, bool resident);
 bool gradient_open(Gradient *gradient, Trainer *trainer, const Rollout *rollout,
-                   Minibatch *minibatch, Error *error);
-// Leaves `sum` and `squares`, of this rank's samples.
+                   PpoMinibatch *minibatch, Error *error);
+
+// Fills the optimiser's `gradient` and `squares` from this rank's samples.
 void gradient_compute(const Gradient *gradient, Queue *queue);
-// Makes both those of every rank's samples. The terms and the alarm are summed with the rest.
-void gradient_all_reduce(const Gradient *gradient, Ranks *ranks, Queue *queue);
+void gradient_run_resident(const Gradient *gradient, const PpoControl *control, Queue *queue);
+
+DECLARE_KERNEL(ppo_cpu_update, PpoUpdate)
 
 #endif

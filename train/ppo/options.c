@@ -4,6 +4,7 @@
 
 #include "base/config.h"
 #include "base/text.h"
+#include "train/ppo/ppo.h"
 #include "train/ppo/wrappers.h"
 
 #define LARGE 1e30
@@ -72,7 +73,7 @@ const HlOption ppo_normalize_options[] = {
     OPTION_FIXED("training", "true", "statistics move in training and are frozen in evaluation"),
     {0}};
 
-void ppo_before_override(json_t *config, const char *key) {
+static void before_override(json_t *config, const char *key) {
     wrappers_before_override(config, key);
     if (strcmp(key, "batch_size") == 0) json_object_del(config, "n_minibatches");
     if (strcmp(key, "n_minibatches") == 0) json_object_del(config, "batch_size");
@@ -135,8 +136,8 @@ static void resolve_bytes(PpoOptions *options, const EnvConfig *env_config, json
     json_object_set_new(config, "scale_bytes", json_boolean(matters && options->scale_bytes));
 }
 
-bool ppo_resolve_network(PpoOptions *options, const EnvConfig *env_config, json_t *config,
-                         Error *error) {
+static bool resolve_network(PpoOptions *options, const EnvConfig *env_config, json_t *config,
+                            Error *error) {
     options->design.use_sde = options->use_sde;
     options->design.sde_period = options->n_steps;
     options->design.sde_frequency = options->sde_sample_freq;
@@ -147,7 +148,8 @@ bool ppo_resolve_network(PpoOptions *options, const EnvConfig *env_config, json_
     return true;
 }
 
-bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error) {
+static bool resolve(Trainer *trainer, json_t *given, Error *error) {
+    PpoOptions *options = &((Ppo *)trainer->state)->options;
     if (!trainer_resolve(trainer, given, options, error)) return false;
     if (options->policy >= POLICY_MLP_LSTM && !json_object_get(given, "n_steps"))
         json_object_set_new(trainer->config, "n_steps", json_integer(options->n_steps = 128));
@@ -158,7 +160,7 @@ bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *er
                           trainer->env_config.registration->id);
     trainer->budget = options->n_timesteps;
     trainer->iteration_steps = (int64_t)options->n_envs * options->n_steps;
-    return ppo_resolve_network(options, &trainer->env_config, trainer->config, error) &&
+    return resolve_network(options, &trainer->env_config, trainer->config, error) &&
            resolve_batch(options, trainer->config, trainer->iteration_steps, error);
 }
 
@@ -185,3 +187,47 @@ bool ppo_check_schedules(const PpoOptions *options, Error *error) {
            check_schedule(options, "clip_range", options->clip_range, samples, error) &&
            check_schedule(options, "clip_range_vf", options->clip_range_vf, samples, error);
 }
+
+static bool translate(Trainer *trainer, json_t *given, Error *error) {
+    (void)trainer;
+    return wrappers_translate(given, error);
+}
+
+static bool design_of(PolicyDesign *design, const EnvConfig *env_config, json_t *config,
+                      Error *error) {
+    PpoOptions options = {.use_sde = json_is_true(json_object_get(config, "use_sde")),
+                          .scale_bytes = json_is_true(json_object_get(config, "scale_bytes"))};
+    if (!json_object_get(config, "use_sde") || !json_object_get(config, "normalize") ||
+        (options.use_sde && env_config->spec.actions.kind != HL_CONTINUOUS))
+        return FAIL_INPUT(error, "it is damaged: its network or preprocessing makes no sense");
+    bool ok = option_read(ppo_options, &options, json_object_get(config, "policy"), "", error) &&
+              resolve_network(&options, env_config, config, error);
+    *design = options.design;
+    return ok;
+}
+
+static void scale_for_ranks(json_t *config, int ranks) {
+    json_t *envs = json_object_get(config, "n_envs"),
+           *batch = json_object_get(config, "batch_size");
+    json_integer_set(envs, ranks * json_integer_value(envs));
+    json_integer_set(batch, ranks * MIN(json_integer_value(batch), INT32_MAX));
+}
+
+static const struct NestedOptions nested[] = {{"policy_kwargs", ppo_policy_options, NULL},
+                                              {"policy_kwargs", ppo_lstm_options, "With an LSTM"},
+                                              {"normalize", ppo_normalize_options, NULL},
+                                              {0}};
+
+const AlgorithmConfig ppo_dialect = {
+    .options = ppo_options,
+    .nested = nested,
+    .budget_key = "n_timesteps",
+    .mutable_keys = (const MutableKey[]){{"resident", IDENTITY_CHECKPOINT}, {0}},
+    .changed_key = "scale_bytes",
+    .former_default = "true",
+    .before_override = before_override,
+    .translate = translate,
+    .design = design_of,
+    .resolve = resolve,
+    .scale_for_ranks = scale_for_ranks,
+    .from_policy = ppo_config_from_policy};

@@ -23,11 +23,9 @@ typedef struct {
 extern const HlOption ppo_options[], ppo_policy_options[], ppo_lstm_options[],
     ppo_normalize_options[];
 
-void ppo_before_override(json_t *config, const char *key);
-bool ppo_resolve(Trainer *trainer, PpoOptions *options, json_t *given, Error *error);
-// The part of that which a policy depends on: policy_kwargs and normalize, resolved in place.
-bool ppo_resolve_network(PpoOptions *options, const EnvConfig *env_config, json_t *config,
-                         Error *error);
+extern const AlgorithmConfig ppo_dialect;
+
+// Resolves policy_kwargs in place.
 bool ppo_resolve_policy(PolicyDesign *design, PolicyKind kind, json_t *config, Error *error);
 // Changes a configuration so that the policy in this file fits it.
 bool ppo_config_from_policy(json_t *config, const char *path, Error *error);

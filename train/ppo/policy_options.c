@@ -15,7 +15,7 @@ const HlOption ppo_policy_options[] = {
     OPTION_TREE("net_arch", "[64, 64]",
                 "Up to 16 hidden widths for both towers, or {pi: [...], vf: [...]}; after "
                 "convolutions there are none by default"),
-    HL_CHOICE(PolicyOptions, activation_fn, "Tanh", "Tanh|ReLU|LeakyReLU|ELU",
+    HL_CHOICE(PolicyOptions, activation_fn, "Tanh", ACTIVATION_CHOICES,
               "The activation; nn.ReLU is understood too"),
     HL_OPTION(PolicyOptions, BOOL, ortho_init, "true", 0, 0, "Starts from orthogonal weights"),
     HL_OPTION(PolicyOptions, FLOAT, log_std_init, "0", -3.4e38, 3.4e38,
@@ -104,7 +104,7 @@ static void drop_null(json_t *mapping, const char *key) {
     if (json_is_null(json_object_get(mapping, key))) json_object_del(mapping, key);
 }
 
-// Both keys are left out where observations are flattened, as in runs that are older than them.
+// Both keys are left out where observations are flattened, as in runs saved before they existed.
 static bool resolve_extractor(PolicyDesign *options, PolicyKind kind, json_t *kwargs,
                               Error *error) {
     static const char *const names[] = {"FlattenExtractor", "NatureCNN", "ImpalaCNN"};
@@ -176,8 +176,8 @@ bool ppo_config_from_policy(json_t *config, const char *path, Error *error) {
 }
 
 static bool take_options(PolicyDesign *design, const PolicyOptions *o, Error *error) {
-    design->activation = (Activation)o->activation_fn;
-    design->weights = o->ortho_init ? WEIGHTS_ORTHOGONAL : WEIGHTS_UNIFORM;
+    design->activation = (OpKind)o->activation_fn;
+    design->init = o->ortho_init ? INIT_ORTHOGONAL : INIT_UNIFORM;
     design->log_std_init = o->log_std_init;
     design->separate_trunks = !o->share_features_extractor;
     design->core_depth = o->n_lstm_layers;

@@ -21,25 +21,24 @@ static Grid one_team(void) { return grid_teams(1, PPO_CONTROL_LANES, TEAM_SUM_SC
 // Recorded once, then replayed. Which minibatch is next lives on the device.
 void ppo_update(void *context, Queue *queue) {
     const Ppo *ppo = context;
-    const Adam *adam = &ppo->control.adam;
+
     queue_phase(queue, PHASE_LEARNING);
-    if (ppo->resident) {
-        fused_reside(queue, &ppo->policy.network,
-                     &(FusedResident){ppo->gradient.update, ppo->control});
+    if (ppo->gradient.resident.kernel) {
+        gradient_run_resident(&ppo->gradient, &ppo->control, queue);
         return;
     }
     gradient_compute(&ppo->gradient, queue);
-    gradient_all_reduce(&ppo->gradient, ppo->ranks, queue);
+    if (ppo->ranks) optimizer_reduce(&ppo->optimizer, ppo->ranks, queue);
     ppo_decide_launch(queue, one_team(), &ppo->control);
-    adam_apply_launch(queue, grid_adam(adam), adam);
+    optimizer_apply(&ppo->optimizer, queue);
 }
 
 static void report(const Ppo *ppo, Queue *queue, bool after_update) {
-    const ActorCritic *network = &ppo->policy.network;
+    const Policy *policy = &ppo->policy;
     ppo_report_launch(
         queue, one_team(),
         &(PpoReportArgs){ppo->control, ppo->window, after_update, ppo->advantages.fit.results,
-                         network->parameters + network->log_std, (int32_t)network->log_std_count,
+                         policy->parameters + policy->log_std, (int32_t)policy->log_std_count,
                          ppo->report, ppo->collector.faults});
 }
 
@@ -58,15 +57,8 @@ void ppo_conclude(void *context, Queue *queue) {
     statistics_report(ppo->statistics, queue);
 }
 
-void ppo_refresh(Trainer *trainer) {
-    const Ppo *ppo = trainer->state;
-    policy_rescale(&ppo->policy, &trainer->queue, NULL, 0);
-    vec_env_observe(&ppo->collector.vec_env, &trainer->queue);
-    report(ppo, &trainer->queue, false);
-}
-
-// The statistics of observations are frozen through a rollout, so the first would go unscaled. It
-// is played once for its moments alone, and the environments then start again.
+// Observation statistics are frozen during a rollout, so the first would be unnormalised. It is
+// played once just for its moments, and the environments then start again.
 static void measure_observations(Trainer *trainer) {
     Ppo *ppo = trainer->state;
     Queue *queue = &trainer->queue;
@@ -82,9 +74,15 @@ static void measure_observations(Trainer *trainer) {
     collector_start(&ppo->collector, queue, batch->seed, batch->first);
 }
 
-bool ppo_begin_run(Trainer *trainer, bool loaded, Error *error) {
+bool ppo_restore(Trainer *trainer, StartKind from, Error *error) {
     const Ppo *ppo = trainer->state;
-    if (loaded) return policy_forget_constants(&ppo->policy, &trainer->queue, error);
-    return !ppo->observations.groups ||
-           trainer_play_uncounted(trainer, measure_observations, error);
+    Queue *queue = &trainer->queue;
+    if (from == FROM_POLICY && !policy_forget_constants(&ppo->policy, queue, error)) return false;
+    if (from == FROM_SCRATCH && ppo->observations.groups &&
+        !trainer_play_uncounted(trainer, measure_observations, error))
+        return false;
+    policy_rescale(&ppo->policy, queue, NULL, 0);
+    vec_env_observe(&ppo->collector.vec_env, queue);
+    report(ppo, queue, false);
+    return true;
 }

@@ -15,8 +15,8 @@ typedef struct {
     Collector collector;
     Advantages advantages;
     Gradient gradient;
+    Optimizer optimizer;
     PpoControl control;
-    bool resident;
     EpisodeWindow window;
     MomentsArgs observations; // of each input over a rollout, with norm_obs
     Report *report;
@@ -32,9 +32,9 @@ void ppo_prepare(void *context, Queue *queue);  // after the rollout
 void ppo_update(void *context, Queue *queue);   // one minibatch, or if resident all of them
 void ppo_conclude(void *context, Queue *queue); // statistics and the report
 
-// Prepares the normaliser.
-bool ppo_begin_run(Trainer *trainer, bool loaded, Error *error);
 void ppo_iterate(Trainer *trainer);
-void ppo_refresh(Trainer *trainer);
+bool ppo_restore(Trainer *trainer, StartKind from, Error *error);
+
+extern const SelfCheck ppo_checks[];
 
 #endif

@@ -1,8 +1,7 @@
-// Puts PPO's parts together, and offers them as an Algorithm.
+// Plans and starts PPO's parts, and defines its Algorithm.
 #include <stdio.h>
 
 #include "train/ppo/ppo.h"
-#include "train/ppo/wrappers.h"
 
 static const char *const metric_names[PPO_METRICS] = {
     [PPO_EPISODE_RETURN] = "rollout/ep_rew_mean",
@@ -20,74 +19,60 @@ static const char *const metric_names[PPO_METRICS] = {
     [PPO_STD] = "train/std",
     [PPO_VALUE_LOSS] = "train/value_loss"};
 
-static bool translate(Trainer *trainer, json_t *given, Error *error) {
-    (void)trainer;
-    return wrappers_translate(given, error);
-}
-
-static bool configure(Trainer *trainer, json_t *given, Error *error) {
-    Ppo *ppo = trainer->state;
-    return ppo_resolve(trainer, &ppo->options, given, error);
-}
-
-static void scale_for_ranks(json_t *config, int ranks) {
-    json_t *envs = json_object_get(config, "n_envs"),
-           *batch = json_object_get(config, "batch_size");
-    json_integer_set(envs, ranks * json_integer_value(envs));
-    json_integer_set(batch, ranks * MIN(json_integer_value(batch), INT32_MAX));
-}
-
 static void plan_control(Ppo *ppo, Trainer *trainer) {
     const PpoOptions *o = &ppo->options;
     Memory *memory = &trainer->memory;
-    // A rollout beyond these 32 bits is planned, so that it can be refused with its size.
+    // A rollout too large for 32 bits is still planned, so that the error can give its size.
     int32_t ranks = rank_count(trainer->rank);
     int64_t samples = MIN(trainer->iteration_steps / ranks, INT32_MAX);
     int64_t batch = MIN(o->batch_size / ranks, samples);
     PpoControl *c = &ppo->control;
-    *c = (PpoControl){o->learning_rate,
-                      o->clip_range,
-                      o->clip_range_vf,
-                      o->n_timesteps,
-                      o->n_envs / ranks,
-                      o->ent_coef,
-                      o->vf_coef,
-                      o->max_grad_norm,
-                      o->target_kl,
-                      .sampler = {(uint64_t)trainer->options.seed, NULL, (int32_t)samples,
-                                  (int32_t)batch, (int32_t)DIVIDE_UP(samples, batch), o->n_epochs,
-                                  .rank = trainer->rank},
-                      .adam = {.size = ppo->policy.network.size, .epsilon = 1e-5f}};
-    buffer_persist(MEMORY_ADD(memory, c->adam.means, c->adam.size), "adam.means", TENSOR_F32);
-    buffer_persist(MEMORY_ADD(memory, c->adam.squares, c->adam.size), "adam.squares", TENSOR_F32);
-    buffer_persist(MEMORY_ADD(memory, c->adam.count, 1), "adam.count", TENSOR_I64);
+    *c = (PpoControl){.learning_rate = o->learning_rate,
+                      .clip_range = o->clip_range,
+                      .clip_range_vf = o->clip_range_vf,
+                      .budget = o->n_timesteps,
+                      .envs = o->n_envs / ranks,
+                      .ent_coef = o->ent_coef,
+                      .vf_coef = o->vf_coef,
+                      .max_grad_norm = o->max_grad_norm,
+                      .target_kl = o->target_kl,
+                      .sampler = {.seed = (uint64_t)trainer->options.seed,
+                                  .samples = (int32_t)samples,
+                                  .batch_size = (int32_t)batch,
+                                  .minibatches = (int32_t)DIVIDE_UP(samples, batch),
+                                  .epochs = o->n_epochs,
+                                  .rank = trainer->rank}};
+    optimizer_plan(&ppo->optimizer,
+                   (OptimizerOptions){OPTIMIZER_ADAM, .epsilon = 1e-5f, .counts_steps = true},
+                   ppo->policy.net.size, ppo->policy.net.size, "", memory);
+    SAVED_STRUCT(PpoCounters, 24);
     buffer_persist(MEMORY_ADD(memory, c->counters, 1), "counters", TENSOR_I64);
-    MEMORY_ADD(memory, c->adam.step, 1);
+
     MEMORY_ADD(memory, c->round, 1);
     MEMORY_ADD(memory, c->minibatch, 1)->zeroed = true; // kernels copy it whole, padding included
 }
 
 static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
     const PpoOptions *o = &ppo->options;
-    const ActorCritic *network = &ppo->policy.network;
+    const Policy *policy = &ppo->policy;
     Memory *memory = &trainer->memory;
     plan_control(ppo, trainer);
     MinibatchSampler *sampler = &ppo->control.sampler;
     int32_t batch_size = sampler->batch_size;
-    if (network->core_depth) {
+    if (policy_is_recurrent(policy)) {
         if (!ppo_sequence_length(o, batch_size, &sampler->length, error)) return false;
         sampler->sequences = sampler->samples / sampler->length;
         sampler->envs = (int32_t)ppo->control.envs;
     }
     int64_t envs = ppo->control.envs, samples = envs * o->n_steps;
     ppo->ranks = trainer->mode.ranks;
-    // No collective can run inside the resident kernel.
-    ppo->resident = trainer->fused && o->resident && !ppo->ranks &&
-                    fused_can_reside(trainer->queue.device, network, batch_size);
+
     collector_plan(&ppo->collector, trainer, &ppo->policy,
                    (CollectorShape){envs, o->n_steps, COLLECT_ROLLOUTS, sampler->length});
     advantages_plan(&ppo->advantages, o, &ppo->control.sampler, memory);
-    gradient_plan(&ppo->gradient, trainer, network, sampler, ppo->resident);
+    // No collective can run inside the resident kernel.
+    gradient_plan(&ppo->gradient, trainer, policy, &ppo->optimizer, sampler,
+                  o->resident && !ppo->ranks);
     ppo->window = (EpisodeWindow){
         .steps = o->n_steps, .size = o->stats_window_size, .envs = envs, .rank = trainer->rank};
     window_plan(&ppo->window, memory);
@@ -105,8 +90,20 @@ static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
     }
     for (int i = 0; i < PPO_METRICS; i++) trainer->metrics[i] = metric_names[i];
     if (isnan(o->clip_range_vf.start)) trainer->metrics[PPO_CLIP_RANGE_VF] = NULL;
-    if (!network->log_std_count) trainer->metrics[PPO_STD] = NULL;
+    if (!policy->log_std_count) trainer->metrics[PPO_STD] = NULL;
     return true;
+}
+
+static void describe_work(const Ppo *ppo, Trainer *trainer) {
+    const PpoOptions *o = &ppo->options;
+    collector_count_work(trainer, &ppo->policy, o->n_epochs);
+    if (!isnan(o->target_kl)) trainer->work.unbounded = "target_kl may cut the epochs short";
+    snprintf(
+        trainer->work.text, sizeof trainer->work.text,
+        "PPO on %d x %.60s, %s of %lld parameters, horizon %d, %d epochs in minibatches of %lld",
+        o->n_envs, env_display_name(&trainer->env_config).text,
+        json_string_value(json_object_get(trainer->config, "policy")),
+        (long long)trainer->parameters, o->n_steps, o->n_epochs, (long long)o->batch_size);
 }
 
 static bool plan(Trainer *trainer, Error *error) {
@@ -114,18 +111,19 @@ static bool plan(Trainer *trainer, Error *error) {
     const EnvConfig *env_config = &trainer->env_config;
     if (!policy_plan(&ppo->policy, env_config, &ppo->options.design, &trainer->memory, error))
         return false;
-    trainer->parameters = policy_parameters(&ppo->policy);
+    describe_work(ppo, trainer);
+    Policy *policy = &ppo->policy;
     const char *fallback_reason =
-        fused_fallback_reason(trainer->queue.device, &ppo->policy.network,
-                              &env_config->environment->kernels, env_config->obs);
+        fused_match(&policy->net, policy->outputs, &policy->head, trainer->queue.device,
+                    &env_config->environment->kernels, env_config->obs, &policy->mlp);
     if (env_config->stack.depth) fallback_reason = "it stacks no frames";
     if (!fallback_reason && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
         fallback_reason = "on a GPU it computes in bf16";
     if (!trainer_choose_path(trainer, fallback_reason, error)) return false;
     trainer->needs_blas = !trainer->fused;
     trainer->multirun = trainer->mode.colocated && trainer->fused &&
-                        fused_can_multirun(trainer->queue.device, &ppo->policy.network);
-    if (trainer->mode.episodes) evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
+                        gradient_can_multirun(trainer->queue.device, &policy->mlp);
+    evaluator_plan(&ppo->evaluator, trainer, &ppo->policy);
     if (!trainer->mode.trains) return true;
 
     if (!ppo_check_shares(&ppo->options, rank_count(trainer->rank), error)) return false;
@@ -151,14 +149,13 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
     PpoControl *c = &ppo->control;
     c->sampler.rollouts = &c->counters->rollouts;
     c->advantages = ppo->advantages.minibatches.results;
-    c->adam.parameters = ppo->policy.network.parameters;
-    c->adam.gradient = ppo->gradient.sum;
-    c->squares = ppo->gradient.squares;
-    ppo->gradient.fault = c->fault = rollout->fault;
+    optimizer_open(&ppo->optimizer, ppo->policy.parameters, queue);
+    c->adam = ppo->optimizer.adam;
+    c->squares = ppo->optimizer.squares;
+    c->fault = rollout->fault;
     advantages_open(&ppo->advantages, &ppo->options, &ppo->collector, &c->sampler);
     if (!gradient_open(&ppo->gradient, trainer, rollout, c->minibatch, error)) return false;
-    if (ppo->policy.network.trunk_count)
-        trainer->convolutions = ppo->gradient.pass.trunks[0].method;
+
     ppo->window.dones = rollout->dones;
     ppo->window.episodes = rollout->episodes;
     ppo->observations.values = rollout->samples.records;
@@ -166,8 +163,8 @@ static bool start_training(Ppo *ppo, Trainer *trainer, Error *error) {
 
     collector_record(&ppo->collector, queue);
     graph_record(&ppo->prepare, queue, 1, ppo_prepare, ppo);
-    // A recurrent minibatch is hundreds of launches by itself.
-    int64_t minibatches = ppo->resident ? 1 : ppo_minibatches(c);
+    // A recurrent minibatch is hundreds of launches by itself, so its graph holds only one.
+    int64_t minibatches = ppo->gradient.resident.kernel ? 1 : ppo_minibatches(c);
     graph_record(&ppo->update, queue, c->sampler.sequences ? 1 : minibatches, ppo_update, ppo);
     ppo->update.repeats = minibatches;
     graph_record(&ppo->conclude, queue, 1, ppo_conclude, ppo);
@@ -179,7 +176,7 @@ static bool start(Trainer *trainer, Error *error) {
     const TrainerMode *mode = &trainer->mode;
     return policy_start(&ppo->policy, &trainer->queue, mode->trains,
                         (uint64_t)trainer->options.seed, error) &&
-           (!mode->episodes || evaluator_open(&ppo->evaluator, trainer, error)) &&
+           evaluator_open(&ppo->evaluator, trainer, error) &&
            (!mode->trains || start_training(ppo, trainer, error));
 }
 
@@ -187,7 +184,7 @@ static void close_graphs(Trainer *trainer) {
     Ppo *ppo = trainer->state;
     collector_close(&ppo->collector, &trainer->queue);
     collector_close(&ppo->evaluator.collector, &trainer->queue);
-    actor_critic_close(&ppo->gradient.pass);
+    pass_close(&ppo->gradient.pass);
     graph_close(&ppo->prepare, &trainer->queue);
     graph_close(&ppo->update, &trainer->queue);
     graph_close(&ppo->conclude, &trainer->queue);
@@ -201,40 +198,7 @@ static bool describe_fault(const Trainer *trainer, const Report *report, Error *
     return collector_describe_fault(&ppo->collector, report->fault, when, error);
 }
 
-static bool evaluate(Trainer *trainer, uint64_t seed, Episode *episodes,
-                     const FrameSink *frame_sink, Error *error) {
-    Ppo *ppo = trainer->state;
-    return evaluator_run(&ppo->evaluator, trainer, seed, episodes, frame_sink, error);
-}
-
-static bool evaluate_once(Trainer *trainer, uint64_t seed, Episode *episodes, int64_t count,
-                          Error *error) {
-    return evaluator_run_once(trainer, &((Ppo *)trainer->state)->policy, seed, episodes, count,
-                              error);
-}
-
-static bool save_policy(Trainer *trainer, const char *path, Error *error) {
-    const Ppo *ppo = trainer->state;
-    return policy_save(&ppo->policy, trainer->config, &trainer->queue, path, error);
-}
-
-static bool load_policy(Trainer *trainer, const char *path, Error *error) {
-    const Ppo *ppo = trainer->state;
-    return policy_load(&ppo->policy, trainer->config, &trainer->queue, path, error);
-}
-
-static const struct NestedOptions nested[] = {{"policy_kwargs", ppo_policy_options, NULL},
-                                              {"policy_kwargs", ppo_lstm_options, "With an LSTM"},
-                                              {"normalize", ppo_normalize_options, NULL},
-                                              {0}};
-
-const Algorithm ppo_algorithm = {
-    .name = "ppo",
-    .summary = "Proximal Policy Optimization, with the keys of Stable-Baselines3",
-    .state_size = sizeof(Ppo),
-    .options = ppo_options,
-    .nested = nested,
-    .budget_key = "n_timesteps",
+static const Diagnostics diagnostics = {
     .advice =
         {[PHASE_SIMULATION] = "a greater n_envs steps more environments at once",
          [PHASE_INFERENCE] =
@@ -244,19 +208,19 @@ const Algorithm ppo_algorithm = {
          [PHASE_LEARNING] =
              "lower n_epochs, raise batch_size, or shrink the network in policy_kwargs",
          [PHASE_COLLECTIVES] = "a greater batch_size exchanges gradients less often"},
-    .before_override = ppo_before_override,
-    .translate = translate,
-    .configure = configure,
-    .scale_for_ranks = scale_for_ranks,
+    .checks = ppo_checks};
+
+const Algorithm ppo_algorithm = {
+    .name = "ppo",
+    .summary = "Proximal Policy Optimization, with the keys of Stable-Baselines3",
+    .accepts = DISCRETE_ACTIONS | CONTINUOUS_ACTIONS,
+    .state_size = sizeof(Ppo),
+    .config = &ppo_dialect,
+    .policy = &actor_critic_ops,
+    .diagnostics = &diagnostics,
     .plan = plan,
     .start = start,
-    .close = close_graphs,
-    .begin = ppo_begin_run,
+    .restore = ppo_restore,
     .iterate = ppo_iterate,
-    .refresh = ppo_refresh,
     .describe_fault = describe_fault,
-    .evaluate = evaluate,
-    .evaluate_once = evaluate_once,
-    .save_policy = save_policy,
-    .load_policy = load_policy,
-    .config_from_policy = ppo_config_from_policy};
+    .close = close_graphs};

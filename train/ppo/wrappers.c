@@ -6,8 +6,8 @@
 #include "base/config.h"
 #include "sim/env_config.h"
 
-// In the order in which they nest, the innermost first. `steps` is what one does by default, and
-// `names` has its arguments that stand for a step of another name.
+// In nesting order, innermost first. `steps` is a wrapper's default preprocessing, and `names` maps
+// its arguments to the preprocessing steps that have another name.
 static const struct {
     const char *name, *steps, *names;
 } wrappers[] = {
@@ -68,7 +68,7 @@ static int find_wrapper(json_t *item, json_t **arguments, Error *error) {
     return -1;
 }
 
-// Gives the last of them, or -1 on failure.
+// Returns the index of the last wrapper, or -1 on failure.
 static int apply_all(json_t *steps, json_t *list, Error *error) {
     int last = -1;
     for (size_t i = 0; i < json_array_size(list); i++) {
@@ -97,7 +97,7 @@ static json_t *no_steps(void) {
     return preprocess_resolve(&unused, NULL, NULL, "", &never);
 }
 
-// NULL on failure. Whether AtariWrapper fires is left to the game.
+// NULL on failure. Whether AtariWrapper presses FIRE on reset depends on the game.
 static json_t *gather_steps(json_t *list, int32_t depth, bool keeps_usual, Error *error) {
     json_t *steps = json_object();
     int last = list ? apply_all(steps, list, error) : 0;
@@ -124,7 +124,7 @@ static bool limit_time(json_t *given, const char *env, json_t *arguments, Error 
     json_t *resolved = options_resolve(&(OptionGroup){rows, &limit}, 1, arguments,
                                        "env_wrapper: TimeLimit.", error);
     json_t *kwargs = resolved ? open_kwargs(given, error) : NULL;
-    EnvConfig env_config = {.outline = true};
+    EnvConfig env_config = {.spaces_only = true};
     bool ok = kwargs &&
               (limit || FAIL_INPUT(error, "env_wrapper: TimeLimit needs max_episode_steps")) &&
               env_config_open(&env_config, env, kwargs, "env_kwargs.", error);
@@ -135,7 +135,7 @@ static bool limit_time(json_t *given, const char *env, json_t *arguments, Error 
     return ok;
 }
 
-// Applies those that are no preprocessing, and adds the others to `steps`.
+// Applies the wrappers that are not preprocessing, and adds the others to `steps`.
 static bool sort_wrappers(json_t *given, const char *env, json_t *steps, Error *error) {
     json_t *list = json_object_get(given, "env_wrapper"), *arguments;
     size_t count = json_is_array(list) ? json_array_size(list) : list && !json_is_null(list);
@@ -160,16 +160,16 @@ static bool merge_steps(json_t *given, json_t *list, int32_t depth, Error *error
     json_t *own = json_object_get(kwargs, "preprocess");
     const char *env = json_string_value(json_object_get(given, "env"));
     const Registration *entry = env ? env_find(env) : NULL;
-    // A C file has no usual steps to keep.
+    // A user's C file has no default preprocessing to keep.
     bool keeps_usual = json_is_true(own) || !entry || strcasecmp(entry->id, env) == 0 ||
                        !entry->environment->wrapped.step_frames;
     json_t *steps = gather_steps(list, depth, keeps_usual, error);
     if (!steps) return false;
     if (list && entry && !entry->environment->wrapped.step_frames) {
         json_decref(steps);
-        return FAIL_INPUT(
-            error, "env_wrapper is unsupported for %s, which observes floats and not pictures",
-            entry->id);
+        return FAIL_INPUT(error,
+                          "env_wrapper is unsupported for %s, which observes floats and not images",
+                          entry->id);
     }
     json_object_update(steps, own);
     if (!own || json_is_object(own) || json_is_null(own) || json_is_true(own))

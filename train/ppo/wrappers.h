@@ -6,9 +6,9 @@
 
 #include "base/error.h"
 
-// Removes both keys. What env_kwargs.preprocess says itself comes before them.
+// Removes both keys. Explicit env_kwargs.preprocess settings take precedence over them.
 bool wrappers_translate(json_t *given, Error *error);
-// So that one of the two, when it is typed, replaces what a file says there.
+// Makes either key, on the command line, replace the matching steps of a file's `preprocess`.
 void wrappers_before_override(json_t *config, const char *key);
 
 #endif

@@ -9,16 +9,13 @@
 #include "train/run/identity.h"
 #include "train/run/upgrade.h"
 
-// No counter gets this far: at a billion a second it takes 36 years.
-#define MOST_COUNT ((int64_t)1 << 60)
-
 #define POSTPONED "postponed_metrics"
 
-// The tensors of a checkpoint on the host. On a CPU most are the buffers themselves. Of a split
-// buffer, rank 0 has every rank's part.
+// A checkpoint's tensors on the host. On a CPU most are the buffers themselves. For a buffer that
+// is split across ranks, rank 0 holds every rank's part.
 typedef struct {
-    Tensor tensors[MEMORY_MAX_BUFFERS + 3];
-    const Buffer *buffers[MEMORY_MAX_BUFFERS];
+    Tensor *tensors;
+    const Buffer **buffers;
     int count, all; // buffers, and tensors: the loop's follow those of the buffers
     LoopState *loop;
 } Checkpoint;
@@ -38,9 +35,11 @@ static void add_postponed(Checkpoint *c) {
 }
 
 static bool tensors_open(Checkpoint *c, const Trainer *trainer, LoopState *loop, Error *error) {
-    c->count = 0, c->loop = loop;
+    const size_t most = (size_t)trainer->memory.count + 3;
+    *c = (Checkpoint){calloc(most, sizeof(Tensor)), calloc(most, sizeof(void *)), .loop = loop};
+    if (!c->tensors || !c->buffers) return FAIL_RUNTIME(error, "out of memory for a checkpoint");
     for (int i = 0; i < trainer->memory.count; i++) {
-        const Buffer *buffer = &trainer->memory.buffers[i];
+        const Buffer *buffer = trainer->memory.buffers[i];
         if (!buffer->saved_as) continue;
         int32_t parts = buffer->split && trainer->rank.index == 0 ? rank_count(trainer->rank) : 1;
         int64_t bytes = parts * (int64_t)buffer->bytes;
@@ -65,9 +64,11 @@ static bool tensors_open(Checkpoint *c, const Trainer *trainer, LoopState *loop,
 static void tensors_close(Checkpoint *c) {
     for (int i = 0; i < c->count; i++)
         if (is_staged(c, i)) free(c->tensors[i].data);
+    free(c->tensors);
+    free(c->buffers);
 }
 
-// What is not split is saved from rank 0 alone, so the others' copies must equal it.
+// A replicated buffer is saved from rank 0 alone, so the other ranks' copies must equal it.
 static bool check_copy(Ranks *ranks, const Tensor *tensor, size_t bytes, Error *error) {
     uLong own = crc32_z(0, tensor->data, bytes), first = own;
     return ranks_broadcast(ranks, &first, sizeof first, "the comparison of the ranks' states",
@@ -162,12 +163,11 @@ static bool check_counts(const Tensor *tensor, const char *path, Error *error) {
     return true;
 }
 
-// A checksum can be made to fit, so the numbers that kernels index and loop by are checked as well.
-// An environment's state is its own affair, and is taken as it is.
-static bool check_state(Trainer *trainer, const char *path, Error *error) {
-    const Algorithm *algorithm = trainer->algorithm;
-    bool ok = !algorithm->check_state || algorithm->check_state(trainer, MOST_COUNT, error);
-    return ok || (error->kind == ERROR_INPUT && FAIL_WITHIN(error, "%s is damaged", path));
+// A checksum can be forged, so the numbers that kernels index and loop by are checked as well. An
+// environment's state is opaque, and is not checked.
+static bool restore(Trainer *trainer, const char *path, Error *error) {
+    return trainer->algorithm->restore(trainer, FROM_CHECKPOINT, error) ||
+           (error->kind == ERROR_INPUT && FAIL_WITHIN(error, "%s is damaged", path));
 }
 
 static bool tensors_read(Checkpoint *c, const Trainer *trainer, const char *path, Error *error) {
@@ -188,7 +188,7 @@ bool checkpoint_load(Trainer *trainer, LoopState *loop, const char *path, Error 
     Checkpoint c;
     bool ok = tensors_open(&c, trainer, loop, error) &&
               (trainer->rank.index > 0 || tensors_read(&c, trainer, path, error)) &&
-              tensors_apply(&c, trainer, error) && check_state(trainer, path, error);
+              tensors_apply(&c, trainer, error) && restore(trainer, path, error);
     tensors_close(&c);
     return ok;
 }

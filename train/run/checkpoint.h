@@ -9,8 +9,8 @@
 typedef struct {
     double best_return, latest_return;          // of evaluations; NaN before the first
     StatisticTotal unlogged[HL_MAX_STATISTICS]; // since the log's last row
-    // The latest iteration's evaluation was abandoned, and its row, with these metrics, is not
-    // written.
+    // Set if the latest iteration's evaluation was interrupted, so that its log row, with these
+    // metrics, is still to be written.
     bool postponed;
     double metrics[ALGORITHM_METRICS];
 } LoopState;

@@ -5,7 +5,7 @@
 // No --seed has this bit, so `eval` never replays the episodes that chose the best policy.
 #define OWN_STREAM (UINT64_C(1) << 63)
 
-// A stop waits this long, so that short evaluations are never played twice.
+// A stop request waits this long for an evaluation, so that short ones need not be repeated.
 #define SECONDS_TO_FINISH 0.5
 
 static bool play(Run *run, bool once, Score *score, Error *error) {
@@ -15,8 +15,8 @@ static bool play(Run *run, bool once, Score *score, Error *error) {
     const int64_t count = trainer->options.n_eval_episodes;
     trainer->limit = (EvaluationLimit){run->hooks.interrupted, clock_seconds() + SECONDS_TO_FINISH,
                                        .deadline = run->deadline};
-    bool ok = once ? algorithm->evaluate_once(trainer, seed, run->episodes, count, error)
-                   : algorithm->evaluate(trainer, seed, run->episodes, NULL, error);
+    bool ok = once ? algorithm->policy->evaluate_once(trainer, seed, run->episodes, count, error)
+                   : algorithm->policy->evaluate(trainer, seed, run->episodes, NULL, error);
     int64_t votes[RANK_MAX_VALUES] = {trainer->limit.reached,
                                       run->hooks.interrupted ? *run->hooks.interrupted : 0};
     trainer->limit = (EvaluationLimit){0};
@@ -39,13 +39,14 @@ bool run_evaluate(Run *run, Score *score, Error *error) {
     if (score->mean_return < run->loop.best_return || isnan(score->mean_return)) return true;
     run->loop.best_return = score->mean_return;
     return !ranks_lead(run->ranks) ||
-           trainer->algorithm->save_policy(trainer, path_join(run->home.text, FILE_BEST).text,
-                                           error);
+           trainer->algorithm->policy->save(trainer, path_join(run->home.text, FILE_BEST).text,
+                                            error);
 }
 
-// For a run that has finished. One with stages has just been scored.
+// Gives a finished run a mean return if it has none. A run with stages has just been scored.
 bool run_ensure_return(Run *run, Error *error) {
-    if (!isnan(run->status.mean_return) || !run->trainer.algorithm->evaluate_once) return true;
+    if (!isnan(run->status.mean_return) || !run->trainer.algorithm->policy->evaluate_once)
+        return true;
     Score score = {run->loop.latest_return, NAN, NAN};
     // With no memory left for the evaluation, the run stays without a figure.
     if (!run->stages && !play(run, true, &score, error))

@@ -55,17 +55,6 @@ bool format_config_from_network(json_t *config, const char *path, const char *co
     return true;
 }
 
-const char *format_find_non_finite(const Tensor *tensors, int count) {
-    for (const Tensor *tensor = tensors; tensor < tensors + count; tensor++) {
-        int64_t numbers = tensor_bytes(tensor) / tensor_type_size(tensor->type);
-        for (int64_t i = 0; i < numbers; i++)
-            if (!isfinite(tensor->type == TENSOR_F32 ? ((float *)tensor->data)[i]
-                                                     : ((double *)tensor->data)[i]))
-                return tensor->name;
-    }
-    return NULL;
-}
-
 void format_put_spaces(json_t *metadata, const EnvConfig *env_config) {
     format_put_tree(metadata, "observation_space", env_observation_space(env_config), JSON_FORMAT);
     format_put_tree(metadata, "action_space", env_action_space(env_config), JSON_FORMAT);

@@ -21,12 +21,9 @@ json_t *format_pick_keys(const json_t *config, const char *const *keys, int coun
 bool format_config_from_network(json_t *config, const char *path, const char *const *keys,
                                 int count, Error *error);
 
-// The name of a tensor of reals that holds NaN or infinity, or NULL.
-const char *format_find_non_finite(const Tensor *tensors, int count);
-
 void format_put_spaces(json_t *metadata, const EnvConfig *env_config);
 
-// These refuse a file whose entry is not that of `ours`, or whose spaces are not the task's.
+// These refuse a file whose entry differs from `ours`, or whose spaces are not the environment's.
 bool format_check_entry(const Safetensors *file, const json_t *ours, const char *key,
                         const char *hint, const char *path, Error *error);
 bool format_check_spaces(const Safetensors *file, const EnvConfig *env_config, const char *path,

@@ -1,3 +1,4 @@
+// Run groups: adding and removing runs, and launching and awaiting their iterations.
 #include "train/run/group.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ bool run_group_accepts(const RunGroup *group, const Run *run, const LaunchList *
             env_same_code(&first->env_config, &next->env_config));
 }
 
-static void disband(RunGroup *group) {
+static void close_batched_launch(RunGroup *group) {
     if (group->batched_launch) batched_launch_close(group->batched_launch);
     free(group->batched_launch);
     group->batched_launch = NULL;
@@ -37,7 +38,7 @@ static void disband(RunGroup *group) {
 
 bool run_group_add(RunGroup *group, Run *run, LaunchList *launch_list, Error *error) {
     size_t bytes = sizeof(void *) * ((size_t)group->count + 1);
-    disband(group);
+    close_batched_launch(group);
     Run **runs = realloc(group->runs, bytes);
     if (runs) group->runs = runs;
     LaunchList **launch_lists = realloc(group->launch_lists, bytes);
@@ -49,7 +50,7 @@ bool run_group_add(RunGroup *group, Run *run, LaunchList *launch_list, Error *er
 }
 
 void run_group_remove(RunGroup *group, int32_t index) {
-    disband(group);
+    close_batched_launch(group);
     free(group->launch_lists[index]);
     group->count--;
     group->runs[index] = group->runs[group->count];

@@ -6,10 +6,7 @@
 #include "base/common.h"
 #include "base/text.h"
 
-static const struct {
-    const char *key;
-    Identity first; // to leave it out
-} loose_keys[] = {
+static const MutableKey mutable_keys[] = {
     {"stop_after", IDENTITY_CONTINUE},
     {"max_seconds", IDENTITY_CONTINUE},
     {"checkpoint_seconds", IDENTITY_CONTINUE},
@@ -21,15 +18,14 @@ static const struct {
     {"eval_freq", IDENTITY_RESUME},
     {"n_eval_episodes", IDENTITY_RESUME},
     {"log_interval", IDENTITY_RESUME},
-    {"optimizer.checkpoint_frequency", IDENTITY_RESUME},
-    {"episode_runner.skip_repeated_frames", IDENTITY_RESUME},
-    // The next device may be unable to do as the last one was told.
+
+    // A resumed run's device may not support what the earlier device did.
     {"path", IDENTITY_RESUME},
     {"precision", IDENTITY_RESUME},
-    // With these, equal training states would be different files.
+    // These must not make equal training states give different checkpoints.
     {"init", IDENTITY_CHECKPOINT},
     {"graphs", IDENTITY_CHECKPOINT},
-    {"resident", IDENTITY_CHECKPOINT},
+    {0},
 };
 
 static void remove_key(json_t *tree, const char *key) {
@@ -38,16 +34,21 @@ static void remove_key(json_t *tree, const char *key) {
     else json_object_del(tree, key);
 }
 
-void identity_loosen(json_t *config, Identity kind) {
-    for (int i = 0; i < COUNT_OF(loose_keys); i++)
-        if (kind >= loose_keys[i].first) remove_key(config, loose_keys[i].key);
+static void remove_keys(json_t *config, const MutableKey *keys, Identity kind) {
+    for (; keys && keys->key; keys++)
+        if (kind >= keys->first) remove_key(config, keys->key);
+}
+
+void identity_drop_mutable(json_t *config, Identity kind) {
+    remove_keys(config, mutable_keys, kind);
 }
 
 json_t *identity_of(const Trainer *trainer, Identity kind) {
     json_t *identity = json_deep_copy(trainer->config);
     env_identify(&trainer->env_config, identity);
-    identity_loosen(identity, kind);
-    if (kind >= IDENTITY_RESUME) json_object_del(identity, trainer->algorithm->budget_key);
+    identity_drop_mutable(identity, kind);
+    remove_keys(identity, trainer->algorithm->config->mutable_keys, kind);
+    if (kind >= IDENTITY_RESUME) json_object_del(identity, trainer->algorithm->config->budget_key);
     return identity;
 }
 

@@ -29,7 +29,7 @@ void log_write(Log *log, int64_t steps, double seconds, const double *values) {
     events_write_scalars(log->events, log->origin + seconds, steps, log->names, values, log->count);
 }
 
-// Half-written ones too, which TensorBoard would read.
+// Removes the other event files, including half-written ones, which TensorBoard would read.
 static void remove_other_events(const char *folder, const char *kept) {
     DIR *entries = opendir(folder);
     for (struct dirent *entry; entries && (entry = readdir(entries));)
@@ -39,8 +39,7 @@ static void remove_other_events(const char *folder, const char *kept) {
     if (entries) closedir(entries);
 }
 
-// If only an earlier write failed, its cause is no longer known; a full disk is the one that
-// passes.
+// If only an earlier write failed, its errno is lost; a full disk is the likely transient cause.
 static bool flush(FILE *file, const Path *path, bool durable, Error *error) {
     errno = ENOSPC;
     return (fflush(file) == 0 && !ferror(file) && (!durable || file_synchronise(fileno(file)))) ||
@@ -94,7 +93,7 @@ bool log_open(Log *log, const char *folder, int64_t steps, double seconds, Error
            append_to(&log->events, &log->events_path, error);
 }
 
-// What has taken a file's place is set aside, unless it is only an earlier copy.
+// A file that has replaced ours is kept under another name, unless it is only an earlier copy.
 static void keep_edits(const Path *path, const char *own, size_t size) {
     size_t their_size = 0;
     char *theirs = file_read(path->text, size, &their_size, &(Error){0});

@@ -16,8 +16,8 @@ typedef struct {
     double origin; // the time of day at 0 seconds of training
 } Log;
 
-// Takes in a table, whatever its columns. `names` are those beside steps and seconds, and last only
-// as long as the call. A row has a value for each, which is NaN where the cell is empty.
+// Receives a table, whatever its columns. `names` are the columns other than steps and seconds, and
+// last only as long as the call. A row has a value for each: NaN where the cell is empty.
 typedef struct {
     void *context;
     bool (*heading)(void *context, char *const *names, int count, Error *error);

@@ -11,7 +11,7 @@
 #include "train/run/folder.h"
 #include "train/run/log.h"
 
-// A row's values are these two, then the named ones.
+// A row's values are steps, seconds, and then the named columns.
 enum { STEPS, SECONDS, FIRST_NAMED, ROW_VALUES = FIRST_NAMED + TABLE_MAX_CELLS, UNNAMED = -1 };
 enum { MAX_TITLES = 8 };
 
@@ -49,7 +49,7 @@ static bool read_heading(Table *table, Error *error) {
            FAIL_INPUT(error, "it lacks steps or seconds, which the heading must name");
 }
 
-// If no line is a heading, the first is blamed.
+// If no line is a heading, the error is that of the first line.
 static bool find_heading(Table *table, Error *error) {
     if (read_heading(table, error)) return true;
     table_fail_at(&table->lines, error);
@@ -137,7 +137,7 @@ bool log_scan(const char *folder, const LogVisitor *visitor, Error *error) {
     return ok;
 }
 
-// A table on its way into a run's own columns.
+// The state of copying a table into a run's own columns.
 typedef struct {
     const Log *log;
     int64_t steps;

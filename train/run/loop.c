@@ -1,8 +1,8 @@
 // The loop that every algorithm shares. The host keeps one iteration queued behind the one that is
-// running, and reads each report only then, so the device never waits for it. It lets the queue
-// run dry only to evaluate, to save or to stop.
+// running, and reads each report only then, so the device never waits for it. It drains the
+// queue only to evaluate, to save or to stop.
 //
-// All ranks have the same reports. What rests on a clock or a signal is put to their vote.
+// All ranks have the same reports. Clocks and signals differ, so ranks_max combines them.
 #include <string.h>
 
 #include "base/clock.h"
@@ -93,12 +93,12 @@ bool run_is_complete(const Run *run) {
 static bool save_results(Run *run, Error *error) {
     Trainer *trainer = &run->trainer;
     const char *folder = run->home.text;
-    // An evaluation is the better judge, since one lucky episode can top a hall of fame.
+    // Evaluations, if any, choose the best policy: one lucky episode can top a hall of fame.
     bool unevaluated = !trainer->options.eval_freq && isnan(run->loop.best_return);
     return log_flush(&run->log, true, error) &&
-           trainer->algorithm->save_policy(trainer, path_join(folder, FILE_POLICY).text, error) &&
-           (!trainer->algorithm->save_records ||
-            trainer->algorithm->save_records(trainer, folder, unevaluated, error));
+           trainer->algorithm->policy->save(trainer, path_join(folder, FILE_POLICY).text, error) &&
+           (!trainer->algorithm->policy->save_records ||
+            trainer->algorithm->policy->save_records(trainer, folder, unevaluated, error));
 }
 
 // The policy comes first: saving it refuses weights that are not finite, and a checkpoint that says
@@ -112,7 +112,7 @@ static bool save(Run *run, Error *error) {
            (!leads || folder_write_status(folder, &run->status, NULL, error));
 }
 
-// The report's metrics get the means since the last row. `adds` takes in those that it brings.
+// Sets the report's statistics to their means since the last row. `adds` first adds the report's.
 void run_take_statistics(Run *run, bool adds) {
     for (int i = 0; i < run->trainer.statistics.count; i++) {
         StatisticTotal *total = &run->loop.unlogged[i];
@@ -133,7 +133,7 @@ static void tell_of_cuts(Run *run) {
     notify(run, trainer_describe_cuts(run_cut_episodes(run)));
 }
 
-// The iteration is concluded when the run goes on.
+// Saves the metrics, so that the iteration can be concluded when the run resumes.
 static bool postpone(Run *run) {
     memcpy(run->loop.metrics, run->report.metrics, sizeof run->loop.metrics);
     run->status.state = RUN_STOPPED;
@@ -162,7 +162,7 @@ static bool conclude_iteration(Run *run, bool pausing, Error *error) {
     int64_t stop_after = run->trainer.options.stop_after;
     pausing |= (stop_after && report->steps >= stop_after) || is_cut_short(run);
     run->status.state = complete ? RUN_FINISHED : pausing ? RUN_STOPPED : RUN_RUNNING;
-    // A resume drops the row of a pause, so that one leaves the statistics to add up.
+    // Resuming drops the extra row that a pause writes, so that row does not reset the statistics.
     bool logs = run_logs_at(run, report);
     if (logs) memset(run->loop.unlogged, 0, sizeof run->loop.unlogged);
     if (!ranks_lead(run->ranks) || (run->status.state == RUN_RUNNING && !logs)) return true;
@@ -184,7 +184,7 @@ static bool read_report(Run *run, bool pausing, Error *error) {
     return report && take_report(run, report, pausing, error);
 }
 
-// Whether the iteration that was queued last must be seen before another follows it.
+// Whether the last queued iteration's report must be read before another iteration is queued.
 static bool may_be_last(const Run *run) {
     const Trainer *trainer = &run->trainer;
     const RunOptions *options = &trainer->options;
@@ -195,7 +195,7 @@ static bool may_be_last(const Run *run) {
     return (options->stop_after && next.steps >= options->stop_after) || evaluates_at(run, &next);
 }
 
-// Above `pause` stands the number of a signal, which is also a reason to pause.
+// All ranks agree whether to pause and to save. votes[0] is 0, `pause`, or `pause` + a signal.
 static bool decide(Run *run, double now, bool *pausing, bool *saving, Error *error) {
     const RunOptions *options = &run->trainer.options;
     const int64_t pause = 1, interval = run->trainer.checkpoint_interval;
@@ -203,7 +203,7 @@ static bool decide(Run *run, double now, bool *pausing, bool *saving, Error *err
     int64_t votes[RANK_MAX_VALUES] = {signal ? pause + signal : now >= run->deadline,
                                       now - run->saved >= options->checkpoint_seconds ||
                                           (interval && run->report.iterations % interval == 0)};
-    if (!ranks_max(run->ranks, votes, "the vote on saving and stopping", error)) return false;
+    if (!ranks_max(run->ranks, votes, "the agreement on saving and stopping", error)) return false;
     run->interruption = (int)MAX(votes[0] - pause, 0);
     *pausing = votes[0] >= pause;
     *saving = votes[1];
@@ -251,7 +251,7 @@ static bool record_failure(Run *run, Error *error) {
     return false;
 }
 
-// What a run that was loaded has still to do before its next iteration, or in place of one.
+// Finishes what a loaded run left pending, before its next iteration or in place of one.
 static bool catch_up(Run *run, Error *error) {
     if (run->loop.postponed) {
         memcpy(run->report.metrics, run->loop.metrics, sizeof run->loop.metrics);

@@ -37,7 +37,7 @@ const char *profile_advice(const Trainer *trainer, Phase phase) {
         return "fewer pixels are quicker: see width, height or screen_size in env_kwargs";
     if (phase == PHASE_PREPROCESSING)
         return "smaller observations are quicker: see env_kwargs.preprocess and frame_stack";
-    return trainer->algorithm->advice[phase];
+    return trainer->algorithm->diagnostics->advice[phase];
 }
 
 json_t *profile_describe(const Profile *p, const Trainer *trainer) {

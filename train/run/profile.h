@@ -11,17 +11,17 @@ typedef struct {
     Phase bottleneck;
 } Profile;
 
-// `timers` are those of the trainer's queue and of the one beside it. With `overlapping` they ran
-// at once, so only the busier can hold the run up.
+// `timers` are those of the trainer's queue and of the algorithm's second queue. With `overlapping`
+// they ran concurrently, so only the busier can be the bottleneck.
 Profile profile_summarise(const PhaseTimer *timers, bool overlapping);
 
 // What a user can change to shorten a phase.
 const char *profile_advice(const Trainer *trainer, Phase phase);
 json_t *profile_describe(const Profile *profile, const Trainer *trainer);
 
-// Forgets the marks so far.
+// Discards the timing marks so far.
 void profile_begin(Trainer *trainer);
-// Reads them, and writes the summary and the timeline into the folder, unless that is NULL.
+// Reads the marks, and writes the summary and the timeline into the folder, unless that is NULL.
 bool profile_save(Profile *profile, Trainer *trainer, const char *folder, Error *error);
 
 #endif

@@ -26,23 +26,23 @@ typedef struct {
     void *context;
     // For a run with stages, before it saves.
     bool (*scored)(void *context, int32_t stage, double score, Error *error);
-    const int32_t *last_stage; // unless NULL or 0, it pauses once it has done so many stages
-    const double *deadline;    // on the clock, in place of max_seconds from now; may be NULL
+    const int32_t *last_stage; // unless NULL or 0, the run pauses after this stage
+    const double *deadline;    // in clock_seconds, in place of max_seconds; may be NULL
     void (*notify)(void *context, const Error *notice); // on rank 0; may be NULL
 } RunHooks;
 
 // It starts as zeros, and can be closed at any stage.
 struct Run {
     Ranks *ranks; // the caller sets it first; NULL for one. Only rank 0 touches the folder.
-    // And these.
+    // The caller sets these four too.
     bool profiles, colocated;
     bool is_trial;  // of a sweep: it logs sparsely, and does not save before its first step
-    int32_t stages; // so many equal parts of the budget each end with an evaluation
+    int32_t stages; // the budget is split into this many parts, each ending in an evaluation
 
     Trainer trainer;
     Path folder;
-    int lock;  // its descriptor + 1
-    Path home; // leads to the folder through that, wherever it is moved. All writing goes there.
+    int lock;  // the folder lock's descriptor + 1
+    Path home; // the folder via that descriptor, even if it is moved. All writing goes there.
     RunMode mode;
     bool resumes;             // the folder held a run
     int64_t saved_stop_after; // in that run's configuration
@@ -72,18 +72,18 @@ bool run_start(Run *run, Error *error);
 
 // Trains until the run finishes, stops or fails, and leaves that in `status` and in the folder.
 bool run_train(Run *run, const RunHooks *hooks, Error *error);
-// The same in pieces, for a caller that queues the iterations itself and has no ranks. It calls the
-// second with each one's report, for as long as the state is RUN_RUNNING.
+// run_train in pieces, for a caller that queues the iterations itself and has no ranks. It calls
+// run_receive with each iteration's report, for as long as the state is RUN_RUNNING.
 bool run_begin(Run *run, const RunHooks *hooks, Error *error);
 bool run_receive(Run *run, const Report *report, bool pausing, Error *error);
 int32_t run_stages_done(const Run *run);
-// The scored episodes of this command that were cut for having no limit.
+// How many of this command's scored episodes were cut at LONGEST_SCORED_EPISODE.
 static inline int64_t run_cut_episodes(const Run *run) {
     return run->evaluation_cuts + (int64_t)run->report.cut_episodes;
 }
 void run_close(Run *run);
 
-// What the parts of the run share. The first two leave LoopState.postponed set if they gave up.
+// Internal to train/run/. The first two set LoopState.postponed if they were interrupted.
 bool run_evaluate(Run *run, Score *score, Error *error);
 bool run_ensure_return(Run *run, Error *error);
 void run_take_statistics(Run *run, bool adds);

@@ -1,3 +1,4 @@
+// Trains jobs in waves: admits as many as fit, polls their groups until all end, and repeats.
 #include "train/run/scheduler.h"
 
 #include <sched.h>
@@ -7,10 +8,10 @@
 #include "base/clock.h"
 #include "train/run/group.h"
 
-// The rest is left for libraries, graphs and the host's copies.
+// The fraction of free memory for runs. The rest is left for libraries, graphs and host copies.
 #define USABLE_MEMORY 0.8
 
-// The run comes first, so that a crew's run is its member.
+// `run` comes first, so that a RunGroup's Run pointer can be cast to its ActiveRun.
 typedef struct {
     Run run;
     Job *job;
@@ -55,8 +56,8 @@ static void discard(ActiveRun *m) {
     free(m);
 }
 
-// `failure` is NULL, or the run's own.
-static bool dismiss(ActiveRun *m, const Error *failure, Error *error) {
+// Closes a run and calls the `ended` hook. `failure` is NULL, or the run's own.
+static bool finish_job(ActiveRun *m, const Error *failure, Error *error) {
     Job *job = m->job;
     const RunScheduler *scheduler = m->scheduler;
     job->status = m->run.status;
@@ -79,8 +80,8 @@ static bool join_run_group(SchedulerState *v, ActiveRun *m, Error *error) {
     return true;
 }
 
-// Leaves *fits false, and the job as it was, if it must wait for a later voyage.
-static bool board(SchedulerState *v, Job *job, bool may_restart, bool *fits, Error *error) {
+// Starts a job. Leaves *fits false, and the job as it was, if it must wait for a later wave.
+static bool admit_job(SchedulerState *v, Job *job, bool may_restart, bool *fits, Error *error) {
     const RunScheduler *scheduler = v->scheduler;
     ActiveRun *m = calloc(1, sizeof *m);
     if (!m) return FAIL_RUNTIME(error, "out of memory");
@@ -106,15 +107,15 @@ static bool board(SchedulerState *v, Job *job, bool may_restart, bool *fits, Err
     if (useless && run->resumes && may_restart) {
         discard(m);
         folder_remove(job->folder.text);
-        return board(v, job, false, fits, error);
+        return admit_job(v, job, false, fits, error);
     }
     ok = ok && run_begin(run, &hooks, &failure);
     if (!ok && (failure.kind == ERROR_INPUT || failure.diverged))
-        return dismiss(m, &failure, error);
+        return finish_job(m, &failure, error);
     if (!ok) return *error = failure, discard(m), false;
     job->path = trainer_path(&run->trainer), job->precision = trainer_precision(&run->trainer);
     job->parameters = run->trainer.parameters;
-    if (run->status.state != RUN_RUNNING) return dismiss(m, NULL, error);
+    if (run->status.state != RUN_RUNNING) return finish_job(m, NULL, error);
     v->room -= bytes;
     if (join_run_group(v, m, error)) return true;
     return discard(m), false;
@@ -137,13 +138,13 @@ static bool receive(SchedulerState *v, RunGroup *group, Error *error) {
         Error failure = *error;
         run_group_remove(group, i);
         v->active--;
-        if (!dismiss(m, ok ? NULL : &failure, error)) return false;
+        if (!finish_job(m, ok ? NULL : &failure, error)) return false;
     }
     return true;
 }
 
-// Each crew takes off again as soon as it has landed, so a slow one holds up no other.
-static bool sail(SchedulerState *v, Error *error) {
+// Each group is launched again as soon as it is done, so a slow one holds up no other.
+static bool run_wave(SchedulerState *v, Error *error) {
     while (v->active) {
         bool moved = false;
         for (RunGroup *group = v->groups; group < v->groups + v->run_group_count; group++) {
@@ -161,7 +162,7 @@ static bool sail(SchedulerState *v, Error *error) {
     return true;
 }
 
-static void end_voyage(SchedulerState *v) {
+static void end_wave(SchedulerState *v) {
     for (RunGroup *group = v->groups; group < v->groups + v->run_group_count; group++) {
         while (group->count) {
             ActiveRun *m = (ActiveRun *)group->runs[0];
@@ -173,7 +174,7 @@ static void end_voyage(SchedulerState *v) {
     v->run_group_count = 0;
 }
 
-// A run holds its lock, its two logs and perhaps a user's code open.
+// Limited by open files too: a run holds its lock, its two logs and perhaps a user's code open.
 static int32_t count_run_slots(const Device *device) {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
@@ -191,9 +192,9 @@ bool scheduler_train(const RunScheduler *scheduler, Job *jobs, int32_t count, Er
         v.room = USABLE_MEMORY * (double)device_free_bytes(scheduler->device);
         for (bool fits = true; ok && fits && next < count && v.active < run_slots; next += fits)
             ok = scheduler_must_stop(scheduler) ||
-                 board(&v, &jobs[next], scheduler->trials, &fits, error);
-        ok = ok && sail(&v, error);
-        end_voyage(&v);
+                 admit_job(&v, &jobs[next], scheduler->trials, &fits, error);
+        ok = ok && run_wave(&v, error);
+        end_wave(&v);
     }
     return ok;
 }

@@ -9,28 +9,28 @@ typedef struct {
     json_t *config;
     Path folder;
     int32_t last_stage; // see RunHooks; a hook may set it
-    int32_t scored;     // stages whose scores the caller has; a trial past them starts again
+    int32_t scored;     // stages whose scores the caller has; a trial saved past them restarts
 
     Status status;
-    double spent;  // the share of its budget
+    double spent;  // the fraction of its budget
     Error failure; // its own: bad settings, or training that diverged
     const char *path, *precision;
     int64_t parameters;
-    int32_t group_size; // the most runs that have shared its launches, itself included
+    int32_t group_size; // the most runs that were batched with it, itself included
 } Job;
 
 // The functions may be NULL. Their failure ends all the runs.
 typedef struct {
     Device *device;
     RunMode mode;
-    bool trials;    // the runs are a sweep's, which may throw a damaged folder away
+    bool trials;    // the runs are a sweep's trials, whose damaged folders may be deleted
     int32_t stages; // see Run
     const volatile sig_atomic_t *interrupted;
-    double deadline; // on the clock
+    double deadline; // in clock_seconds
 
-    // The run has been scored at the end of so many stages. It has not yet saved.
+    // Called when a run has been scored at the end of `stage` stages, before it saves.
     bool (*scored)(void *context, Job *job, int32_t stage, double score, Error *error);
-    // It has finished, paused or failed, and its folder is complete.
+    // Called when a run has finished, paused or failed, and its folder is complete.
     bool (*ended)(void *context, Job *job, Error *error);
     void (*show)(void *context); // a few times a second
     void *context;
@@ -41,7 +41,7 @@ typedef struct {
 bool scheduler_train(const RunScheduler *scheduler, Job *jobs, int32_t count, Error *error);
 bool scheduler_must_stop(const RunScheduler *scheduler);
 
-// So many keep the device busy.
+// scheduler_width is the number of concurrent runs that keeps the device busy, up to this limit.
 enum { SCHEDULER_MAX_RUNS = 512 };
 int32_t scheduler_width(const Device *device);
 

@@ -27,7 +27,7 @@ static bool compare_with(const Run *run, const Trainer *saved, Error *error) {
                                  "and a new budget");
 }
 
-// Where the seed was left to chance, the run goes on with the one that it began with.
+// If the seed was chosen at random, a resumed run keeps the one that it began with.
 static bool keep_seed(Trainer *trainer, int64_t seed, Error *error) {
     if (!trainer->picked_seed) return true;
     json_t *config = json_incref(trainer->config);
@@ -97,7 +97,7 @@ static json_t *find_earlier_choices(const json_t *given, const char *folder, Run
     const Algorithm *algorithm = init ? algorithm_of(given, &(Error){0}) : NULL;
     json_t *saved = algorithm ? json_pack("{s:s}", "algo", algorithm->name) : NULL;
     if (saved && file_is_regular(initial_policy(init).text) &&
-        algorithm->config_from_policy(saved, initial_policy(init).text, &(Error){0}))
+        algorithm->config->from_policy(saved, initial_policy(init).text, &(Error){0}))
         upgrade_keep_choices(kept, given, saved);
     json_decref(saved);
     saved = folder && mode == RUN_CONTINUE
@@ -152,7 +152,7 @@ bool run_plan(Run *run, Device *device, Error *error) {
 }
 
 static bool load_initial_policy(Trainer *trainer, const char *source, Error *error) {
-    return trainer->algorithm->load_policy(trainer, initial_policy(source).text, error) ||
+    return trainer->algorithm->policy->load(trainer, initial_policy(source).text, error) ||
            FAIL_WITHIN(error, "--init");
 }
 
@@ -172,11 +172,9 @@ static bool restore(Run *run, Error *error) {
         if (!checkpoint_load(trainer, &run->loop, checkpoint.text, error)) return false;
     } else if (!ranks_agree(run->ranks, !init || load_initial_policy(trainer, init, error),
                             "the loading of the first weights", error) ||
-               (trainer->algorithm->begin &&
-                !trainer->algorithm->begin(trainer, init != NULL, error))) {
+               !trainer->algorithm->restore(trainer, init ? FROM_POLICY : FROM_SCRATCH, error)) {
         return false;
     }
-    trainer->algorithm->refresh(trainer);
     if (!trainer_read_report(trainer, &run->report, error)) return false;
     run->status =
         (Status){RUN_RUNNING, run->report.steps, 0, .mean_return = run->report.mean_return};
@@ -202,14 +200,14 @@ static bool create_folder(Run *run, Error *error) {
     return FAIL_INPUT(error, "%s; choose another folder with --out", cause.message);
 }
 
-// A finished run may have been rid of its checkpoint, which is no reason for --continue to train.
+// A finished run's checkpoint may have been deleted. --continue must not then train it again.
 static bool is_finished(const Run *run, const Status *saved) {
     if (saved->state != RUN_FINISHED || !holds(run, FILE_POLICY)) return false;
     return holds(run, FILE_CHECKPOINT) ? run_is_complete(run) && saved->steps == run->report.steps
                                        : run->mode == RUN_CONTINUE;
 }
 
-// A pause that the run has had is over. One that is newly asked for cannot lie in the past.
+// A stop_after that the run has reached is dropped, but --resume refuses a new one in the past.
 static bool check_pause(Run *run, const Status *saved, Error *error) {
     Trainer *trainer = &run->trainer;
     int64_t stop_after = trainer->options.stop_after;
@@ -277,7 +275,7 @@ static bool open_folder(Run *run, Error *error) {
                               check_pause(run, &saved, error) && open_files(run, &saved, error));
 }
 
-// What rank 0 has learnt from the folder.
+// Broadcasts what rank 0 has read from the folder.
 static bool share_opening(Run *run, Error *error) {
     struct {
         Path folder;

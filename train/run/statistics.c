@@ -22,10 +22,12 @@ void trainer_plan_cohorts(Trainer *trainer, int64_t envs) {
     Memory *memory = &trainer->memory;
     if (!s->count) return;
     s->envs = envs;
+    SAVED_STRUCT(Cohorts, 520);
     buffer_persist(MEMORY_ADD(memory, s->members, envs), "statistics.members", TENSOR_U8)->split =
         true;
-    for (Buffer *buffer = memory->buffers; buffer < memory->buffers + memory->count; buffer++)
-        if (buffer->slot == &s->cohorts) buffer_persist(buffer, "statistics.cohorts", TENSOR_F64);
+    for (int i = 0; i < memory->count; i++)
+        if (memory->buffers[i]->slot == &s->cohorts)
+            buffer_persist(memory->buffers[i], "statistics.cohorts", TENSOR_F64);
 }
 
 static StatisticSum *own_sums(const Statistics *s) {

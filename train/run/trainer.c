@@ -8,17 +8,11 @@
 #include "base/clock.h"
 #include "base/config.h"
 #include "base/text.h"
-#include "train/alphazero/alphazero.h"
 #include "train/config/settings.h"
-#include "train/es/es.h"
-#include "train/impala/impala.h"
-#include "train/ppo/ppo.h"
-
-const Algorithm *const algorithms[] = {&ppo_algorithm, &es_algorithm, &impala_algorithm,
-                                       &alphazero_algorithm, NULL};
 
 const HlOption run_options[] = {
-    OPTION_TREE("algo", "ppo", "The algorithm: ppo, es, impala, or for a board game alphazero"),
+    OPTION_TREE("algo", "ppo",
+                "The algorithm; left out, it follows from the other keys and the environment"),
     OPTION_TREE("env", "null", "The environment's id, or the path of its C file"),
     OPTION_TREE("env_kwargs", "{}", "The environment's options"),
     HL_OPTION(RunOptions, LONG, seed, "0", 0, 0x1p63, "Fixes everything random; --seed sets it"),
@@ -60,45 +54,15 @@ double trainer_timeout(const json_t *given) {
     return options.collective_timeout;
 }
 
-const Algorithm *algorithm_of(const json_t *config, Error *error) {
-    const json_t *value = json_object_get(config, "algo");
-    const char *name = json_string_value(value);
-    for (int i = 0; algorithms[i]; i++) {
-        if (name && strcasecmp(name, algorithms[i]->name) == 0) return algorithms[i];
-        for (const char *const *key = algorithms[i]->signature_keys; !value && key && *key; key++)
-            if (json_object_get(config, *key)) return algorithms[i];
-    }
-    const char *env = json_string_value(json_object_get(config, "env"));
-    if (!value) return env && game_is_named(env) ? &alphazero_algorithm : &ppo_algorithm;
-    error_set(error, ERROR_INPUT, "algo must be ppo, es, impala or alphazero, not %s",
-              text_value(value).text);
-    return NULL;
-}
-
 static bool check_text(const json_t *config, const char *key, bool optional, Error *error) {
     const json_t *value = json_object_get(config, key);
     return json_is_string(value) || (optional && json_is_null(value)) ||
            FAIL_INPUT(error, "%s must be a name, not %s", key, text_value(value).text);
 }
 
-static bool check_players(const Trainer *trainer, Error *error) {
-    const char *id = trainer->env_config.registration->id, *name = trainer->algorithm->name;
-    if (env_is_game(&trainer->env_config) == (trainer->algorithm == &alphazero_algorithm))
-        return true;
-    return env_is_game(&trainer->env_config)
-               ? FAIL_INPUT(
-                     error,
-                     "%s is a game of two players, which %s cannot train; use algo=alphazero", id,
-                     name)
-               : FAIL_INPUT(error,
-                            "%s needs a board game of two players, such as othello6, and %s is "
-                            "none; use algo=ppo",
-                            name, id);
-}
-
 bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error) {
     OptionGroup groups[] = {{run_options, &trainer->options},
-                            {trainer->algorithm->options, algorithm_options}};
+                            {trainer->algorithm->config->options, algorithm_options}};
     json_t *config = trainer->config = options_resolve(groups, COUNT_OF(groups), given, "", error);
     if (!config) return false;
     if (json_is_null(json_object_get(config, "env")))
@@ -107,7 +71,7 @@ bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_opti
         !check_text(config, "init", true, error) || !config_expand(config, "env_kwargs", error) ||
         !env_config_open(&trainer->env_config, json_string_value(json_object_get(config, "env")),
                          json_object_get(config, "env_kwargs"), "env_kwargs.", error) ||
-        !check_players(trainer, error))
+        !algorithm_check_env(trainer->algorithm, &trainer->env_config, error))
         return false;
     json_object_set_new(config, "algo", json_string(trainer->algorithm->name));
     if (!trainer->env_config.user)
@@ -124,9 +88,9 @@ bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
     json_t *copy = json_deep_copy(given);
     // Stable-Baselines3 writes "no seed" this way.
     if (json_is_null(json_object_get(copy, "seed"))) json_object_del(copy, "seed");
-    const Algorithm *algorithm = trainer->algorithm;
-    bool ok = (!algorithm->translate || algorithm->translate(trainer, copy, error)) &&
-              settings_check_outline(copy, error) && algorithm->configure(trainer, copy, error);
+    const AlgorithmConfig *dialect = trainer->algorithm->config;
+    bool ok = (!dialect->translate || dialect->translate(trainer, copy, error)) &&
+              settings_check_outline(copy, error) && dialect->resolve(trainer, copy, error);
     json_decref(copy);
     return ok;
 }
@@ -134,8 +98,7 @@ bool trainer_configure(Trainer *trainer, const json_t *given, Error *error) {
 bool trainer_scores_sampled(const Trainer *trainer) {
     const EnvHostHooks *hooks = trainer->env_config.registration->hooks;
     if (env_backtests(&trainer->env_config)) return false;
-    if (trainer->algorithm->sampling != SAMPLING_BY_CUSTOM)
-        return trainer->algorithm->sampling == SAMPLING_ALWAYS;
+    if (trainer->sampling != SAMPLING_BY_ENV) return trainer->sampling == SAMPLING_ALWAYS;
     return hooks && hooks->scores_sampled;
 }
 

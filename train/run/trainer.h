@@ -9,9 +9,9 @@
 #include <signal.h>
 
 #include "kernels/device/blas.h"
-#include "kernels/rl/report.h"
+
 #include "multi_gpu/collectives.h"
-#include "sim/vec_env.h"
+#include "train/algorithm.h"
 
 typedef enum { PATH_AUTO, PATH_FUSED, PATH_GENERAL } PathChoice;
 typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } PrecisionChoice;
@@ -32,96 +32,27 @@ double trainer_timeout(const json_t *given);
 // What a trainer is planned for.
 typedef struct {
     bool trains;
-    int64_t episodes; // of an evaluation; 0 for none
-    bool stochastic;  // evaluations draw their actions
-    bool draws;       // they can be watched
+    int64_t episodes; // per evaluation; 0 for none
+    bool stochastic;  // evaluations sample their actions
+    bool draws;       // they can be rendered
     bool colocated;   // with other runs on the device
     bool profiles;    // its phases are timed
     Ranks *ranks;     // that share the training, or NULL. Each plays a whole evaluation.
 } TrainerMode;
 
-// Is shown every state of an evaluation, one episode after another.
-typedef struct {
-    bool (*show)(void *context, const uint8_t *pixels, Error *error);
-    void *context;
-} FrameSink;
-
-// Draws the first environment, and shows it.
+// Renders the first environment, and shows it.
 bool frame_sink_show(const FrameSink *frame_sink, const VecEnv *vec_env, Queue *queue,
                      Error *error);
 
-typedef struct Trainer Trainer;
-
-// Where episodes have no limit, one that is scored is cut at this length.
+// In an environment with no time limit, a scored episode is cut at this length.
 enum { LONGEST_SCORED_EPISODE = 1000000 };
 
-// When an evaluation gives up. With zeros it never does.
+// When an evaluation is abandoned. With zeros it never is.
 typedef struct {
     const volatile sig_atomic_t *interrupted; // may be NULL
-    double earliest, deadline;                // on the clock
-    bool reached;                             // so its episodes are not valid
+    double earliest, deadline;                // in clock_seconds
+    bool reached;                             // it was abandoned, so its episodes are not valid
 } EvaluationLimit;
-
-typedef struct {
-    const char *name, *summary;
-    size_t state_size; // Trainer.state starts as this many zeros
-    const HlOption *options;
-    // Option tables inside other options, for `hotloop list`. Ends with zeros.
-    const struct NestedOptions {
-        const char *key;
-        const HlOption *options;
-        const char *type; // under which alone they apply, or NULL
-    } * nested;
-    const char *budget_key;
-    // Whether its evaluations draw their actions, unless they are told otherwise.
-    enum { SAMPLING_BY_CUSTOM, SAMPLING_ALWAYS, SAMPLING_NEVER } sampling;
-    // These two may be NULL, and otherwise end with NULL.
-    const char *const *signature_keys; // keys that choose the algorithm where there is no `algo`
-    const char *const *table; // headings under which its first metrics are printed as it trains
-    // The settings that bear on simulation, inference, the fused kernel, learning and collectives.
-    const char *advice[PHASES];
-
-    // Is told of each KEY=VALUE before it applies, and may remove settings that it replaces. May be
-    // NULL.
-    void (*before_override)(json_t *config, const char *key);
-    // Rewrites keys that another program's files have. May be NULL.
-    bool (*translate)(Trainer *, json_t *given, Error *);
-    // Resolves `given`, with the help of trainer_resolve, and sets the budget and iteration_steps.
-    bool (*configure)(Trainer *, json_t *given, Error *);
-    // Changes a resolved configuration so that each of so many ranks has the work that it gave one.
-    void (*scale_for_ranks)(json_t *config, int ranks);
-    bool (*plan)(Trainer *, Error *);
-    bool (*start)(Trainer *, Error *);
-    void (*close)(Trainer *);
-
-    // Before a run's first step, with whether its weights came from a file. May be NULL.
-    bool (*begin)(Trainer *, bool loaded, Error *);
-    // Each queues its work and leaves Trainer.report up to date.
-    void (*iterate)(Trainer *);
-    void (*refresh)(Trainer *); // after the start, or after loading a checkpoint
-    // Refuses a loaded checkpoint that no run of up to so many steps leaves. May be NULL.
-    bool (*check_state)(Trainer *, int64_t most_steps, Error *);
-    // Always false: it fills the error from a report with a fault.
-    bool (*describe_fault)(const Trainer *, const Report *, Error *);
-
-    bool (*evaluate)(Trainer *, uint64_t seed, Episode *episodes, const FrameSink *, Error *);
-    // The same with drawn actions, in memory of its own, for a run whose episodes have left it no
-    // mean return. May be NULL.
-    bool (*evaluate_once)(Trainer *, uint64_t seed, Episode *episodes, int64_t count, Error *);
-    bool (*save_policy)(Trainer *, const char *path, Error *);
-    // Files of its own, and the best policy if `chooses_best`. May be NULL.
-    bool (*save_records)(Trainer *, const char *folder, bool chooses_best, Error *);
-    bool (*load_policy)(Trainer *, const char *path, Error *);
-    // Changes a configuration so that the policy in this file fits it.
-    bool (*config_from_policy)(json_t *config, const char *path, Error *);
-} Algorithm;
-
-// Ends with NULL.
-extern const Algorithm *const algorithms[];
-
-// The one that `algo` names. Without that key it is the one whose telltales are there, or else
-// AlphaZero for a game and PPO for the rest.
-const Algorithm *algorithm_of(const json_t *config, Error *error);
 
 // It starts as zeros, must not move, and can be closed at any stage.
 struct Trainer {
@@ -134,7 +65,10 @@ struct Trainer {
     // budget counts iterations.
     int64_t budget, iteration_steps;
     int64_t checkpoint_interval; // in iterations; 0 where only the clock decides
-    bool picked_seed;            // at random, so a run that goes on keeps its own instead
+    int64_t iteration_episodes;  // where each iteration plays so many whole episodes; otherwise 0
+    // Whether evaluations sample their actions by default. BY_ENV leaves it to the environment.
+    enum { SAMPLING_BY_ENV, SAMPLING_ALWAYS, SAMPLING_NEVER } sampling;
+    bool picked_seed; // the seed was chosen at random, so a resumed run keeps its saved one
 
     TrainerMode mode;
     Rank rank;
@@ -143,12 +77,19 @@ struct Trainer {
     Blas blas;
     Report *report; // on the device
     bool fused, bf16;
-    bool multirun;   // in company, its iteration goes on a tape: it is the same kernels every time
-    bool needs_blas; // it needs `blas`
-    const char *fallback_reason; // why the path is not the fused one; NULL if it is, or by choice
-    const char *convolutions; // what runs those of training, once started; NULL if there are none
-    const Kernel *episode_kernel; // the environment's that plays whole episodes, or NULL
+    bool multirun; // colocated, and each iteration is the same launches, so they can be batched
+    bool needs_blas;
+    const char *fallback_reason;  // why the path is not the fused one; NULL if it is, or by choice
+    const char *convolutions;     // what runs training's convolutions, once started; or NULL
+    const Kernel *episode_kernel; // the kernel that plays whole episodes, or NULL
+    struct Evaluator *evaluator;  // with the policy, for actor_critic_ops
     int64_t parameters;
+    struct {
+        char text[256];        // what is trained, in words
+        double flop;           // of the matrix products for a step, where a multiply-add is two
+        const char *unbounded; // why a device could be faster than that count allows, or NULL
+        int32_t simulations;   // of the search behind a step, or 0
+    } work;
     int32_t cut_length; // LONGEST_SCORED_EPISODE where that applies, or 0
     EvaluationLimit limit;
     const char *metrics[REPORT_METRICS]; // the names of a report's; NULL where there is none
@@ -167,14 +108,14 @@ bool trainer_read_report(Trainer *trainer, Report *report, Error *error);
 // An evaluation asks this between its steps, and returns at once if it is true.
 bool trainer_abandons(Trainer *trainer);
 
-// How many of these episodes were cut for having no limit.
+// How many of these episodes were cut at LONGEST_SCORED_EPISODE.
 int64_t trainer_count_cuts(const Trainer *trainer, const Episode *episodes, int64_t count);
 Error trainer_describe_cuts(int64_t count);
 
-// Whether evaluations draw their actions, unless they are told otherwise.
+// Whether evaluations sample their actions, unless they are told otherwise.
 bool trainer_scores_sampled(const Trainer *trainer);
 
-// The share of the budget, up to 1.
+// The fraction of the budget that is spent, up to 1.
 static inline double trainer_spent(const Trainer *t, const Report *report) {
     int64_t spent = t->iteration_steps ? report->steps : report->iterations;
     return spent < t->budget ? (double)spent / (double)t->budget : 1;
@@ -183,24 +124,27 @@ static inline double trainer_spent(const Trainer *t, const Report *report) {
 static inline const char *trainer_path(const Trainer *t) { return t->fused ? "fused" : "general"; }
 static inline const char *trainer_precision(const Trainer *t) { return t->bf16 ? "bf16" : "fp32"; }
 
-// For algorithms. The first fills options, config and task; the last, fused, bf16 and obstacle.
+// The rest is for algorithms.
+
+// Fills `options`, `config` and `env_config`, and the algorithm's own options.
 bool trainer_resolve(Trainer *trainer, const json_t *given, void *algorithm_options, Error *error);
 bool trainer_allows_bf16(const Trainer *trainer);
 bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *error);
 // For a queue of the algorithm's own. trainer_start does it for the trainer's.
 bool trainer_open_blas(const Trainer *trainer, Blas *blas, Queue *queue, Error *error);
+// Fills `fused`, `bf16` and `fallback_reason`. The argument is NULL if the fused path is possible.
 bool trainer_choose_path(Trainer *trainer, const char *fallback_reason, Error *error);
 
 // trainer_plan calls it.
 void trainer_plan_statistics(Trainer *trainer);
-// For so many environments of this rank, whose episodes outlast iterations.
+// For `envs` environments of this rank, whose episodes span iterations.
 void trainer_plan_cohorts(Trainer *trainer, int64_t envs);
-// Makes a batch add to the run's statistics. An iteration ends by gathering the second, and by
-// queueing the third.
+// Makes a batch add to the run's statistics. An iteration ends by gathering statistics_gathered
+// from all ranks, and then with statistics_report.
 void trainer_collect_statistics(const Trainer *trainer, EnvBatch *batch);
 Gathered statistics_gathered(const Statistics *statistics);
 void statistics_report(const Statistics *statistics, Queue *queue);
-// Calls `play`, whose episodes then count for nothing. It waits for the queue.
+// Calls `play` without counting its episodes in the statistics. It waits for the queue.
 bool trainer_play_uncounted(Trainer *trainer, void (*play)(Trainer *), Error *error);
 
 typedef struct {

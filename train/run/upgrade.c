@@ -4,36 +4,30 @@
 #include <string.h>
 
 #include "base/config.h"
+#include "train/algorithm.h"
 
-// Defaults that have changed. `before` is JSON.
-static const struct {
-    const char *algo, *key, *before;
-} changed[] = {{"ppo", "scale_bytes", "true"},
-               {"es", "scale_actions", "false"},
-               {"impala", "reward_clipping", "\"abs_one\""}};
-
-// NULL if the row is for another algorithm.
-static json_t *former_value(int row, const json_t *config) {
-    const char *algo = json_string_value(json_object_get(config, "algo"));
-    return algo && strcmp(algo, changed[row].algo) == 0
-               ? json_loads(changed[row].before, JSON_DECODE_ANY, NULL)
-               : NULL;
+// The key whose default has changed for this configuration's algorithm, or NULL.
+static const char *changed_key(const json_t *config, json_t **former) {
+    const Algorithm *algorithm =
+        algorithm_named(json_string_value(json_object_get(config, "algo")));
+    const char *key = algorithm ? algorithm->config->changed_key : NULL;
+    *former = key ? json_loads(algorithm->config->former_default, JSON_DECODE_ANY, NULL) : NULL;
+    return key;
 }
 
 void upgrade_settings(json_t *saved) {
-    for (int i = 0; i < COUNT_OF(changed); i++)
-        if (!json_object_get(saved, changed[i].key))
-            json_object_set_new(saved, changed[i].key, former_value(i, saved));
+    json_t *former;
+    const char *key = changed_key(saved, &former);
+    if (key && !json_object_get(saved, key)) json_object_set(saved, key, former);
+    json_decref(former);
 }
 
 void upgrade_keep_choices(json_t *kept, const json_t *given, const json_t *saved) {
-    for (int i = 0; i < COUNT_OF(changed); i++) {
-        json_t *before = former_value(i, saved);
-        if (!json_object_get(given, changed[i].key) &&
-            json_equal(before, json_object_get(saved, changed[i].key)))
-            json_object_set(kept, changed[i].key, before);
-        json_decref(before);
-    }
+    json_t *former;
+    const char *key = changed_key(saved, &former);
+    if (key && !json_object_get(given, key) && json_equal(former, json_object_get(saved, key)))
+        json_object_set(kept, key, former);
+    json_decref(former);
     // An Atari id's frame skip used to stay under preprocessing's.
     json_t *skip = json_object_get(json_object_get(saved, "env_kwargs"), "frameskip");
     json_t *options = json_deep_copy(given);
@@ -46,7 +40,7 @@ void upgrade_keep_choices(json_t *kept, const json_t *given, const json_t *saved
     json_decref(options);
 }
 
-// A slot lacked its last field, so the wrappers' state and images after it lay earlier.
+// In version 1 an instance lacked its last field, so the wrappers' state and images lay earlier.
 static bool read_instances(const Safetensors *file, const Tensor *wanted,
                            const EnvConfig *env_config, Error *error) {
     const Environment *e = env_config->environment;
@@ -74,8 +68,8 @@ static bool read_instances(const Safetensors *file, const Tensor *wanted,
     return ok;
 }
 
-// The window held episode n of the run at n % size. Each now counts as one of the environment whose
-// place that is, until that one's own replace it.
+// Version 1 kept episode n of the run at n % size. Each entry is now attributed to the environment
+// that owns its position in the window, until that environment's episodes replace it.
 static bool read_counts(const Safetensors *file, const Tensor *wanted, Error *error) {
     int64_t all, sources = wanted->shape[0], *counts = wanted->data;
     if (!safetensors_read(file, &(Tensor){"episodes.count", TENSOR_I64, 1, {1}, &all}, error))

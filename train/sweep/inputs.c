@@ -80,7 +80,7 @@ static void add_source(Finder *f, const char *path) {
     env_config_close(&env_config);
 }
 
-// Options go by their keys, so that the order of a file's lines does not change the copies' names.
+// Options are sorted by key, so that the order of a file's lines does not change the copies' names.
 static void add_config(Finder *f, json_t *config) {
     json_t *names = inputs_named(config), *options = json_object_get(names, "env_kwargs"), *value;
     add_source(f, field(names, "env"));

@@ -5,7 +5,7 @@
 
 #include "train/sweep/space.h"
 
-// Those that the shared settings or any choice name. It maps each path, as it was given, to the
+// The files that the base settings or any choice name. It maps each path, as it was given, to the
 // `original` file, its `copy` from the sweep's folder, whether the original `exists`, and for a C
 // file its default `tables`.
 json_t *inputs_find(const json_t *base, const Space *space);
@@ -18,7 +18,7 @@ bool inputs_keep(const json_t *inputs, const char *folder, Error *error);
 
 // Makes one trial's settings name the copies in this folder.
 void inputs_redirect(const json_t *inputs, json_t *config, const char *folder);
-// The strings of one trial's settings that may name files, themselves and not copies, under the
+// References to (not copies of) the strings in one trial's settings that may name files, under the
 // keys that a resolved configuration has for them.
 json_t *inputs_named(json_t *config);
 

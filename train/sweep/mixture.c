@@ -7,10 +7,10 @@
 
 enum { FULL_WEIGHTS = 25, NARROWEST = 100 };
 
-// A bump in one dimension. In a range, scaled to run from 0 to 1, it is a normal cut to that. Among
-// choices it gives its own `loyalty`, and the rest evenly to all.
+// A mixture component in one dimension. Over a range scaled to [0, 1] it is a truncated normal.
+// Over choices it gives probability `own_weight` to its own, and spreads the rest evenly over all.
 typedef struct Factor {
-    double centre, width, loyalty;
+    double centre, width, own_weight;
     double log_height;
 } Factor;
 
@@ -39,8 +39,8 @@ static int by_centre(const void *a, const void *b) {
     return x->centre != y->centre ? (x->centre > y->centre ? 1 : -1) : (x > y) - (x < y);
 }
 
-// A bump is as wide as the gap to its further neighbour. One whose point lacks the dimension is
-// broad in it.
+// A component's width is the distance to its further neighbour. If its point lacks this dimension,
+// it is as broad as the prior.
 static void fit_dimension(Mixture *m, int32_t index, const double *const *points, Factor **sorted) {
     const Dimension *d = &m->space->dimensions[index];
     int32_t count = 0;
@@ -57,16 +57,16 @@ static void fit_dimension(Mixture *m, int32_t index, const double *const *points
                after = i + 1 < count ? sorted[i + 1]->centre - centre : 0;
         double gap = count > 1 ? fmax(before, after) : fmax(centre, 1 - centre);
         sorted[i]->width = fmax(gap, 1.0 / MIN(NARROWEST, count + 2));
-        sorted[i]->loyalty = 1 / (1 + (double)json_array_size(d->choices) / (count + 1));
+        sorted[i]->own_weight = 1 / (1 + (double)json_array_size(d->choices) / (count + 1));
     }
 }
 
 bool mixture_fit(Mixture *m, const Space *space, const double *const *points, int32_t count,
                  Error *error) {
-    size_t bumps = (size_t)count + 1, factors = bumps * (size_t)space->count;
-    *m =
-        (Mixture){space, count + 1, calloc(bumps, sizeof(double)), calloc(factors, sizeof(Factor))};
-    Factor **sorted = malloc(sizeof(void *) * bumps);
+    size_t components = (size_t)count + 1, factors = components * (size_t)space->count;
+    *m = (Mixture){space, count + 1, calloc(components, sizeof(double)),
+                   calloc(factors, sizeof(Factor))};
+    Factor **sorted = malloc(sizeof(void *) * components);
     if (!m->weights || !m->factors || !sorted)
         return free(sorted), FAIL_RUNTIME(error, "out of memory");
     for (int32_t i = 0; i < space->count; i++) fit_dimension(m, i, points, sorted);
@@ -90,7 +90,7 @@ void mixture_release(Mixture *m) {
 }
 
 static double draw_value(const Dimension *d, const Factor *f, HlRng *rng) {
-    if (f && d->choices && draw_unit(rng) < f->loyalty) return f->centre;
+    if (f && d->choices && draw_unit(rng) < f->own_weight) return f->centre;
     if (!f || d->choices) return from_unit(d, draw_unit(rng));
     for (;;) {
         double unit = f->centre + f->width * hl_rng_normal(rng);
@@ -98,11 +98,13 @@ static double draw_value(const Dimension *d, const Factor *f, HlRng *rng) {
     }
 }
 
-// Without a bump, evenly.
-static void draw_point(const Space *space, const Factor *bump, HlRng *rng, double *point) {
+// Samples from one component, or uniformly if that is NULL.
+static void draw_point(const Space *space, const Factor *component, HlRng *rng, double *point) {
     for (int32_t i = 0; i < space->count; i++) {
         const Dimension *d = &space->dimensions[i];
-        point[i] = dimension_applies(d, point) ? draw_value(d, bump ? bump + i : NULL, rng) : NAN;
+        point[i] = dimension_applies(d, point)
+                       ? draw_value(d, component ? component + i : NULL, rng)
+                       : NAN;
     }
 }
 
@@ -111,16 +113,16 @@ void mixture_sample_evenly(const Space *space, HlRng *rng, double *point) {
 }
 
 void mixture_sample(const Mixture *m, HlRng *rng, double *point) {
-    size_t bump = 0;
+    size_t component = 0;
     double left = draw_unit(rng);
-    while (bump + 1 < (size_t)m->count && (left -= m->weights[bump]) > 0) bump++;
-    draw_point(m->space, m->factors + bump * (size_t)m->space->count, rng, point);
+    while (component + 1 < (size_t)m->count && (left -= m->weights[component]) > 0) component++;
+    draw_point(m->space, m->factors + component * (size_t)m->space->count, rng, point);
 }
 
 static double log_factor(const Dimension *d, const Factor *f, double unit) {
     double z = (unit - f->centre) / f->width;
-    return d->choices ? log((unit == f->centre) * f->loyalty +
-                            (1 - f->loyalty) / (double)json_array_size(d->choices))
+    return d->choices ? log((unit == f->centre) * f->own_weight +
+                            (1 - f->own_weight) / (double)json_array_size(d->choices))
                       : f->log_height - z * z / 2;
 }
 
@@ -129,8 +131,8 @@ double mixture_log_density(const Mixture *m, const double *point) {
     double units[SPACE_MAX_DIMENSIONS], peak = -INFINITY, sum = 0; // in units of the peak
     for (int32_t i = 0; i < space->count; i++) units[i] = to_unit(&space->dimensions[i], point[i]);
     const Factor *f = m->factors;
-    for (int32_t bump = 0; bump < m->count; bump++) {
-        double height = log(m->weights[bump]);
+    for (int32_t component = 0; component < m->count; component++) {
+        double height = log(m->weights[component]);
         for (int32_t i = 0; i < space->count; i++, f++)
             if (!isnan(point[i])) height += log_factor(&space->dimensions[i], f, units[i]);
         sum = height > peak ? sum * exp(peak - height) + 1 : sum + exp(height - peak);

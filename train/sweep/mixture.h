@@ -1,4 +1,4 @@
-// A Parzen estimator over a space: a bump around each of some points, and one that is broad.
+// A Parzen estimator over a space: a component around each given point, and a broad prior.
 #ifndef TRAIN_SWEEP_MIXTURE_H
 #define TRAIN_SWEEP_MIXTURE_H
 
@@ -8,7 +8,7 @@
 // It starts as zeros.
 typedef struct {
     const Space *space;
-    int32_t count;          // of bumps; the broad one is last
+    int32_t count;          // of components; the prior is last
     double *weights;        // that add up to 1
     struct Factor *factors; // [count][dimensions]
 } Mixture;
@@ -21,7 +21,7 @@ void mixture_release(Mixture *mixture);
 void mixture_sample(const Mixture *mixture, HlRng *rng, double *point);
 void mixture_sample_evenly(const Space *space, HlRng *rng, double *point);
 
-// Up to a term that all mixtures share at this point.
+// The log density, up to a term that is the same for all mixtures at this point.
 double mixture_log_density(const Mixture *mixture, const double *point);
 
 #endif

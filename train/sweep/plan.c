@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "train/es/es.h"
 #include "train/run/identity.h"
 #include "train/run/scheduler.h"
 #include "train/sweep/inputs.h"
@@ -60,7 +59,8 @@ static bool check_space(SweepPlan *plan, Error *error) {
 
 static bool read_space(SweepPlan *plan, const json_t *search, Error *error) {
     const Algorithm *algorithm = algorithm_of(plan->base, error);
-    bool designed = algorithm == &es_algorithm && (!search || json_is_null(search));
+    bool designed =
+        algorithm && algorithm->config->lists_values && (!search || json_is_null(search));
     if (!algorithm || (designed && !space_read_design(&plan->space, plan->base, error)))
         return false;
     if (!plan->space.count && !space_read(&plan->space, search, error)) return false;
@@ -89,7 +89,7 @@ bool sweep_plan(SweepPlan *plan, const json_t *given, Error *error) {
     json_object_del(options, "trials");
     plan->identity = json_deep_copy(given);
     json_object_set_new(plan->identity, "sweep", options);
-    identity_loosen(plan->identity, IDENTITY_CONTINUE);
+    identity_drop_mutable(plan->identity, IDENTITY_CONTINUE);
 
     plan->base = json_deep_copy(given);
     json_object_del(plan->base, "search");

@@ -20,7 +20,7 @@ extern const HlOption sweep_options[];
 // It starts as zeros.
 typedef struct {
     json_t *base;     // without `search` and `sweep`
-    json_t *identity; // all that a study must keep when it goes on
+    json_t *identity; // the settings that must not change when a study resumes
     json_t *inputs;   // see inputs_find
     SweepOptions options;
     Space space;

@@ -25,7 +25,7 @@ static bool find_originals(const json_t *choices, int32_t **originals, Error *er
     return true;
 }
 
-// Gives the dimensions from `first` on their lowest values.
+// Sets the dimensions from `first` on to their lowest values.
 static void rewind_from(const Space *space, int32_t first, double *point) {
     for (int32_t i = first; i < space->count; i++) {
         const Dimension *d = &space->dimensions[i];
@@ -84,7 +84,7 @@ static double next_value(const PointSet *set, int32_t index, double x) {
     return fmin(space_round(x + step), d->high);
 }
 
-// False, and the point as it was, after the last.
+// Moves to the next point. After the last it returns false and leaves the point unchanged.
 static bool advance(const PointSet *set, double *point) {
     for (int32_t i = set->space->count - 1; i >= 0; i--) {
         double next = isnan(point[i]) ? NAN : next_value(set, i, point[i]);

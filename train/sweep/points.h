@@ -19,7 +19,7 @@ void points_release(PointSet *set);
 bool points_has(const PointSet *set, const double *point);
 void points_add(PointSet *set, const double *point);
 
-// The first point that is not taken, in the order of an odometer. False if there is none.
+// The first point that is not taken, in lexicographic order. False if there is none.
 bool points_first_left(PointSet *set, double *point);
 // How many are not taken, or `most` if there are more.
 int32_t points_count_left(const PointSet *set, int32_t most);

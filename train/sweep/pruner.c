@@ -22,7 +22,7 @@ bool pruner_fit(Pruner *p, const Study *s, int32_t count, Error *error) {
     return true;
 }
 
-int32_t pruner_judge(const Pruner *p, const Study *s, const Trial *trial) {
+int32_t pruner_stop_stage(const Pruner *p, const Study *s, const Trial *trial) {
     double best = -INFINITY;
     for (int32_t stage = 0; stage < study_stages(s); stage++) {
         double score = study_mean(s, trial, stage);

@@ -33,8 +33,8 @@ static bool is_taken(const PointSet *taken, const double *point) {
     return taken && points_has(taken, point);
 }
 
-// Of some draws from the good trials' mixture, the likeliest under it beside the rest's. False if
-// all are taken.
+// Draws candidates from the good trials' mixture, and keeps the one with the highest density ratio
+// good / rest. False if all are taken.
 static bool propose(const Mixture *good, const Mixture *rest, const PointSet *taken, HlRng *rng,
                     double *point) {
     double best = -INFINITY, candidate[SPACE_MAX_DIMENSIONS];
@@ -50,7 +50,7 @@ static bool propose(const Mixture *good, const Mixture *rest, const PointSet *ta
     return found;
 }
 
-// In a space that is nearly used up, chance would take too long to find what is left.
+// Draws uniformly. In a nearly exhausted space, rejection sampling would take too long.
 static void draw_evenly(const Space *space, PointSet *taken, HlRng *rng, double *point) {
     for (int i = 0; i < EVEN_DRAWS; i++) {
         mixture_sample_evenly(space, rng, point);

@@ -16,13 +16,13 @@ typedef struct {
 // point.
 enum { PROGRESS_FAILED = -1, PROGRESS_PENDING = -2 };
 
-// Until so many trials have ended, the point is random.
+// Until this many trials have ended, points are drawn at random.
 enum { SAMPLER_STARTUP = 10 };
 
 // `seen` is in the order of the trials.
 bool sampler_suggest(const Space *space, const Observation *seen, int32_t count, uint64_t seed,
                      int64_t trial, double *point, Error *error);
-// The same, but none that is taken, while the space has another. It takes the point.
+// Like sampler_suggest, but avoids taken points while any are left. Marks the point as taken.
 bool sampler_suggest_new(PointSet *taken, const Observation *seen, int32_t count, uint64_t seed,
                          int64_t trial, double *point, Error *error);
 

@@ -99,8 +99,8 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const Dimension *)a)->name, ((const Dimension *)b)->name);
 }
 
-// So the order of a file's keys changes neither a study nor the meaning of its journal. A parent's
-// name begins its children's, and stays before them.
+// Sorts by name, so that the order of a file's keys changes neither a study nor the meaning of its
+// journal. A parent's name is a prefix of its children's, so it stays before them.
 static void sort(Space *space) {
     Dimension *all = space->dimensions;
     for (int32_t i = 0; i < space->count; i++) {
@@ -181,7 +181,7 @@ json_t *space_describe(const Space *space, const double *point) {
     return values;
 }
 
-// They go in as a user's KEY=VALUE would, so that each replaces the settings that it excludes.
+// Values are applied as KEY=VALUE overrides, so that each replaces the settings that it excludes.
 json_t *space_apply(const Space *space, const double *point, const json_t *config, Error *error) {
     json_t *texts = json_array(), *result = json_deep_copy(config);
     const char *items[SPACE_MAX_DIMENSIONS];

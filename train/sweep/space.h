@@ -12,11 +12,11 @@ enum { SPACE_MAX_DIMENSIONS = 256, SPACE_KEY_BYTES = 160 };
 
 typedef struct {
     char key[SPACE_KEY_BYTES];  // dotted
-    char name[SPACE_KEY_BYTES]; // the same, with the branches that lead to it
+    char name[SPACE_KEY_BYTES]; // the key, with the branches that lead to it
     json_t *choices;            // NULL for a range
     double low, high;
     bool logarithmic, whole;
-    int32_t parent, branch; // it applies where that dimension, unless it is -1, has this choice
+    int32_t parent, branch; // it applies if `parent` is -1, or has the choice `branch`
 } Dimension;
 
 // Given the values of the dimensions before it.
@@ -36,7 +36,7 @@ bool space_read(Space *space, const json_t *search, Error *error);
 bool space_read_design(Space *space, const json_t *design, Error *error);
 void space_release(Space *space);
 
-// To the six digits that a real value has, so that it can be typed again.
+// Rounds to six digits, so that a user can type the value again exactly.
 double space_round(double x);
 // The values by name. A choice between mappings appears as its index.
 json_t *space_describe(const Space *space, const double *point);

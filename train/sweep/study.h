@@ -36,10 +36,10 @@ typedef struct {
     Journal journal;
     int32_t parallel; // 0 until the journal has a heading
     Trial *trials;    // SWEEP_MAX_TRIALS
-    int32_t count;    // those asked for; more if the journal has them, fewer if the space has not
+    int32_t count;    // as requested; more if the journal has more, fewer if the space runs out
 } Study;
 
-// Reads the folder's journal, or starts one in which waves have so many trials. A study of another
+// Reads the folder's journal, or starts one with `parallel` trials per wave. A study of another
 // configuration is refused.
 bool study_open(Study *study, const SweepPlan *plan, const char *folder, int32_t parallel,
                 Error *error);
@@ -50,10 +50,10 @@ void study_close(Study *study);
 bool study_start_trial(Study *study, int32_t number, const double *point, Error *error);
 bool study_score_trial(Study *study, int32_t number, int32_t seed, int32_t stage, double score,
                        Error *error);
-// Of `ending`, the state and the fields for a trial that has ended count.
+// Only the state of `ending`, and its fields for an ended trial, are read.
 bool study_end_trial(Study *study, int32_t number, const Trial *ending, Error *error);
 
-// Without evaluations there is one all the same, scored by training.
+// Without evaluations there is still one stage, scored by the training return.
 static inline int32_t study_stages(const Study *s) {
     return s->plan->options.stages ? s->plan->options.stages : 1;
 }

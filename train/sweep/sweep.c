@@ -11,25 +11,26 @@
 #include "train/sweep/results.h"
 #include "train/sweep/sampler.h"
 
-// One rank's share of a wave. A trial's jobs, one for each seed, lie together.
+// One rank's part of a wave. A trial's jobs, one for each seed, are contiguous.
 typedef struct {
     Sweep *sweep;
     Pruner pruner;
     int32_t first;  // trial
     double *points; // of all its trials, on every rank
     Job *jobs;
-    struct Entrant {
+    struct WaveTrial {
         int32_t number, runs_left;
-    } * entrants;
+    } * wave_trials;
     int32_t count, seeds;
 } Wave;
 
-static bool conclude(Wave *w, int32_t entrant, Error *error) {
+static bool conclude(Wave *w, int32_t position, Error *error) {
     Study *study = &w->sweep->study;
-    int32_t number = w->entrants[entrant].number, stages = study_stages(study);
+    int32_t number = w->wave_trials[position].number, stages = study_stages(study);
     const Trial *trial = &study->trials[number];
-    Trial ending = {TRIAL_COMPLETE, .stages = pruner_judge(&w->pruner, study, trial), .score = NAN};
-    Job *jobs = w->jobs + (int64_t)entrant * w->seeds;
+    Trial ending = {TRIAL_COMPLETE, .stages = pruner_stop_stage(&w->pruner, study, trial),
+                    .score = NAN};
+    Job *jobs = w->jobs + (int64_t)position * w->seeds;
     bool paused = false;
     for (Job *job = jobs; job < jobs + w->seeds; job++) {
         ending.steps += job->status.steps;
@@ -51,19 +52,20 @@ static bool conclude(Wave *w, int32_t entrant, Error *error) {
     return true;
 }
 
-static void apply_pruner(Wave *w, int32_t entrant) {
+static void apply_pruner(Wave *w, int32_t position) {
     const Study *study = &w->sweep->study;
-    int32_t last = pruner_judge(&w->pruner, study, &study->trials[w->entrants[entrant].number]);
-    for (int32_t i = 0; i < w->seeds; i++) w->jobs[entrant * w->seeds + i].last_stage = last;
+    int32_t last =
+        pruner_stop_stage(&w->pruner, study, &study->trials[w->wave_trials[position].number]);
+    for (int32_t i = 0; i < w->seeds; i++) w->jobs[position * w->seeds + i].last_stage = last;
 }
 
 static bool note_score(void *wave, Job *job, int32_t stage, double score, Error *error) {
     Wave *w = wave;
-    int32_t index = (int32_t)(job - w->jobs), entrant = index / w->seeds;
-    if (!study_score_trial(&w->sweep->study, w->entrants[entrant].number, index % w->seeds, stage,
-                           score, error))
+    int32_t index = (int32_t)(job - w->jobs), position = index / w->seeds;
+    if (!study_score_trial(&w->sweep->study, w->wave_trials[position].number, index % w->seeds,
+                           stage, score, error))
         return false;
-    apply_pruner(w, entrant);
+    apply_pruner(w, position);
     return true;
 }
 
@@ -78,12 +80,12 @@ static bool check_folder(const Sweep *s, Error *error) {
 
 static bool note_end(void *wave, Job *job, Error *error) {
     Wave *w = wave;
-    int32_t entrant = (int32_t)(job - w->jobs) / w->seeds;
+    int32_t position = (int32_t)(job - w->jobs) / w->seeds;
     if (job->path) w->sweep->path = job->path, w->sweep->precision = job->precision;
     if (!w->sweep->plan->options.stages && job->status.state == RUN_FINISHED &&
         !note_score(w, job, 1, job->status.mean_return, error))
         return false;
-    return (--w->entrants[entrant].runs_left > 0 || conclude(w, entrant, error)) &&
+    return (--w->wave_trials[position].runs_left > 0 || conclude(w, position, error)) &&
            check_folder(w->sweep, error);
 }
 
@@ -111,7 +113,7 @@ static bool choose_points(Wave *w, int32_t end, Error *error) {
     return ok;
 }
 
-// A run goes on only under its own settings, and the path of its initial policy is one of them.
+// A run resumes only with unchanged settings, and the path of its initial policy is one of them.
 // That path changes when the sweep is moved.
 static bool update_init(const Job *job, Error *error) {
     json_t *init = json_object_get(job->config, "init");
@@ -129,10 +131,10 @@ static bool enter(Wave *w, int32_t number, Error *error) {
     if (study->trials[number].state == TRIAL_WAITING &&
         !study_start_trial(study, number, point_of(w, number), error))
         return false;
-    int32_t entrant = w->count++;
-    w->entrants[entrant] = (struct Entrant){number, w->seeds};
+    int32_t position = w->count++;
+    w->wave_trials[position] = (struct WaveTrial){number, w->seeds};
     for (int32_t i = 0; i < w->seeds; i++) {
-        Job *job = &w->jobs[entrant * w->seeds + i];
+        Job *job = &w->jobs[position * w->seeds + i];
         if (!(job->config = trial_config(study, number, i, error))) return false;
         inputs_redirect(study->plan->inputs, job->config, study->folder.text);
         job->folder = study_run_folder(study, number, scheduler_first_seed(job->config));
@@ -141,7 +143,7 @@ static bool enter(Wave *w, int32_t number, Error *error) {
         while (job->scored < study_stages(study) && !isnan(scores[job->scored * w->seeds]))
             job->scored++;
     }
-    apply_pruner(w, entrant);
+    apply_pruner(w, position);
     return true;
 }
 
@@ -151,8 +153,8 @@ static bool run_wave(Sweep *s, RunScheduler scheduler, int32_t first, int32_t en
     Wave w = {s, .first = first, .seeds = s->plan->options.seeds};
     w.points = calloc((size_t)(end - first) * (size_t)s->plan->space.count, sizeof *w.points);
     w.jobs = calloc(most * (size_t)w.seeds, sizeof *w.jobs);
-    w.entrants = calloc(most, sizeof *w.entrants);
-    bool ok = ((w.points && w.jobs && w.entrants) || FAIL_RUNTIME(error, "out of memory")) &&
+    w.wave_trials = calloc(most, sizeof *w.wave_trials);
+    bool ok = ((w.points && w.jobs && w.wave_trials) || FAIL_RUNTIME(error, "out of memory")) &&
               pruner_fit(&w.pruner, &s->study, first, error) && choose_points(&w, end, error);
     for (int32_t number = first + rank.index; ok && number < end; number += rank_count(rank))
         ok = s->study.trials[number].state > TRIAL_RUNNING || enter(&w, number, error);
@@ -161,7 +163,7 @@ static bool run_wave(Sweep *s, RunScheduler scheduler, int32_t first, int32_t en
     for (int32_t i = 0; i < w.count * w.seeds; i++) json_decref(w.jobs[i].config);
     free(w.points);
     free(w.jobs);
-    free(w.entrants);
+    free(w.wave_trials);
     return ok;
 }
 
@@ -170,7 +172,7 @@ static bool have_ended(const Study *study, int32_t first, int32_t end) {
     return first == end;
 }
 
-// No rank writes while another reads, so all know the same trials to have ended.
+// A barrier: no rank writes while another reads, so all agree on which trials have ended.
 static bool meet(Sweep *s, bool *stopping, Error *error) {
     int64_t votes[RANK_MAX_VALUES] = {s->interrupted ? *s->interrupted : 0, *stopping};
     if (!ranks_max(s->ranks, votes, "the end of a wave", error)) return false;

@@ -1,5 +1,5 @@
 // Runs a study in waves. A wave's trials are chosen and pruned by the earlier waves alone, so the
-// study depends neither on timing nor on how its trials are dealt out to ranks.
+// study depends neither on timing nor on how its trials are assigned to ranks.
 #ifndef TRAIN_SWEEP_SWEEP_H
 #define TRAIN_SWEEP_SWEEP_H
 
@@ -19,7 +19,7 @@ typedef struct {
     Study study;
     PointSet taken;
     bool exhausted;               // once its trials have ended, the space has no point left
-    int lock;                     // its descriptor + 1
+    int lock;                     // the folder lock's descriptor + 1
     int interruption;             // the signal that some rank had
     const char *path, *precision; // of the latest run that trained
 } Sweep;

@@ -1,3 +1,4 @@
+// Batched launches: a graph per segment on a GPU, and a loop over each launch list on a CPU.
 #include "kernels/device/multirun/batched_launch.h"
 
 #include <stdlib.h>
@@ -54,8 +55,8 @@ bool batched_launch_open(BatchedLaunch *c, Device *device, bool graphs,
     return queue_check(&c->queue, error);
 }
 
-// Through its queue, or with scratch memory on this thread alone.
-static void play(const LaunchList *launch_list, void *scratch) {
+// Runs one list on a CPU: through its queue or, given `scratch`, on this thread alone.
+static void run_launch_list(const LaunchList *launch_list, void *scratch) {
     Queue *queue = launch_list->queue;
     for (int segment = 0; segment < launch_list->segment_count; segment++)
         for (int64_t round = 0; round < launch_list->segments[segment].repeats; round++)
@@ -74,19 +75,21 @@ static void play(const LaunchList *launch_list, void *scratch) {
 
 static void play_launch_lists(const void *launch_lists, int64_t begin, int64_t end, void *scratch) {
     for (int64_t i = begin; i < end; i++)
-        play(((const LaunchList *const *)launch_lists)[i], scratch);
+        run_launch_list(((const LaunchList *const *)launch_lists)[i], scratch);
 }
 
 void batched_launch_run(BatchedLaunch *c) {
-    static const Kernel player = {"play_launch_lists", .teams = true, .cpu = play_launch_lists};
+    static const Kernel list_runner = {"play_launch_lists", .teams = true,
+                                       .cpu = play_launch_lists};
     const Device *device = c->queue.device;
     if (device->is_gpu)
         for (int i = 0; i < c->launch_lists[0]->segment_count; i++)
             graph_run(&c->graphs[i].graph, &c->queue);
     else if (c->count >= device->processors)
-        queue_launch(&c->queue, &player, grid_teams(c->count, 1, 0, INT32_MAX), c->launch_lists);
+        queue_launch(&c->queue, &list_runner, grid_teams(c->count, 1, 0, INT32_MAX),
+                     c->launch_lists);
     else
-        for (int32_t i = 0; i < c->count; i++) play(c->launch_lists[i], NULL);
+        for (int32_t i = 0; i < c->count; i++) run_launch_list(c->launch_lists[i], NULL);
 }
 
 void batched_launch_close(BatchedLaunch *c) {

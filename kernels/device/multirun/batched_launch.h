@@ -1,5 +1,5 @@
-// Plays the tapes of many runs at once. On a GPU the tapes match, and each launch serves them all:
-// a row of its grid is a run, whose arguments are in a table. On a CPU a thread takes a whole tape.
+// Runs the launch lists of many runs at once. On a GPU the lists must match, and one launch serves
+// all runs: blockIdx.y picks a run's arguments from a table. On a CPU a thread takes a whole list.
 #ifndef KERNELS_DEVICE_MULTIRUN_BATCHED_LAUNCH_H
 #define KERNELS_DEVICE_MULTIRUN_BATCHED_LAUNCH_H
 
@@ -21,10 +21,10 @@ typedef struct BatchedLaunch {
     } graphs[LAUNCH_LIST_SEGMENTS];
 } BatchedLaunch;
 
-// The tapes must last as long as it does.
+// The launch lists must outlive the BatchedLaunch.
 bool batched_launch_open(BatchedLaunch *batched_launch, Device *device, bool graphs,
                          const LaunchList *const *launch_lists, int32_t count, Error *error);
-// Queues one playing of them all.
+// Queues one pass through every launch list.
 void batched_launch_run(BatchedLaunch *batched_launch);
 void batched_launch_close(BatchedLaunch *batched_launch);
 

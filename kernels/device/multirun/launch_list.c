@@ -1,18 +1,19 @@
+// Appending to launch lists, and comparing them.
 #include "kernels/device/multirun/launch_list.h"
 
 #include <string.h>
 
 #include "base/common.h"
 
-static bool has_room(Queue *queue, bool room) {
-    return room || FAIL_RUNTIME(&queue->error, "an iteration has too many launches to share them");
+static bool check_capacity(Queue *queue, bool fits) {
+    return fits || FAIL_RUNTIME(&queue->error, "an iteration has too many launches to share them");
 }
 
 void launch_list_add(Queue *queue, const Kernel *kernel, Grid grid, const void *args) {
     LaunchList *launch_list = queue->launch_list;
     size_t end = launch_list->bytes + ROUND_UP(kernel->args_size, 16);
-    if (!has_room(queue,
-                  launch_list->launch_count < LAUNCH_LIST_LAUNCHES && end <= LAUNCH_LIST_BYTES))
+    if (!check_capacity(queue, launch_list->launch_count < LAUNCH_LIST_LAUNCHES &&
+                                   end <= LAUNCH_LIST_BYTES))
         return;
     launch_list->launches[launch_list->launch_count++] =
         (ListedLaunch){kernel, grid, launch_list->bytes};
@@ -21,14 +22,14 @@ void launch_list_add(Queue *queue, const Kernel *kernel, Grid grid, const void *
     launch_list->queue = queue;
 }
 
-// Passages that run once are joined, so that they make one graph.
+// Neighbouring segments that run once are merged, so that they make one graph.
 void launch_list_end_segment(Queue *queue, int64_t repeats) {
     LaunchList *launch_list = queue->launch_list;
     int count = launch_list->segment_count;
     if (launch_list->launch_count == segment_start(launch_list, count)) return;
     if (repeats == 1 && count && launch_list->segments[count - 1].repeats == 1)
         launch_list->segment_count--;
-    if (has_room(queue, launch_list->segment_count < LAUNCH_LIST_SEGMENTS))
+    if (check_capacity(queue, launch_list->segment_count < LAUNCH_LIST_SEGMENTS))
         launch_list->segments[launch_list->segment_count++] =
             (LaunchSegment){launch_list->launch_count, repeats};
 }

@@ -1,4 +1,4 @@
-// Launches that were written down and not made, so that those of many runs can be made together.
+// A list of launches that are recorded instead of run, so that many runs' can be batched.
 #ifndef KERNELS_DEVICE_MULTIRUN_LAUNCH_LIST_H
 #define KERNELS_DEVICE_MULTIRUN_LAUNCH_LIST_H
 
@@ -9,18 +9,18 @@ enum { LAUNCH_LIST_LAUNCHES = 48, LAUNCH_LIST_SEGMENTS = 16, LAUNCH_LIST_BYTES =
 typedef struct {
     const Kernel *kernel;
     Grid grid;
-    size_t args; // their offset in the tape
+    size_t args; // offset of its arguments in LaunchList.args
 } ListedLaunch;
 
-// The launches from the end of the passage before, made so many times over.
+// The launches from the previous segment's end up to `end`, which run `repeats` times.
 typedef struct {
     int end;
     int64_t repeats;
 } LaunchSegment;
 
-// It starts as zeros. A queue writes to it for as long as Queue.tape is set.
+// It starts as zeros. A queue appends to it for as long as Queue.launch_list is set.
 struct LaunchList {
-    Queue *queue; // that wrote it. On a CPU, a crash is that one's failure.
+    Queue *queue; // that wrote the list. On a CPU, a crash fails this queue.
     ListedLaunch launches[LAUNCH_LIST_LAUNCHES];
     LaunchSegment segments[LAUNCH_LIST_SEGMENTS];
     int launch_count, segment_count;
@@ -28,7 +28,7 @@ struct LaunchList {
     _Alignas(16) uint8_t args[LAUNCH_LIST_BYTES];
 };
 
-// If there is no room, the queue fails.
+// If the list is full, the queue fails.
 void launch_list_add(Queue *queue, const Kernel *kernel, Grid grid, const void *args);
 void launch_list_end_segment(Queue *queue, int64_t repeats);
 
@@ -36,8 +36,8 @@ static inline int segment_start(const LaunchList *launch_list, int segment) {
     return segment ? launch_list->segments[segment - 1].end : 0;
 }
 
-// Whether they differ only in their arguments. Kernels go by name, since each run loads its own
-// copy of a user's file.
+// Whether two lists differ only in their arguments. Kernels are compared by name, since each run
+// loads its own copy of a user's file.
 bool launch_lists_match(const LaunchList *a, const LaunchList *b);
 
 #endif

@@ -1,4 +1,4 @@
-// One individual's convolutions and max-pools, by a team, in fp32.
+// One member's convolutions and max-pools, computed by a team in fp32.
 #ifndef KERNELS_EVOLVE_BRAIN_CONVOLUTION_H
 #define KERNELS_EVOLVE_BRAIN_CONVOLUTION_H
 
@@ -6,8 +6,8 @@
 #include "kernels/evolve/brain/brain.h"
 #include "kernels/rl/env_batch.h"
 
-// A run is the neighbouring outputs that a warp, or a core's vector, reads together. A lane keeps
-// sums for so many runs in its registers.
+// A run is the CONV_RUN neighbouring outputs that a warp, or a core's vector, reads together. A
+// lane keeps the sums of CONV_RUNS runs in its registers.
 enum { CONV_RUN = HL_GPU ? 32 : VECTOR_WIDTH, CONV_RUNS = HL_GPU ? 5 : VECTOR_WIDTH == 8 ? 2 : 4 };
 
 HL_FN int32_t convolution_groups(const BrainConvolution *c) {
@@ -43,9 +43,9 @@ HL_FN Tap tap_load(const float *words) {
 // The first `count` outputs of a group's channels. `runs` is a constant at each call.
 HL_FN void convolution_band(const BrainConvolution *c, const float *taps, const float *planes,
                             float *band, int32_t count, int32_t runs, HlTeam team) {
-    const int32_t sharing = CONV_RUN / VECTOR_WIDTH; // lanes to a run
-    HL_EACH (team, item, DIVIDE_UP(count, runs * CONV_RUN) * sharing) {
-        int32_t first = item / sharing * runs * CONV_RUN + item % sharing;
+    const int32_t run_lanes = CONV_RUN / VECTOR_WIDTH;
+    HL_EACH (team, item, DIVIDE_UP(count, runs * CONV_RUN) * run_lanes) {
+        int32_t first = item / run_lanes * runs * CONV_RUN + item % run_lanes;
         Vector sums[CONV_GROUP][CONV_RUNS];
         UNROLL
         for (int32_t f = 0; f < CONV_GROUP; f++) {
@@ -77,10 +77,10 @@ HL_FN int32_t planes_place(const Planes *planes, const int32_t *tables, int32_t 
     return planes->places == NO_TABLE ? pixel : tables[planes->places + pixel];
 }
 
-// A GPU has lanes to spare and gives each channel its own. A core takes them together.
+// A GPU has enough lanes to pool each channel on its own. A core pools a group's together.
 enum { POOLED_AT_ONCE = HL_GPU ? 1 : CONV_GROUP };
 
-// One instruction on either device, and on both it passes over a NaN.
+// A maximum that is one instruction on either device, and on both ignores a NaN.
 HL_FN float pool_larger(float most, float x) {
     return HL_GPU ? fmaxf(most, x) : x > most ? x : most;
 }
@@ -89,9 +89,9 @@ HL_FN float pool_larger(float most, float x) {
 HL_FN void convolution_pool(const BrainConvolution *c, const int32_t *tables, const float *band,
                             const Planes *to, float *work, int32_t feature, int32_t row,
                             int32_t rows, float floor, HlTeam team) {
-    const int32_t shares = CONV_GROUP / POOLED_AT_ONCE;
-    HL_EACH (team, item, rows * c->pooled_width * shares) {
-        int32_t pixel = item / shares, own = item % shares;
+    const int32_t parts = CONV_GROUP / POOLED_AT_ONCE;
+    HL_EACH (team, item, rows * c->pooled_width * parts) {
+        int32_t pixel = item / parts, own = item % parts;
         const float *window = band + own * c->band_floats + tables[c->windows + pixel];
         float most[POOLED_AT_ONCE];
         UNROLL
@@ -137,14 +137,14 @@ HL_FN void convolution_apply(const Brain *brain, int32_t layer, BrainBuffers buf
     }
 }
 
-// Gives the bits in which the new value differs from the old.
+// Stores the value, and returns the bits in which it differs from the old one.
 HL_FN uint32_t planes_put(float *place, float value) {
     uint32_t old = hl_float_bits(*place);
     *place = value;
     return old ^ hl_float_bits(value);
 }
 
-// Whether this lane changed anything.
+// Copies the observation into the first planes. Returns whether this lane changed anything.
 HL_FN bool planes_fill(const Brain *brain, const ObsLayout *layout, const float *obs, float *work,
                        HlTeam team) {
     const Planes *to = &brain->planes[0];
@@ -171,8 +171,9 @@ HL_FN bool planes_fill(const Brain *brain, const ObsLayout *layout, const float 
     return changes != 0;
 }
 
-// BrainConvolution, ReLU, pool, convolution, sigmoid, pool. Both activations rise, so they are
-// taken after their pools. With `may_repeat`, `work` is as the last step left it.
+// Convolution, ReLU, pool, convolution, sigmoid, pool. Both activations are monotonic, so they are
+// applied after their pools. With `may_repeat`, `work` is as the last step left it, and an
+// unchanged frame reuses its features.
 HL_FN const float *brain_convolve(const Brain *brain, const ObsLayout *layout, const float *obs,
                                   BrainBuffers buffers, bool may_repeat, HlTeam team) {
     float *features = buffers.work + brain->planes[CONVOLUTIONS].start;

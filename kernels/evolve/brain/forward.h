@@ -1,4 +1,4 @@
-// An individual's brain through an episode. The whole team makes each call.
+// A brain's forward pass through an episode. Every lane of the team must make each call.
 #ifndef KERNELS_EVOLVE_BRAIN_FORWARD_H
 #define KERNELS_EVOLVE_BRAIN_FORWARD_H
 
@@ -61,7 +61,7 @@ HL_FN void ctrnn_begin(const Brain *brain, const BrainLayer *layer, BrainBuffers
     }
 }
 
-// Gives the mind a member's genes and a fresh state. `work` must hold population_scratch bytes.
+// Fills `buffers` with a member's genes and a fresh state. `work` needs population_scratch bytes.
 HL_FN void brain_begin(const Brain *brain, const Population *population, int64_t member,
                        const RngKey *key, BrainBuffers buffers, HlTeam team) {
     team.scratch = buffers.temp;
@@ -129,7 +129,7 @@ HL_FN void layer_step(const Brain *brain, const BrainLayer *layer, const float *
         matrix_gemv(&layer->recurrent, pitch, brain->tables, buffers.weights,
                     state + (layer->kind == LAYER_CTRNN ? CTRNN_FIRING * layer->span : 0),
                     sums + layer->input.parts * pitch, team);
-    // Except in an LSTM, the lane that leaves a unit's sum is the one that takes it up.
+    // Except in an LSTM, the lane that writes a unit's sum also reads it, so no barrier is needed.
     if (parts > 1) {
         hl_sync(team);
         matrix_add_parts(sums, parts, pitch, team);

@@ -1,4 +1,4 @@
-// One individual's matrix times a vector, by a team.
+// One member's matrix-vector product (GEMV), computed by a team.
 #ifndef KERNELS_EVOLVE_BRAIN_MATRIX_H
 #define KERNELS_EVOLVE_BRAIN_MATRIX_H
 
@@ -8,7 +8,7 @@
 
 enum { MATRIX_VECTORS = HL_GPU ? 1 : 4 };
 
-// A lane takes so many `vectors` of rows at once. That and `sparse` are constants at each call.
+// A lane takes `vectors` vectors of rows at once. `vectors` and `sparse` are constants.
 HL_FN void matrix_sum_parts(const Matrix *m, int32_t pitch, bool sparse, const int32_t *tables,
                             const float *weights, const float *x, float *sums, int32_t vectors,
                             HlTeam team) {
@@ -37,7 +37,7 @@ HL_FN void matrix_sum_parts(const Matrix *m, int32_t pitch, bool sparse, const i
     }
 }
 
-// Leaves [parts][pitch] sums, of which the first include the biases.
+// Writes [parts][pitch] partial sums. Part 0 includes the biases.
 HL_FN void matrix_gemv(const Matrix *m, int32_t pitch, const int32_t *tables, const float *weights,
                        const float *x, float *sums, HlTeam team) {
     weights += m->weights;

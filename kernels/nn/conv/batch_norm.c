@@ -150,3 +150,39 @@ HL_FN void columns_sum(const ColumnSums *a, int64_t column, HlTeam team) {
     if (team.lane == 0) a->sums[column] = (float)sum;
 }
 TEAM_KERNEL(columns_sum, ColumnSums, NORM_LANES)
+
+HL_FN float fold_gain(const BatchNormVectors *v, int64_t output) {
+    return v->scales ? v->scales[output] / sqrtf(v->variances[output] + NORM_EPSILON) : 1.0f;
+}
+
+HL_FN void weights_fold(const BatchNormFolding *a, int64_t row, int32_t column) {
+    const int64_t output = a->transposes ? column : row, input = a->transposes ? row : column;
+    const BatchNormVectors *v = &a->vectors;
+    const float gain = fold_gain(v, output);
+    number_store(a->weights, row * a->columns + column, gain * a->from[output * a->inputs + input],
+                 a->bf16);
+    if (input != 0) return;
+    const float bias = v->biases[output];
+    number_store(a->biases, output,
+                 v->scales ? fmaf(gain, bias - v->means[output], v->shifts[output]) : bias,
+                 a->bf16_biases);
+}
+CELL_KERNEL(weights_fold, BatchNormFolding)
+
+HL_FN void numbers_to_bf16(const Conversion *a, int64_t i) {
+    float8_store(a->to, i, float8_load(a->from, i, false), true);
+}
+ITEM_KERNEL(numbers_to_bf16, Conversion)
+
+#if !HL_GPU
+void batch_norm_run(const BatchNorm *norm, bool backward, Queue *queue) {
+    const int64_t bands = norm_bands(norm);
+    const int32_t lanes = (int32_t)MIN(ROUND_UP(bands, 32), NORM_LANES);
+    queue_launch(queue, backward ? &bn_partial_sums_backward_kernel : &bn_partial_sums_kernel,
+                 grid_items(bands * norm->columns, 2 * NORM_BAND), norm);
+    queue_launch(queue, backward ? &bn_finalize_backward_kernel : &bn_finalize_kernel,
+                 grid_teams(8 * norm->columns, lanes, TEAM_SUM_SCRATCH, 2 * bands), norm);
+    queue_launch(queue, backward ? &bn_apply_backward_kernel : &bn_apply_kernel,
+                 grid_items(norm->pixels * norm->columns, 2), norm);
+}
+#endif

@@ -43,6 +43,26 @@ DECLARE_KERNEL(bn_partial_sums_backward, BatchNorm) // the same three
 DECLARE_KERNEL(bn_finalize_backward, BatchNorm)
 DECLARE_KERNEL(bn_apply_backward, BatchNorm)
 
+// A pass's copy of the weights, over its rows and columns. With scales, normalisation by the
+// running statistics is folded into the weights and biases.
+typedef struct {
+    void *weights, *biases;
+    const float *from; // [outputs][inputs]
+    BatchNormVectors vectors;
+    int32_t inputs, columns;
+    bool transposes, bf16, bf16_biases;
+} BatchNormFolding;
+
+DECLARE_KERNEL(weights_fold, BatchNormFolding)
+
+// An item for each eight, from fp32 to bf16.
+typedef struct {
+    void *to;
+    const float *from;
+} Conversion;
+
+DECLARE_KERNEL(numbers_to_bf16, Conversion)
+
 // A team for each column.
 typedef struct {
     float *sums;
@@ -51,5 +71,14 @@ typedef struct {
 } ColumnSums;
 
 DECLARE_KERNEL(columns_sum, ColumnSums)
+
+#if !HL_GPU
+void batch_norm_run(const BatchNorm *norm, bool backward, Queue *queue);
+
+static inline void sum_columns(const ColumnSums *sums, Queue *queue) {
+    columns_sum_launch(queue, grid_teams(sums->columns, NORM_LANES, TEAM_SUM_SCRATCH, sums->rows),
+                       sums);
+}
+#endif
 
 #endif

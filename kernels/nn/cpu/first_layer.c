@@ -37,7 +37,7 @@ static void *carve(void *scratch, int64_t *used, int64_t bytes) {
 }
 
 // Gives the bytes used. The odd stride spreads patches over the cache's sets.
-static int64_t lay_out(PatchBatch *b, const TrunkLayer *layer, void *scratch) {
+static int64_t lay_out(PatchBatch *b, const ConvBlock *layer, void *scratch) {
     int64_t used = 0;
     b->length = ROUND_UP(layer->layer.inputs, CHUNK);
     b->stride = b->length | CHUNK;
@@ -52,7 +52,7 @@ static int64_t lay_out(PatchBatch *b, const TrunkLayer *layer, void *scratch) {
     return used;
 }
 
-int64_t first_layer_scratch(const TrunkLayer *layer) {
+int64_t first_layer_scratch(const ConvBlock *layer) {
     return lay_out(&(PatchBatch){0}, layer, NULL);
 }
 
@@ -122,7 +122,7 @@ static int32_t search(const PatchBatch *b) {
 }
 
 static void add_image(PatchBatch *b) {
-    const TrunkLayer *layer = b->first->layer;
+    const ConvBlock *layer = b->first->layer;
     const Window w = layer->window;
     const int32_t channels = layer->in.channels, span = w.width * channels;
     const int64_t line = (int64_t)map_padded(layer).width * channels;
@@ -145,7 +145,7 @@ static void add_image(PatchBatch *b) {
 }
 
 static void run(PatchBatch b) {
-    const TrunkLayer *layer = b.first->layer;
+    const ConvBlock *layer = b.first->layer;
     const FrameStack images = b.first->images;
     const Extent padded = map_padded(layer);
     lay_out(&b, layer, b.first->scratch);

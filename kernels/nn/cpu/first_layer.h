@@ -3,17 +3,17 @@
 #ifndef KERNELS_NN_CPU_FIRST_LAYER_H
 #define KERNELS_NN_CPU_FIRST_LAYER_H
 
-#include "kernels/nn/old/trunk_layout.h"
+#include "kernels/nn/conv/block.h"
 
 typedef struct {
-    const TrunkLayer *layer;
+    const ConvBlock *layer;
     FrameStack images; // from the first row on
     int32_t rows;
     float *map;    // [rows][convolved]
     void *scratch; // of first_layer_scratch bytes, aligned to 64
 } FirstLayer;
 
-int64_t first_layer_scratch(const TrunkLayer *layer);
+int64_t first_layer_scratch(const ConvBlock *layer);
 
 // map = the convolution, with weights that are [inputs][outputs]
 void first_layer_forward(const FirstLayer *first, const float *transposed, const float *biases);

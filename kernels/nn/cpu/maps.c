@@ -8,7 +8,7 @@
 typedef int32_t Bits __attribute__((vector_size(sizeof(Vector))));
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_WIDTH), may_alias, aligned(1)));
 
-Extent map_padded(const TrunkLayer *layer) {
+Extent map_padded(const ConvBlock *layer) {
     const Window w = layer->window;
     return (Extent){
         MAX(w.top + layer->in.height, (layer->convolved.height - 1) * w.stride + w.height),
@@ -16,14 +16,14 @@ Extent map_padded(const TrunkLayer *layer) {
         layer->in.channels};
 }
 
-int64_t map_padded_row(const TrunkLayer *layer, int32_t y) {
+int64_t map_padded_row(const ConvBlock *layer, int32_t y) {
     return ((int64_t)(y + layer->window.top) * map_padded(layer).width + layer->window.left) *
            layer->in.channels;
 }
 
-void map_pad(const TrunkLayer *layer, float *padded, const float *input) {
+void map_pad(const ConvBlock *layer, float *padded, const float *input) {
     const int32_t length = layer->in.width * layer->in.channels;
-    const Vector floor = vector_of(layer->relu ? 0 : -INFINITY);
+    const Vector floor = vector_of(layer->relu_input ? 0 : -INFINITY);
     for (int32_t y = 0; y < layer->in.height; y++, input += length) {
         float *row = padded + map_padded_row(layer, y);
         for (int32_t i = 0; i < length; i += VECTOR_WIDTH)
@@ -31,10 +31,10 @@ void map_pad(const TrunkLayer *layer, float *padded, const float *input) {
     }
 }
 
-void map_unpad(const TrunkLayer *layer, float *grads, const float *padded_grads,
-               const float *padded, bool add) {
+void map_unpad(const ConvBlock *layer, float *grads, const float *padded_grads, const float *padded,
+               bool add) {
     const int32_t length = layer->in.width * layer->in.channels;
-    const Vector floor = vector_of(layer->relu ? 0 : -INFINITY);
+    const Vector floor = vector_of(layer->relu_input ? 0 : -INFINITY);
     for (int32_t y = 0; y < layer->in.height; y++, grads += length) {
         int64_t row = map_padded_row(layer, y);
         for (int32_t i = 0; i < length; i += VECTOR_WIDTH) {
@@ -46,8 +46,8 @@ void map_unpad(const TrunkLayer *layer, float *grads, const float *padded_grads,
 }
 
 // As in PyTorch, the first of equals wins, and NaN beats any number.
-static void pool_window(const TrunkLayer *layer, float *out, uint8_t *argmax,
-                        const float *convolved, int32_t top, int32_t left) {
+static void pool_window(const ConvBlock *layer, float *out, uint8_t *argmax, const float *convolved,
+                        int32_t top, int32_t left) {
     const Window w = layer->pool;
     const Extent in = layer->convolved;
     for (int32_t c = 0; c < in.channels; c += VECTOR_WIDTH) {
@@ -65,7 +65,7 @@ static void pool_window(const TrunkLayer *layer, float *out, uint8_t *argmax,
     }
 }
 
-void map_pool(const TrunkLayer *layer, float *out, uint8_t *argmax, const float *convolved) {
+void map_pool(const ConvBlock *layer, float *out, uint8_t *argmax, const float *convolved) {
     const Window w = layer->pool;
     int64_t at = 0;
     for (int32_t y = 0; y < layer->out.height; y++)
@@ -74,7 +74,7 @@ void map_pool(const TrunkLayer *layer, float *out, uint8_t *argmax, const float 
                         x * w.stride - w.left);
 }
 
-void map_unpool(const TrunkLayer *layer, float *grads, const float *out_grads,
+void map_unpool(const ConvBlock *layer, float *grads, const float *out_grads,
                 const uint8_t *argmax) {
     const Window w = layer->pool;
     const Extent in = layer->convolved, out = layer->out;

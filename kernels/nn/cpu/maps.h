@@ -3,22 +3,22 @@
 #define KERNELS_NN_CPU_MAPS_H
 
 #include "kernels/device/vector.h"
-#include "kernels/nn/old/trunk_layout.h"
+#include "kernels/nn/conv/block.h"
 
 // The input with its padding, as the layer's windows see it.
-Extent map_padded(const TrunkLayer *layer);
+Extent map_padded(const ConvBlock *layer);
 // Where row y of the input starts in that.
-int64_t map_padded_row(const TrunkLayer *layer, int32_t y);
+int64_t map_padded_row(const ConvBlock *layer, int32_t y);
 
 // Puts the input, rectified if the layer says so, inside its padding.
-void map_pad(const TrunkLayer *layer, float *padded, const float *input);
+void map_pad(const ConvBlock *layer, float *padded, const float *input);
 // The gradient of that: gradients (+)= padded_grads, where the ReLU let `padded` through.
-void map_unpad(const TrunkLayer *layer, float *grads, const float *padded_grads,
-               const float *padded, bool add);
+void map_unpad(const ConvBlock *layer, float *grads, const float *padded_grads, const float *padded,
+               bool add);
 
 // `argmax` says which of its window's taps each output is.
-void map_pool(const TrunkLayer *layer, float *out, uint8_t *argmax, const float *convolved);
-void map_unpool(const TrunkLayer *layer, float *grads, const float *out_grads,
+void map_pool(const ConvBlock *layer, float *out, uint8_t *argmax, const float *convolved);
+void map_unpool(const ConvBlock *layer, float *grads, const float *out_grads,
                 const uint8_t *argmax);
 
 // rows (+)= row, for each of `count` rows

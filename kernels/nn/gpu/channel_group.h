@@ -1,4 +1,4 @@
-// Eight channels of one pixel, which is what a GPU's thread takes of a map.
+// Eight channels of one pixel: the part of a feature map that one GPU thread handles.
 #ifndef KERNELS_NN_GPU_CHANNEL_GROUP_H
 #define KERNELS_NN_GPU_CHANNEL_GROUP_H
 

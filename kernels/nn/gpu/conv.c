@@ -57,8 +57,8 @@ void gpu_conv_run(const GpuConv *gpu_conv, const ConvolutionStep *step, Queue *q
                convolution_rows(&step->convolution, done, step->convolution.rows - done), queue);
 }
 
-// Both ways multiply the same small whole numbers, so both must be exact, whatever the order of
-// their sums. This also has cuDNN load its kernels before any graph is recorded.
+// Compares cuDNN with im2col on small integers, for which both must be exact in any order of
+// summation. This also makes cuDNN load its kernels before any graph is recorded.
 static bool check_plan(const GpuConv *gpu_conv, const ConvolutionStep *step, Queue *queue,
                        Error *why) {
     const Convolution c = part_for_cudnn(step, piece_of(step, 0));
@@ -111,9 +111,9 @@ void gpu_conv_try(const GpuConv *gpu_conv, ConvolutionStep *step, const char *la
 }
 
 void gpu_conv_describe(const GpuConvTally *t, const char *library, char *text, size_t size) {
-    if (t->planned == 0) snprintf(text, size, "patches (%.200s)", t->why.message);
+    if (t->planned == 0) snprintf(text, size, "im2col (%.200s)", t->why.message);
     else if (t->planned < t->steps)
-        snprintf(text, size, "%s, and patches for %d of %d products (%.160s)", library,
+        snprintf(text, size, "%s, and im2col for %d of %d products (%.160s)", library,
                  t->steps - t->planned, t->steps, t->why.message);
     else snprintf(text, size, "%s%s", library, t->unfused ? ", with some biases added apart" : "");
 }

@@ -69,7 +69,7 @@ static void convolve_chunk(Convolution c, const Blas *blas, uint8_t *workspace, 
                            Queue *queue) {
     const int32_t pixels = c.rows * extent_pixels(c.out), inputs = convolution_fan_in(&c);
     const int32_t outputs = c.out.channels;
-    // Where a window is one pixel, the map is its own patches.
+    // A 1 x 1 convolution at stride 1 needs no im2col: the input is already the patch matrix.
     const bool plain = inputs == c.in.channels && extent_pixels(c.in) == extent_pixels(c.out) &&
                        c.window.stride == 1;
     void *patches = plain ? c.x : workspace;

@@ -1,4 +1,4 @@
-// A convolution on a GPU as patches and a matrix product, for as many rows at a time as fit.
+// A convolution on a GPU as im2col and a GEMM, for as many rows at a time as fit the workspace.
 #ifndef KERNELS_NN_GPU_IM2COL_H
 #define KERNELS_NN_GPU_IM2COL_H
 
@@ -11,8 +11,8 @@ typedef struct {
     int32_t columns; // a row's results / 8
 } Im2col;
 
-DECLARE_KERNEL(im2col, Im2col) // patches = x's
-DECLARE_KERNEL(col2im, Im2col) // x = the sum of the patches over it
+DECLARE_KERNEL(im2col, Im2col) // patches = the windows of x
+DECLARE_KERNEL(col2im, Im2col) // x = the sum of the patches that cover it
 
 #if !HL_GPU
 typedef struct {
@@ -22,10 +22,10 @@ typedef struct {
 
 // The workspace that each row needs.
 int64_t im2col_row_bytes(const Convolution *convolution);
-// Of those rows only.
+// The convolution restricted to `count` rows from `first` on.
 Convolution convolution_rows(const Convolution *convolution, int64_t first, int64_t count);
 
-// Towards w, the result is in fp32 even if the rest is narrow.
+// For wgrad, the result is in fp32 even if the operands are bf16.
 void im2col_convolve(const Convolution *convolution, const Blas *blas, Workspace workspace,
                      Queue *queue);
 #endif

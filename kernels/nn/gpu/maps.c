@@ -1,7 +1,9 @@
 #include "kernels/nn/gpu/maps.h"
 
+#include "kernels/nn/ops/elementwise.h"
+
 HL_FN Float8 rectify(Float8 x) {
-    EACH_OF_8 (k) x.at[k] = activate(ACTIVATION_RELU, x.at[k]);
+    EACH_OF_8 (k) x.at[k] = activate(OP_RELU, x.at[k]);
     return x;
 }
 
@@ -90,7 +92,7 @@ HL_FN void map_pool_backward(const Pooling *a, int64_t row, int32_t column) {
 }
 CELL_KERNEL(map_pool_backward, Pooling)
 
-// In place of a missing array it reads the gradients again: a branch would part the loads.
+// Without an optional array it rereads the gradients: a branch would serialise the loads.
 HL_FN Float8 dense_grads(const ReluBackward *a, int64_t i, bool bf16) {
     Float8 grads = float8_load(a->grads, i, bf16);
     const Float8 inputs = float8_load(a->relu ? a->relu : a->grads, i, bf16);
@@ -102,7 +104,7 @@ HL_FN Float8 dense_grads(const ReluBackward *a, int64_t i, bool bf16) {
     return grads;
 }
 
-// A lane stays with its eight channels, and has two places' loads in flight.
+// A lane keeps the same eight channels, and has the loads of two pixels in flight.
 HL_FN void gate(const ReluBackward *a, int64_t index, HlTeam team, bool bf16) {
     const int64_t step = (int64_t)a->teams * team.lanes;
     const bool changes = a->relu || a->skip;

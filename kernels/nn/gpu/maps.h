@@ -1,10 +1,10 @@
-// What a GPU does to maps between convolutions. A thread takes eight channels of a pixel.
+// GPU kernels on feature maps, between convolutions. A thread takes eight channels of a pixel.
 #ifndef KERNELS_NN_GPU_MAPS_H
 #define KERNELS_NN_GPU_MAPS_H
 
 #include "kernels/device/numbers.h"
+#include "kernels/nn/conv/block.h"
 #include "kernels/nn/gpu/channel_group.h"
-#include "kernels/nn/old/trunk_layout.h"
 
 // out = relu(sums + skip + biases), where all but the sums are optional
 typedef struct {
@@ -21,11 +21,11 @@ typedef struct {
     uint8_t *argmax; // which of its window's taps each output is, or NULL
     Extent in_extent, out_extent;
     int32_t top, left;
-    int32_t columns; // spots of a row's outputs, or backward of its squares
+    int32_t columns; // channel groups in a row's outputs; backward, in its 2 x 2 input squares
     bool bf16;
 } Pooling;
 DECLARE_KERNEL(map_pool_forward, Pooling)  // over [rows][columns]
-DECLARE_KERNEL(map_pool_backward, Pooling) // the same
+DECLARE_KERNEL(map_pool_backward, Pooling) // over [rows][columns]
 
 HL_FN Extent pooling_squares(const Pooling *a) {
     Extent squares = {DIVIDE_UP(a->in_extent.height + a->top, POOL_STRIDE),
@@ -34,7 +34,7 @@ HL_FN Extent pooling_squares(const Pooling *a) {
 }
 
 // gradients = (the gradients where `relu` is positive) + skip, where either may be NULL. Each team
-// also sums its share of the results, for the gradient of the biases that went into this map.
+// also sums its own results, for the gradient of the biases that went into this map.
 typedef struct {
     void *grads;
     const void *relu, *skip;
@@ -46,7 +46,7 @@ typedef struct {
 enum { RELU_LANES = 256, RELU_TEAMS_PER_PROCESSOR = 4, RELU_SCRATCH = RELU_LANES * sizeof(Float8) };
 DECLARE_KERNEL(map_relu_backward, ReluBackward) // its lanes are a multiple of channels / 8
 
-// The same for features, which are fp32 and of any number. Band b is every bands-th row from b on.
+// ReLU backward for a dense layer: fp32, any width. Band b is every bands-th row from b on.
 typedef struct {
     void *dense_grads;
     const float *grads, *features;

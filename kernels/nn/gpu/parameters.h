@@ -5,7 +5,7 @@
 
 #include "kernels/nn/gpu/space_to_depth.h"
 
-// copy = the first layer's folded weights, and then the parameters from its biases on
+// copy = the first layer's space-to-depth weights, then the parameters from its biases on
 typedef struct {
     SpaceToDepth s2d;
     void *copy;
@@ -13,21 +13,21 @@ typedef struct {
     int32_t first_vectors;
     bool bf16;
 } ParameterCopy;
-DECLARE_KERNEL(parameters_copy, ParameterCopy) // an item for each eight
+DECLARE_KERNEL(parameters_copy, ParameterCopy) // an item per 8 numbers
 
-// gradient = the sum of a convolution's pieces and its rest
+// gradient = the sum of cuDNN's partial gradients (`pieces`) and im2col's (`rest`)
 typedef struct {
     float *gradient;
-    const void *pieces; // bf16: [count][8 eights]
+    const void *pieces; // bf16: [count][8 * vectors]
     const float *rest;  // or NULL
     int32_t count, vectors;
 } WeightParts;
 
 typedef struct {
     SpaceToDepth s2d;
-    WeightParts layers[TRUNK_MAX_LAYERS];
+    WeightParts layers[MAX_PLAIN_BLOCKS];
 } WeightSums;
-DECLARE_KERNEL(weights_sum, WeightSums) // an item for each eight of each layer in turn
+DECLARE_KERNEL(weights_sum, WeightSums) // an item per 8 weights, layer after layer
 
 typedef struct {
     float *gradient;
@@ -36,7 +36,7 @@ typedef struct {
 } BiasParts;
 
 typedef struct {
-    BiasParts layers[TRUNK_MAX_LAYERS];
+    BiasParts layers[MAX_PLAIN_BLOCKS];
 } BiasSums;
 enum { BIAS_LANES = 128 };
 DECLARE_KERNEL(biases_sum, BiasSums) // a team for each output of each layer in turn

@@ -1,6 +1,6 @@
 #include "kernels/nn/gpu/plan_check.h"
 
-// Sums of this many signs have a deviation of 23, which is an eleventh of 256.
+// A sum of this many random signs has a standard deviation of 23, an eleventh of 256.
 enum { MAX_SIGNS = 512, MAX_THREADS = 1 << 16 };
 
 HL_FN uint64_t scramble(uint64_t x) {
@@ -20,7 +20,7 @@ HL_FN void plan_check_draw(const PlanCheck *a, int64_t thread) {
 }
 ITEM_KERNEL(plan_check_draw, PlanCheck)
 
-// Adding zero makes the two zeros one.
+// Adding zero turns -0 into 0.
 HL_FN void plan_check_hash(const PlanCheck *a, int64_t thread) {
     uint64_t sum = 0;
     for (int64_t i = thread; i < a->vectors; i += a->threads) {

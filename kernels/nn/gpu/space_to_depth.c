@@ -68,7 +68,7 @@ HL_FN void space_to_depth(const SpaceToDepthArgs *a, int64_t index, HlTeam team)
 OCCUPANCY_TEAM_KERNEL(space_to_depth, SpaceToDepthArgs, S2D_LANES, 4)
 
 #if !HL_GPU
-SpaceToDepth space_to_depth_of(const TrunkLayer *first) {
+SpaceToDepth space_to_depth_of(const ConvBlock *first) {
     const Window w = first->window;
     const bool folds = w.height % w.stride == 0 && w.width % w.stride == 0 && !w.top && !w.left &&
                        (first->convolved.height - 1) * w.stride + w.height <= first->in.height &&
@@ -86,7 +86,7 @@ void space_to_depth_run(const SpaceToDepth *s2d, FrameStack images, int32_t rows
     const int32_t line = s2d->side * s2d->image.width * s2d->image.channels;
     const int32_t height = s2d->packed.height;
     const int32_t band_height = DIVIDE_UP(height, DIVIDE_UP(height, MAX(BAND_BYTES / line, 1)));
-    // An odd number of quads puts the frames' bytes of one pixel in different banks.
+    // An odd number of 16-byte units puts one pixel's bytes from each frame in different banks.
     const int32_t frame_scratch = ROUND_UP(band_height * line / images.depth + 15, 16) | 16;
     const SpaceToDepthArgs args = {*s2d,        images,        map, DIVIDE_UP(height, band_height),
                                    band_height, frame_scratch, bf16};

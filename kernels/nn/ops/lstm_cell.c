@@ -1,6 +1,6 @@
 #include "kernels/nn/ops/lstm_cell.h"
 
-#define NORM_EPSILON 1e-5
+#include "kernels/nn/ops/standardize.h"
 
 typedef struct {
     float input, forget, candidate, output;
@@ -125,57 +125,20 @@ HL_FN void lstm_step_back(const LstmStep *a, int64_t row, HlTeam team) {
 }
 TEAM_KERNEL(lstm_step_back, LstmStep, LSTM_LANES)
 
-HL_FN float mean_product(const float *x, const float *y, float shift, int32_t count, HlTeam team) {
-    float sum = 0.0f;
-    VECTOR_SUM(sum)
-    for (int32_t i = team.lane; i < count; i += team.lanes)
-        sum += y ? (x[i] - shift) * (y[i] - shift) : x[i];
-    return (float)(team_sum(team, sum) / count);
-}
-
-// Gives one over the deviation.
-HL_FN float standardise(const float *x, float *norms, int32_t count, HlTeam team) {
-    float mean = mean_product(x, (const float *)0, 0.0f, count, team);
-    float scale = (float)(1 / sqrt(mean_product(x, x, mean, count, team) + NORM_EPSILON));
-    HL_EACH (team, i, count) norms[i] = (x[i] - mean) * scale;
-    hl_sync(team);
-    return scale;
-}
-
-// From the gradient of norms times gains to that of what was standardised, in place of the norms.
-// The gains' gradient takes the place of `grads`.
-HL_FN void standardise_back(float *grads, float *norms, const float *gains, float scale,
-                            int32_t count, HlTeam team) {
-    float sum = 0.0f, along = 0.0f;
-    VECTOR_SUM(sum, along)
-    for (int32_t i = team.lane; i < count; i += team.lanes) {
-        sum += grads[i] * gains[i];
-        along += grads[i] * gains[i] * norms[i];
-    }
-    sum = (float)(team_sum(team, sum) / count);
-    along = (float)(team_sum(team, along) / count);
-    HL_EACH (team, i, count) {
-        float grad = grads[i], norm = norms[i];
-        grads[i] = grad * norm;
-        norms[i] = scale * (grad * gains[i] - sum - norm * along);
-    }
-    hl_sync(team);
-}
-
 HL_FN void lstm_normed_step(const LstmStep *a, int64_t row, HlTeam team) {
     int32_t size = a->columns;
     int64_t at = row * 4 * size;
     float *sums = a->gates + at, *inputs = a->input_norms + at, *states = a->recurrent_norms + at;
     float *cells = a->recurrent + at, *norms = a->cell_norms + row * size; // the product is spent
-    float input_scale = standardise(sums, inputs, 4 * size, team);
-    float state_scale = standardise(a->recurrent + at, states, 4 * size, team);
+    float input_scale = standardize(sums, inputs, 4 * size, team);
+    float state_scale = standardize(a->recurrent + at, states, 4 * size, team);
     HL_EACH (team, i, 4 * size)
         sums[i] = fmaf(inputs[i], a->gains[i], states[i] * a->gains[GAINS_RECURRENT * size + i]);
     add_feedback(a, row, sums, team);
     hl_sync(team);
     INDEPENDENT
     HL_EACH (team, j, size) cells[j] = open_gates(a, row, j, gates_at(sums + j, size));
-    float cell_scale = standardise(cells, norms, size, team);
+    float cell_scale = standardize(cells, norms, size, team);
     bool clears = next_starts(a, row);
     INDEPENDENT
     HL_EACH (team, j, size)
@@ -199,7 +162,7 @@ HL_FN void lstm_normed_step_back(const LstmStep *a, int64_t row, HlTeam team) {
     HL_EACH (team, j, a->columns)
         grads[GAINS_CELL * size + j] = grads[SHIFTS_CELL * size + j] =
             emit_back(a, row, j, linked, by_output + j);
-    standardise_back(grads + GAINS_CELL * size, norms, a->gains + GAINS_CELL * size, scales[2],
+    standardize_back(grads + GAINS_CELL * size, norms, a->gains + GAINS_CELL * size, scales[2],
                      a->columns, team);
     INDEPENDENT
     HL_EACH (team, j, a->columns) {
@@ -208,8 +171,8 @@ HL_FN void lstm_normed_step_back(const LstmStep *a, int64_t row, HlTeam team) {
         gates_put(grads + GAINS_RECURRENT * size + j, size, back);
     }
     hl_sync(team);
-    standardise_back(grads, a->input_norms + at, a->gains, scales[0], 4 * a->columns, team);
-    standardise_back(grads + GAINS_RECURRENT * size, a->recurrent_norms + at,
+    standardize_back(grads, a->input_norms + at, a->gains, scales[0], 4 * a->columns, team);
+    standardize_back(grads + GAINS_RECURRENT * size, a->recurrent_norms + at,
                      a->gains + GAINS_RECURRENT * size, scales[1], 4 * a->columns, team);
 }
 TEAM_KERNEL(lstm_normed_step_back, LstmStep, LSTM_LANES)

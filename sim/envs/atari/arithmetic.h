@@ -15,7 +15,7 @@ enum {
     FLAG_N = 0x80
 };
 
-// Each is as wide as a register of the machine that we run on, and holds 8 bits; pc holds 16.
+// Registers are stored as 32-bit words for speed. Each holds 8 bits, and pc holds 16.
 typedef struct {
     uint32_t a, x, y, s, p, pc;
     int32_t cycle; // since the start of the line on which the frame began

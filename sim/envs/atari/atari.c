@@ -1,7 +1,7 @@
 // An Atari 2600 with a real cartridge, as Gymnasium's AtariEnv plays it. See docs/atari.md.
 //
-// It always runs inside the wrappers of sim/preprocess/. Their first kernel runs the processor,
-// which logs the frames that will be seen, and their second draws those from the logs.
+// It always runs inside the wrappers of sim/preprocess/. step_frames runs the processor, which logs
+// the frames that will be observed, and preprocess_frame renders those from the logs.
 #include "hotloop/env.h"
 
 #include "sim/envs/atari/camera.h"
@@ -21,7 +21,7 @@ typedef struct {
     Camera camera;
     Machine machine;
     int32_t frames; // of this game
-    int32_t held;   // the Input of the latest
+    int32_t held;   // the Input of the latest frame
 } State;
 
 HL_OPTIONS(
@@ -84,20 +84,20 @@ HL_FN int32_t input_of(const Options *o, const HlAction *action) {
     return o->inputs[stick ? stick + INPUT_UP_FIRE - INPUT_UP : (int32_t)INPUT_FIRE];
 }
 
-// Only a step's last frame is logged. If the game ends on another, the step is played again.
+// Only a step's last frame is logged. If the game ends on an earlier one, the step is played again.
 HL_FN HlStep step(const Options *o, State *s, const HlAction *action, HlRng *rng) {
     int32_t input = input_of(o, action), count = o->fewest_frames, raw_frame = s->camera.raw_frame;
     if (o->most_frames > count) count += hl_rng_below(rng, o->most_frames + 1 - count);
     NO_UNROLL
     for (;;) {
         Machine machine = s->machine;
-        HlRng luck = *rng;
+        HlRng sticky_rng = *rng;
         HlStep result = hl_step(0.0f, false);
         int32_t held = s->held, played = 0;
         NO_UNROLL
         while (played < count && !result.terminated && !result.truncated) {
             if (o->repeat_action_probability == 0.0f ||
-                hl_rng_unit(&luck) >= o->repeat_action_probability)
+                hl_rng_unit(&sticky_rng) >= o->repeat_action_probability)
                 held = input;
             bool seen = ++played == count && raw_frame >= 0;
             result.reward += (float)machine_frame(
@@ -124,8 +124,8 @@ HL_FN void camera_aim(const Options *o, State *s, int32_t raw_frame, bool ending
     s->camera.ending = logs && ending;
 }
 
-HL_FN void camera_develop(const Options *o, const State *s, bool pooled, int32_t colours, Band band,
-                          HlTeam team) {
+HL_FN void camera_render(const Options *o, const State *s, bool pooled, int32_t colours, Band band,
+                         HlTeam team) {
     if (o->obs_type != SEES_RAM) camera_paint(o, &s->camera, pooled, colours, band, team);
     else
         HL_EACH (team, i, ATARI_RAM) band.bytes[i] = s->machine.console.ram[i];

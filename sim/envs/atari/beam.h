@@ -1,5 +1,5 @@
-// Sweeps the image up to a moment: latches collisions, and logs it if somebody will see it.
-// It runs only before a write that changes the image, and before collisions are read.
+// Sweeps the beam up to a given clock: latches collisions, and logs the image if it will be
+// observed. It runs only before a write that changes the image, and before collisions are read.
 #ifndef SIM_ENVS_ATARI_BEAM_H
 #define SIM_ENVS_ATARI_BEAM_H
 
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t cells[SCENE_OBJECTS];
     uint64_t contested;
     uint32_t stale;  // a bit for each word of the scene whose registers have been written
-    uint32_t wanted; // the words that matter: colours do only with a log
+    uint32_t wanted; // the words that matter: colours matter only with a log
     VideoLog *log;   // or NULL
 } Beam;
 

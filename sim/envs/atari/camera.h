@@ -1,5 +1,5 @@
-// From the logs of a step's last two frames to rows of grey or colour. No frame of tones reaches
-// global memory.
+// Renders rows of grey or colour from the video logs of a step's last two frames. No frame of
+// palette indices reaches global memory.
 #ifndef SIM_ENVS_ATARI_CAMERA_H
 #define SIM_ENVS_ATARI_CAMERA_H
 

@@ -37,7 +37,7 @@ HL_FN uint32_t collisions_among(uint32_t met) {
            (ball | ~0x2550u) & (field | ~0x2aa0u);
 }
 
-// The latches that pixels `from` to `to` - 1 set. `contested` are the cells worth a look.
+// The latches that pixels `from` to `to` - 1 set. Only the `contested` cells are checked.
 HL_FN uint32_t collisions_in_span(const Scene *scene, const uint64_t cells[SCENE_OBJECTS],
                                   uint64_t contested, int32_t from, int32_t to, uint32_t latches) {
     contested &= (2ull << ((to - 1) >> 2)) - (1ull << (from >> 2));

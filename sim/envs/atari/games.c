@@ -1,3 +1,4 @@
+// Finds games in the table, and makes rules for a user's own cartridge.
 #include "sim/envs/atari/games.h"
 
 #include <ctype.h>

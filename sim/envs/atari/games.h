@@ -12,7 +12,7 @@
 // A reset:
 //   1. The paddles are centred and the console is powered up.
 //   2. 60 frames of INPUT_NOOP, then 4 of INPUT_RESET.
-//   3. rules_start. From here rules_judge follows every frame except those of INPUT_SELECT, and
+//   3. rules_start. From here rules_reward follows every frame except those of INPUT_SELECT, and
 //      its rewards are dropped.
 //   4. Each of `presses` in turn, up to the first of no frames.
 //   5. 4 frames of INPUT_RESET, even if the last press was the same.

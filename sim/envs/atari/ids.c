@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/config.h"
-#include "sim/envs/atari/family.h"
 #include "sim/envs/atari/games.h"
+#include "sim/envs/atari/hooks.h"
 
 static const struct {
     const char *before, *after, *options;

@@ -1,3 +1,4 @@
+// Loads a ROM into a Cartridge, and guesses its bank switching if the game is unknown.
 #include "sim/envs/atari/insert.h"
 
 #include <string.h>

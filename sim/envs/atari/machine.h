@@ -5,7 +5,7 @@
 #include "sim/envs/atari/processor.h"
 
 // Frames in a row without a vertical sync, after which a cartridge is taken never to end one.
-enum { MACHINE_PATIENCE = 120 };
+enum { MAX_UNSYNCED_FRAMES = 120 };
 
 typedef struct {
     Console console;
@@ -15,10 +15,10 @@ typedef struct {
 
 // It has jammed, or has stopped ending frames. It then stays as it is, with a black image.
 HL_FN bool machine_halted(const Machine *machine) {
-    return machine->console.frame == FRAME_JAMMED || machine->unsynced >= MACHINE_PATIENCE;
+    return machine->console.frame == FRAME_JAMMED || machine->unsynced >= MAX_UNSYNCED_FRAMES;
 }
 
-// A frame with the controls as they stand, and no judging.
+// Runs a frame with the controls as they stand, without applying the game's rules.
 HL_FN void machine_run(const Cartridge *cartridge, Machine *machine, VideoLog *log) {
     Console *console = &machine->console;
     Beam beam;
@@ -37,7 +37,7 @@ HL_FN int32_t machine_frame(const Cartridge *cartridge, Machine *machine, int32_
     if ((uint32_t)action > INPUT_SELECT || (cartridge->ignored >> action & 1)) action = INPUT_NOOP;
     controls_apply(&machine->console.controls, cartridge->controller, action);
     machine_run(cartridge, machine, log);
-    return rules_judge(&cartridge->rules, &machine->tally, machine->console.ram);
+    return rules_reward(&cartridge->rules, &machine->tally, machine->console.ram);
 }
 
 #endif

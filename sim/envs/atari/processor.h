@@ -5,7 +5,7 @@
 
 #include "sim/envs/atari/console.h"
 
-// As in ALE, a frame is put off after so many.
+// As in ALE, a frame is suspended after this many instructions.
 enum { FRAME_INSTRUCTIONS = 25000 };
 
 // An opcode and the two bytes after it, where they are not all in one slice of plain ROM.

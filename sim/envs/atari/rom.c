@@ -1,3 +1,4 @@
+// Finds ROM files, and checks them against the table of games.
 #include "sim/envs/atari/rom.h"
 
 #include <dirent.h>

@@ -21,7 +21,7 @@ bool rom_read(Rom *rom, const char *path, const Game *expected, Error *error);
 // From ALE_ROMS_DIR, or else from an installed ale-py.
 bool rom_find(Rom *rom, const Game *game, Error *error);
 
-// Both are always false. They say why a file that is none of the games is not played.
+// Both always return false. They say why a file that is none of the known games is not played.
 bool rom_refuse_size(const Rom *rom, Error *error);
 bool rom_refuse_unknown(const Rom *rom, const char *prefix, Error *error);
 

@@ -15,7 +15,7 @@ enum {
     SPELL_BINARY,      // counted from the mask's lowest bit
     SPELL_DECIMAL,     // a digit in each half of the byte
     SPELL_GLYPH,       // the offset of a digit's image, at 8 bytes an image
-    SPELL_EXACT_GLYPH, // the same, but any other byte is 0
+    SPELL_EXACT_GLYPH, // as SPELL_GLYPH, but any other byte is 0
     SPELL_MARKS        // a bit for each
 };
 
@@ -72,7 +72,7 @@ typedef struct {
     uint8_t paying;   // PAY_
 
     Clause over[RULES_ENDINGS]; // any of them
-    Clause started;             // if there is one, lives and endings wait until it has held
+    Clause started;             // if there is one, lives and `over` wait until it has held
 } Rules;
 
 typedef struct {
@@ -154,8 +154,8 @@ HL_FN int32_t rules_pay(const Rules *rules, Tally *tally, const uint8_t *ram) {
     return reward > 1 && (rules->paying & PAY_AT_MOST_ONE) ? 1 : reward;
 }
 
-// After each frame. Returns its reward. `over` is judged afresh every time, as a reset needs.
-HL_FN int32_t rules_judge(const Rules *rules, Tally *tally, const uint8_t *ram) {
+// Call it after each frame. Returns the reward. `over` is recomputed every time, as a reset needs.
+HL_FN int32_t rules_reward(const Rules *rules, Tally *tally, const uint8_t *ram) {
     tally->started = tally->started || rules_hold(&rules->started, tally, ram);
     if (tally->started) {
         tally->over = false;

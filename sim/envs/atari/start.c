@@ -21,7 +21,7 @@ void machine_power_up(const Cartridge *cartridge, Machine *machine, uint8_t time
     machine->unsynced = 0;
 }
 
-static uint8_t draw_timer(Twister *twister) { return (uint8_t)(25 + twister_below(twister, 75)); }
+static uint8_t sample_timer(Twister *twister) { return (uint8_t)(25 + twister_below(twister, 75)); }
 
 static void hold(const Cartridge *cartridge, Machine *machine, VideoLog *log, int32_t input,
                  int32_t frames) {
@@ -29,7 +29,7 @@ static void hold(const Cartridge *cartridge, Machine *machine, VideoLog *log, in
         controls_apply(&machine->console.controls, cartridge->controller, input);
         machine_run(cartridge, machine, log);
         if (input != INPUT_SELECT)
-            rules_judge(&cartridge->rules, &machine->tally, machine->console.ram);
+            rules_reward(&cartridge->rules, &machine->tally, machine->console.ram);
     }
 }
 
@@ -71,13 +71,13 @@ void machine_start(const Cartridge *cartridge, const Game *game, Machine *machin
     for (int32_t i = 0; i < RAM_BYTES; i++) console->ram[i] = (uint8_t)twister_next(&twister);
 
     // Of the first three power-ups, only the second runs any frames.
-    draw_timer(&twister);
-    machine_power_up(cartridge, machine, draw_timer(&twister));
+    sample_timer(&twister);
+    machine_power_up(cartridge, machine, sample_timer(&twister));
     console->controls.sticks = 0xff;
     console->controls.switches = SWITCHES_AT_REST | (game->hard_at_load ? SWITCHES_HARD : 0);
     for (int32_t i = 0; i < SETTLING_FRAMES; i++) machine_run(cartridge, machine, NULL);
-    draw_timer(&twister);
+    sample_timer(&twister);
 
-    reset(cartridge, game, machine, NULL, draw_timer(&twister));
-    reset(cartridge, game, machine, log, draw_timer(&twister));
+    reset(cartridge, game, machine, NULL, sample_timer(&twister));
+    reset(cartridge, game, machine, log, sample_timer(&twister));
 }

@@ -1,4 +1,4 @@
-// The addresses, action sets and presses are those by which ALE plays each game.
+// The table of games. The addresses, action sets and presses are those by which ALE plays each.
 #include "sim/envs/atari/games.h"
 #include "sim/envs/atari/notation.h"
 

@@ -1,4 +1,4 @@
-// What the built-in games share. They have no options, and keep a bit for each cell.
+// Code common to the built-in games. They have no options, and keep a bit for each cell.
 #ifndef SIM_ENVS_BOARD_BOARD_H
 #define SIM_ENVS_BOARD_BOARD_H
 

@@ -1,4 +1,4 @@
-// What the classic control tasks share. Their equations and constants are Gymnasium's.
+// Code common to the classic control environments. Their equations and constants are Gymnasium's.
 #ifndef SIM_ENVS_CLASSIC_CLASSIC_H
 #define SIM_ENVS_CLASSIC_CLASSIC_H
 
@@ -17,7 +17,7 @@ HL_FN float start_value(const HlTable *given, int32_t i, HlRng *rng, float low, 
     return given->count ? given->values[i] : hl_rng_uniform(rng, low, high);
 }
 
-// The same angle between -pi and pi. The second constant is what a float lacks of 2 pi.
+// Wraps an angle into [-pi, pi]. The small constant corrects for the rounding of 2 pi to a float.
 HL_FN float wrap_angle(float angle) {
     float turns = fmaf(angle, 0.5f / HL_PI, HL_ROUNDER) - HL_ROUNDER;
     return fmaf(turns, 1.74845553e-7f, fmaf(turns, -2.0f * HL_PI, angle));

@@ -1,4 +1,4 @@
-// The car in the valley (Moore, 1990), which both mountain car tasks drive.
+// The car in the valley (Moore, 1990), which both mountain car environments drive.
 #ifndef SIM_ENVS_CLASSIC_VALLEY_H
 #define SIM_ENVS_CLASSIC_VALLEY_H
 
@@ -62,7 +62,7 @@ HL_FN void valley_draw(const State *s, const HlCanvas *canvas, float goal) {
     hl_draw_box(canvas, flag_x, flag_y - 36, flag_x + 18, flag_y - 24, TEAL);
     hl_draw_line(canvas, flag_x, flag_y, flag_x, flag_y - 36, 1.0f, INK);
 
-    // (along, up) is the unit vector along the road, in the picture.
+    // (along, up) is the unit vector along the road, in the image.
     float slope = -1.35f * hl_cos(3.0f * s->x), along = 1.0f / sqrtf(1.0f + slope * slope);
     float up = slope * along, x = image_x(s->x), y = image_y(s->x);
     hl_draw_line(canvas, x - 10 * along + 14 * up, y - 10 * up - 14 * along,

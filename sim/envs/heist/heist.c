@@ -1,5 +1,5 @@
 // Procgen's Heist (Cobbe et al., 2020): fetch keys, open their doors and reach the gem of a maze,
-// seen as pixels. docs/heist.md says what equals the original.
+// seen as pixels. docs/environments.md says what equals the original.
 #include "hotloop/env.h"
 
 #include "sim/envs/heist/level.h"

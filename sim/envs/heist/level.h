@@ -1,4 +1,4 @@
-// Builds a level on one lane, drawing the numbers that procgen draws, in its order.
+// Builds a level on one lane, using the same random numbers as procgen, in the same order.
 //
 // A set of maze cells is an array of row masks: cell (x, y) is bit x of row y + 1, and goes by the
 // number 32 (y + 1) + x. The rows below and above the maze stay empty. Ascending numbers are then
@@ -199,7 +199,7 @@ SIM_APART void heist_build_level(Heist *s, int32_t mode, uint32_t level, Maze *m
     twister_next(&twister);
     twister_next(&twister);
 
-    // The fork has one size of maze and three keys, and draws neither.
+    // The fork has one size of maze and three keys, and samples neither.
     int32_t world = heist_side(mode), difficulty = 6, doors = HEIST_COLOURS;
     if (mode != HEIST_FORK) {
         difficulty = twister_below(&twister, (world - 3) / 2);

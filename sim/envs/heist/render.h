@@ -97,7 +97,7 @@ HL_FN HeistSpan heist_span(float centre, float half, int32_t zoom, int32_t origi
     return span;
 }
 
-// The share of one of the sprite's HEIST_SPRITE_LANES lanes.
+// Paints the part of a sprite that belongs to one of its HEIST_SPRITE_LANES lanes.
 HL_FN void heist_paint_sprite(const HeistOptions *options, HeistCamera camera, HeistSprite sprite,
                               HeistBox box, int32_t lane, uint8_t *frame) {
     HeistSpan across = heist_span(box.x, box.across, camera.zoom, camera.left);

@@ -1,4 +1,4 @@
-// What heist's level, motion and picture share. The world is made of unit cells, and y runs up.
+// The state and options of heist. The world is made of unit cells, and y runs up.
 #ifndef SIM_ENVS_HEIST_STATE_H
 #define SIM_ENVS_HEIST_STATE_H
 

@@ -1,4 +1,4 @@
-// MT19937 (Matsumoto and Nishimura, 1998), from which procgen draws. Its words 0 to 623 come from
+// MT19937 (Matsumoto and Nishimura, 1998), procgen's random generator. Its words 0 to 623 come from
 // the seed, the later ones from
 //   word[k] = word[k - 227] ^ twist(top bit of word[k - 624] | other bits of word[k - 623]),
 // and output n is word[624 + n], tempered.

@@ -1,5 +1,5 @@
 // Two first-person levels that follow the rules of DeepMind Lab's (Beattie et al., 2016), with an
-// engine and art of our own. See docs/lab.md.
+// engine and art of our own. See docs/environments.md.
 #include "hotloop/env.h"
 
 #include "sim/envs/lab/puzzle.h"

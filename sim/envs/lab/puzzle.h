@@ -14,7 +14,7 @@ typedef struct {
     uint32_t rooms, taken_corners;
     uint32_t parent; // of the newest room
     bool cramped;    // the chain found no place, so the layout is void
-} LabDraft;
+} LabGenerator;
 
 HL_FN int32_t lab_count(uint32_t set) {
     int32_t count = 0;
@@ -24,17 +24,17 @@ HL_FN int32_t lab_count(uint32_t set) {
 }
 
 // Any one member, or 0 if there is none.
-HL_FN int32_t lab_pick(LabDraft *d, uint32_t set) {
+HL_FN int32_t lab_pick(LabGenerator *d, uint32_t set) {
     d->cramped |= !set;
     SIM_ROLLED
     for (int32_t skip = hl_rng_below(d->rng, lab_count(set)); skip > 0; skip--) set &= set - 1;
     return set ? lab_count(~set & (set - 1)) : 0;
 }
 
-HL_FN bool lab_coin(LabDraft *d) { return hl_rng_bits(d->rng) >> 31; }
+HL_FN bool lab_coin(LabGenerator *d) { return hl_rng_bits(d->rng) >> 31; }
 
 // The links from `parents` to the free places that are nearest to the start.
-HL_FN uint32_t lab_best_links(const LabDraft *d, uint32_t parents) {
+HL_FN uint32_t lab_best_links(const LabGenerator *d, uint32_t parents) {
     uint32_t best = 0;
     int32_t least = 1000;
     SIM_ROLLED
@@ -50,7 +50,7 @@ HL_FN uint32_t lab_best_links(const LabDraft *d, uint32_t parents) {
 }
 
 // Returns the new room, as a set.
-HL_FN uint32_t lab_add_room(LabDraft *d, uint32_t parents, int32_t door) {
+HL_FN uint32_t lab_add_room(LabGenerator *d, uint32_t parents, int32_t door) {
     int32_t link = lab_pick(d, lab_best_links(d, parents));
     uint32_t both = 1u << lab_near_room(link) | 1u << lab_far_room(link), room = both & ~d->rooms;
     d->level->links[link] = (uint8_t)door;
@@ -59,7 +59,7 @@ HL_FN uint32_t lab_add_room(LabDraft *d, uint32_t parents, int32_t door) {
     return room;
 }
 
-HL_FN void lab_add_object(LabDraft *d, uint32_t rooms, int32_t kind) {
+HL_FN void lab_add_object(LabGenerator *d, uint32_t rooms, int32_t kind) {
     uint32_t corners = 0;
     SIM_ROLLED
     for (int32_t room = 0; room < LAB_ROOMS; room++) corners |= (rooms >> room & 1) * 3 << 2 * room;
@@ -71,7 +71,7 @@ HL_FN void lab_add_object(LabDraft *d, uint32_t rooms, int32_t kind) {
 
 // Puts a door between two neighbours that nothing joins, if there are any. Returns its colour, as
 // a set.
-HL_FN uint32_t lab_add_shortcut(LabDraft *d, uint32_t colours) {
+HL_FN uint32_t lab_add_shortcut(LabGenerator *d, uint32_t colours) {
     uint32_t links = 0;
     SIM_ROLLED
     for (int32_t link = 0; link < LAB_LINKS; link++)
@@ -83,11 +83,11 @@ HL_FN uint32_t lab_add_shortcut(LabDraft *d, uint32_t colours) {
     return 1u << colour;
 }
 
-HL_FN int32_t lab_chain_colour(const LabDraft *d, int32_t i) { return d->chain >> 3 * i & 7; }
+HL_FN int32_t lab_chain_colour(const LabGenerator *d, int32_t i) { return d->chain >> 3 * i & 7; }
 
 // A room that wastes the chain's key number `wasted`, and lures with a later one. False if it finds
 // no place.
-HL_FN bool lab_add_trap(LabDraft *d, uint32_t parents, int32_t wasted) {
+HL_FN bool lab_add_trap(LabGenerator *d, uint32_t parents, int32_t wasted) {
     if (!lab_best_links(d, parents)) return false;
     int32_t lure = wasted + 1 + hl_rng_below(d->rng, d->length - 1 - wasted);
     uint32_t room = lab_add_room(d, parents, lab_chain_colour(d, wasted));
@@ -96,14 +96,14 @@ HL_FN bool lab_add_trap(LabDraft *d, uint32_t parents, int32_t wasted) {
 }
 
 // A trap competes with a door that the way leads on from, and adjoins a room older than that door.
-HL_FN void lab_add_chain(LabDraft *d) {
+HL_FN void lab_add_chain(LabGenerator *d) {
     uint32_t way = d->rooms, latest = way, older = 0, trap_parents = 0;
     int32_t doorless_tenths = d->length == 1 ? 8 : d->length == 2 ? 5 : 0, wasted = 0;
     bool trapped = false;
     SIM_ROLLED
     for (int32_t i = 0; i < d->length; i++) {
         if (hl_rng_below(d->rng, 10) < doorless_tenths && lab_best_links(d, latest)) {
-            way |= latest = lab_add_room(d, latest, LAB_SEGMENT);
+            way |= latest = lab_add_room(d, latest, LAB_PASSAGE);
             doorless_tenths = 0;
         }
         bool onward = lab_coin(d) && lab_best_links(d, latest);
@@ -121,7 +121,7 @@ HL_FN void lab_add_chain(LabDraft *d) {
     if (!trapped) lab_add_trap(d, trap_parents, wasted);
 }
 
-HL_FN void lab_draft(LabDraft *d) {
+HL_FN void lab_draft(LabGenerator *d) {
     const uint32_t colours = (1u << LAB_COLOURS) - 1;
     uint32_t spare = colours;
     d->length = 1 + hl_rng_below(d->rng, 3);
@@ -149,10 +149,10 @@ HL_FN void lab_lay_floor(Lab *s, LabCell cell) {
 
 // `s` has no floor yet.
 SIM_APART void lab_build_puzzle(Lab *s, HlRng *rng) {
-    LabDraft draft;
+    LabGenerator draft;
     do {
         int32_t start = hl_rng_below(rng, LAB_ROOMS);
-        LabDraft blank = {s, rng, start, 0, 0, 0, 1u << start, 0, 0, false};
+        LabGenerator blank = {s, rng, start, 0, 0, 0, 1u << start, 0, 0, false};
         draft = blank;
         SIM_ROLLED
         for (int32_t link = 0; link < LAB_LINKS; link++) s->links[link] = LAB_UNLINKED;

@@ -34,7 +34,7 @@ HL_FN void lab_cast_columns(LabCamera camera, int32_t left, LabScratch *t, HlTea
     }
 }
 
-// Whole rows of the tile are drawn, even past the picture's edge, so that loops have no remainder.
+// Whole rows of the tile are drawn, even past the image's edge, so that loops have no remainder.
 HL_FN void lab_paint_row(int32_t level, const Lab *s, LabCamera camera, float slope,
                          uint32_t *__restrict__ row, const LabScratch *t, HlTeam team) {
     uint32_t air = lab_air_colour(slope);
@@ -74,7 +74,7 @@ HL_FN float lab_nearest_wall(const LabScratch *t) {
     return 0.999f * (first < last ? first : last);
 }
 
-// The pixels of the tile whose centres lie in a rectangle of the picture.
+// The pixels of the tile whose centres lie in a rectangle of the image.
 HL_FN HlWindow lab_window(HlWindow tile, float left, float top, float right, float bottom) {
     HlCanvas bounds = {0, tile.width, tile.height, hl_alone()};
     return hl_canvas_window(&bounds, left - (float)tile.left, top - (float)tile.top,

@@ -13,7 +13,7 @@ enum {
 // It looks level, and 45 degrees to either side. Pixels are square.
 typedef struct {
     float x, y, fx, fy;            // its place and direction
-    float half_width, half_height; // of the picture; the first is also the focal length
+    float half_width, half_height; // of the image; half_width is also the focal length
 } LabCamera;
 
 // A piece on the screen, in pixels.
@@ -89,7 +89,7 @@ HL_FN void lab_compose(int32_t level, const Lab *s, LabCamera camera, LabScene *
         scene->depths[i] = depth;
     }
     hl_sync(team);
-    // Each finds its own place by counting those behind it. The first also counts them all.
+    // Each piece finds its place in the order by counting those behind it. Piece 0 counts them all.
     HL_EACH (team, i, LAB_PIECES) {
         float depth = scene->depths[i];
         if (depth == 0.0f && i > 0) continue;

@@ -10,7 +10,7 @@ enum { LAB_RED, LAB_GREEN, LAB_BLUE, LAB_BLACK, LAB_WHITE, LAB_COLOURS };
 // A key is its colour.
 enum { LAB_GOAL = LAB_COLOURS, LAB_APPLE, LAB_LEMON, LAB_NOTHING };
 // What joins two rooms. A door is its colour.
-enum { LAB_SEGMENT = LAB_COLOURS, LAB_UNLINKED };
+enum { LAB_PASSAGE = LAB_COLOURS, LAB_UNLINKED };
 
 enum {
     LAB_ACTIONS = 9,

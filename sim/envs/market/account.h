@@ -8,7 +8,8 @@
 // An action is 4 x its side + n, and trades 1 / (n + 1) of the cash or of the holdings.
 typedef enum { SIDE_BUY, SIDE_SELL, SIDE_HOLD } Side;
 
-// Of net worth. Without it, halving the holdings again and again would count as trading for ever.
+// The smallest order, as a fraction of net worth. Without it, halving the holdings again and again
+// would count as trading for ever.
 #define SMALLEST_ORDER 1e-6
 
 HL_FN double account_worth(Account account, double price) {

@@ -1,3 +1,4 @@
+// Computes a backtest's figures from the ledger, and writes its trades as CSV.
 #include "sim/envs/market/backtest.h"
 
 #include <stdlib.h>

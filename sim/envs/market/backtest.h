@@ -16,14 +16,14 @@ typedef struct {
 
 // It starts as zeros.
 typedef struct {
-    const Bar *bars;     // the task's: the one that was seen first, and then one for each step
+    const Bar *bars;     // in the EnvConfig: the first bar observed, then one for each step
     LedgerEntry *ledger; // of the same bars
     int32_t steps, unplayed;
     double initial_balance, bars_per_year;
     Performance agent, holder;
 } Backtest;
 
-// Once a task that keeps a ledger has played an episode of so many steps on this queue.
+// Call it after an environment with keeps_ledger has played an episode of `steps` on this queue.
 bool backtest_open(Backtest *backtest, const EnvConfig *env_config, Queue *queue, int32_t steps,
                    Error *error);
 void backtest_close(Backtest *backtest);

@@ -1,5 +1,5 @@
-// The market's picture. Above are the latest bars and their trades. Below is net worth over the
-// whole episode, beside that of buying and holding. Trades and net worth come from the ledger.
+// Renders the market. Above are the latest bars and their trades. Below is net worth over the whole
+// episode, beside that of buying and holding. Trades and net worth come from the ledger.
 #ifndef SIM_ENVS_MARKET_CHART_H
 #define SIM_ENVS_MARKET_CHART_H
 
@@ -48,7 +48,7 @@ HL_FN int32_t chart_glyph(char c) {
     return 0;
 }
 
-// These three give the x that follows what they wrote.
+// chart_letter, chart_text and chart_number return the x that follows what they wrote.
 HL_FN int32_t chart_letter(const HlCanvas *canvas, int32_t x, int32_t y, char c, HlColor ink) {
     int32_t glyph = chart_glyph(c);
     HL_EACH (canvas->team, i, x + 6 <= canvas->width ? 60 : 0)

@@ -1,4 +1,4 @@
-// Whatever runs through the whole history is a scan in three launches: each stretch of bars by
+// A feature that depends on the whole history is a scan in three launches: each stretch of bars by
 // itself, then one pass over the stretches, then each stretch again from what precedes it.
 #include "sim/envs/market/features.h"
 
@@ -11,7 +11,7 @@ typedef struct {
     float low[FEATURES], high[FEATURES];
 } Extremes;
 
-// First of a stretch's own bars, and then of all bars before it.
+// Totals of a stretch's own bars at first, and after the carry of all bars before it.
 typedef struct {
     RunningTotals totals;
     Extremes extremes;
@@ -46,13 +46,13 @@ HL_FN void market_carry_totals(const FeatureArgs *a, int64_t only) {
 }
 ITEM_KERNEL(market_carry_totals, FeatureArgs)
 
-// The averages need no carrying, since they forget.
+// The moving averages are not carried between stretches: they start AVERAGES_MEMORY bars early.
 HL_FN void market_follow(const FeatureArgs *a, int64_t stretch) {
-    int64_t begin = stretch * STRETCH, origin = MAX(begin - AVERAGES_MEMORY, 0);
+    int64_t begin = stretch * STRETCH, warm_start = MAX(begin - AVERAGES_MEMORY, 0);
     RunningTotals totals = a->stretches[stretch].totals;
     RunningAverages averages = {0, 0, {0, 0}, {0, 0}, 0, 0, 0, {0, 0, 0}, 0, {0, 0}, 0};
-    for (int64_t i = origin; i < stretch_end(a, stretch); i++) {
-        averages_advance(&averages, a->bars + i, i - origin);
+    for (int64_t i = warm_start; i < stretch_end(a, stretch); i++) {
+        averages_advance(&averages, a->bars + i, i - warm_start);
         if (i < begin) continue;
         totals_add(&totals, totals_of_bar(a->bars + i, i));
         averages_write(&averages, a->rows + i);

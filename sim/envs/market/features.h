@@ -7,7 +7,7 @@
 #include "sim/envs/market/row.h"
 
 #if !HL_GPU
-// Of the rows, and of what the kernels keep after them.
+// The bytes of the rows, and of the kernels' working memory after them.
 size_t market_features_bytes(int64_t bars);
 // Both arrays are on the device. Rows before MARKET_WARM_UP are left incomplete.
 void market_features_compute(Queue *queue, const Bar *bars, int64_t count, MarketRow *rows);

@@ -1,3 +1,4 @@
+// Reads a price file or a run's copy of one, or generates a synthetic series.
 #include "sim/envs/market/history.h"
 
 #include <stdlib.h>

@@ -15,7 +15,7 @@
 #define HL_STATISTICS "return", "trades"
 #define SIM_OBSERVERS 32
 
-// An episode ends once net worth is below this share of the first.
+// An episode ends once net worth is below this fraction of the initial balance.
 #define RUIN 0.1
 
 typedef MarketOptions Options;
@@ -84,13 +84,14 @@ HL_FN HlStep step(const Options *o, State *s, const HlAction *action, HlRng *rng
     Trade trade = account_trade(&s->account, action->choice, bar->open, slip, o->commission);
     s->worth = account_worth(s->account, bar->close);
     s->trades += trade.units != 0;
-    s->acquired = market_narrow(trade.units * bar->close / s->worth);
-    s->paid = market_narrow((cash - s->account.cash) / s->worth);
+    s->acquired = market_to_float(trade.units * bar->close / s->worth);
+    s->paid = market_to_float((cash - s->account.cash) / s->worth);
     if (o->ledger && s->episodes == 1) {
         LedgerEntry entry = {trade, s->account, s->worth};
         o->ledger[s->bar - s->start] = entry;
     }
-    result.reward = market_narrow(trader_reward(o, s, market_narrow((s->worth - before) / before)));
+    result.reward =
+        market_to_float(trader_reward(o, s, market_to_float((s->worth - before) / before)));
     result.terminated = s->worth < RUIN * o->initial_balance;
     result.truncated = s->bar == o->span.last;
     return result;
@@ -121,9 +122,9 @@ typedef struct __attribute__((aligned(16), may_alias)) {
 } FourFloats;
 
 // The row is copied 16 bytes at a time, and the position takes the place of its mass term.
-HL_FN void observe_shared(const Options *o, const State *s, float *observation, HlTeam team) {
+HL_FN void observe_on_team(const Options *o, const State *s, float *observation, HlTeam team) {
     const MarketRow *row = &o->rows[s->bar];
-    float cash = hl_clamp(market_narrow(s->account.cash / s->worth), 0.0f, 1.0f);
+    float cash = hl_clamp(market_to_float(s->account.cash / s->worth), 0.0f, 1.0f);
     HL_EACH (team, i, OBSERVED_FORECAST / 4) {
         FourFloats four = ((const FourFloats *)row)[i];
         if (i == OBSERVED_POSITION / 4) four.values[OBSERVED_POSITION % 4] = 1.0f - cash;
@@ -138,11 +139,11 @@ HL_FN void observe_shared(const Options *o, const State *s, float *observation, 
 }
 
 HL_FN void observe(const Options *o, const State *s, float *observation) {
-    observe_shared(o, s, observation, hl_alone());
+    observe_on_team(o, s, observation, hl_alone());
 }
 
 HL_FN void statistics(const Options *o, const State *s, float *values) {
-    values[0] = market_narrow(s->worth / o->initial_balance - 1);
+    values[0] = market_to_float(s->worth / o->initial_balance - 1);
     values[1] = (float)s->trades;
 }
 
@@ -166,8 +167,8 @@ static void info(const Options *o, const State *s, const HlInfo *out) {
 HL_FN void market_observers(const EnvBatch *batch, int64_t env, HlTeam team) {
     EnvBatch own;
     if (batch_slot(batch, env, SLOT_PLAYING, &own))
-        observe_shared((const Options *)batch->options,
-                       &((const EnvInstance *)batch->instances)[env].state,
-                       obs_row(&batch->obs, batch->observations, env), team);
+        observe_on_team((const Options *)batch->options,
+                        &((const EnvInstance *)batch->instances)[env].state,
+                        obs_row(&batch->obs, batch->observations, env), team);
 }
 TEAM_KERNEL(market_observers, EnvBatch, SIM_OBSERVERS)

@@ -64,8 +64,8 @@ typedef struct __attribute__((aligned(16))) {
     float unused;
 } MarketRow;
 
-// The difference of any two results is finite, whatever a file held.
-HL_FN float market_narrow(double x) {
+// Converts to a clamped float, with NaN as 0, so that the difference of any two results is finite.
+HL_FN float market_to_float(double x) {
     const double limit = 1e37;
     return x == x ? (float)(x < -limit ? -limit : x > limit ? limit : x) : 0.0f;
 }
@@ -75,12 +75,12 @@ HL_FN double market_ratio(double x, double divisor, double neutral) {
     return divisor > 0 ? x / divisor : neutral;
 }
 
-// ln(now / before), or 0 if either is. Near 1 it is 2 atanh((now - before) / (now + before)), since
-// a float would lose most digits of a small change.
+// ln(now / before), or 0 if either is 0. Near 1 it is 2 atanh((now - before) / (now + before)),
+// since a float would lose most digits of a small change.
 HL_FN double market_log_change(double now, double before) {
     if (!(now > 0 && before > 0)) return 0;
     double s = (now - before) / (now + before), s2 = s * s;
-    if (s2 > 0.01) return hl_log(hl_clamp(market_narrow(now / before), 1e-37f, 1e37f));
+    if (s2 > 0.01) return hl_log(hl_clamp(market_to_float(now / before), 1e-37f, 1e37f));
     return s * (2 + s2 * (2.0 / 3 + s2 * (2.0 / 5 + s2 * (2.0 / 7 + s2 * (2.0 / 9)))));
 }
 

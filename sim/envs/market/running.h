@@ -46,14 +46,14 @@ HL_FN void totals_add(RunningTotals *totals, RunningTotals more) {
 }
 
 // The totals are of bars 0 to `index`, which is at least 2. The AR(1) model is their least-squares
-// fit. A gradient beyond 1 would make forecasts overflow.
+// fit. A slope beyond 1 would make forecasts overflow.
 HL_FN void totals_write(const RunningTotals *t, const Bar *b, int64_t index, MarketRow *row) {
-    row->features[FEATURE_ACCUMULATION] = market_narrow(t->accumulation);
-    row->features[FEATURE_ON_BALANCE] = market_narrow(t->on_balance);
-    row->features[FEATURE_PRICE_TREND] = market_narrow(t->price_trend);
-    row->features[FEATURE_NEGATIVE_VOLUME] = market_narrow(1000 * t->quiet_growth);
+    row->features[FEATURE_ACCUMULATION] = market_to_float(t->accumulation);
+    row->features[FEATURE_ON_BALANCE] = market_to_float(t->on_balance);
+    row->features[FEATURE_PRICE_TREND] = market_to_float(t->price_trend);
+    row->features[FEATURE_NEGATIVE_VOLUME] = market_to_float(1000 * t->quiet_growth);
     double slope = market_ratio(t->cross, t->earlier, 0);
-    row->slope = hl_clamp(market_narrow(slope), -1.0f, 1.0f);
+    row->slope = hl_clamp(market_to_float(slope), -1.0f, 1.0f);
     row->latest = (float)market_log_change(b->close, b[-1].close);
     row->scatter = (float)sqrt(MAX(t->later - slope * t->cross, 0.0) / (double)(index - 1));
 }
@@ -68,7 +68,7 @@ typedef struct {
     double force;
 } RunningAverages;
 
-// What the slowest of them knew of a bar has faded below 1e-15 after so many more.
+// After this many bars, a bar's weight in the slowest average is below 1e-15.
 enum { AVERAGES_MEMORY = 512 };
 
 // An average starts as its first input, at age 0.
@@ -97,12 +97,12 @@ HL_FN void averages_advance(RunningAverages *a, const Bar *b, int64_t age) {
 
 HL_FN void averages_write(const RunningAverages *a, MarketRow *row) {
     float *out = row->features;
-    out[FEATURE_RSI] = market_narrow(100 * market_ratio(a->gain, a->gain + a->loss, 0.5));
-    out[FEATURE_TRUE_STRENGTH] = market_narrow(100 * market_ratio(a->change[1], a->size[1], 0));
-    out[FEATURE_MACD] = market_narrow(a->fast - a->slow - a->signal);
-    out[FEATURE_TRIX] = market_narrow(100 * a->trix);
-    out[FEATURE_FORCE] = market_narrow(a->force);
-    row->mass_term = market_narrow(market_ratio(a->range[0], a->range[1], 1));
+    out[FEATURE_RSI] = market_to_float(100 * market_ratio(a->gain, a->gain + a->loss, 0.5));
+    out[FEATURE_TRUE_STRENGTH] = market_to_float(100 * market_ratio(a->change[1], a->size[1], 0));
+    out[FEATURE_MACD] = market_to_float(a->fast - a->slow - a->signal);
+    out[FEATURE_TRIX] = market_to_float(100 * a->trix);
+    out[FEATURE_FORCE] = market_to_float(a->force);
+    row->mass_term = market_to_float(market_ratio(a->range[0], a->range[1], 1));
 }
 
 #endif

@@ -47,7 +47,7 @@ typedef struct {
     float quantile; // of the normal distribution, for confidence_interval
     MarketSpan span;
     int32_t starts; // how many of the span's first bars an episode may start at
-    // On the device, except in the task's own copy, which has only the first.
+    // On the device. The EnvConfig's own copy has only `history`, on the host.
     const Bar *history;
     const MarketRow *rows;
     LedgerEntry *ledger; // [bars of the span], or NULL. Only a batch of one has it.

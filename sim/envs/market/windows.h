@@ -22,7 +22,7 @@ HL_FN void window_changes(const Bar *b, float *out) {
     out[FEATURE_CLOSE] = (float)change;
     out[FEATURE_VOLUME] = (float)market_log_change(b->volume, b[-1].volume);
     out[FEATURE_QUOTE_VOLUME] = (float)market_log_change(b->quote_volume, b[-1].quote_volume);
-    out[FEATURE_RETURN] = market_narrow(100 * (b->close / b[-1].close - 1));
+    out[FEATURE_RETURN] = market_to_float(100 * (b->close / b[-1].close - 1));
     out[FEATURE_LOG_RETURN] = (float)(100 * change);
 }
 
@@ -40,9 +40,9 @@ HL_FN void window_volumes(const Bar *b, float *out) {
         volume += p->volume;
         ease += market_ratio(move * (p->high - p->low), 2 * p->volume, 0);
     }
-    out[FEATURE_MONEY_FLOW] = market_narrow(100 * market_ratio(rising, rising + falling, 0.5));
-    out[FEATURE_CHAIKIN] = market_narrow(market_ratio(flow, volume, 0));
-    out[FEATURE_EASE] = market_narrow(1e8 * ease / 20);
+    out[FEATURE_MONEY_FLOW] = market_to_float(100 * market_ratio(rising, rising + falling, 0.5));
+    out[FEATURE_CHAIKIN] = market_to_float(market_ratio(flow, volume, 0));
+    out[FEATURE_EASE] = market_to_float(1e8 * ease / 20);
 }
 
 // The ultimate oscillator 7/14/28, and the vortex 14.
@@ -61,10 +61,10 @@ HL_FN void window_ranges(const Bar *b, float *out) {
     }
     up = market_ratio(up, vortex_range, 1);
     down = market_ratio(down, vortex_range, 1);
-    out[FEATURE_ULTIMATE] = market_narrow(100 * ultimate / 7);
-    out[FEATURE_VORTEX_PLUS] = market_narrow(up);
-    out[FEATURE_VORTEX_MINUS] = market_narrow(down);
-    out[FEATURE_VORTEX_GAP] = market_narrow(fabs(up - down));
+    out[FEATURE_ULTIMATE] = market_to_float(100 * ultimate / 7);
+    out[FEATURE_VORTEX_PLUS] = market_to_float(up);
+    out[FEATURE_VORTEX_MINUS] = market_to_float(down);
+    out[FEATURE_VORTEX_GAP] = market_to_float(fabs(up - down));
 }
 
 HL_FN double mean_midpoint(const Bar *b, int32_t bars) {
@@ -81,15 +81,15 @@ HL_FN double mean_change(const Bar *b, int32_t over, int32_t bars) {
 
 // The awesome oscillator 5/34, KST, CCI 20 and Aroon 25.
 HL_FN void window_momentum(const Bar *b, float *out) {
-    out[FEATURE_AWESOME] = market_narrow(mean_midpoint(b, 5) - mean_midpoint(b, 34));
+    out[FEATURE_AWESOME] = market_to_float(mean_midpoint(b, 5) - mean_midpoint(b, 34));
     out[FEATURE_KST] =
-        market_narrow(100 * (mean_change(b, 10, 10) + 2 * mean_change(b, 15, 10) +
-                             3 * mean_change(b, 20, 10) + 4 * mean_change(b, 30, 15)));
+        market_to_float(100 * (mean_change(b, 10, 10) + 2 * mean_change(b, 15, 10) +
+                               3 * mean_change(b, 20, 10) + 4 * mean_change(b, 30, 15)));
     double price = typical_price(b), mean = 0, deviation = 0;
     for (const Bar *p = b; p > b - 20; p--) mean += typical_price(p) - price;
     mean /= 20;
     for (const Bar *p = b; p > b - 20; p--) deviation += fabs(typical_price(p) - price - mean);
-    out[FEATURE_CCI] = market_narrow(market_ratio(-mean, 0.015 * deviation / 20, 0));
+    out[FEATURE_CCI] = market_to_float(market_ratio(-mean, 0.015 * deviation / 20, 0));
 
     // Of equal extremes, the oldest counts.
     const Bar *oldest = b - 25, *highest = oldest, *lowest = oldest;
@@ -114,12 +114,12 @@ HL_FN void window_bands(const Bar *b, float *out) {
     }
     mean /= 20;
     double width = 2 * sqrt(MAX(squares / 20 - mean * mean, 0.0));
-    out[FEATURE_BOLLINGER_UPPER] = market_narrow(close + mean + width);
-    out[FEATURE_BOLLINGER_LOWER] = market_narrow(close + mean - width);
-    out[FEATURE_BOLLINGER_MIDDLE] = market_narrow(close + mean);
+    out[FEATURE_BOLLINGER_UPPER] = market_to_float(close + mean + width);
+    out[FEATURE_BOLLINGER_LOWER] = market_to_float(close + mean - width);
+    out[FEATURE_BOLLINGER_MIDDLE] = market_to_float(close + mean);
     out[FEATURE_ABOVE_BOLLINGER] = mean + width < 0;
     out[FEATURE_BELOW_BOLLINGER] = mean - width > 0;
-    out[FEATURE_DETRENDED] = market_narrow(b[-11].close - close - mean);
+    out[FEATURE_DETRENDED] = market_to_float(b[-11].close - close - mean);
     out[FEATURE_DONCHIAN_TOP] = most == 0;
     out[FEATURE_DONCHIAN_BOTTOM] = least == 0;
 
@@ -136,9 +136,9 @@ HL_FN void window_signals(MarketRow *row) {
     double kst = row->features[FEATURE_KST], gap = 0, mass = 0;
     for (const MarketRow *p = row; p > row - 9; p--) gap += kst - p->features[FEATURE_KST];
     for (const MarketRow *p = row; p > row - 25; p--) mass += p->mass_term;
-    row->features[FEATURE_KST_SIGNAL] = market_narrow(kst - gap / 9);
-    row->features[FEATURE_KST_GAP] = market_narrow(gap / 9);
-    row->features[FEATURE_MASS] = market_narrow(mass);
+    row->features[FEATURE_KST_SIGNAL] = market_to_float(kst - gap / 9);
+    row->features[FEATURE_KST_GAP] = market_to_float(gap / 9);
+    row->features[FEATURE_MASS] = market_to_float(mass);
 }
 
 #endif

@@ -1,4 +1,4 @@
-// Comes after a user's source, and gives its functions the one form that main.c calls.
+// Included after a user's source. It gives its functions the uniform signatures that main.c calls.
 
 typedef Options HlCheckedOptions;
 typedef State HlCheckedState;

@@ -1,7 +1,7 @@
-// What the two halves of the checked program share: the user's source with adapter.h, and main.c.
-// They are compiled apart, so that the user's names meet none of the C library's.
-#ifndef SIM_USER_CHECKED_INTERFACE_H
-#define SIM_USER_CHECKED_INTERFACE_H
+// The interface between the checked program's halves: the user's source with adapter.h, and main.c.
+// They are compiled separately, so that the user's names cannot clash with the C library's.
+#ifndef SIM_JIT_CHECKED_INTERFACE_H
+#define SIM_JIT_CHECKED_INTERFACE_H
 
 #include "hotloop/env.h"
 
@@ -30,7 +30,7 @@ typedef struct {
     void (*mask)(const void *options, const void *state, uint8_t *legal);
     void (*statistics)(const void *options, const void *state, float *values);
     void (*draw)(const void *options, const void *state, const HlCanvas *);
-    // Calls those of info, HL_LIVES and score that there are.
+    // Calls whichever of info, HL_LIVES and score are defined.
     void (*inspect)(const void *options, const void *state, const HlInfo *);
 } HlChecked;
 

@@ -18,7 +18,7 @@
 
 enum { MARGIN_BYTES = 16 << 10, MAX_BUFFERS = 64, FILLED_STACK_BYTES = 16 << 10 };
 enum { STACK_BYTES = 128 << 20 }; // unoptimised frames with redzones are many times the usual size
-enum { MAX_PICTURES = 32, MAX_PICTURE_SIDE = 4096 };
+enum { MAX_IMAGES = 32, MAX_IMAGE_SIDE = 4096 };
 enum { ACTION_STREAM, RESET_STREAM, STEP_STREAM };
 
 // Memory that the environment is given, between two margins that it must not touch.
@@ -26,7 +26,7 @@ typedef struct {
     void *data;
     size_t count, item_size;
     const char *name, *suffix;
-    const char *origin; // of the count, in words that go before it
+    const char *origin; // where the count comes from, as words for a message
 } Buffer;
 
 // The sanitizer's hook and the signal handler can reach nothing but globals.
@@ -43,7 +43,7 @@ static struct {
     HlTeam team;
     HlCanvas canvas;
     size_t observation_bytes, mask_bytes;
-    int pictures;
+    int images;
     uint64_t checksum;
     long long steps;
     volatile uint64_t checksums[2]; // after the latest even and odd number of steps
@@ -92,7 +92,7 @@ void __asan_on_error(void) {
 }
 #endif
 
-// An action may be a copy, and is then known by its bits.
+// Catches a read of the wrong member of an action. A copied action is recognised by its bits.
 UNCHECKED void *hl_checked_member(const void *action, bool is_value, const char *place) {
     if (!run.action || is_value == (run.spec->actions.kind == HL_CONTINUOUS)) return (void *)action;
     for (const HlAction *given = run.action; given < run.action + run.spec->actions.count;
@@ -110,7 +110,7 @@ UNCHECKED void *hl_checked_member(const void *action, bool is_value, const char 
     return (void *)action;
 }
 
-// Zeros.
+// Allocates zeroed memory between two poisoned margins.
 static void *allocate(Buffer buffer) {
     size_t bytes = buffer.count * buffer.item_size;
     char *block = aligned_alloc(64, (bytes + 63) / 64 * 64 + 2 * MARGIN_BYTES);
@@ -125,8 +125,9 @@ static void *allocate(Buffer buffer) {
     return buffer.data;
 }
 
-static void *allocate_array(const char *name, size_t count, size_t item_size, const char *origin) {
-    return allocate((Buffer){NULL, count, item_size, name, "", origin});
+static void *allocate_array(const char *name, size_t count, size_t item_size,
+                            const char *count_source) {
+    return allocate((Buffer){NULL, count, item_size, name, "", count_source});
 }
 
 static bool read_options(const char *path) {
@@ -167,13 +168,13 @@ static void allocate_buffers(void) {
     run.team.scratch =
         allocate_array("scratch's bytes", hl_checked.scratch_size, 1, "HL_TEAM_SCRATCH is");
     int32_t width = spec->picture_width, height = spec->picture_height;
-    if (width < 1 || height < 1 || width > MAX_PICTURE_SIDE || height > MAX_PICTURE_SIDE) return;
+    if (width < 1 || height < 1 || width > MAX_IMAGE_SIDE || height > MAX_IMAGE_SIDE) return;
     run.canvas =
         (HlCanvas){allocate_array("pixels", 3 * (size_t)width * (size_t)height, 1, described),
                    width, height, run.team};
 }
 
-// Comes just before a call of the environment, whose frames will lie where this one's array did.
+// Call just before the environment's `function`: fills the stack that its frames will occupy.
 UNCHECKED static void prepare(const char *function) {
     char stack[FILLED_STACK_BYTES];
     run.running = function;
@@ -209,12 +210,12 @@ static void observe(void) {
 }
 
 static void draw(void) {
-    if (!hl_checked.draw || !run.canvas.pixels || run.pictures++ >= MAX_PICTURES) return;
+    if (!hl_checked.draw || !run.canvas.pixels || run.images++ >= MAX_IMAGES) return;
     prepare("draw");
     hl_checked.draw(run.options, run.state, &run.canvas);
 }
 
-// As walk_choose does. False if the mask leaves no action.
+// Samples as stepper_choose does. False if the mask leaves no action.
 static bool choose_action(uint64_t instance, uint64_t step) {
     const HlActionSpace *space = &run.spec->actions;
     HlRng rng = hl_rng(0, ACTION_STREAM, instance, step >> instance % 4 * 2);

@@ -1,4 +1,4 @@
-// Faults planted in machine code are reported, and their correct twins pass.
+// Faults planted in machine code are reported, and their correct variants pass.
 #include "tests/emulator/checks/child.h"
 #include "tests/emulator/checks/probe.h"
 

@@ -1,4 +1,4 @@
-// Planted faults of memory are caught, and their correct twins pass.
+// Planted faults of memory are caught, and their correct variants pass.
 #include "tests/emulator/checks/child.h"
 #include "tests/emulator/checks/probe.h"
 

@@ -135,7 +135,7 @@ TEST(only_a_poll_may_overlap_another_call) {
 
 enum { EXIT, STALL, ERROR };
 
-// Rank 1's third all-reduce, the second from the graph, is the one in trouble.
+// Rank 1's third all-reduce, the second from the graph, is where the fault is injected.
 static void meet_trouble(Test *t, Peer *r) {
     static Job waiting = {.call = wait_for_stream}, aborting = {.call = abort_communicator};
     waiting.r = aborting.r = r;
@@ -158,13 +158,13 @@ static void plant(Test *t, const char *trouble, int variant) {
     peers_run(t, 2, meet_trouble, variant);
 }
 
-TEST(trouble_strikes_one_rank_at_one_all_reduce) {
+TEST(an_injected_fault_hits_one_rank_at_one_all_reduce) {
     CHECK_CAUGHT("ranks ended: 0 9.", plant(t, "exit:1:3", EXIT));
     CHECK_PASSES(plant(t, "stall:1:3", STALL));
     CHECK_PASSES(plant(t, "error:1:3", ERROR));
 }
 
-TEST(bad_trouble_is_named) {
+TEST(a_bad_fault_setting_is_named) {
     const char *values[] = {"exit:1", "hang:1:3", "exit:-1:3", "exit:1:0"};
     for (int i = 0; i < COUNT_OF(values); i++)
         CHECK_CAUGHT(values[i], SET("NCCL_TROUBLE", values[i]), cudaSetDevice(0));

@@ -1,4 +1,4 @@
-// What NCCL's manual forbids is caught, and the correct twins pass.
+// What NCCL's manual forbids is caught, and the correct variants pass.
 #include <stdio.h>
 #include <unistd.h>
 

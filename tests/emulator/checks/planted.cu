@@ -1,5 +1,5 @@
 // Kernels with a planted fault. Unless a comment says otherwise, n = 1 plants it and n = 0 gives
-// the correct twin.
+// the correct variant.
 #include "tests/emulator/checks/probe.h"
 
 #define ALL 0xffffffffu

@@ -24,7 +24,7 @@ TEST(arguments_are_frozen_at_launch) {
     CHECK(fetch(t, probe.out) == 111);
 }
 
-// Returns the counter if it becomes 12 within a minute.
+// Returns the counter if it reaches 12 within a minute.
 static void *await_twelve(void *counter) {
     for (int i = 0; i < 60000; i++, usleep(1000))
         if (__atomic_load_n((int32_t *)counter, __ATOMIC_ACQUIRE) == 12) return counter;

@@ -1,4 +1,4 @@
-// Planted faults of synchronisation are caught, and their correct twins pass.
+// Planted faults of synchronisation are caught, and their correct variants pass.
 #include "tests/emulator/checks/child.h"
 #include "tests/emulator/checks/probe.h"
 
@@ -16,7 +16,7 @@ static int count_wrong(const int32_t *numbers) {
     return wrong;
 }
 
-// The twin runs first, so shared memory that kept its contents would hide the race.
+// The correct variant runs first, so shared memory that kept its contents would hide the race.
 static void check_race(Test *t, ProbeKernel *kernel) {
     CHECK(count_wrong(run(t, kernel, false)) == 0);
     CHECK(count_wrong(run(t, kernel, true)) > 0);

@@ -214,12 +214,13 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
     if (m < 0 || n < 0 || k < 0) return invalid("a negative size");
     if (!alpha || !beta) return invalid("alpha or beta is null");
     // The manual's table of types has no other rows for these.
-    bool narrow = Atype == CUDA_R_16BF;
-    if (Btype != Atype || (narrow ? bf16 : Ctype != CUDA_R_32F)) return CUBLAS_STATUS_NOT_SUPPORTED;
-    if (narrow && settings().architecture.capability < 80) return CUBLAS_STATUS_ARCH_MISMATCH;
+    bool bf16_inputs = Atype == CUDA_R_16BF;
+    if (Btype != Atype || (bf16_inputs ? bf16 : Ctype != CUDA_R_32F))
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    if (bf16_inputs && settings().architecture.capability < 80) return CUBLAS_STATUS_ARCH_MISMATCH;
 
-    Gemm gemm = {{A, m, k, lda, transa != CUBLAS_OP_N, narrow},
-                 {B, k, n, ldb, transb != CUBLAS_OP_N, narrow},
+    Gemm gemm = {{A, m, k, lda, transa != CUBLAS_OP_N, bf16_inputs},
+                 {B, k, n, ldb, transb != CUBLAS_OP_N, bf16_inputs},
                  {C, m, n, ldc, false, Ctype == CUDA_R_16BF},
                  *(const float *)alpha,
                  *(const float *)beta,

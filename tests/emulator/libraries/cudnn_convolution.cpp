@@ -30,14 +30,14 @@ multiply_tap(bool forward, bool to_x, float *x, float *w, float *y, int64_t chan
              int64_t outputs, int64_t filter) {
     for (int64_t k = 0; k < outputs; k++, w += filter) {
         float sum = 0, *to = to_x ? x : w;
-        const float *from = to_x ? w : x, slope = y[k];
+        const float *from = to_x ? w : x, grad = y[k];
         if (forward) {
 #pragma omp simd reduction(+ : sum) simdlen(8)
             for (int64_t c = 0; c < channels; c++) sum += x[c] * w[c];
             y[k] += sum;
         } else {
 #pragma omp simd simdlen(8)
-            for (int64_t c = 0; c < channels; c++) to[c] += slope * from[c];
+            for (int64_t c = 0; c < channels; c++) to[c] += grad * from[c];
         }
     }
 }

@@ -113,7 +113,7 @@ ncclResult_t ncclCommInitRank(ncclComm_t *comm, int nranks, ncclUniqueId commId,
     return ncclSuccess;
 }
 
-// This takes no turn, so a watchdog may poll while another thread queues collectives.
+// This takes no Turn, so a watchdog may poll while another thread queues collectives.
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *asyncError) {
     if (!comm || !asyncError) return nccl_refuse(ncclInvalidArgument, "%s of null", __func__);
     Lock lock(registry().mutex);

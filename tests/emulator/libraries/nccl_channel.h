@@ -11,7 +11,7 @@ namespace emulator {
 
 constexpr size_t CHUNK_BYTES = 256 << 10;
 
-// What one rank shows the others in one exchange.
+// What one rank sends to the others in one exchange.
 struct Message {
     char subject[256];
     alignas(64) uint8_t data[CHUNK_BYTES];
@@ -28,8 +28,8 @@ class Channel {
     ncclResult_t join(const ncclUniqueId &id, int gpu);
     void leave();
 
-    // Shows the others `subject` and up to CHUNK_BYTES, and waits for theirs. False if this rank
-    // is interrupted first; nothing that becomes of another rank ends the wait.
+    // Sends `subject` and up to CHUNK_BYTES to the other ranks, and waits for theirs. False if this
+    // rank is interrupted first; another rank's failure does not end the wait.
     bool exchange(const char *subject, const void *data, size_t bytes);
     // From the last exchange.
     const Message &received(int sender) const;
@@ -37,7 +37,7 @@ class Channel {
     // Waits for every rank to call it, whatever they are exchanging meanwhile.
     void connect();
 
-    // For any thread. It lasts.
+    // Any thread may call it. The interruption is permanent.
     void interrupt();
     bool interrupted() const { return stop; }
     void await_interruption();

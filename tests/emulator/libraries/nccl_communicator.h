@@ -27,7 +27,7 @@ namespace emulator {
 __attribute__((format(printf, 2, 3))) ncclResult_t nccl_refuse(ncclResult_t result,
                                                                const char *format, ...);
 
-// A thread's turn with a communicator, which must be live and in no other thread's hands.
+// Exclusive use of a communicator, which must be live and not in use by another thread.
 using Turn = std::shared_ptr<void>;
 Turn nccl_take_turn(const char *function, ncclComm_t comm);
 

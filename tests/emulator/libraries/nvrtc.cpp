@@ -1,5 +1,5 @@
-// The real NVRTC judges a program. If it passes, g++ compiles the same text through the shim, and
-// that takes the place of its machine code.
+// The real NVRTC compiles a program first. If it passes, g++ compiles the same text through the
+// shim, and that takes the place of its machine code.
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Plain C as people write it: standard and local headers, no HL_FN, no picture, and names that
+// Plain C as people write it: standard and local headers, no HL_FN, no image, and names that
 // hotloop, CUDA or C++ also have. Each step pays the next number of a table, and odd instances end
 // early.
 #include <assert.h>

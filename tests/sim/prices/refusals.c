@@ -1,4 +1,4 @@
-// A refusal names the place, the cause and the remedy.
+// A refusal names the place and the cause, and gives a hint.
 #include <unistd.h>
 
 #include "tests/sim/prices/support.h"

@@ -1,3 +1,4 @@
+// The coach's kernels: Adam's step size, gating, Elo ratings and the report.
 #include "train/alphazero/kernels/coach.h"
 
 #include "kernels/nn/conv/batch_norm.h"
@@ -22,23 +23,23 @@ HL_FN void coach_decide(const Coach *c, int64_t index, HlTeam team) {
     const Adam *adam = &c->adam;
     double squares = 0;
     HL_EACH (team, chunk, c->size / GRADIENT_CHUNK + 1) squares += c->squares[chunk];
-    const bool sound = hl_is_finite((float)sqrt(team_sum(team, squares)));
-    HL_EACH (team, i, sound ? c->size - adam->size : 0) {
+    const bool finite = hl_is_finite((float)sqrt(team_sum(team, squares)));
+    HL_EACH (team, i, finite ? c->size - adam->size : 0) {
         const float latest = adam->gradient[adam->size + i] / (float)rank_count(c->rank);
         float *running = adam->parameters + adam->size + i;
         *running = flush_tiny(fmaf(NORM_MOMENTUM, latest - *running, *running));
     }
     if (team.lane != 0) return;
-    if (!sound) atomic_raise(c->fault, GAME_DIVERGED);
+    if (!finite) atomic_raise(c->fault, GAME_DIVERGED);
     for (int32_t i = 0; i < ALPHAZERO_TERMS; i++)
         c->round[index].terms[i] += adam->gradient[c->size + i];
     c->round->updates++;
     *adam->step = adam_decide(++c->counters->updates, coach_learning_rate(c), 0, 1.0f);
-    adam->step->apply = sound;
+    adam->step->apply = finite;
 }
 TEAM_KERNEL(coach_decide, Coach, COACH_LANES)
 
-// Draws do not count, and nothing but draws is a rejection.
+// Draws do not count. If all games are drawn, the new weights are rejected.
 HL_FN void coach_gate(const Coach *c, int64_t index) {
     const float *outcomes = c->outcomes + MATCH_GATE * MATCH_OUTCOMES;
     const float decided = outcomes[MATCH_WINS] + outcomes[MATCH_LOSSES];
@@ -50,12 +51,12 @@ HL_FN float count_games(const float *outcomes) {
     return outcomes[MATCH_WINS] + outcomes[MATCH_DRAWS] + outcomes[MATCH_LOSSES];
 }
 
-// The points that were made, less those that this rating would expect. Each match counts one more
-// draw, so that a clean sweep has a finite rating.
-HL_FN double rating_surplus(const Coach *c, int32_t rivals, double rating) {
+// The points scored, less those that this rating predicts. Each match counts one extra draw, so
+// that winning every game gives a finite rating.
+HL_FN double rating_surplus(const Coach *c, int32_t past_count, double rating) {
     double surplus = 0;
-    for (int32_t i = 0; i < rivals; i++) {
-        const float *outcomes = c->outcomes + (MATCH_RIVALS + i) * MATCH_OUTCOMES;
+    for (int32_t i = 0; i < past_count; i++) {
+        const float *outcomes = c->outcomes + (MATCH_PAST + i) * MATCH_OUTCOMES;
         const float odds = hl_exp((float)((c->standing->ratings[i] - rating) * 2.302585093 / 400));
         surplus += outcomes[MATCH_WINS] + 0.5 * (outcomes[MATCH_DRAWS] + 1) -
                    (count_games(outcomes) + 1) / (1.0 + odds);
@@ -63,19 +64,20 @@ HL_FN double rating_surplus(const Coach *c, int32_t rivals, double rating) {
     return surplus;
 }
 
-// The likeliest Elo rating, given the rivals'.
+// The maximum-likelihood Elo rating, given those of past networks.
 HL_FN void coach_rate(const Coach *c, int64_t index) {
     const float *outcomes = c->outcomes + MATCH_OPPONENT * MATCH_OUTCOMES;
     c->standing[index].score =
         (double)(outcomes[MATCH_WINS] - outcomes[MATCH_LOSSES]) / count_games(outcomes);
-    if (!c->rivals) return;
+    if (!c->past_count) return;
     const int64_t number = c->counters->iterations / c->interval;
-    double rating = c->standing->ratings[(number - 1) % c->rivals];
+    double rating = c->standing->ratings[(number - 1) % c->past_count];
     for (int32_t halving = 0; halving < 26; halving++) {
         const double stride = 8192.0 / (1 << halving);
-        rating += rating_surplus(c, (int32_t)MIN(number, c->rivals), rating) > 0 ? stride : -stride;
+        rating +=
+            rating_surplus(c, (int32_t)MIN(number, c->past_count), rating) > 0 ? stride : -stride;
     }
-    c->round->elo = c->standing->ratings[number % c->rivals] = rint(rating * 100) / 100 + 0.0;
+    c->round->elo = c->standing->ratings[number % c->past_count] = rint(rating * 100) / 100 + 0.0;
 }
 ITEM_KERNEL(coach_rate, Coach)
 
@@ -95,7 +97,7 @@ HL_FN void coach_report(const Coach *c, int64_t index) {
         all.fault = MAX(all.fault, own->fault);
     }
     Report *report = c->report + index;
-    report->steps = counters->ticks * c->seats;
+    report->steps = counters->ticks * c->slots;
     report->iterations = counters->iterations;
     report->fault = all.fault;
     report->settled = coach_rates(c, counters->iterations);
@@ -117,7 +119,7 @@ HL_FN void coach_report(const Coach *c, int64_t index) {
         metrics[COACH_GATE_WINS + i] =
             c->threshold > 0.0f ? c->outcomes[MATCH_GATE * MATCH_OUTCOMES + i] : none;
     metrics[COACH_ACCEPTED] = !round->rejected;
-    metrics[COACH_ELO] = report->settled && c->rivals ? round->elo : none;
+    metrics[COACH_ELO] = report->settled && c->past_count ? round->elo : none;
 }
 ITEM_KERNEL(coach_report, Coach)
 

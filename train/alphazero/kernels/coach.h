@@ -27,21 +27,21 @@ typedef enum {
     COACH_METRICS
 } CoachMetric;
 
-// An iteration's matches: the gate, the fixed opponent, and then each earlier network.
-enum { MAX_RIVALS = 16, MATCH_GATE = 0, MATCH_OPPONENT, MATCH_RIVALS };
-enum { COACH_MATCHES = MATCH_RIVALS + MAX_RIVALS, COACH_LANES = 256 };
+// An iteration's matches: gating, the fixed opponent, and then each past network.
+enum { MAX_PAST_NETWORKS = 16, MATCH_GATE = 0, MATCH_OPPONENT, MATCH_PAST };
+enum { COACH_MATCHES = MATCH_PAST + MAX_PAST_NETWORKS, COACH_LANES = 256 };
 
-// These two are in checkpoints.
+// CoachCounters and CoachStanding are saved in checkpoints.
 typedef struct {
     int64_t iterations, ticks, updates;
 } CoachCounters;
 
 typedef struct {
-    double score;               // in the latest match against the opponent
-    double ratings[MAX_RIVALS]; // rating n, of which the first weights have 0, is at n % rivals
+    double score;                      // in the latest match against the opponent
+    double ratings[MAX_PAST_NETWORKS]; // rating n is at n % past_count; the first weights have 0
 } CoachStanding;
 
-// Of the iteration at hand.
+// Totals of the current iteration.
 typedef struct {
     double terms[ALPHAZERO_TERMS], elo;
     int64_t updates;
@@ -50,14 +50,14 @@ typedef struct {
 
 typedef struct {
     Rank rank;
-    int64_t seats, budget; // of all ranks; iterations
+    int64_t slots, budget; // self-play slots of all ranks; iterations
     int32_t plies, simulations;
     HlSchedule learning_rate;
-    float threshold;          // 0 for no gate
-    int32_t interval, rivals; // of ratings
-    Adam adam;                // over what is trained
-    int64_t size;             // with the running statistics. The gradient's terms follow.
-    const double *squares;    // for each chunk of the gradient
+    float threshold;              // 0 for no gate
+    int32_t interval, past_count; // of ratings
+    Adam adam;                    // over the trainable parameters
+    int64_t size;                 // floats, with batch norm's statistics; the loss terms follow
+    const double *squares;        // for each chunk of the gradient
     CoachCounters *counters;
     CoachStanding *standing;
     CoachRound *round;
@@ -71,7 +71,7 @@ HL_FN bool coach_rates(const Coach *c, int64_t iterations) {
     return c->interval > 0 && iterations > 0 && iterations % c->interval == 0;
 }
 
-// One item each, but for the team of coach_decide.
+// One item each, except coach_decide, which is one team.
 DECLARE_KERNEL(coach_begin, Coach)
 DECLARE_KERNEL(coach_decide, Coach) // Adam's step; it also moves the running statistics
 DECLARE_KERNEL(coach_gate, Coach)

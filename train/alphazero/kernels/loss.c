@@ -1,3 +1,4 @@
+// Encodes boards under their symmetries, and computes the loss and its gradient.
 #include "train/alphazero/kernels/loss.h"
 
 #include "kernels/device/numbers.h"
@@ -6,14 +7,14 @@ HL_FN void boards_encode(const EncodeBoards *a, int64_t board, int32_t cell) {
     const float *planes = a->observations + board * obs_stride(&a->rules.obs) + cell * a->planes;
     if (a->examples) cell = a->cells[a->examples[board].symmetry * a->columns + cell];
     for (int32_t first = 0; first < a->planes; first += 8) {
-        Float8 eight;
+        Float8 values;
         bool finite = true;
         EACH_OF_8 (k) {
-            eight.at[k] = first + k < a->planes ? planes[first + k] : 0.0f;
-            finite &= hl_is_finite(eight.at[k]);
+            values.at[k] = first + k < a->planes ? planes[first + k] : 0.0f;
+            finite &= hl_is_finite(values.at[k]);
         }
         if (!finite) atomic_raise(a->rules.fault, GAME_BAD_OBSERVATION);
-        float8_store(a->inputs, ((board * a->columns + cell) * a->channels + first) / 8, eight,
+        float8_store(a->inputs, ((board * a->columns + cell) * a->channels + first) / 8, values,
                      a->bf16);
     }
 }
@@ -40,11 +41,11 @@ HL_FN void alphazero_loss(const AlphaZeroLoss *a, int64_t index, HlTeam team) {
     if (team.lane != 0) return;
     const float result = a->replay.results[example.record], value = hl_tanh(outputs[moves]);
     const bool known = result == result;
-    const float miss = known ? value - result : 0.0f;
-    grads[moves] = a->weight * 2.0f * miss * (1.0f - value * value);
+    const float residual = known ? value - result : 0.0f;
+    grads[moves] = a->weight * 2.0f * residual * (1.0f - value * value);
     float *terms = a->terms + index * ALPHAZERO_TERMS;
     terms[ALPHAZERO_POLICY] = a->weight * (float)loss;
-    terms[ALPHAZERO_VALUE] = a->weight * miss * miss;
+    terms[ALPHAZERO_VALUE] = a->weight * residual * residual;
     terms[ALPHAZERO_RESULTS] = known ? a->weight : 0.0f;
     terms[ALPHAZERO_ENTROPY] = a->weight * (float)entropy;
 }

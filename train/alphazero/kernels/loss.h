@@ -1,4 +1,4 @@
-// What stands on either side of the network: boards going in, and the loss coming out.
+// The kernels on either side of the network: encoding its input boards, and AlphaZero's loss.
 #ifndef TRAIN_ALPHAZERO_KERNELS_LOSS_H
 #define TRAIN_ALPHAZERO_KERNELS_LOSS_H
 
@@ -17,7 +17,7 @@ typedef struct {
 
 DECLARE_KERNEL(boards_encode, EncodeBoards)
 
-// Sums over a minibatch, which follow the slopes of each row's outputs.
+// The loss terms of each example, which are summed over a minibatch and follow the gradient.
 enum {
     ALPHAZERO_POLICY,
     ALPHAZERO_VALUE,

@@ -1,3 +1,4 @@
+// The kernels that start, advance and score a match's games.
 #include "train/alphazero/kernels/match_batch.h"
 
 HL_FN void match_choose(const MoveChoice *a, int64_t game, HlTeam team) {
@@ -51,7 +52,7 @@ HL_FN void match_score(const MatchBatch *a, int64_t index, HlTeam team) {
     HL_EACH (team, i, a->end - a->first) {
         const int64_t game = a->first + i, place = game % 2 * a->pairs + game / 2 - a->first / 2;
         const Position end = *position_at(&a->rules, a->positions, place);
-        // Adding zero leaves no minus on a draw.
+        // Adding zero turns a draw's -0 into 0.
         const Episode episode = {((end.ply + game) % 2 ? end.result : -end.result) + 0.0f, end.ply};
         a->episodes[i] = episode;
         wins += episode.total_reward > 0.0f, losses += episode.total_reward < 0.0f;

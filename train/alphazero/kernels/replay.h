@@ -1,7 +1,7 @@
-// Self-play's record of the latest plies of every game, and minibatches from it.
+// The replay buffer of self-play: the latest plies of every slot, and minibatches from them.
 //
-// Every seat makes one move in each tick, and has a ring of its own. So the ranks' records, one
-// after another, are those of a single rank.
+// A slot plays one game after another. It makes one move in each tick, and has a ring of its own.
+// So the ranks' records, concatenated, are the same as a single rank's would be.
 #ifndef TRAIN_ALPHAZERO_KERNELS_REPLAY_H
 #define TRAIN_ALPHAZERO_KERNELS_REPLAY_H
 
@@ -9,34 +9,33 @@
 
 typedef struct {
     Rules rules;
-    int64_t length, seats;
-    Position *positions; // [seats][length]
-    float *policies;     // [seats][length][moves]
-    float *results;      // [seats][length], for the player to move; NaN while it is not known
+    int64_t length, slots; // of a ring; the number of slots
+    Position *positions;   // [slots][length]
+    float *policies;       // [slots][length][moves]
+    float *results;        // [slots][length], for the player to move; NaN while it is not known
 } Replay;
 
 // Since the iteration began.
 typedef struct {
     uint64_t games, plies, first_wins, draws;
-    uint64_t fault; // filled in at its end
+    uint64_t fault; // filled in at the iteration's end
 } PlayTally;
 
 typedef struct {
     Replay replay;
-    Position *positions;  // [seats]
-    TreeBatch tree_batch; // that has searched them
+    Position *positions;  // [slots]
+    TreeBatch tree_batch; // the trees that searched them
     int32_t random_plies; // the most that a game opens with
     MoveRequest *requests;
-    Streams streams; // of the first seat
+    Streams streams; // of the first slot
     PlayTally *tally;
 } Recording;
 
-// A warp for each seat: records its position, and orders the move that was decided.
+// A warp for each slot: records its position, and requests the move that was decided.
 DECLARE_KERNEL(replay_record, Recording)
-// An item for each seat: where a game is over, gives its records their results and orders a new
-// one.
+// An item for each slot: if its game is over, fills in the results and requests a new game.
 DECLARE_KERNEL(replay_conclude, Recording)
-// An item for each seat: orders its first game.
+// An item for each slot: requests its first game.
 DECLARE_KERNEL(replay_begin, Recording)
 
 typedef struct {
@@ -44,7 +43,7 @@ typedef struct {
     int32_t symmetry;
 } Example;
 
-// An item for each example, which it draws with replacement, and orders a look at.
+// An item for each example: samples a record with replacement, and requests its observation.
 typedef struct {
     Replay replay;
     const int64_t *ticks, *updates; // so far

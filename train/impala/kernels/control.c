@@ -1,10 +1,11 @@
+// The kernels that decide each RMSProp step, and write IMPALA's report.
 #include "train/impala/kernels/control.h"
 
 HL_FN double steps_in_batch(const ImpalaControl *c) {
     return (double)c->schedule.batch * rank_count(c->rank) * c->steps;
 }
 
-// It falls with the frames that the learner has had.
+// The learning rate falls linearly with the frames that the learner has consumed.
 HL_FN float learning_rate_of(const ImpalaControl *c, int64_t update) {
     double left = 1 - (double)update * steps_in_batch(c) * c->frames_per_step / (double)c->budget;
     return (float)(c->learning_rate * MAX(left, 0.0));

@@ -23,11 +23,11 @@ typedef struct {
     UnrollSchedule schedule;
     Rank rank;
     int32_t steps;                              // of an unroll
-    int32_t frames_per_step, frames_per_length; // the second for the unit of an episode's length
+    int32_t frames_per_step, frames_per_length; // per unit of Episode.length
     int64_t budget;                             // frames
     float learning_rate, baseline_cost, entropy_cost;
 
-    RmsProp optimizer;     // the terms follow its gradient
+    RmsProp optimizer;     // the loss terms follow its gradient
     const double *squares; // from gradient_sum
     ImpalaCounters *counters;
     ImpalaRound *round;
@@ -59,7 +59,8 @@ typedef struct {
     const uint64_t *faults; // of every rank's actors
 } ImpalaReportArgs;
 
-DECLARE_KERNEL(impala_report, ImpalaReportArgs) // one team; after a round it closes that
+// One team; after a round it also resets ImpalaRound.
+DECLARE_KERNEL(impala_report, ImpalaReportArgs)
 
 enum { IMPALA_CONTROL_LANES = 256 };
 

@@ -1,3 +1,4 @@
+// The kernels that copy the actors' unrolls into the ring, and pick the learner's batch from it.
 #include "train/impala/kernels/unrolls.h"
 
 HL_FN void copy_words(void *to, const void *from, int32_t count, HlTeam team) {

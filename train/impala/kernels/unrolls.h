@@ -8,12 +8,12 @@
 
 #include "kernels/rl/rollout.h"
 
-// One rank's.
+// The numbers of actors, and of unrolls in a batch, on one rank.
 typedef struct {
     int32_t actors, batch;
 } UnrollSchedule;
 
-// Those that are made by the end of a round. The actors of the next play with their result.
+// The updates made by the end of a round. The next round's actors play with the resulting weights.
 HL_FN int64_t updates_after(UnrollSchedule t, int64_t round) {
     return MAX(round, 0) * t.actors / t.batch;
 }
@@ -33,8 +33,8 @@ HL_FN int64_t unrolls_waiting(UnrollSchedule t) {
     return (int64_t)t.actors + t.batch - divisor;
 }
 
-// The ring is a rollout of one step more, whose environments are its places: unroll n is in place
-// n % count. That step has only the observation that the actor is left with.
+// The ring is a Rollout with one extra step, and one environment index for each waiting unroll:
+// unroll n is at n % count. The extra step holds only the observation after the unroll.
 typedef struct {
     Rollout played, ring;
     int64_t first; // the unroll of actor 0
@@ -42,8 +42,8 @@ typedef struct {
 
 enum { PUSH_LANES = 256 };
 
-DECLARE_KERNEL(unrolls_push,
-               UnrollsPush) // a team for each of the ring's frames, or steps, of each actor
+// A team for each actor and each of the ring's frames, or steps.
+DECLARE_KERNEL(unrolls_push, UnrollsPush)
 
 HL_FN int32_t push_rows(const Rollout *ring) {
     return ring->steps + MAX(ring->frame_buffer.depth - 1, 0);

@@ -1,3 +1,4 @@
+// The V-trace kernels: importance weights, the backward recursion, and the loss's gradient.
 #include "train/impala/kernels/vtrace.h"
 
 HL_FN bool is_last_step(const VtraceArgs *a, int64_t row) {
@@ -34,8 +35,7 @@ HL_FN void vtrace_importance(const VtraceArgs *a, int64_t row) {
 }
 ITEM_KERNEL(vtrace_importance, VtraceArgs)
 
-// The steps are read a few at a time, so that a GPU's loads do not wait for the stores between
-// them.
+// Steps are loaded AHEAD at a time, so that a GPU's loads do not wait for the stores between them.
 HL_FN void vtrace_trace(const VtraceArgs *a, int64_t unroll) {
     enum { AHEAD = 8 };
     TraceStep *trace = a->trace + unroll;

@@ -17,7 +17,7 @@ HL_FN float clip_reward(int32_t clipping, float reward) {
     return 5.0f * hl_tanh(reward / 5.0f) * (reward < 0.0f ? 0.3f : 1.0f);
 }
 
-// What the trace needs of one step. It leaves v - V, which is also A, in place of the reward.
+// What V-trace needs of one step. vtrace_trace replaces the reward by v - V, which is also A.
 typedef struct {
     float reward, discount, rho, value;
 } TraceStep;
@@ -34,7 +34,7 @@ typedef enum {
 // Rows are [steps + 1][unrolls]. The last step only gives its value.
 typedef struct {
     Rollout rollout;
-    const int32_t *samples; // [rows]: the rollout's
+    const int32_t *samples; // [rows]: each row's sample in the rollout
     int32_t steps, unrolls;
     float discounting, baseline_cost, entropy_cost;
     int32_t clipping;        // a RewardClipping
@@ -43,10 +43,10 @@ typedef struct {
     float *terms;            // [rows][VTRACE_TERMS]
 } VtraceArgs;
 
-// In this order.
+// Launch them in this order.
 DECLARE_KERNEL(vtrace_importance, VtraceArgs) // an item for each row
-DECLARE_KERNEL(vtrace_trace,
-               VtraceArgs) // an item for each unroll; it needs only `trace` and the sizes
+// An item for each unroll. It needs only `trace` and the sizes.
+DECLARE_KERNEL(vtrace_trace, VtraceArgs)
 DECLARE_KERNEL(vtrace_loss, VtraceArgs) // an item for each row
 
 #endif

@@ -29,11 +29,11 @@ typedef struct {
     MinibatchSampler sampler;
     const Moments *advantages; // for each minibatch; null leaves them as they are
 
-    Adam adam;             // a chunk of terms follows its gradient, and ends with the alarm
+    Adam adam;             // its gradient is followed by loss terms, and last a fault flag
     const double *squares; // from gradient_sum
     PpoCounters *counters;
     PpoRound *round;
-    Minibatch *minibatch;
+    PpoMinibatch *minibatch;
     uint64_t *fault;
 } PpoControl;
 
@@ -41,9 +41,9 @@ HL_FN int64_t ppo_minibatches(const PpoControl *c) {
     return (int64_t)c->sampler.epochs * c->sampler.minibatches;
 }
 
-// Makes `m` minibatch number `index`. Advantages become (A - mean) / (std + 1e-8) with the n - 1
-// divisor, which a single sample goes without.
-HL_FN void ppo_select_minibatch(const PpoControl *c, int64_t index, Minibatch *m) {
+// Sets `m` to minibatch number `index`. Advantages become (A - mean) / (std + 1e-8), with the n - 1
+// divisor. A minibatch of one sample is not normalised.
+HL_FN void ppo_select_minibatch(const PpoControl *c, int64_t index, PpoMinibatch *m) {
     Moments moments = {0, 0};
     if (c->advantages) moments = c->advantages[index];
     m->indices = minibatch_indices(&c->sampler, index);
@@ -59,7 +59,7 @@ HL_FN void ppo_select_minibatch(const PpoControl *c, int64_t index, Minibatch *m
 // One thread calls this between a minibatch's gradient and the optimiser's step, while the whole
 // device waits. It reads first and writes last, so that its loads overlap.
 HL_FN void ppo_conclude_minibatch(const PpoControl *c, double squared_norm) {
-    Minibatch minibatch = *c->minibatch;
+    PpoMinibatch minibatch = *c->minibatch;
     PpoRound round = *c->round;
     int64_t epochs = c->counters->epochs, count = *c->adam.count;
     float terms[TERM_VALUE_LOSS + 1];
@@ -77,8 +77,8 @@ HL_FN void ppo_conclude_minibatch(const PpoControl *c, double squared_norm) {
     round.loss = terms[TERM_POLICY_LOSS] + c->vf_coef * terms[TERM_VALUE_LOSS] -
                  c->ent_coef * terms[TERM_ENTROPY];
     double norm = sqrt(squared_norm);
-    bool sound = hl_is_finite(round.loss) && hl_is_finite((float)norm);
-    minibatch.stopped = !sound || terms[TERM_KL] > 1.5f * c->target_kl;
+    bool finite = hl_is_finite(round.loss) && hl_is_finite((float)norm);
+    minibatch.stopped = !finite || terms[TERM_KL] > 1.5f * c->target_kl;
     if (round.done < ppo_minibatches(c)) ppo_select_minibatch(c, round.done, &minibatch);
     if (!minibatch.stopped)
         step = adam_decide(++count, round.learning_rate, norm, c->max_grad_norm);
@@ -88,10 +88,20 @@ HL_FN void ppo_conclude_minibatch(const PpoControl *c, double squared_norm) {
     c->counters->epochs = epochs;
     *c->adam.count = count;
     *c->adam.step = step;
-    if (!sound)
+    if (!finite)
         fault_note(c->fault, c->envs, c->sampler.samples / c->envs,
                    hl_is_finite(round.loss) ? FAULT_GRADIENT : FAULT_LOSS, 0);
 }
+
+// The resident kernel is one block that runs all of a rollout's minibatches, and Adam with them. It
+// is two of the update's blocks in one, for these shapes only.
+#define RESIDENT_SHAPES(X) X(64, 16) X(64, 32)
+enum { RESIDENT_MAX_BATCH = 2 * FUSED_TILE };
+
+typedef struct {
+    PpoUpdate update; // with one slice, which is the gradient itself
+    PpoControl control;
+} PpoResident;
 
 DECLARE_KERNEL(ppo_begin, PpoControl)  // one item, after the rollout
 DECLARE_KERNEL(ppo_decide, PpoControl) // one team, after each gradient
@@ -120,7 +130,7 @@ typedef struct {
     EpisodeWindow window;
     bool after_update;    // otherwise only what a checkpoint holds is reported
     const Moments *fit;   // of all advantages, then of all returns
-    const float *log_std; // [spreads]
+    const float *log_std; // [log_std_count]
     int32_t log_std_count;
     Report *report;
     const uint64_t *faults; // of every rank

@@ -1,14 +1,15 @@
 // The tensor kernels of PPO's update, for every compiled shape.
 #include "kernels/fused/gradient.cuh"
-#include "kernels/fused/resident.h"
+#include "train/ppo/kernels/control.h"
 
 // The policy's loss takes longer than the value's. With its blocks first, every multiprocessor
 // gets some of each.
-template <int H, int IN> HL_FN void fused_update(const FusedUpdate *a) {
+template <int H, int IN> HL_FN void fused_update(const PpoUpdate *a) {
 #if HAS_TENSOR_CORES
     if (a->loss.minibatch->stopped) return;
-    tower_gradient(a, *(UpdateShared<H, IN> *)shared_memory(), (int32_t)blockIdx.x / a->count,
-                   (int32_t)blockIdx.x % a->count, (int32_t)threadIdx.x);
+    tower_gradient(&a->fused, &a->loss, *(UpdateShared<H, IN, PpoLoss> *)shared_memory(),
+                   (int32_t)blockIdx.x / a->fused.count, (int32_t)blockIdx.x % a->fused.count,
+                   (int32_t)threadIdx.x);
 #else
     __trap();
 #endif
@@ -48,13 +49,14 @@ HL_FN void resident_optimize(const PpoControl *c, HlTeam team) {
 }
 
 // Half of the block takes each tower.
-template <int H, int IN> HL_FN void fused_resident(const FusedResident *a) {
+template <int H, int IN> HL_FN void fused_resident(const PpoResident *a) {
 #if HAS_TENSOR_CORES
     int32_t tower = (int32_t)threadIdx.x / UPDATE_LANES(H);
-    UpdateShared<H, IN> &shared = ((UpdateShared<H, IN> *)shared_memory())[tower];
+    UpdateShared<H, IN, PpoLoss> &shared = ((UpdateShared<H, IN, PpoLoss> *)shared_memory())[tower];
     for (int64_t left = ppo_minibatches(&a->control); left > 0; left--) {
         if (a->control.minibatch->stopped) return;
-        tower_gradient(&a->update, shared, tower, 0, (int32_t)threadIdx.x % UPDATE_LANES(H));
+        tower_gradient(&a->update.fused, &a->update.loss, shared, tower, 0,
+                       (int32_t)threadIdx.x % UPDATE_LANES(H));
         __syncthreads();
         resident_optimize(&a->control, block_team());
     }
@@ -64,23 +66,23 @@ template <int H, int IN> HL_FN void fused_resident(const FusedResident *a) {
 }
 
 #define DEFINE_UPDATE(H, IN)                                                                       \
-    GPU_KERNEL(fused_update_##H##_##IN##_gpu, FusedUpdate, UPDATE_LANES(H),                        \
+    GPU_KERNEL(fused_update_##H##_##IN##_gpu, PpoUpdate, UPDATE_LANES(H),                          \
                BLOCKS_THAT_FIT(UPDATE_BLOCKS(H, IN))) {                                            \
         fused_update<H, IN>(&args);                                                                \
     }
 #define MULTIRUN_UPDATE(H, IN)                                                                     \
     IF_MULTIRUN_##H(                                                                               \
-        MULTIRUN_GPU_KERNEL(fused_update_##H##_##IN, FusedUpdate, UPDATE_LANES(H)) {               \
+        MULTIRUN_GPU_KERNEL(fused_update_##H##_##IN, PpoUpdate, UPDATE_LANES(H)) {                 \
             (fused_update<H, IN>(args + blockIdx.y));                                              \
         }, )
 FUSED_SHAPES(DEFINE_UPDATE)
 FUSED_SHAPES(MULTIRUN_UPDATE)
 
 #define DEFINE_RESIDENT(H, IN)                                                                     \
-    GPU_KERNEL(fused_resident_##H##_##IN##_gpu, FusedResident, 2 * UPDATE_LANES(H), 1) {           \
+    GPU_KERNEL(fused_resident_##H##_##IN##_gpu, PpoResident, 2 * UPDATE_LANES(H), 1) {             \
         fused_resident<H, IN>(&args);                                                              \
     }                                                                                              \
-    MULTIRUN_GPU_KERNEL(fused_resident_##H##_##IN, FusedResident, 2 * UPDATE_LANES(H)) {           \
+    MULTIRUN_GPU_KERNEL(fused_resident_##H##_##IN, PpoResident, 2 * UPDATE_LANES(H)) {             \
         fused_resident<H, IN>(args + blockIdx.y);                                                  \
     }
 RESIDENT_SHAPES(DEFINE_RESIDENT)

@@ -4,36 +4,36 @@
 #ifndef TRAIN_PPO_KERNELS_LOSS_H
 #define TRAIN_PPO_KERNELS_LOSS_H
 
-#include "kernels/rl/distribution.h"
-#include "kernels/rl/minibatch.h"
-#include "kernels/rl/samples.h"
+#include "kernels/fused/mlp.h"
 
-// The minibatch that is next. It lives on the device, so one recording serves for all of them.
+// The next minibatch. It lives on the device, so one recorded graph serves all minibatches.
 typedef struct {
     MinibatchIndices indices;
     float weight; // of one sample: 1 / size
     float advantage_mean, advantage_scale;
     float ent_coef, vf_coef;
-    float clip_range, clip_range_vf; // the second is NaN for none
+    float clip_range, clip_range_vf; // clip_range_vf is NaN for none
     bool stopped;                    // by target_kl or a fault: there is nothing left to do
-} Minibatch;
+} PpoMinibatch;
 
-typedef struct {
+typedef struct PpoLoss {
+#if HL_GPU
+    typedef PpoMinibatch Minibatch; // for kernels/fused/gradient.cuh
+#endif
     Samples samples;
     ObsNormalizer normalizer;
     Head head;
-    Minibatch *minibatch;
+    PpoMinibatch *minibatch;
 } PpoLoss;
 
-// The means of these follow the gradient in its buffer, so that whatever sums one sums the other.
-// Each tower has TOWER_TERMS places.
+// The means of these follow the gradient in its buffer, so that one reduction sums both. Each tower
+// has TOWER_TERMS entries.
 typedef enum {
     TERM_POLICY_LOSS,
     TERM_ENTROPY,
     TERM_KL,
     TERM_CLIPPED,
-    TERM_VALUE_LOSS,
-    TOWER_TERMS = TERM_VALUE_LOSS,
+    TERM_VALUE_LOSS = TOWER_TERMS,
     ALL_TERMS = 2 * TOWER_TERMS
 } Term;
 
@@ -49,7 +49,7 @@ HL_FN Experience record_experience(const Samples *samples, float *record) {
 }
 
 // Replaces the outputs and variances by their gradients, and adds to the policy's terms.
-HL_FN void ppo_policy_loss(const Head *head, const Minibatch *m, Experience e, Distribution d,
+HL_FN void ppo_policy_loss(const Head *head, const PpoMinibatch *m, Experience e, Distribution d,
                            float terms[TOWER_TERMS]) {
     float entropy = head_prepare(head, d);
     float log_ratio = head_log_prob(head, d, e.action) - e.old.log_prob;
@@ -66,8 +66,8 @@ HL_FN void ppo_policy_loss(const Head *head, const Minibatch *m, Experience e, D
     terms[TERM_CLIPPED] += fabsf(ratio - 1.0f) > m->clip_range ? m->weight : 0.0f;
 }
 
-// The same for the value.
-HL_FN void ppo_value_loss(const Minibatch *m, Estimates old, float *value,
+// Replaces the value by its gradient, and adds to the value's terms.
+HL_FN void ppo_value_loss(const PpoMinibatch *m, Estimates old, float *value,
                           float terms[TOWER_TERMS]) {
     float change = *value - old.value;
     bool clipped = fabsf(change) > m->clip_range_vf;
@@ -75,5 +75,19 @@ HL_FN void ppo_value_loss(const Minibatch *m, Estimates old, float *value,
     *value = clipped ? 0.0f : 2.0f * m->vf_coef * miss * m->weight;
     terms[TERM_VALUE_LOSS - TOWER_TERMS] += miss * miss * m->weight;
 }
+
+// One tower's loss for one sample, whose FUSED_OUTPUTS outputs become their gradients.
+HL_FN void fused_loss(const PpoLoss *loss, const PpoMinibatch *minibatch, int32_t tower,
+                      float *record, float *outputs, float terms[TOWER_TERMS]) {
+    Experience experience = record_experience(&loss->samples, record);
+    Distribution d = {outputs, outputs + FUSED_VARIANCES, obs_mask(&loss->samples.obs, record)};
+    if (tower == 1) ppo_value_loss(minibatch, experience.old, outputs, terms);
+    else ppo_policy_loss(&loss->head, minibatch, experience, d, terms);
+}
+
+typedef struct {
+    PpoLoss loss;
+    FusedUpdate fused;
+} PpoUpdate;
 
 #endif

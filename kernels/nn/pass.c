@@ -1,0 +1,186 @@
+#include "kernels/nn/pass.h"
+
+#include "kernels/nn/conv/stack.h"
+#include "kernels/nn/ops/elementwise.h"
+
+#define DECLARE_ROW(kind, type, name) extern const OpType type;
+#define LIST_ROW(kind, type, name) [kind] = &(type),
+LAYER_OPS(DECLARE_ROW)
+ACTIVATION_OPS(DECLARE_ROW) // NOLINT(readability-redundant-declaration)
+const OpType *const op_types[OP_KINDS] = {LAYER_OPS(LIST_ROW) ACTIVATION_OPS(LIST_ROW)};
+
+#define EACH_STEP(step, pass)                                                                      \
+    for (Step *step = (pass)->steps; step && step < (pass)->steps + (pass)->net->op_count; step++)
+
+static Step *input_of(const Step *step) { return &step->pass->steps[step->op->in]; }
+
+// Whether its y is its input's y.
+static bool is_in_place(const Step *step) {
+    return step->op->kind == OP_STOP_GRADIENT ||
+           (step->type && input_of(step)->activation == step->op->kind);
+}
+
+static void plan_inputs(NetPass *pass, Memory *memory) {
+    const Net *net = pass->net;
+    const double rows = pass->rows;
+    const int32_t bytes = net->input == INPUT_PLANES && pass->shape.bf16 ? 2 : 4;
+    pass->images.depth = pass->shape.frames;
+    if (net->input == INPUT_FRAMES)
+        MEMORY_ADD(memory, pass->images.frames, rows * pass->shape.frames)->zeroed = true;
+    else memory_add(memory, &pass->inputs, rows * bytes * pass->steps->width)->zeroed = true;
+    if (!net->state_floats) return;
+    pass->states_buffer =
+        MEMORY_ADD(memory, pass->states, (double)pass->shape.sequences * net->state_floats);
+    pass->states_buffer->zeroed = true;
+    if (!pass->shape.training) return;
+    MEMORY_ADD(memory, pass->starts, rows)->zeroed = true;
+    MEMORY_ADD(memory, pass->feedback, rows * net->feedbacks)->zeroed = true;
+}
+
+// A stack of convolutions runs as the step of its last operation. An activation is fused into the
+// step before it where that can apply it.
+static void choose_types(NetPass *pass, Memory *memory) {
+    for (Value y = 1; y < pass->net->op_count; y++) {
+        if (pass->net->ops[y].kind == OP_CONV) {
+            y = conv_stack_match(pass, y, memory);
+            continue;
+        }
+        Step *step = &pass->steps[y], *in = input_of(step);
+        step->type = op_types[step->op->kind];
+        if (!step->type && step->op->kind != OP_STOP_GRADIENT)
+            memory->failure = "the network has an operation that can only follow a convolution";
+        if (step->type && step->type->state_size)
+            step->state = memory_add_host(memory, step->type->state_size, true);
+        if (step->type == &activation_op && in->type && in->type->applies_activation &&
+            in->op->users == 1)
+            in->activation = step->op->kind;
+    }
+}
+
+// A buffer that holds one gradient after another.
+typedef struct {
+    float *data;
+    int32_t width;
+    bool busy;
+} GradBuffer;
+
+static float **take_buffer(GradBuffer *buffer, int32_t width) {
+    while (buffer->busy) buffer++;
+    buffer->busy = true;
+    buffer->width = MAX(buffer->width, width);
+    return &buffer->data;
+}
+
+static void free_buffer(GradBuffer *buffers, int32_t count, float *const *source) {
+    for (int32_t i = 0; i < count; i++) buffers[i].busy &= source != &buffers[i].data;
+}
+
+// Follows the backward pass, and gives each gradient a buffer for as long as it is needed. Of the
+// users of a value, the first to go backward writes its gradient, and the others add to it.
+static void plan_gradients(NetPass *pass, Memory *memory) {
+    const int32_t count = pass->net->op_count;
+    GradBuffer *buffers = memory_add_host(memory, sizeof *buffers * (size_t)count, true);
+    for (Step *step = pass->steps + count - 1; buffers && step > pass->steps; step--) {
+        if (!step->type || !step->op->has_gradient) continue;
+        if (!step->op->users) step->dy_source = step->type->dy_may_be_y ? &step->y : &step->dy;
+        if (step->dy_source == &step->dy)
+            MEMORY_ADD(memory, step->dy, (double)pass->rows * step->width)->zeroed = true;
+        Step *in = input_of(step);
+        if (step->dy_source && in->type && in->op->has_gradient) {
+            step->dx_source =
+                step->type->dx_is_dy ? step->dy_source : take_buffer(buffers, in->width);
+            step->accumulates = in->dy_source != NULL;
+            if (step->accumulates) free_buffer(buffers, count, step->dx_source);
+            else in->dy_source = step->dx_source;
+        }
+        if (step->dy_source != in->dy_source) free_buffer(buffers, count, step->dy_source);
+    }
+    for (int32_t i = 0; buffers && buffers[i].width; i++)
+        MEMORY_ADD(memory, buffers[i].data, (double)pass->rows * buffers[i].width);
+    MEMORY_ADD(memory, pass->ones, pass->rows);
+}
+
+void pass_plan(NetPass *pass, const Net *net, PassShape shape, const Device *device,
+               Memory *memory) {
+    shape.bf16 &= device->capability >= 80;
+    *pass = (NetPass){net, shape, shape.steps * shape.sequences, device,
+                      .steps = memory_add_host(memory, sizeof(Step) * net->op_count, true)};
+    if (!pass->steps) return;
+    for (Value y = 0; y < net->op_count; y++)
+        pass->steps[y] = (Step){pass, &net->ops[y], .activation = OP_KINDS,
+                                .width = (int32_t)extent_size(net_extent(net, y))};
+    plan_inputs(pass, memory);
+    choose_types(pass, memory);
+    EACH_STEP(step, pass) {
+        if (memory->failure) step->type = NULL;
+        if (!step->type) continue;
+        if (!is_in_place(step))
+            MEMORY_ADD(memory, step->y, (double)pass->rows * step->width)->zeroed = true;
+        if (step->type->plan) step->type->plan(step, memory);
+    }
+    if (shape.training) plan_gradients(pass, memory);
+}
+
+bool pass_open(NetPass *pass, const Blas *blas, const float *parameters, float *gradient,
+               Queue *queue, Error *error) {
+    pass->blas = blas, pass->parameters = parameters, pass->gradient = gradient;
+    pass->steps->y = pass->inputs;
+    for (Step *step = pass->steps + 1; step < pass->steps + pass->net->op_count; step++) {
+        step->x = input_of(step)->y;
+        if (is_in_place(step)) step->y = step->x;
+        if (step->dx_source) step->dx = *step->dx_source;
+        if (step->dy_source) step->dy = *step->dy_source;
+        if (step->type && step->type->open) step->type->open(step, queue);
+    }
+    if (gradient)
+        fill_launch(queue, grid_items(pass->rows, 1), &(Elementwise){pass->ones, .constant = 1.0f});
+    // cuBLAS may load and allocate on its first product of a shape, which a recording would forbid.
+    if (queue->device->is_gpu) {
+        pass_forward(pass, queue);
+        if (gradient) pass_backward(pass, queue);
+        pass_clear_states(pass, queue);
+    }
+    return queue_wait(queue, error);
+}
+
+void pass_close(NetPass *pass) {
+    EACH_STEP(step, pass)
+    if (step->type && step->type->close) step->type->close(step);
+}
+
+void pass_load(const NetPass *pass, const float *parameters, Queue *queue) {
+    EACH_STEP(step, pass)
+    if (step->type && step->type->load) step->type->load(step, parameters, queue);
+}
+
+void pass_forward(const NetPass *pass, Queue *queue) {
+    EACH_STEP(step, pass)
+    if (step->type) step->type->forward(step, !pass->shape.training, queue);
+}
+
+// Only a stack of convolutions has operations with two inputs, so this is a chain.
+void pass_forward_to(const NetPass *pass, Value y, Queue *queue) {
+    const Step *step = &pass->steps[y];
+    if (y > 0) pass_forward_to(pass, step->op->in, queue);
+    if (step->type) step->type->forward(step, false, queue);
+}
+
+void pass_backward(const NetPass *pass, Queue *queue) {
+    for (const Step *step = pass->steps + pass->net->op_count - 1; step > pass->steps; step--) {
+        if (!step->dy) continue;
+        step->type->backward(step, queue);
+        if (step->accumulates)
+            add_items_launch(queue, grid_items((int64_t)pass->rows * input_of(step)->width, 1),
+                             &(Elementwise){input_of(step)->dy, .x = step->dx});
+    }
+}
+
+void pass_clear_states(const NetPass *pass, Queue *queue) {
+    queue_zero(queue, pass->states,
+               sizeof(float) * (size_t)pass->shape.sequences * (size_t)pass->net->state_floats);
+}
+
+void pass_sum_rows(const NetPass *pass, float *sums, const float *matrix, int32_t columns,
+                   Queue *queue) {
+    blas_gemm(pass->blas, queue, &(Gemm){sums, pass->ones, matrix, 1, columns, .k = pass->rows});
+}

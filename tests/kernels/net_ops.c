@@ -1,0 +1,87 @@
+// Each operation on vectors, and the ways in which the executor joins them, against the reference.
+#include "tests/support/nets.h"
+
+static Net *vectors(Test *t, int32_t inputs) {
+    return test_net(t, INPUT_VECTOR, (Extent){1, 1, inputs});
+}
+
+static Value dense(Net *net, Value x, int32_t outputs) {
+    char name[32];
+    snprintf(name, sizeof name, "layer%d", net->op_count);
+    return net_dense(net, x, outputs, name, (Init){0});
+}
+
+static void check(Test *t, Net *net, int32_t steps, int32_t sequences) {
+    CHECK_OK(net_end(net, &t->error));
+    net_check(t, net, (NetCase){sequences, .steps = steps});
+}
+
+// The first is applied by the layer before it, if it can be. The second's input has another user.
+TEST(every_activation_fused_and_alone) {
+    static const OpKind kinds[] = {ACTIVATION_OPS(OP_KIND_OF_ROW)};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        Net *net = vectors(t, 5);
+        const Value shared = dense(net, net_apply(net, kinds[i], dense(net, 0, 19), NULL), 7);
+        dense(net, net_apply(net, kinds[i], shared, NULL), 3);
+        dense(net, shared, 2);
+        check(t, net, 1, 11);
+    }
+}
+
+TEST(the_gradients_of_three_users_add_up) {
+    Net *net = vectors(t, 4);
+    const Value shared = net_apply(net, OP_TANH, dense(net, 0, 9), NULL);
+    for (int32_t i = 1; i <= 3; i++)
+        dense(net, net_apply(net, OP_ELU, dense(net, shared, 5 * i), NULL), i);
+    check(t, net, 1, 6);
+}
+
+TEST(no_gradient_passes_a_stop) {
+    Net *net = vectors(t, 4);
+    const Value shared = net_apply(net, OP_TANH, dense(net, 0, 9), NULL);
+    dense(net, shared, 2);
+    dense(net, net_apply(net, OP_STOP_GRADIENT, shared, NULL), 1);
+    check(t, net, 1, 6);
+}
+
+TEST(variances_with_and_without_gsde) {
+    for (int sde = 0; sde < 2; sde++) {
+        Net *net = vectors(t, 4);
+        const Value hidden = net_apply(net, OP_TANH, dense(net, 0, 9), NULL);
+        dense(net, hidden, 3);
+        net_variance(net, hidden, 3, sde, -0.5f);
+        check(t, net, 1, 6);
+    }
+}
+
+// Episodes start inside the sequences.
+static void check_lstm(Test *t, LstmKind kind) {
+    Net *net = vectors(t, 5);
+    const Value x = net_lstm(net, dense(net, 0, 4), kind, "lstm", 0, false, 0);
+    kind.feedbacks = 0;
+    net_lstm(net, x, kind, "lstm", 1, false, 0);
+    check(t, net, 8, 3);
+}
+
+TEST(lstm_as_in_pytorch_and_as_in_impala) {
+    check_lstm(t, (LstmKind){6, .two_biases = true});
+    check_lstm(t, (LstmKind){40, .feedbacks = 2, .forget_bias = 1});
+}
+
+TEST(lstm_with_layer_normalisation) {
+    check_lstm(t, (LstmKind){7, .two_biases = true, .normalized = true});
+    check_lstm(t, (LstmKind){40, .feedbacks = 2, .normalized = true, .forget_bias = 1});
+}
+
+TEST(flop_are_those_of_the_matrix_products) {
+    Net *net = vectors(t, 5);
+    dense(net, net_lstm(net, dense(net, 0, 4), (LstmKind){.size = 6}, "lstm", 0, false, 0), 3);
+    const double first = 2 * 5 * 4, rest = 2 * (4 + 6) * 24 + 2 * 6 * 3;
+    CHECK(net_forward_flop(net) == first + rest && net_backward_flop(net) == first + 2 * rest);
+}
+
+TEST(a_network_with_too_many_operations_is_refused) {
+    Net *net = vectors(t, 1);
+    for (Value x = 0, i = 0; i < NET_MAX_OPS + 10; i++) x = dense(net, x, 1);
+    CHECK_REFUSED(net_end(net, &t->error), "fewer layers");
+}

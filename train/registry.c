@@ -1,0 +1,70 @@
+// The algorithms, and the choice among them.
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "sim/game/game.h"
+#include "train/algorithm.h"
+
+#define ALGORITHMS(ROW)                                                                            \
+    ROW(ppo_algorithm)                                                                             \
+    ROW(es_algorithm)                                                                              \
+    ROW(impala_algorithm)                                                                          \
+    ROW(alphazero_algorithm)
+
+#define DECLARE_ROW(name) extern const Algorithm name;
+#define LIST_ROW(name) &(name),
+ALGORITHMS(DECLARE_ROW)
+const Algorithm *const algorithms[] = {ALGORITHMS(LIST_ROW) NULL};
+
+const Algorithm *algorithm_named(const char *name) {
+    int i = 0;
+    while (algorithms[i] && (!name || strcasecmp(name, algorithms[i]->name) != 0)) i++;
+    return algorithms[i];
+}
+
+static const Algorithm *first_to_accept(unsigned kind) {
+    int i = 0;
+    while (algorithms[i + 1] && !(algorithms[i]->accepts & kind)) i++;
+    return algorithms[i];
+}
+
+const Algorithm *algorithm_of(const json_t *config, Error *error) {
+    const json_t *value = json_object_get(config, "algo");
+    const Algorithm *named = algorithm_named(json_string_value(value));
+    if (named) return named;
+    char names[256] = "";
+    for (int i = 0; algorithms[i]; i++) {
+        for (const char *const *key = algorithms[i]->config->signature_keys; !value && key && *key;
+             key++)
+            if (json_object_get(config, *key)) return algorithms[i];
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
+                 i == 0              ? ""
+                 : algorithms[i + 1] ? ", "
+                                     : " or ",
+                 algorithms[i]->name);
+    }
+    const char *env = json_string_value(json_object_get(config, "env"));
+    if (!value) return first_to_accept(env && game_is_named(env) ? TWO_PLAYERS : DISCRETE_ACTIONS);
+    error_set(error, ERROR_INPUT, "algo must be %s, not %s", names, text_value(value).text);
+    return NULL;
+}
+
+bool algorithm_check_env(const Algorithm *algorithm, const EnvConfig *env_config, Error *error) {
+    const unsigned kind = env_config->environment && env_is_game(env_config) ? TWO_PLAYERS
+                          : env_config->spec.actions.kind == HL_CONTINUOUS   ? CONTINUOUS_ACTIONS
+                                                                             : DISCRETE_ACTIONS;
+    if (algorithm->accepts & kind) return true;
+    const char *id = env_config->registration->id, *name = algorithm->name,
+               *other = first_to_accept(kind)->name;
+    if (kind == TWO_PLAYERS)
+        return FAIL_INPUT(error, "%s is a game of two players, which %s cannot train; use algo=%s",
+                          id, name, other);
+    if (algorithm->accepts == TWO_PLAYERS)
+        return FAIL_INPUT(
+            error,
+            "%s needs a board game of two players, such as othello6, and %s is none; use algo=%s",
+            name, id, other);
+    return FAIL_INPUT(error, "%s needs %s actions, which %s does not have; use algo=%s", name,
+                      kind == CONTINUOUS_ACTIONS ? "discrete" : "continuous", id, other);
+}
