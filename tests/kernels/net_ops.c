@@ -28,6 +28,27 @@ TEST(every_activation_fused_and_alone) {
     }
 }
 
+// The last is wider than a team.
+TEST(layer_norm_of_the_input_and_of_layers) {
+    Net *net = vectors(t, 5);
+    Value x = net_apply(net, OP_LAYER_NORM, 0, "first");
+    x = net_apply(net, OP_SILU, net_apply(net, OP_LAYER_NORM, dense(net, x, 19), "second"), NULL);
+    x = net_apply(net, OP_RELU, net_apply(net, OP_LAYER_NORM, dense(net, x, 300), "third"), NULL);
+    dense(net, x, 2);
+    check(t, net, 1, 7);
+}
+
+TEST(silu_is_finite_far_from_zero) {
+    for (int side = -1; side <= 1; side += 2) {
+        Net *net = vectors(t, 5);
+        net_apply(net, OP_SILU, dense(net, 0, 3), NULL);
+        CHECK_OK(net_end(net, &t->error));
+        const NetRun *run = net_run(t, net, (NetCase){1, .bias = 1e6f * (float)side}, true);
+        CHECK(run->gradient && isfinite(run->gradient[0]));
+        CHECK_NEAR(run->outputs[0], side > 0 ? 1e6 : 0, side > 0 ? 5 : 1e-20);
+    }
+}
+
 TEST(the_gradients_of_three_users_add_up) {
     Net *net = vectors(t, 4);
     const Value shared = net_apply(net, OP_TANH, dense(net, 0, 9), NULL);

@@ -84,6 +84,7 @@ static const char *const cases[] = {
     PROBE("actions: continuous, offset: -7") "normalize: {clip_obs: 1.25, epsilon: 0.1}, " SMALL,
     PROBE("actions: continuous") "use_sde: true, normalize: {norm_obs: false}, " SMALL,
     "env: Pendulum-v1, policy_kwargs: {net_arch: {pi: [9, 7, 5], vf: [3]}, activation_fn: ELU}",
+    "env: Pendulum-v1, policy_kwargs: {activation_fn: SiLU, mlp_layer_norm: true}",
     "env: snow, env_kwargs: {height: 3, width: 5}, " SMALL,
     "env: pixels, normalize: true, " SMALL};
 

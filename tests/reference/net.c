@@ -93,6 +93,7 @@ static double element(const Row *a, int i) {
     case OP_TANH: return tanh(a->x[i]);
     case OP_LEAKY_RELU: return fmax(a->x[i], 0.01 * a->x[i]);
     case OP_ELU: return a->x[i] > 0 ? a->x[i] : expm1(a->x[i]);
+    case OP_SILU: return a->x[i] * logistic(a->x[i]);
     case OP_ADD: return a->x[i] + a->other[i];
     case OP_VARIANCE: return variance_of(a, i);
     case OP_STOP_GRADIENT: return a->r->held ? a->y[i] : a->x[i];
@@ -193,9 +194,15 @@ static void run_row(const ReferenceNet *r, Value y, int64_t row) {
                    .other = op->kind == OP_ADD ? r->values[op->other] + row * size : NULL,
                    .y = r->values[y] + row * size,
                    .choices = r->choices[y] + row * size};
-    if (op->kind == OP_CONV || op->kind == OP_DENSE) convolve(&a);
-    else
+    if (op->kind == OP_CONV || op->kind == OP_DENSE) {
+        convolve(&a);
+    } else if (op->kind == OP_LAYER_NORM) {
+        normalize_layer(memcpy(a.y, a.x, sizeof *a.y * size), (int)size,
+                        r->parameters + op->layer.weights);
+        for (int i = 0; i < size; i++) a.y[i] += r->parameters[op->layer.biases + i];
+    } else {
         for (int i = 0; i < size; i++) a.y[i] = element(&a, i);
+    }
 }
 
 static void run_from(const ReferenceNet *r, Value first) {

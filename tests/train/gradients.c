@@ -148,6 +148,7 @@ TEST(a_minibatch_larger_than_one_wave_of_blocks) {
 TEST(networks_that_only_the_general_path_takes) {
     check_general(t, "probe", "policy_kwargs: {net_arch: []}");
     check_general(t, "probe", "policy_kwargs: {net_arch: [9, 140, 5], activation_fn: ELU}");
+    check_general(t, "probe", "policy_kwargs: {activation_fn: SiLU, mlp_layer_norm: true}");
     check_general(
         t, "probe",
         "policy_kwargs: {net_arch: {pi: [7], vf: [3, 4, 5, 6]}, activation_fn: LeakyReLU}");

@@ -39,6 +39,8 @@ typedef struct PolicyDesign {
     CriticKind critic;
 
     OpKind activation;
+    bool layer_norm; // between each hidden layer of a tower and its activation
+
     int32_t depths[TOWERS], widths[TOWERS][MLP_MAX_HIDDEN];
     bool use_sde;
     int32_t sde_period, sde_frequency; // as in an Exploration

@@ -13,11 +13,16 @@ static Init init_of(const PolicyDesign *design, float gain, int part, int index)
 
 // A torch.nn.Sequential, which numbers the activations too.
 static Value add_hidden_layers(Net *net, Value x, const char *owner, const int32_t *widths,
-                               int32_t depth, OpKind activation, Init init) {
-    for (int32_t i = 0; i < depth; i++, init.stream++) {
+                               int32_t depth, OpKind activation, bool layer_norm, Init init) {
+    for (int32_t i = 0, module = 0; i < depth; i++, module++, init.stream++) {
         char name[64];
-        snprintf(name, sizeof name, "%s.%d", owner, 2 * i);
-        x = net_apply(net, activation, net_dense(net, x, widths[i], name, init), NULL);
+        snprintf(name, sizeof name, "%s.%d", owner, module++);
+        x = net_dense(net, x, widths[i], name, init);
+        if (layer_norm) {
+            snprintf(name, sizeof name, "%s.%d", owner, module++);
+            x = net_apply(net, OP_LAYER_NORM, x, name);
+        }
+        x = net_apply(net, activation, x, NULL);
     }
     return x;
 }
@@ -27,7 +32,7 @@ static bool add_fronts(Policy *policy, Value fronts[TOWERS], Error *error) {
     const PolicyDesign *design = policy->design;
     const int32_t widths[] = {design->features, design->features};
     fronts[0] = fronts[1] =
-        add_hidden_layers(&policy->net, 0, names[0], widths, design->encoder_depth, OP_RELU,
+        add_hidden_layers(&policy->net, 0, names[0], widths, design->encoder_depth, OP_RELU, false,
                           init_of(design, sqrtf(2.0f), PART_ENCODER, 0));
     for (int i = 0; design->trunk != TRUNK_NONE && i <= design->separate_trunks; i++) {
         if (!trunk_build(&policy->net, design->trunk, design->features, names[i],
@@ -69,7 +74,7 @@ static Value add_tower(Policy *policy, Value x, int tower) {
     const int32_t depth = design->depths[tower];
     x = add_hidden_layers(&policy->net, x,
                           acts ? "mlp_extractor.policy_net" : "mlp_extractor.value_net",
-                          design->widths[tower], depth, design->activation,
+                          design->widths[tower], depth, design->activation, design->layer_norm,
                           init_of(design, sqrtf(2.0f), PART_TOWERS + tower, 0));
     return net_dense(&policy->net, x, acts ? policy->head.outputs : 1,
                      acts ? "action_net" : "value_net",

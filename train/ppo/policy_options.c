@@ -7,7 +7,8 @@
 
 typedef struct {
     int32_t activation_fn, optimizer_class, lstm_hidden_size, n_lstm_layers;
-    bool ortho_init, share_features_extractor, shared_lstm, enable_critic_lstm, layer_norm;
+    bool ortho_init, mlp_layer_norm, share_features_extractor, shared_lstm, enable_critic_lstm,
+        layer_norm;
     float log_std_init;
 } PolicyOptions;
 
@@ -17,6 +18,8 @@ const HlOption ppo_policy_options[] = {
                 "convolutions there are none by default"),
     HL_CHOICE(PolicyOptions, activation_fn, "Tanh", ACTIVATION_CHOICES,
               "The activation; nn.ReLU is understood too"),
+    HL_OPTION(PolicyOptions, BOOL, mlp_layer_norm, "false", 0, 0,
+              "Puts a LayerNorm before each activation of the towers"),
     HL_OPTION(PolicyOptions, BOOL, ortho_init, "true", 0, 0, "Starts from orthogonal weights"),
     HL_OPTION(PolicyOptions, FLOAT, log_std_init, "0", -3.4e38, 3.4e38,
               "The logarithm of the first standard deviation of continuous actions"),
@@ -144,6 +147,8 @@ static json_t *describe(const json_t *config) {
                                 "net_arch", json_object_get(kwargs, "net_arch"), "activation_fn",
                                 json_object_get(kwargs, "activation_fn"), "use_sde",
                                 json_object_get(config, "use_sde"));
+    if (json_is_true(json_object_get(kwargs, "mlp_layer_norm")))
+        json_object_set_new(network, "mlp_layer_norm", json_true());
     static const char *const keys[] = {"features_extractor_class", "features_extractor_kwargs",
                                        "share_features_extractor"};
     for (int i = 0; json_object_get(kwargs, keys[0]) && i < COUNT_OF(keys); i++)
@@ -177,6 +182,7 @@ bool ppo_config_from_policy(json_t *config, const char *path, Error *error) {
 
 static bool take_options(PolicyDesign *design, const PolicyOptions *o, Error *error) {
     design->activation = (OpKind)o->activation_fn;
+    design->layer_norm = o->mlp_layer_norm;
     design->init = o->ortho_init ? INIT_ORTHOGONAL : INIT_UNIFORM;
     design->log_std_init = o->log_std_init;
     design->separate_trunks = !o->share_features_extractor;

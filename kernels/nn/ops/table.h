@@ -4,6 +4,7 @@
 
 #define LAYER_OPS(ROW)                                                                             \
     ROW(OP_DENSE, dense_op, "Linear")                                                              \
+    ROW(OP_LAYER_NORM, layer_norm_op, "LayerNorm")                                                 \
     ROW(OP_LSTM, lstm_op, "LSTM")                                                                  \
     ROW(OP_VARIANCE, variance_op, "Variance")
 
@@ -12,7 +13,8 @@
     ROW(OP_TANH, activation_op, "Tanh")                                                            \
     ROW(OP_RELU, activation_op, "ReLU")                                                            \
     ROW(OP_LEAKY_RELU, activation_op, "LeakyReLU")                                                 \
-    ROW(OP_ELU, activation_op, "ELU")
+    ROW(OP_ELU, activation_op, "ELU")                                                              \
+    ROW(OP_SILU, silu_op, "SiLU")
 
 #define OP_KIND_OF_ROW(kind, type, name) kind,
 #define OP_CHOICE_OF_ROW(kind, type, name) "|" name
