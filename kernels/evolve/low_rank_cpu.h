@@ -6,30 +6,50 @@
 
 #include "kernels/evolve/low_rank_tile.h"
 
+// An array for each field, since the loop of steps vectorises only over strides of a power of two.
+typedef struct {
+    State states[TILE_SLOTS];
+    Episode episodes[TILE_SLOTS];
+    uint64_t ticks[TILE_SLOTS];
+    float roundings[TILE_SLOTS];
+} TileInstances;
+
+HL_FN EnvInstance tile_instance(const TileInstances *all, int64_t slot) {
+    return (EnvInstance){.state = all->states[slot],
+                         .episode = all->episodes[slot],
+                         .ticks = all->ticks[slot],
+                         .rounding = all->roundings[slot]};
+}
+
+HL_FN void tile_store(TileInstances *all, int64_t slot, EnvInstance instance) {
+    all->states[slot] = instance.state, all->episodes[slot] = instance.episode;
+    all->ticks[slot] = instance.ticks, all->roundings[slot] = instance.rounding;
+}
+
 HL_FN EnvBatch low_rank_batch(const EnvBatch *batch, const LowRankTile *tile, int32_t slot) {
     RngKey key = {tile->seeds[slot], tile->indices[slot], SLOT_PLAYING};
     return batch_from(batch, &key, 0);
 }
 
 // Frees the slots for which `over` is set, packs the others at the front, and returns their count.
-HL_FN int32_t low_rank_vacate(LowRankTile *tile, const LowRankEpisodes *a, EnvInstance *instances,
+HL_FN int32_t low_rank_vacate(LowRankTile *tile, const LowRankEpisodes *a, TileInstances *instances,
                               const bool *over, int32_t slots) {
     for (int32_t slot = slots - 1; slot >= 0; slot--) {
         if (!over[slot] || slot == --slots) continue;
         low_rank_tile_move(tile, a, slot, slots);
-        instances[slot] = instances[slots];
+        tile_store(instances, slot, tile_instance(instances, slots));
     }
     return slots;
 }
 
 // Whether every slot could act. Fails the jobs of those that could not.
 HL_FN bool low_rank_check(const LowRankTile *tile, const EpisodeJobs *t,
-                          const EnvInstance *instances, bool *over, int32_t slots) {
+                          const TileInstances *instances, bool *over, int32_t slots) {
     bool all = true;
     for (int32_t slot = 0; slot < slots; slot++) {
         over[slot] = !tile->acts[slot];
         all &= tile->acts[slot];
-        if (over[slot]) job_fails(t, tile->jobs[slot], instances[slot].episode.length + 1);
+        if (over[slot]) job_fails(t, tile->jobs[slot], instances->episodes[slot].length + 1);
     }
     return all;
 }
@@ -40,7 +60,7 @@ __attribute__((flatten)) static void low_rank_cpu(const void *given, int64_t beg
     const EpisodeJobs *t = &a->jobs;
     const EnvBatch batch = t->batch;
     LowRankTile *tile = scratch;
-    EnvInstance *instances = (EnvInstance *)(tile + 1);
+    TileInstances *instances = (TileInstances *)(tile + 1);
     int64_t next = t->first + begin * TILE_JOBS, last = t->first + MIN(end * TILE_JOBS, t->count);
     low_rank_tile_open(tile, a);
     bool over[TILE_SLOTS];
@@ -49,21 +69,24 @@ __attribute__((flatten)) static void low_rank_cpu(const void *given, int64_t beg
         for (; slots < TILE_SLOTS && next < last; slots++) {
             low_rank_tile_slot(tile, a, slots, next++);
             EnvBatch own = low_rank_batch(&batch, tile, slots);
-            instances[slots] = (EnvInstance){0};
-            instance_reset(&own, &instances[slots], 0, hl_alone());
+            EnvInstance instance = {0};
+            instance_reset(&own, &instance, 0, hl_alone());
+            tile_store(instances, slots, instance);
         }
-        for (int32_t slot = 0; slot < slots; slot++)
-            instance_observe(&batch, &instances[slot],
-                             obs_row(&batch.obs, tile->observations, slot), hl_alone());
+        for (int32_t slot = 0; slot < slots; slot++) {
+            const EnvInstance instance = tile_instance(instances, slot);
+            instance_observe(&batch, &instance, obs_row(&batch.obs, tile->observations, slot),
+                             hl_alone());
+        }
         low_rank_tile_act(tile, a, slots);
         if (!low_rank_check(tile, t, instances, over, slots)) continue;
         INDEPENDENT
         for (int64_t slot = 0; slot < slots; slot++) {
             EnvBatch own = low_rank_batch(&batch, tile, (int32_t)slot);
-            EnvInstance instance = instances[slot];
+            EnvInstance instance = tile_instance(instances, slot);
             tile->outcomes[slot] =
                 instance_step(&own, &instance, 0, tile->actions + slot * batch.components);
-            instances[slot] = instance;
+            tile_store(instances, slot, instance);
         }
         for (int32_t slot = 0; slot < slots; slot++)
             over[slot] = job_ends(t, tile->jobs[slot], tile->outcomes[slot]);
