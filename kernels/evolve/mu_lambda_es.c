@@ -24,7 +24,7 @@ HL_FN void sample_uniforms(const Population *p, int64_t member, int32_t quad, fl
     for (int32_t j = 0; j < 4; j++) units[j] = hl_rng_unit(&rng);
 }
 
-HL_FN void mu_lambda_start(const MuLambdaEs *b, int64_t index, HlTeam team) {
+HL_FN void mu_lambda_initialize(const MuLambdaEs *b, int64_t index, HlTeam team) {
     Tile tile = tile_of(b, index);
     float *parent = b->parents + tile.member * b->population.length;
     HL_EACH (team, quad, DIVIDE_UP(tile.size, 4)) {
@@ -40,8 +40,8 @@ HL_FN void mu_lambda_start(const MuLambdaEs *b, int64_t index, HlTeam team) {
         }
     }
 }
-DECLARE_KERNEL(mu_lambda_start, MuLambdaEs)
-TEAM_KERNEL(mu_lambda_start, MuLambdaEs, LANES)
+DECLARE_KERNEL(mu_lambda_initialize, MuLambdaEs)
+TEAM_KERNEL(mu_lambda_initialize, MuLambdaEs, LANES)
 
 HL_FN int32_t guest_count(const MuLambdaEs *b) {
     return (int32_t)MIN(b->options.extra_from_hof, *b->hall.count);
@@ -201,12 +201,12 @@ static Grid grid_tiles(const MuLambdaEs *b, int64_t members, double cost_of_gene
 }
 
 void mu_lambda_start(const MuLambdaEs *mu_lambda, Queue *queue) {
-    mu_lambda_found_launch(queue, grid_tiles(mu_lambda, mu_lambda->options.mu, 3), mu_lambda);
+    mu_lambda_initialize_launch(queue, grid_tiles(mu_lambda, mu_lambda->options.mu, 3), mu_lambda);
 }
 
 void mu_lambda_breed(const MuLambdaEs *mu_lambda, Queue *queue) {
     if (mu_lambda->options.extra_from_hof)
-        mu_lambda_invite_launch(queue, grid_items(1, 1), mu_lambda);
+        mu_lambda_draw_from_hall_launch(queue, grid_items(1, 1), mu_lambda);
     mu_lambda_mate_launch(queue, grid_tiles(mu_lambda, mu_lambda->population.size, 2), mu_lambda);
 }
 

@@ -4,7 +4,7 @@ if(NOT HOTLOOP_CUDA OR NOT CUDA_nvrtc_LIBRARY)
 endif()
 
 add_executable(toolkit-tests EXCLUDE_FROM_ALL ../support/harness.c ../support/harness_main.c
-    cudnn.c curand.c curand_device_api.cpp nvrtc.c)
+    ../support/nets.c ../reference/net.c cudnn.c curand.c curand_device_api.cpp nvrtc.c)
 target_compile_definitions(toolkit-tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 target_include_directories(toolkit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # Not CUDA::nvrtc, which also links the driver's library.

@@ -18,9 +18,9 @@ done
 
 awk '
     BEGIN {
-        tensor = "^fused_update_ ^fused_resident_ _rollout_ _shared_network_"
+        tensor = "^fused_update_ ^fused_resident_ _rollout_ ^[a-z]+_low_rank_gpu$"
         tensor_kinds = split(tensor, kinds)
-        split(tensor " _episode_gpu$ ^lockstep_think_ _obey_gpu$ _weigh_gpu$ ^tree_ ^norm_(apply|measure) ^fold_band_ ^map_ ^patches_ ^weights_sum_", kinds)
+        split(tensor " _episode_gpu$ ^lockstep_forward_ _apply_move_gpu$ _minimax_gpu$ ^mcts_ ^bn_(apply|partial) ^space_to_depth_ ^map_ ^(im2col|col2im)_ ^weights_sum_", kinds)
     }
     /^\.text\..*:$/ {
         name = substr($0, 7, length($0) - 7)

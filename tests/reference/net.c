@@ -277,8 +277,8 @@ static void check_tensor(Test *t, ReferenceNet *r, const Param *p, ReferenceLoss
         run_from(r, owner_of(r->net, p));
         const double expected = (loss.of(r, loss.context) - start) / step;
         for (int64_t i = 0; i < count; i++) r->parameters[param_index(p, i)] = kept[i];
-        // The last term is the finite difference's own rounding.
-        CHECK_THAT(fabs(found - expected) <= (along_gradient ? 1 : 2) * tolerance * norm + 2e-6,
+        const double rounding = 2e-6 + 5e-16 * fabs(start) / step;
+        CHECK_THAT(fabs(found - expected) <= (along_gradient ? 1 : 2) * tolerance * norm + rounding,
                    "%s has a gradient of norm %g, and a derivative of %g, not %g", p->name, norm,
                    found, expected);
     }
