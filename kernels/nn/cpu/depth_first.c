@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kernels/nn/cpu/direct.h"
 #include "kernels/nn/cpu/first_layer.h"
 #include "kernels/nn/cpu/gemm.h"
 #include "kernels/nn/cpu/maps.h"
@@ -21,7 +22,7 @@ typedef struct {
     int64_t row;
     int32_t rows;
     FrameStack images;
-    float *map, *temp; // the spare holds what skips a residual block
+    float *map, *temp; // temp holds what skips a residual block
     void *scratch;     // for the first layer, or for a layer's padded gradients
 } Group;
 
@@ -69,7 +70,7 @@ static void plan(Step *step, Memory *memory) {
         if (i > 0) MEMORY_ADD(memory, own->inputs, rows * padded_size(layer))->zeroed = true;
         if (layer->pool.height) MEMORY_ADD(memory, own->argmax, rows * extent_size(layer->out));
         if (i == cpu->stack.depth - 1) break;
-        MEMORY_ADD(memory, own->corners, cpu->group * extent_pixels(layer->convolved));
+
         own->partial = cpu->partial_floats;
         cpu->partial_floats += outputs * (partial_stride(&layer->layer) + 1);
     }
@@ -82,20 +83,8 @@ static void plan(Step *step, Memory *memory) {
 
 static void open_step(Step *step, Queue *queue) {
     (void)queue;
-    const DepthFirst *cpu = step->state;
     snprintf(step->pass->convolutions, sizeof step->pass->convolutions,
              "direct convolutions in fp32");
-    for (int32_t i = 1; i < cpu->stack.depth - 1; i++) {
-        const ConvBlock *layer = &cpu->stack.blocks[i];
-        const Extent padded = map_padded(layer);
-        int32_t *corner = cpu->own[i].corners;
-        for (int32_t row = 0; row < cpu->group; row++)
-            for (int32_t y = 0; y < layer->convolved.height; y++)
-                for (int32_t x = 0; x < layer->convolved.width; x++)
-                    *corner++ = (row * extent_pixels(padded) +
-                                 (y * padded.width + x) * layer->window.stride) *
-                                padded.channels;
-    }
 }
 
 // For each input of a layer.
@@ -142,42 +131,33 @@ static uint8_t *row_argmax(const Group *g, int32_t index, int32_t row) {
            (g->row + row) * extent_size(g->cpu->stack.blocks[index].out);
 }
 
-// Each row of a window is one run of floats, and so one product.
-static void convolve(const Group *g, int32_t index) {
-    const ConvBlock *layer = &g->cpu->stack.blocks[index];
-    const DepthFirst *cpu = g->cpu;
-    const int32_t outputs = layer->layer.outputs, span = layer->window.width * layer->in.channels;
-    const int32_t pixels = g->rows * extent_pixels(layer->convolved);
-    const int64_t line = map_padded(layer).width * layer->in.channels;
-    rows_put(g->map, g->cpu->stack.pass->parameters + layer->layer.biases, pixels, outputs,
-             layer->residual);
-    for (int32_t y = 0; y < layer->window.height; y++)
-        indexed_gemm(&(IndexedGemm){g->map, group_inputs(g, index) + y * line,
-                                    cpu->own[index].transposed + y * span * outputs,
-                                    .c_rows.stride = outputs,
-                                    .a_rows.table = cpu->own[index].corners,
-                                    .b_rows.stride = outputs, .a_step = 1, pixels, outputs, span});
+// The input has its padding already.
+static void convolve(const Group *g, int32_t index, ConvDirection direction, float *x,
+                     const float *w) {
+    const ConvBlock *b = &g->cpu->stack.blocks[index];
+    cpu_convolve_add(&(Convolution){direction,
+                                    g->rows,
+                                    map_padded(b),
+                                    b->convolved,
+                                    {b->window.height, b->window.width, b->window.stride, 0, 0},
+                                    .x = x,
+                                    .y = g->map,
+                                    .w = (float *)w});
 }
 
-// Adds to the weights' gradient, and leaves the padded input's in the room.
-static void convolve_backward(const Group *g, int32_t index, float *gradient) {
-    const ConvBlock *layer = &g->cpu->stack.blocks[index];
-    const int32_t *corners = g->cpu->own[index].corners;
-    const int32_t outputs = layer->layer.outputs, span = layer->window.width * layer->in.channels;
-    const int32_t pixels = g->rows * extent_pixels(layer->convolved);
-    const int64_t line = map_padded(layer).width * layer->in.channels;
-    for (int32_t y = 0; y < layer->window.height; y++)
-        indexed_gemm(&(IndexedGemm){gradient + y * span, g->map, group_inputs(g, index) + y * line,
-                                    .c_rows.stride = layer->layer.inputs, .a_rows.stride = 1,
-                                    .b_rows.table = corners, .a_step = outputs, outputs, span,
-                                    pixels});
-    memset(g->scratch, 0, sizeof(float) * g->rows * padded_size(layer));
-    for (int32_t y = 0; y < layer->window.height; y++)
-        indexed_gemm(&(IndexedGemm){
-            (float *)g->scratch + y * line, g->map,
-            g->cpu->stack.pass->parameters + layer->layer.weights + y * span,
-            .c_rows.table = corners, .a_rows.stride = outputs, .b_rows.stride = layer->layer.inputs,
-            .a_step = 1, pixels, span, outputs});
+static void convolve_forward(const Group *g, int32_t index) {
+    const ConvBlock *b = &g->cpu->stack.blocks[index];
+    rows_put(g->map, g->cpu->stack.pass->parameters + b->layer.biases,
+             g->rows * extent_pixels(b->convolved), b->layer.outputs, b->residual);
+    convolve(g, index, CONV_FORWARD, group_inputs(g, index), g->cpu->own[index].transposed);
+}
+
+// Adds to the weights' gradient, and leaves the padded input's in the scratch memory.
+static void convolve_backward(const Group *g, int32_t index, const float *gradient) {
+    const ConvBlock *b = &g->cpu->stack.blocks[index];
+    convolve(g, index, CONV_WGRAD, group_inputs(g, index), gradient);
+    memset(g->scratch, 0, sizeof(float) * g->rows * padded_size(b));
+    convolve(g, index, CONV_DGRAD, g->scratch, g->cpu->stack.pass->parameters + b->layer.weights);
 }
 
 static void group_forward(Group g) {
@@ -188,7 +168,7 @@ static void group_forward(Group g) {
     for (int32_t i = 0; i < cpu->stack.depth - 1; i++) {
         const ConvBlock *layer = &layers[i], *next = layer + 1;
         if (is_skipped(layer)) swap_maps(&g);
-        if (i > 0) convolve(&g, i);
+        if (i > 0) convolve_forward(&g, i);
         if (layer->pool.height) swap_maps(&g);
         for (int32_t row = 0; row < g.rows; row++) {
             float *out = g.map + row * extent_size(layer->out);

@@ -11,7 +11,6 @@ typedef struct {
     uint8_t *argmax;   // of the pool: [rows][out]
     int32_t panel;     // outputs
     float *transposed; // the weights as [panels][inputs][panel]
-    int32_t *corners;  // [group][convolved pixels]: where each window starts in the inputs
     int64_t
         partial; // offset in a slice's gradient: [outputs][inputs rounded up to 16], then biases
 } CpuBlock;

@@ -20,23 +20,74 @@ static Extent result_of(const Convolution *c) {
     return c->direction == CONV_FORWARD ? c->out : c->in;
 }
 
+enum { MAX_PAIRS = 1024 };
+
 // Where the pixels that a tap joins start in x and in y, counted from the first row.
 typedef struct {
-    int32_t x[CPU_MOST_PIXELS], y[CPU_MOST_PIXELS];
+    int32_t x[MAX_PAIRS], y[MAX_PAIRS];
     int32_t count;
 } Pairs;
 
-static void add_pairs(Pairs *pairs, const Convolution *c, int32_t tap, int32_t row) {
-    const int32_t down = tap / c->window.width - c->window.top;
-    const int32_t across = tap % c->window.width - c->window.left;
+// For one line of one row's outputs.
+static inline void add_line(Pairs *pairs, const Convolution *c, int32_t tap, int32_t row,
+                            int32_t line) {
     const Extent in = c->in, out = c->out;
+    const int32_t stride = c->window.stride, across = tap % c->window.width - c->window.left;
+    const int32_t down = line * stride + tap / c->window.width - c->window.top;
+    if (down < 0 || down >= in.height) return;
     int32_t count = pairs->count;
-    for (int32_t y = MAX(-down, 0); y < MIN(out.height, in.height - down); y++)
-        for (int32_t x = MAX(-across, 0); x < MIN(out.width, in.width - across); x++) {
-            pairs->x[count] = ((row * in.height + y + down) * in.width + x + across) * in.channels;
-            pairs->y[count++] = ((row * out.height + y) * out.width + x) * out.channels;
-        }
+    for (int32_t x = MAX(-across, 0); x < MIN(out.width, in.width - across); x++) {
+        pairs->x[count] = ((row * in.height + down) * in.width + x * stride + across) * in.channels;
+        pairs->y[count++] = ((row * out.height + line) * out.width + x) * out.channels;
+    }
     pairs->count = count;
+}
+
+// The product of one tap, or of several that are side by side.
+typedef struct {
+    float *x, *y; // at the first row
+    int32_t tap;
+    int32_t input, inputs, output, outputs; // the channels that take part, over all its taps
+} Product;
+
+// Towards w, the pairs must be consecutive pixels of y.
+static void add_product(const Convolution *c, const Product *p, const Pairs *pairs) {
+    const int64_t column = (int64_t)p->tap * c->in.channels + p->input;
+    const int64_t fan_in = convolution_fan_in(c), channels = c->out.channels;
+    float *x = p->x + p->input, *y = p->y + p->output, *w = c->w;
+    if (c->direction == CONV_FORWARD)
+        indexed_gemm(&(IndexedGemm){y, x, w + column * channels + p->output,
+                                    .c_rows.table = pairs->y, .a_rows.table = pairs->x,
+                                    .b_rows.stride = channels, .a_step = 1, pairs->count,
+                                    p->outputs, p->inputs});
+    else if (c->direction == CONV_DGRAD)
+        indexed_gemm(&(IndexedGemm){x, y, w + column, .c_rows.table = pairs->x,
+                                    .a_rows.table = pairs->y, .b_rows.stride = fan_in, .a_step = 1,
+                                    pairs->count, p->inputs, p->outputs});
+    else
+        indexed_gemm(&(IndexedGemm){w + column, y + pairs->y[0], x, .c_rows.stride = fan_in,
+                                    .a_rows.stride = 1, .b_rows.table = pairs->x,
+                                    .a_step = channels, p->outputs, p->inputs, pairs->count});
+}
+
+// `rows` lists those to take, or is NULL for the first `count`.
+static void add_rows(const Convolution *c, const Product *p, const int32_t *rows, int32_t count) {
+    Pairs pairs;
+    pairs.count = 0;
+    for (int32_t i = 0; i < count; i++)
+        for (int32_t line = 0; line < c->out.height; line++) {
+            if (pairs.count + c->out.width > MAX_PAIRS) add_product(c, p, &pairs), pairs.count = 0;
+            add_line(&pairs, c, p->tap, rows ? rows[i] : i, line);
+        }
+    if (pairs.count) add_product(c, p, &pairs);
+}
+
+void cpu_convolve_add(const Convolution *c) {
+    for (int32_t tap = 0; tap < count_taps(c); tap += c->window.width)
+        add_rows(c,
+                 &(Product){c->x, c->y, tap, .inputs = c->window.width * c->in.channels,
+                            .outputs = c->out.channels},
+                 NULL, c->rows);
 }
 
 static void start_row(const Convolution *c, float *map, int64_t at, int32_t first, int32_t width) {
@@ -88,7 +139,7 @@ static void convolve_group(const CpuConvolution *job, int64_t first_row, int32_t
     const Convolution *c = &job->convolution;
     const bool forward = c->direction == CONV_FORWARD;
     const Extent result = result_of(c);
-    const int32_t width = MIN(PANEL, result.channels - first), outputs = c->out.channels;
+    const int32_t width = MIN(PANEL, result.channels - first);
     float *x = (float *)c->x + first_row * extent_size(c->in);
     float *y = (float *)c->y + first_row * extent_size(c->out);
     int32_t rows[MOST_GROUP], count = 0;
@@ -102,18 +153,10 @@ static void convolve_group(const CpuConvolution *job, int64_t first_row, int32_t
     for (int32_t i = 0; thin && i < count; i++)
         add_planes(job, x + rows[i] * extent_size(c->in), y + rows[i] * extent_size(c->out), first,
                    width);
-    for (int32_t tap = 0; !thin && tap < count_taps(c); tap++) {
-        Pairs pairs;
-        pairs.count = 0;
-        for (int32_t i = 0; i < count; i++) add_pairs(&pairs, c, tap, rows[i]);
-        const float *w = (float *)c->w + (int64_t)tap * c->in.channels * (forward ? outputs : 1);
-        indexed_gemm(&(IndexedGemm){(forward ? y : x) + first, forward ? x : y, w + first,
-                                    .c_rows.table = forward ? pairs.y : pairs.x,
-                                    .a_rows.table = forward ? pairs.x : pairs.y,
-                                    .b_rows.stride = forward ? outputs : convolution_fan_in(c),
-                                    .a_step = 1, pairs.count, width,
-                                    forward ? job->depth : outputs});
-    }
+    Product p = forward
+                    ? (Product){x, y, .inputs = job->depth, .output = first, .outputs = width}
+                    : (Product){x, y, .input = first, .inputs = width, .outputs = c->out.channels};
+    for (; !thin && p.tap < count_taps(c); p.tap++) add_rows(c, &p, rows, count);
     for (int32_t i = 0; c->relu && i < count; i++)
         rectify_row(result, y + rows[i] * extent_size(result) + first, width);
 }
@@ -148,7 +191,7 @@ static void wgrad_tile(const Convolution *c, int32_t tap, int32_t output, int32_
                            inputs};
     Pairs pairs;
     pairs.count = 0;
-    add_pairs(&pairs, c, tap, 0);
+    for (int32_t line = 0; line < c->out.height; line++) add_line(&pairs, c, tap, 0, line);
     memset(sums, 0, sizeof(float) * outputs * inputs);
     for (int64_t row = 0; row < c->rows; row++) {
         const float *x = (float *)c->x + row * extent_size(c->in) + input;
