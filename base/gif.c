@@ -2,7 +2,6 @@
 
 #include <gif_lib.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/common.h"
 #include "base/file.h"

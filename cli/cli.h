@@ -79,4 +79,8 @@ int finish_output(int status, Error *error);
 void print_json(json_t *tree);
 void print_json_as(json_t *tree, size_t format);
 
+// The parts of `train` for --seeds. Both give the exit status.
+int train_seeds(const Arguments *arguments, const json_t *given, Error *error);
+int resume_seeds(const Arguments *arguments, const char *folder, Error *error);
+
 #endif

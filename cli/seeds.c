@@ -1,4 +1,5 @@
-#include "cli/seeds.h"
+// `train --seeds N`.
+#include "cli/cli.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "cli/launcher.h"
 #include "cli/progress.h"
-#include "cli/seeds.h"
 #include "cli/signals.h"
 #include "train/run/consensus.h"
 

@@ -2,7 +2,6 @@
 #include "kernels/device/library.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

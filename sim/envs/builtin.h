@@ -2,9 +2,7 @@
 #ifndef SIM_ENVS_BUILTIN_H
 #define SIM_ENVS_BUILTIN_H
 
-#include "sim/envs/atari/hooks.h"
-#include "sim/envs/lab/hooks.h"
-#include "sim/envs/market/hooks.h"
+#include "sim/envs/hooks.h"
 
 extern const Environment acrobot_environment, atari_environment, breakout_environment,
     cartpole_environment, heist_environment, lab_environment, market_environment,

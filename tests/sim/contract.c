@@ -1,7 +1,7 @@
 // What holds for every environment, and the team and phased forms of the contract.
 #include <stdlib.h>
 
-#include "sim/envs/lab/hooks.h"
+#include "sim/envs/hooks.h"
 #include "tests/support/vec_envs.h"
 
 enum { ENVS = 45 };

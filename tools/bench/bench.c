@@ -1,6 +1,5 @@
 #include "tools/bench/bench.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"

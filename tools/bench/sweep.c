@@ -1,7 +1,6 @@
 // Times whole sweeps, with their journals and run folders, in a temporary folder.
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "tools/bench/bench.h"

@@ -1,7 +1,6 @@
 #include "tools/report/trials.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

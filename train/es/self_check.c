@@ -1,5 +1,4 @@
 // Evolution on a device against the CPU's lockstep form.
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/config.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "kernels/device/kernel.h"
-#include "kernels/device/vector.h"
 
 typedef int32_t Bits __attribute__((vector_size(sizeof(Vector))));
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_WIDTH), may_alias, aligned(1)));

@@ -1,5 +1,5 @@
 // From the Atari environment's options to a cartridge in a console that has been reset.
-#include "sim/envs/atari/hooks.h"
+#include "sim/envs/hooks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "base/config.h"
 #include "sim/envs/atari/games.h"
-#include "sim/envs/atari/hooks.h"
+#include "sim/envs/hooks.h"
 
 static const struct {
     const char *before, *after, *options;

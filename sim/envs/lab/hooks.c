@@ -1,5 +1,5 @@
 // Chooses the first-person level from the environment's id.
-#include "sim/envs/lab/hooks.h"
+#include "sim/envs/hooks.h"
 
 #include <string.h>
 

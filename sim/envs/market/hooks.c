@@ -2,7 +2,7 @@
 //
 // The EnvConfig's options have the span of its split. The device holds the bars up to the end of
 // that or of the validation split, so an ordinary run cannot reach those of the test split.
-#include "sim/envs/market/hooks.h"
+#include "sim/envs/hooks.h"
 
 #include <stdio.h>
 
