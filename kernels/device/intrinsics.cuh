@@ -66,6 +66,13 @@ HL_FN float tanh_approx(float x) {
     return y;
 }
 
+// Relative error up to 2^-22. Results below 2^-126 are zero.
+HL_FN float exp2_approx(float x) {
+    float y;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+}
+
 // All 32 lanes of a warp must call the functions below together.
 
 // c += a b, where a is 16x16 and b is 16x8 in bf16, and c is 16x8, in the fragment layouts of the

@@ -4,11 +4,11 @@
 enum { MAX_SLICES = 128 };
 
 // How many places hold a key above `key`, or with `or_equal` not below it.
-HL_FN int32_t places_ahead(const OpenAiEs *a, double key, bool or_equal) {
-    int32_t low = 0, high = a->population.size;
+HL_FN int32_t places_ahead(const OpenAiEs *o, double key, bool or_equal) {
+    int32_t low = 0, high = o->population.size;
     while (low < high) {
         int32_t middle = (low + high) / 2;
-        double other = ranking_key(a->by_score[middle].score);
+        double other = ranking_key(o->by_score[middle].score);
         if (other > key || (or_equal && other == key)) low = middle + 1;
         else high = middle;
     }
@@ -16,22 +16,22 @@ HL_FN int32_t places_ahead(const OpenAiEs *a, double key, bool or_equal) {
 }
 
 // Members that tie share the mean of their first and last place.
-HL_FN void openai_centre_ranks(const OpenAiEs *a, int64_t place) {
-    const Ranked *own = a->by_score + place;
-    int32_t size = a->population.size, first = (int32_t)place, last = first;
+HL_FN void openai_centre_ranks(const OpenAiEs *o, int64_t place) {
+    const Ranked *own = o->by_score + place;
+    int32_t size = o->population.size, first = (int32_t)place, last = first;
     double key = ranking_key(own->score);
-    if (first > 0 && ranking_key(own[-1].score) == key) first = places_ahead(a, key, false);
-    if (last + 1 < size && ranking_key(own[1].score) == key) last = places_ahead(a, key, true) - 1;
-    a->ranks[own->member] = size - 1 - first - last;
+    if (first > 0 && ranking_key(own[-1].score) == key) first = places_ahead(o, key, false);
+    if (last + 1 < size && ranking_key(own[1].score) == key) last = places_ahead(o, key, true) - 1;
+    o->ranks[own->member] = size - 1 - first - last;
     if (place == 0)
-        *a->adam.step =
-            adam_decide(*a->population.generation + 1, a->options.learning_rate, 0, INFINITY);
+        *o->adam.step =
+            adam_decide(*o->population.generation + 1, o->options.learning_rate, 0, INFINITY);
 }
 DECLARE_KERNEL(openai_centre_ranks, OpenAiEs)
 ITEM_KERNEL(openai_centre_ranks, OpenAiEs)
 
-HL_FN int32_t pair_weight(const OpenAiEs *a, int64_t pair) {
-    return a->ranks[2 * pair] - a->ranks[2 * pair + 1];
+HL_FN int32_t pair_weight(const OpenAiEs *o, int64_t pair) {
+    return o->ranks[2 * pair] - o->ranks[2 * pair + 1];
 }
 
 // One team's work: a slice of the pairs, for a tile of the genes.
@@ -40,28 +40,28 @@ typedef struct {
     double *sums;               // [size]
 } TileSums;
 
-HL_FN TileSums tile_of(const OpenAiEs *a, int64_t index) {
-    int32_t slice = (int32_t)index / a->tiles, begin = (int32_t)index % a->tiles * a->tile;
-    TileSums tile = {slice, begin, MIN(a->tile, a->population.length - begin),
-                     a->sums + (int64_t)slice * a->population.length + begin};
+HL_FN TileSums tile_of(const OpenAiEs *o, int64_t index) {
+    int32_t slice = (int32_t)index / o->tiles, begin = (int32_t)index % o->tiles * o->tile;
+    TileSums tile = {slice, begin, MIN(o->tile, o->population.length - begin),
+                     o->sums + (int64_t)slice * o->population.length + begin};
     return tile;
 }
 
 enum { FULL_QUADS = 128, FULL_TILE = 4 * FULL_QUADS };
 
 // A lane touches only its own part of the scratch memory.
-HL_FN void openai_sum_full(const OpenAiEs *a, int64_t index, HlTeam team) {
-    TileSums tile = tile_of(a, index);
+HL_FN void openai_sum_full(const OpenAiEs *o, int64_t index, HlTeam team) {
+    TileSums tile = tile_of(o, index);
     int32_t quads = DIVIDE_UP(tile.size, 4);
     float *sums = (float *)team.scratch; // [4][FULL_QUADS]
     HL_EACH (team, quad, quads)
         for (int32_t j = 0; j < 4; j++) sums[j * FULL_QUADS + quad] = 0;
-    for (int32_t pair = tile.slice; pair < a->population.size / 2; pair += a->slices) {
-        float weight = (float)pair_weight(a, pair);
+    for (int32_t pair = tile.slice; pair < o->population.size / 2; pair += o->slices) {
+        float weight = (float)pair_weight(o, pair);
         INDEPENDENT
         HL_EACH (team, quad, quads) {
             float normals[4];
-            noise_normals(&a->population, pair, tile.begin / 4 + quad, normals);
+            noise_normals(&o->population, pair, tile.begin / 4 + quad, normals);
             UNROLL
             for (int32_t j = 0; j < 4; j++)
                 sums[j * FULL_QUADS + quad] = fmaf(weight, normals[j], sums[j * FULL_QUADS + quad]);
@@ -89,11 +89,11 @@ typedef struct {
 
 HL_FN int64_t term_count(const Population *p) { return (int64_t)(p->size / 2) * p->rank; }
 
-HL_FN void tabulate_weights(const OpenAiEs *a, int64_t first, NoiseBatch *batch, HlTeam team) {
-    const Population *p = &a->population;
+HL_FN void tabulate_weights(const OpenAiEs *o, int64_t first, NoiseBatch *batch, HlTeam team) {
+    const Population *p = &o->population;
     HL_EACH (team, term, BATCH) {
         bool present = first + term < term_count(p);
-        batch->weights[term] = present ? pair_weight(a, (first + term) / p->rank) : 0;
+        batch->weights[term] = present ? pair_weight(o, (first + term) / p->rank) : 0;
     }
     hl_sync(team);
     HL_EACH (team, entry, (BATCH / DIGIT) << DIGIT) {
@@ -130,13 +130,13 @@ HL_FN void bundle_factors(const Population *p, int64_t first, NoiseBatch *batch,
     }
 }
 
-HL_FN void openai_sum_low_rank(const OpenAiEs *a, int64_t index, HlTeam team) {
-    const Population *p = &a->population;
-    TileSums tile = tile_of(a, index);
+HL_FN void openai_sum_low_rank(const OpenAiEs *o, int64_t index, HlTeam team) {
+    const Population *p = &o->population;
+    TileSums tile = tile_of(o, index);
     NoiseBatch *batch = (NoiseBatch *)team.scratch;
-    uint32_t *bundles = a->bundles + index * BUNDLES * p->factor_count;
-    for (int64_t number = tile.slice; number * BATCH < term_count(p); number += a->slices) {
-        tabulate_weights(a, number * BATCH, batch, team);
+    uint32_t *bundles = o->bundles + index * BUNDLES * p->factor_count;
+    for (int64_t number = tile.slice; number * BATCH < term_count(p); number += o->slices) {
+        tabulate_weights(o, number * BATCH, batch, team);
         bundle_factors(p, number * BATCH, batch, bundles, team);
         HL_EACH (team, i, tile.size) {
             GeneFactors gene = p->factors[tile.begin + i];
@@ -160,63 +160,63 @@ HL_FN void openai_sum_low_rank(const OpenAiEs *a, int64_t index, HlTeam team) {
 DECLARE_KERNEL(openai_sum_low_rank, OpenAiEs)
 TEAM_KERNEL(openai_sum_low_rank, OpenAiEs, LOW_RANK_LANES)
 
-HL_FN void openai_move(const OpenAiEs *a, int64_t gene) {
-    const Population *p = &a->population;
+HL_FN void openai_move(const OpenAiEs *o, int64_t gene) {
+    const Population *p = &o->population;
     double sum = 0;
     GPU_UNROLL(16)
-    for (int32_t slice = 0; slice < a->slices; slice++)
-        sum += a->sums[(int64_t)slice * p->length + gene];
+    for (int32_t slice = 0; slice < o->slices; slice++)
+        sum += o->sums[(int64_t)slice * p->length + gene];
     double scale = 0.5 / ((p->size - 1.0) * p->size * p->sigma * sqrt((double)MAX(p->rank, 1)));
-    AdamState old = adam_load(&a->adam, gene);
-    adam_update(&a->adam, *a->adam.step, gene, old,
-                fmaf(a->options.weight_decay, old.parameter, (float)(-scale * sum)));
+    AdamState old = adam_load(&o->adam, gene);
+    adam_update(&o->adam, *o->adam.step, gene, old,
+                fmaf(o->options.weight_decay, old.parameter, (float)(-scale * sum)));
 }
 DECLARE_KERNEL(openai_move, OpenAiEs)
 ITEM_KERNEL(openai_move, OpenAiEs)
 
 #if !HL_GPU
-void openai_plan(OpenAiEs *a, Memory *memory) {
-    const Population *p = &a->population;
+void openai_plan(OpenAiEs *o, Memory *memory) {
+    const Population *p = &o->population;
     bool full = p->noise == NOISE_FULL;
     // Each low-rank team builds the bundles of every factor, so a long tile spreads that cost.
-    a->tile = full ? FULL_TILE : MAX(8192, 4 * p->factor_count);
-    a->tiles = (int32_t)DIVIDE_UP((int64_t)p->length, a->tile);
+    o->tile = full ? FULL_TILE : MAX(8192, 4 * p->factor_count);
+    o->tiles = (int32_t)DIVIDE_UP((int64_t)p->length, o->tile);
     int64_t pieces = full ? DIVIDE_UP(p->size / 2, 16) : DIVIDE_UP(term_count(p), BATCH);
     int32_t enough_teams = full ? 2048 : 256; // to fill a GPU
-    a->slices = (int32_t)MIN(pieces, MIN(DIVIDE_UP(enough_teams, a->tiles), MAX_SLICES));
+    o->slices = (int32_t)MIN(pieces, MIN(DIVIDE_UP(enough_teams, o->tiles), MAX_SLICES));
 
-    MEMORY_ADD(memory, a->ranks, p->size);
-    MEMORY_ADD(memory, a->sums, (int64_t)a->slices * p->length);
+    MEMORY_ADD(memory, o->ranks, p->size);
+    MEMORY_ADD(memory, o->sums, (int64_t)o->slices * p->length);
     if (!full)
-        MEMORY_ADD(memory, a->bundles, (int64_t)a->slices * a->tiles * BUNDLES * p->factor_count);
-    a->adam.size = p->length;
-    a->adam.epsilon = 1e-8f;
-    MEMORY_ADD(memory, a->adam.step, 1);
-    buffer_persist(MEMORY_ADD(memory, a->adam.means, p->length), "adam.means", TENSOR_F32);
-    buffer_persist(MEMORY_ADD(memory, a->adam.squares, p->length), "adam.squares", TENSOR_F32);
+        MEMORY_ADD(memory, o->bundles, (int64_t)o->slices * o->tiles * BUNDLES * p->factor_count);
+    o->adam.size = p->length;
+    o->adam.epsilon = 1e-8f;
+    MEMORY_ADD(memory, o->adam.step, 1);
+    buffer_persist(MEMORY_ADD(memory, o->adam.means, p->length), "adam.means", TENSOR_F32);
+    buffer_persist(MEMORY_ADD(memory, o->adam.squares, p->length), "adam.squares", TENSOR_F32);
 }
 
-void openai_start(const OpenAiEs *a, Queue *queue) {
-    queue_zero(queue, a->adam.means, sizeof(float) * (size_t)a->adam.size);
-    queue_zero(queue, a->adam.squares, sizeof(float) * (size_t)a->adam.size);
+void openai_start(const OpenAiEs *o, Queue *queue) {
+    queue_zero(queue, o->adam.means, sizeof(float) * (size_t)o->adam.size);
+    queue_zero(queue, o->adam.squares, sizeof(float) * (size_t)o->adam.size);
 }
 
-void openai_step(const OpenAiEs *a, Queue *queue) {
-    const Population *p = &a->population;
-    int64_t teams = (int64_t)a->slices * a->tiles, genes = MIN(a->tile, p->length);
-    openai_centre_ranks_launch(queue, grid_items(p->size, 10), a);
+void openai_step(const OpenAiEs *o, Queue *queue) {
+    const Population *p = &o->population;
+    int64_t teams = (int64_t)o->slices * o->tiles, genes = MIN(o->tile, p->length);
+    openai_centre_ranks_launch(queue, grid_items(p->size, 10), o);
     if (p->noise == NOISE_FULL) {
-        int64_t cost = genes * (p->size / 2 / a->slices);
+        int64_t cost = genes * (p->size / 2 / o->slices);
         openai_sum_full_launch(queue,
-                               grid_teams(teams, FULL_QUADS, FULL_TILE * sizeof(float), cost), a);
+                               grid_teams(teams, FULL_QUADS, FULL_TILE * sizeof(float), cost), o);
     } else {
         size_t scratch =
             offsetof(NoiseBatch, tables) + sizeof(int32_t[BATCH / GPU_DIGIT][1 << GPU_DIGIT]);
         if (!queue->device->is_gpu) scratch = sizeof(NoiseBatch);
-        int64_t cost = (genes / 16 + 50) * (term_count(p) / a->slices);
+        int64_t cost = (genes / 16 + 50) * (term_count(p) / o->slices);
         openai_sum_low_rank_launch(queue, grid_teams(teams, LOW_RANK_LANES, (int32_t)scratch, cost),
-                                   a);
+                                   o);
     }
-    openai_move_launch(queue, grid_items(p->length, 5 + a->slices), a);
+    openai_move_launch(queue, grid_items(p->length, 5 + o->slices), o);
 }
 #endif

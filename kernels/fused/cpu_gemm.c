@@ -9,6 +9,13 @@ enum { ROWS = 6, NARROW_ROWS = 8 };
 
 typedef int32_t Bits __attribute__((vector_size(4 * WIDTH)));
 
+// Of LeakyReLU or ELU, from their output.
+static inline Vector leaky_derivative(GemmEpilogue epilogue, Vector y) {
+    const Vector below = epilogue == EPILOGUE_ELU_GRAD ? y + 1.0f : (Vector){0} + 0.01f;
+    const Bits positive = y > 0.0f;
+    return (Vector)(((Bits)vector_of(1.0f) & positive) | ((Bits)below & ~positive));
+}
+
 // `rows` and `vectors` are constants at each call, so the loops over them unroll.
 static inline __attribute__((always_inline)) void
 multiply_block(const SmallGemm *p, int64_t row, int64_t column, int64_t rows, int64_t vectors) {
@@ -36,7 +43,9 @@ multiply_block(const SmallGemm *p, int64_t row, int64_t column, int64_t rows, in
             Vector *c = (Vector *)(p->c + (row + i) * p->n + column) + v;
             if (p->epilogue == EPILOGUE_NONE) *c = sums[i][v];
             else if (p->epilogue == EPILOGUE_TANH_GRAD) *c = sums[i][v] * (1.0f - *c * *c);
-            else *c = (Vector)((Bits)sums[i][v] & (*c > 0.0f));
+            else if (p->epilogue == EPILOGUE_RELU_GRAD)
+                *c = (Vector)((Bits)sums[i][v] & (*c > 0.0f));
+            else *c = sums[i][v] * leaky_derivative(p->epilogue, *c);
         }
     }
 }

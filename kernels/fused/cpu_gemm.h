@@ -7,9 +7,15 @@
 // Rows of b and c are aligned to this many floats, and n is a multiple of it.
 enum { CPU_ALIGNMENT = 16 };
 
-// The epilogue, applied as sums are stored in c. FINISH_*_GRAD multiply each sum by the
+// The epilogue, applied as sums are stored in c. EPILOGUE_*_GRAD multiply each sum by the
 // activation's derivative, computed from the activation output that c holds.
-typedef enum { EPILOGUE_NONE, EPILOGUE_TANH_GRAD, EPILOGUE_RELU_GRAD } GemmEpilogue;
+typedef enum {
+    EPILOGUE_NONE,
+    EPILOGUE_TANH_GRAD,
+    EPILOGUE_RELU_GRAD,
+    EPILOGUE_LEAKY_RELU_GRAD,
+    EPILOGUE_ELU_GRAD
+} GemmEpilogue;
 
 // c[m][n] = start + a b, where b is [k][n] and a(i, j) = a[i a_row + j a_step].
 // Every element is summed in the order of k, whatever m and the vector width.

@@ -28,7 +28,7 @@ static void act(const RolloutTile *p, int32_t step) {
     for (int64_t row = 0; row < count; row++) stage(p, row, p->begin + row);
     float *outputs = cpu_tower_forward(&p->policy, p->inputs, count);
     const float *values = cpu_tower_forward(&p->value, p->inputs, count);
-    const TowerLayer *hidden = &p->policy.layers[1];
+    const TowerLayer *hidden = &p->policy.layers[p->policy.depth - 1];
     for (int64_t row = 0; row < count; row++, outputs += FUSED_OUTPUTS) {
         int64_t env = p->begin + row;
         float *record = sample_record(&r->samples, step * batch->count + env);

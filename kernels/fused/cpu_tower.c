@@ -32,24 +32,34 @@ static void layer_load(TowerLayer *loaded, const FusedMlp *n, int32_t tower, int
 
 void cpu_tower_load(CpuTower *tower, const FusedMlp *network, int32_t index, float **scratch) {
     *tower = (CpuTower){.network = network, .index = index, .sde = network->sde && index == 0};
-    for (int32_t i = 0; i < 3; i++) layer_load(&tower->layers[i], network, index, i, scratch);
+    while (tower->depth < FUSED_DEPTH && network->layers[index][tower->depth].outputs)
+        tower->depth++;
+    for (int32_t i = 0; i <= tower->depth; i++)
+        layer_load(&tower->layers[i], network, index, cpu_tower_source(tower, i), scratch);
     if (!tower->sde) return;
 
     TowerLayer *variances = &tower->variances;
-    *variances = tower->layers[2];
+    *variances = tower->layers[tower->depth];
     variances->weights = scratch_take(scratch, (int64_t)variances->inputs * FUSED_OUTPUTS);
     for (int32_t input = 0; input < variances->inputs; input++)
         for (int32_t output = 0; output < FUSED_OUTPUTS; output++)
             variances->weights[input * FUSED_OUTPUTS + output] =
-                output < FUSED_VARIANCES ? 0.0f : fused_weight(network, 0, 2, output, input);
-    tower->squares = scratch_take(scratch, (int64_t)CPU_TILE * tower->layers[1].outputs);
+                output < FUSED_VARIANCES ? 0.0f
+                                         : fused_weight(network, 0, FUSED_LAST, output, input);
+    tower->squares =
+        scratch_take(scratch, (int64_t)CPU_TILE * tower->layers[tower->depth - 1].outputs);
 }
 
-static void activate_all(float *values, int64_t count, bool relu) {
-    if (relu)
+// A loop for each, so that it vectorises.
+static void activate_all(float *values, int64_t count, OpKind activation) {
+    if (activation == OP_RELU)
         for (int64_t i = 0; i < count; i++) values[i] = activate(OP_RELU, values[i]);
-    else
+    else if (activation == OP_TANH)
         for (int64_t i = 0; i < count; i++) values[i] = activate(OP_TANH, values[i]);
+    else if (activation == OP_ELU)
+        for (int64_t i = 0; i < count; i++) values[i] = activate(OP_ELU, values[i]);
+    else
+        for (int64_t i = 0; i < count; i++) values[i] = activate(OP_LEAKY_RELU, values[i]);
 }
 
 float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t count) {
@@ -58,8 +68,9 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
         const TowerLayer *layer = &tower->layers[i];
         small_gemm(&(SmallGemm){layer->results, layer->biases, 0, inputs, pitch, 1, layer->weights,
                                 count, layer->outputs, layer->inputs, EPILOGUE_NONE});
-        if (i == 2) break;
-        activate_all(layer->results, (int64_t)count * layer->outputs, tower->network->relu);
+        if (i == tower->depth) break;
+        activate_all(layer->results, (int64_t)count * layer->outputs,
+                     tower->network->activations[tower->index][i]);
         inputs = layer->results;
         pitch = layer->outputs;
     }
@@ -70,5 +81,5 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
                                 tower->squares, pitch, 1, variances->weights, count, FUSED_OUTPUTS,
                                 variances->inputs, EPILOGUE_NONE});
     }
-    return tower->layers[2].results;
+    return tower->layers[tower->depth].results;
 }

@@ -17,11 +17,18 @@ typedef struct {
 typedef struct {
     const FusedMlp *network;
     int32_t index; // 0 for the policy, 1 for the value
+    int32_t depth;
     bool sde;
-    TowerLayer layers[3];
+    TowerLayer layers[FUSED_DEPTH + 1]; // the hidden layers, and straight after them the outputs
+
     TowerLayer variances; // under gSDE: the last layer again, over `squares`
     float *squares;
 } CpuTower;
+
+// Which of the FusedMlp's layers is layers[i].
+static inline int32_t cpu_tower_source(const CpuTower *tower, int32_t i) {
+    return i == tower->depth ? FUSED_LAST : i;
+}
 
 // Hands out aligned pieces of a worker's scratch memory.
 float *scratch_take(float **scratch, int64_t count);

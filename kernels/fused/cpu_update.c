@@ -8,10 +8,10 @@
 typedef struct {
     CpuTower tower;
     float *inputs, *zeros;
-    float *weights[3]; // of the later layers: [outputs][padded inputs]
+    float *weights[FUSED_DEPTH + 1]; // of the later layers: [outputs][padded inputs]
     // Gradients. The first layer's weights are [inputs][padded outputs], which keeps vectors along
     // the hidden units; the others' are as `weights`.
-    float *weight_sums[3], *bias_sums[3], *sums_end;
+    float *weight_sums[FUSED_DEPTH + 1], *bias_sums[FUSED_DEPTH + 1], *sums_end;
 } TowerUpdate;
 
 static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float *scratch) {
@@ -19,17 +19,19 @@ static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float 
     const TowerLayer *layers = l->tower.layers;
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
     l->zeros = memset(scratch_take(&scratch, FUSED_HIDDEN), 0, sizeof(float) * FUSED_HIDDEN);
-    for (int32_t i = 1; i < 3; i++) {
-        const Layer *layer = &n->layers[tower][i];
+    for (int32_t i = 1; i <= l->tower.depth; i++) {
+        const int32_t source = cpu_tower_source(&l->tower, i);
+        const Layer *layer = &n->layers[tower][source];
         int64_t pitch = layers[i - 1].outputs;
         l->weights[i] = (float *)n->parameters + layer->weights;
         if (pitch == layer->inputs) continue;
         l->weights[i] = scratch_take(&scratch, layer->outputs * pitch);
         for (int32_t output = 0; output < layer->outputs; output++)
             for (int32_t input = 0; input < pitch; input++)
-                l->weights[i][output * pitch + input] = fused_weight(n, tower, i, output, input);
+                l->weights[i][output * pitch + input] =
+                    fused_weight(n, tower, source, output, input);
     }
-    for (int32_t i = 0; i < 3; i++) {
+    for (int32_t i = 0; i <= l->tower.depth; i++) {
         int64_t inputs = i == 0 ? layers[0].inputs : layers[i - 1].outputs;
         l->weight_sums[i] = scratch_take(&scratch, inputs * layers[i].outputs);
         l->bias_sums[i] = scratch_take(&scratch, layers[i].outputs);
@@ -42,28 +44,35 @@ static void add_rows(float *sums, const float *rows, int32_t count, int64_t widt
     small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, EPILOGUE_NONE});
 }
 
+static const GemmEpilogue epilogues[] = {[OP_TANH] = EPILOGUE_TANH_GRAD,
+                                         [OP_RELU] = EPILOGUE_RELU_GRAD,
+                                         [OP_LEAKY_RELU] = EPILOGUE_LEAKY_RELU_GRAD,
+                                         [OP_ELU] = EPILOGUE_ELU_GRAD};
+
 // By the time a layer is reached, its `results` have been overwritten by their gradients.
 static void tile_backward(const TowerUpdate *l, int32_t count) {
     const CpuTower *tower = &l->tower;
     const TowerLayer *layers = tower->layers;
     const Layer *shapes = tower->network->layers[tower->index];
+    const int32_t last = tower->depth;
     if (tower->sde) {
-        int64_t pitch = layers[1].outputs;
-        float *sums = l->weight_sums[2] + FUSED_VARIANCES * pitch;
-        small_gemm(&(SmallGemm){sums, sums, pitch, layers[2].results + FUSED_VARIANCES, 1,
-                                FUSED_OUTPUTS, tower->squares, shapes[2].outputs, pitch, count,
-                                EPILOGUE_NONE});
+        int64_t pitch = layers[last - 1].outputs;
+        float *sums = l->weight_sums[last] + FUSED_VARIANCES * pitch;
+        small_gemm(&(SmallGemm){sums, sums, pitch, layers[last].results + FUSED_VARIANCES, 1,
+                                FUSED_OUTPUTS, tower->squares, shapes[FUSED_LAST].outputs, pitch,
+                                count, EPILOGUE_NONE});
     }
-    for (int32_t i = 2; i > 0; i--) {
+    for (int32_t i = last; i > 0; i--) {
+        const int32_t outputs = shapes[cpu_tower_source(tower, i)].outputs;
         const float *grads = layers[i].results;
         float *hidden = layers[i - 1].results, *sums = l->weight_sums[i];
         int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
         add_rows(l->bias_sums[i], grads, count, width);
-        small_gemm(&(SmallGemm){sums, sums, pitch, grads, 1, width, hidden, shapes[i].outputs,
-                                pitch, count, EPILOGUE_NONE});
+        small_gemm(&(SmallGemm){sums, sums, pitch, grads, 1, width, hidden, outputs, pitch, count,
+                                EPILOGUE_NONE});
         small_gemm(&(SmallGemm){hidden, l->zeros, 0, grads, width, 1, l->weights[i], count, pitch,
-                                shapes[i].outputs,
-                                tower->network->relu ? EPILOGUE_RELU_GRAD : EPILOGUE_TANH_GRAD});
+                                outputs,
+                                epilogues[tower->network->activations[tower->index][i - 1]]});
     }
     int64_t width = layers[0].outputs, inputs = layers[0].inputs;
     add_rows(l->bias_sums[0], layers[0].results, count, width);
@@ -75,19 +84,20 @@ static void slice_store(const TowerUpdate *l, float *gradient) {
     const FusedMlp *n = l->tower.network;
     const TowerLayer *layers = l->tower.layers;
     int32_t tower = l->tower.index;
-    for (int32_t i = 0; i < 3; i++) {
-        const Layer *layer = &n->layers[tower][i];
+    for (int32_t i = 0; i <= l->tower.depth; i++) {
+        const int32_t source = cpu_tower_source(&l->tower, i);
+        const Layer *layer = &n->layers[tower][source];
         int64_t output_step = i == 0 ? 1 : layers[i - 1].outputs;
         int64_t input_step = i == 0 ? layers[0].outputs : 1;
         for (int32_t output = 0; output < layers[i].outputs; output++) {
             const float *sums = l->weight_sums[i] + output * output_step;
-            fused_store_bias(n, tower, i, output, l->bias_sums[i][output], gradient);
-            if (i == 1 && output < layer->outputs)
+            fused_store_bias(n, tower, source, output, l->bias_sums[i][output], gradient);
+            if (i > 0 && output < layer->outputs)
                 memcpy(gradient + layer->weights + (int64_t)output * layer->inputs, sums,
                        sizeof(float) * layer->inputs);
             else if (output < layer->outputs || l->tower.sde)
                 for (int32_t input = 0; input < layer->inputs; input++)
-                    fused_store_weight(n, tower, i, output, input, sums[input * input_step],
+                    fused_store_weight(n, tower, source, output, input, sums[input * input_step],
                                        gradient);
         }
     }
@@ -105,9 +115,9 @@ static int32_t tile_prefetch(const CpuLoss *loss, int64_t begin, int64_t end, fl
     return count;
 }
 
-static void slice_gradient(const FusedUpdate *a, const CpuLoss *loss, const TowerUpdate *l,
+static void slice_gradient(const FusedUpdate *u, const CpuLoss *loss, const TowerUpdate *l,
                            int64_t slice) {
-    int64_t size = loss->indices.size, share = ROUND_UP(DIVIDE_UP(size, a->count), CPU_TILE);
+    int64_t size = loss->indices.size, share = ROUND_UP(DIVIDE_UP(size, u->count), CPU_TILE);
     int64_t begin = slice * share, end = MIN(begin + share, size);
     int32_t inputs = loss->samples->obs.inputs, tower = l->tower.index;
     memset(l->weight_sums[0], 0, sizeof(float) * (size_t)(l->sums_end - l->weight_sums[0]));
@@ -123,13 +133,13 @@ static void slice_gradient(const FusedUpdate *a, const CpuLoss *loss, const Towe
         tile_backward(l, count);
         count = next_count;
     }
-    float *gradient = a->slices + slice * a->stride;
+    float *gradient = u->slices + slice * u->stride;
     slice_store(l, gradient);
-    memcpy(gradient + a->terms + (int64_t)tower * TOWER_TERMS, terms, sizeof terms);
+    memcpy(gradient + u->terms + (int64_t)tower * TOWER_TERMS, terms, sizeof terms);
 }
 
-void cpu_tower_gradient(const FusedUpdate *a, const CpuLoss *loss, int64_t team, void *scratch) {
+void cpu_tower_gradient(const FusedUpdate *u, const CpuLoss *loss, int64_t team, void *scratch) {
     TowerUpdate update;
-    update_load(&update, &a->network, (int32_t)(team % 2), scratch);
-    slice_gradient(a, loss, &update, team / 2);
+    update_load(&update, &u->network, (int32_t)(team % 2), scratch);
+    slice_gradient(u, loss, &update, team / 2);
 }

@@ -2,42 +2,70 @@
 
 #include "kernels/fused/cpu_tower.h"
 
+typedef struct {
+    int32_t hidden, inputs, depth, tile, bytes;
+} UpdateShape;
+
+#define LIST_UPDATE(name, H, IN, DEPTH, TILE, IF_MULTIRUN)                                         \
+    {H, IN, DEPTH, TILE, UPDATE_BYTES(H, IN, DEPTH, TILE)},
+static const UpdateShape updates[] = {UPDATE_SHAPES(LIST_UPDATE)};
+
+static bool holds(int32_t hidden, int32_t inputs, const FusedMlp *mlp) {
+    for (int i = 0; i < 2 * FUSED_DEPTH; i++)
+        if (mlp->layers[i % 2][i / 2].outputs > hidden) return false;
+    return mlp->layers[0][0].inputs <= inputs;
+}
+
 FusedShape fused_find_shape(const FusedShape *shapes, const FusedMlp *mlp) {
-    int32_t hidden = 0, inputs = mlp->layers[0][0].inputs;
-    for (int tower = 0; tower < 2; tower++)
-        for (int i = 0; i < 2; i++) hidden = MAX(hidden, mlp->layers[tower][i].outputs);
-    while (shapes->kernel && (shapes->hidden < hidden || shapes->inputs < inputs)) shapes++;
+    while (shapes->kernel && !holds(shapes->hidden, shapes->inputs, mlp)) shapes++;
     return *shapes;
 }
 
-static int32_t rollout_bytes(FusedShape shape, const Rollout *rollout, int32_t warps) {
-    return ROLLOUT_BYTES(shape.hidden, shape.inputs) +
+int32_t fused_find_update(const Device *device, const FusedMlp *mlp) {
+    for (int32_t i = 0; i < COUNT_OF(updates); i++)
+        if (holds(updates[i].hidden, updates[i].inputs, mlp) && updates[i].depth == mlp->depth &&
+            updates[i].bytes <= device->scratch_per_team)
+            return i;
+    return -1;
+}
+
+static int32_t rollout_bytes(FusedShape shape, int32_t depth, const Rollout *rollout,
+                             int32_t warps) {
+    return ROLLOUT_BYTES(shape.hidden, shape.inputs, depth) +
            warps * rollout_warp_bytes(rollout, shape.hidden, shape.inputs);
 }
 
-// Whether y is three dense layers on the input, with `activation` between them.
-static bool match_tower(const Net *net, Value y, OpKind activation, Layer layers[3]) {
-    for (int i = 2; i >= 0; i--) {
-        const Op *dense = &net->ops[y];
-        if (dense->kind != OP_DENSE) return false;
-        layers[i] = dense->layer;
-        if (i > 0 && net->ops[dense->in].kind != activation) return false;
-        y = i > 0 ? net->ops[dense->in].in : dense->in;
+// Whether y is a dense layer on one to FUSED_DEPTH hidden layers on the input.
+static const char *match_tower(const Net *net, Value y, int tower, FusedMlp *mlp) {
+    const Op *ops = net->ops;
+    int32_t depth = 0;
+    for (Value x = ops[y].in; x != 0; x = ops[ops[x].in].in, depth++) {
+        const OpKind kind = ops[x].kind;
+        if (ops[ops[x].in].kind != OP_DENSE || kind != ops[ops[y].in].kind)
+            return "it takes only a Linear and the same activation in each layer";
+        if (kind != OP_TANH && kind != OP_RELU && kind != OP_LEAKY_RELU && kind != OP_ELU)
+            return "it has only Tanh, ReLU, LeakyReLU and ELU";
     }
-    return y == 0;
+    if (depth < 1 || depth > FUSED_DEPTH)
+        return "it needs one to three hidden layers in each tower";
+    mlp->depth = MAX(mlp->depth, depth);
+    mlp->layers[tower][FUSED_LAST] = ops[y].layer;
+    for (int i = depth; i < FUSED_DEPTH; i++) mlp->activations[tower][i] = OP_KINDS;
+    for (Value x = ops[y].in; depth-- > 0; x = ops[ops[x].in].in) {
+        mlp->activations[tower][depth] = ops[x].kind;
+        mlp->layers[tower][depth] = ops[ops[x].in].layer;
+    }
+    return NULL;
 }
 
 static const char *match_network(const Net *net, PolicyValues outputs, FusedMlp *mlp) {
-    const OpKind activation = net->ops[net->ops[outputs.logits].in].kind;
     const Op *variance = outputs.variances == NO_VALUE ? NULL : &net->ops[outputs.variances];
-    *mlp = (FusedMlp){.log_std = variance ? variance->layer.weights : 0,
-                      .relu = activation == OP_RELU,
+    *mlp = (FusedMlp){.depth = 2,
+                      .log_std = variance ? variance->layer.weights : 0,
                       .continuous = variance,
                       .sde = variance && variance->layer.inputs};
-    if (!match_tower(net, outputs.logits, activation, mlp->layers[0]) ||
-        !match_tower(net, outputs.value, activation, mlp->layers[1]))
-        return "it needs exactly two hidden layers in each tower, each a Linear and an activation";
-    return activation == OP_TANH || mlp->relu ? NULL : "it has only Tanh and ReLU";
+    const char *reason = match_tower(net, outputs.logits, 0, mlp);
+    return reason ? reason : match_tower(net, outputs.value, 1, mlp);
 }
 
 const char *fused_match(const Net *net, PolicyValues outputs, const Head *head,
@@ -57,16 +85,14 @@ const char *fused_match(const Net *net, PolicyValues outputs, const Head *head,
     if (!device->is_gpu) return NULL;
     if (device->capability < 80) return "it needs a GPU of sm_80 or later";
     Rollout sized = {.head = *head, .samples = samples_layout(obs, head->space.count)};
-    // An environment may have been compiled for more inputs than the update needs.
-    const int32_t inputs = obs.inputs <= 16 ? 16 : obs.inputs <= 32 ? 32 : 128;
-    if (UPDATE_BYTES(shape.hidden, inputs) > device->scratch_per_team ||
-        rollout_bytes(shape, &sized, 1) > device->scratch_per_team)
+    if (fused_find_update(device, mlp) < 0 ||
+        rollout_bytes(shape, mlp->depth, &sized, 1) > device->scratch_per_team)
         return "this GPU has too little shared memory for the network";
     return NULL;
 }
 
 // Rough nanoseconds for one sample's forward pass through one tower on a core.
-static int64_t sample_cost(const FusedMlp *mlp) { return mlp->layers[1][2].biases / 64; }
+static int64_t sample_cost(const FusedMlp *mlp) { return mlp->layers[1][FUSED_LAST].biases / 64; }
 
 void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
                    const Rollout *rollout) {
@@ -86,28 +112,30 @@ void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
     FusedShape shape = fused_find_shape(kernels->rollouts, mlp);
     int64_t warps = DIVIDE_UP(envs, 32);
     args.warps = (int32_t)MIN(ROLLOUT_WARPS, DIVIDE_UP(warps, device->processors));
-    while (rollout_bytes(shape, rollout, args.warps) > device->scratch_per_team) args.warps--;
+    while (rollout_bytes(shape, mlp->depth, rollout, args.warps) > device->scratch_per_team)
+        args.warps--;
     queue_launch(queue, shape.kernel,
                  grid_teams(DIVIDE_UP(warps, args.warps), 32 * ROLLOUT_WARPS,
-                            rollout_bytes(shape, rollout, args.warps), 0),
+                            rollout_bytes(shape, mlp->depth, rollout, args.warps), 0),
                  &args);
 }
 
-int32_t fused_slices(const Device *device, FusedShape shape, int32_t batch_size) {
+int32_t fused_slices(const Device *device, const FusedMlp *mlp, int32_t batch_size) {
     // On a CPU the count follows from the shape alone, so that threads do not change the sums.
     if (!device->is_gpu) return (int32_t)MIN(DIVIDE_UP((int64_t)batch_size, 512), 64);
 
     // On a GPU, one wave of blocks. The driver keeps 1 KiB of shared memory for each.
 
-    int32_t fit = device->scratch_per_processor /
-                  (UPDATE_BYTES(shape.hidden, shape.inputs) + TEAM_OVERHEAD_BYTES);
-    int32_t blocks = MIN(fit, UPDATE_BLOCKS(shape.hidden, shape.inputs)) * device->processors;
-    return (int32_t)MIN(DIVIDE_UP((int64_t)batch_size, FUSED_TILE), MAX(blocks / 2, 1));
+    const UpdateShape shape = updates[fused_find_update(device, mlp)];
+    int32_t fit = device->scratch_per_processor / (shape.bytes + TEAM_OVERHEAD_BYTES);
+    int32_t blocks =
+        MIN(fit, UPDATE_BLOCKS(shape.hidden, shape.inputs, shape.depth)) * device->processors;
+    return (int32_t)MIN(DIVIDE_UP((int64_t)batch_size, shape.tile), MAX(blocks / 2, 1));
 }
 
-Grid fused_update_grid(const Device *device, FusedShape shape, const FusedUpdate *update) {
+Grid fused_update_grid(const Device *device, const FusedUpdate *update) {
     const int64_t teams = 2 * (int64_t)update->count;
-    return device->is_gpu ? grid_teams(teams, UPDATE_LANES(shape.hidden),
-                                       UPDATE_BYTES(shape.hidden, shape.inputs), 0)
-                          : grid_teams(teams, 1, 0, 200 * sample_cost(&update->network));
+    if (!device->is_gpu) return grid_teams(teams, 1, 0, 200 * sample_cost(&update->network));
+    const UpdateShape shape = updates[fused_find_update(device, &update->network)];
+    return grid_teams(teams, UPDATE_LANES(shape.hidden), shape.bytes, 0);
 }

@@ -17,8 +17,10 @@ const char *fused_match(const Net *net, PolicyValues outputs, const Head *head,
                         const Device *device, const EnvKernels *kernels, ObsLayout obs,
                         FusedMlp *mlp);
 
-// The first of these shapes that holds the network. Its kernel is NULL if none does.
+// The first of these shapes that holds the network's widths. Its kernel is NULL if none does.
 FusedShape fused_find_shape(const FusedShape *shapes, const FusedMlp *mlp);
+// Which of UPDATE_SHAPES the network takes on this device, or -1.
+int32_t fused_find_update(const Device *device, const FusedMlp *mlp);
 
 // Does not advance the rollout's step counter.
 void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
@@ -26,8 +28,8 @@ void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
 
 // The number of slices (partial gradients) of a minibatch, and a grid with one team for each tower
 // of each slice.
-int32_t fused_slices(const Device *device, FusedShape shape, int32_t batch_size);
-Grid fused_update_grid(const Device *device, FusedShape shape, const FusedUpdate *update);
+int32_t fused_slices(const Device *device, const FusedMlp *mlp, int32_t batch_size);
+Grid fused_update_grid(const Device *device, const FusedUpdate *update);
 
 // The CPU's versions of the kernels, in fp32.
 

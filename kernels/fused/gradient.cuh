@@ -17,36 +17,38 @@
 
 #include "kernels/fused/tower.cuh"
 
-template <int H, int IN, typename Loss> struct UpdateShared {
+template <int H, int IN, int DEPTH, int TILE, typename Loss> struct UpdateShared {
     SharedTower<H, IN> tower;
+    uint8_t middle[(DEPTH - 2) * LAYER_BYTES(H, H) + 16]; // see middle_layer; never empty
     SharedNormalizer<IN> normalizer;
-    uint32_t inputs[FUSED_TILE][BF16_PITCH(IN)];
-    uint32_t first[FUSED_TILE][BF16_PITCH(H)], second[FUSED_TILE][BF16_PITCH(H)];
+    uint32_t inputs[TILE][BF16_PITCH(IN)];
+    uint32_t hidden[DEPTH][TILE][BF16_PITCH(H)];
     // Outputs in fp32; then the start of each row holds their gradients in bf16.
-    float outputs[FUSED_TILE][OUTPUT_PITCH];
+    float outputs[TILE][OUTPUT_PITCH];
     typename Loss::Minibatch minibatch;
     float terms[H / 16][TOWER_TERMS];
+    OpKind activations[FUSED_DEPTH];
 };
 
 typedef uint32_t (*OutputGrads)[OUTPUT_PITCH];
 
 // A warp's gradient accumulators for its 16 hidden units.
-template <int H, int IN> struct WarpSums {
-    Sums first[IN / 16], second[H / 16]; // [unit][input]
-    Sums last[1];                        // [output][unit]
-    float biases[4];                     // column l is layer l's
+template <int H, int IN, int DEPTH> struct WarpSums {
+    Sums first[IN / 16], later[DEPTH - 1][H / 16]; // [unit][input]
+    Sums last[1];                                  // [output][unit]
+    float biases[4];                               // column l is layer l's
     float terms[TOWER_TERMS];
 };
 
 // Adds up gradient times input over the tile, for 16 outputs from `output` on and 16 N inputs from
 // `input` on. A product with a column of ones adds the biases' gradient.
-template <bool SDE, int N, int GRAD_PITCH, int INPUT_PITCH>
+template <bool SDE, int TILE, int N, int GRAD_PITCH, int INPUT_PITCH>
 HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
                             uint32_t (*grads)[GRAD_PITCH], int32_t output,
                             uint32_t (*inputs)[INPUT_PITCH], int32_t input) {
     uint32_t ones = lane_id() / 4 == layer ? BOTH_ONES : 0u;
     GPU_UNROLL(4)
-    for (int32_t sample = 0; sample < FUSED_TILE; sample += 16) {
+    for (int32_t sample = 0; sample < TILE; sample += 16) {
         Block a;
         load_matrices_transposed(a, across(grads, sample, output));
         mma_16x8x16(biases, a, ones, ones);
@@ -66,20 +68,28 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
     }
 }
 
-// Multiplies two gradients by the activation's derivative at its outputs `y` (tanh: 1 - y^2).
-template <bool RELU> HL_FN uint32_t pair_backward(uint32_t y, const float *gradients) {
-    if (RELU)
-        return pack_bf16(y & 0x7fffu ? gradients[0] : 0.0f, y & 0x7fff0000u ? gradients[1] : 0.0f);
-    return fma_bf16x2(pack_bf16(gradients[0], gradients[1]),
-                      fma_bf16x2(y ^ BOTH_SIGNS, y, BOTH_ONES), BOTH_SIGNS);
+// Multiplies two gradients by the activation's derivative, from its outputs `y`. Below zero, that
+// of ELU is y + 1.
+template <OpKind KIND> HL_FN uint32_t pair_backward(uint32_t y, const float *grads, float slope) {
+    if (KIND == OP_RELU)
+        return pack_bf16(y & 0x7fffu ? grads[0] : 0.0f, y & 0x7fff0000u ? grads[1] : 0.0f);
+    if (KIND == OP_TANH)
+        return fma_bf16x2(pack_bf16(grads[0], grads[1]), fma_bf16x2(y ^ BOTH_SIGNS, y, BOTH_ONES),
+                          BOTH_SIGNS);
+    if (KIND == OP_ELU)
+        return pack_bf16(fmaf(grads[0], fminf(low_half(y), 0.0f), grads[0]),
+                         fmaf(grads[1], fminf(high_half(y), 0.0f), grads[1]));
+    return pack_bf16(low_half(y) > 0.0f ? grads[0] : slope * grads[0],
+                     high_half(y) > 0.0f ? grads[1] : slope * grads[1]);
 }
 
 // hidden = (gradients weights) * activation'(hidden), for the warp's samples.
-template <bool RELU, int M, int OUTPUTS, int H>
-HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &grads,
-                                SharedLayer<OUTPUTS, H> &layer) {
+template <OpKind KIND, int M, int OUTPUTS, int H>
+HL_FN void units_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &grads,
+                          SharedLayer<OUTPUTS, H> &layer, float slope) {
 
-    GPU_UNROLL(2)
+    [[maybe_unused]] const int32_t together = KIND == OP_TANH || KIND == OP_RELU ? 2 : 1;
+    GPU_UNROLL(together)
     for (int32_t n = 0; n < H / 16; n++) {
         Sums sums[M] = {};
         UNROLL
@@ -95,10 +105,19 @@ HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M,
             load_matrices(y, down(hidden, 16 * m, 16 * n));
             UNROLL
             for (int32_t i = 0; i < 4; i++)
-                y[i] = pair_backward<RELU>(y[i], &sums[m][i / 2][i % 2 * 2]);
+                y[i] = pair_backward<KIND>(y[i], &sums[m][i / 2][i % 2 * 2], slope);
             store_matrices(down(hidden, 16 * m, 16 * n), y);
         }
     }
+}
+
+template <int M, int OUTPUTS, int H>
+HL_FN void activations_backward(uint32_t (*hidden)[BF16_PITCH(H)], const Rows<M, OUTPUTS> &grads,
+                                SharedLayer<OUTPUTS, H> &layer, OpKind activation) {
+    if (activation == OP_TANH) units_backward<OP_TANH>(hidden, grads, layer, 0.0f);
+    else if (activation == OP_RELU) units_backward<OP_RELU>(hidden, grads, layer, 0.0f);
+    else if (activation == OP_ELU) units_backward<OP_ELU>(hidden, grads, layer, 0.0f);
+    else units_backward<OP_LEAKY_RELU>(hidden, grads, layer, negative_slope(activation));
 }
 
 // The lane's own row of outputs becomes their gradient in bf16. Without a sample it becomes zero.
@@ -118,38 +137,40 @@ HL_FN void sample_backward(const Loss *loss, const typename Loss::Minibatch *min
     }
 }
 
-template <int H, int IN, typename Loss>
-HL_FN void tile_backward(WarpSums<H, IN> &sums, UpdateShared<H, IN, Loss> &shared, int32_t warp,
-                         bool relu, bool sde) {
-    const int M = FUSED_TILE / H;
+template <int H, int IN, int DEPTH, int TILE, typename Loss>
+HL_FN void tile_backward(WarpSums<H, IN, DEPTH> &sums,
+                         UpdateShared<H, IN, DEPTH, TILE, Loss> &shared, int32_t warp, bool sde) {
+    const OpKind *activations = shared.activations;
+    const int M = TILE / H;
     int32_t own = 16 * M * warp, unit = 16 * warp;
     OutputGrads grads = (OutputGrads)shared.outputs;
-
+    uint32_t(*top)[BF16_PITCH(H)] = shared.hidden[DEPTH - 1];
     __syncthreads();
-    if (sde) weights_backward<true>(sums.last, sums.biases, 2, grads, 0, shared.second, unit);
-    else weights_backward<false>(sums.last, sums.biases, 2, grads, 0, shared.second, unit);
+    if (sde) weights_backward<true, TILE>(sums.last, sums.biases, FUSED_LAST, grads, 0, top, unit);
+    else weights_backward<false, TILE>(sums.last, sums.biases, FUSED_LAST, grads, 0, top, unit);
     Rows<M, FUSED_OUTPUTS> last;
     rows_load(last, grads + own);
     // No gradient passes from the variances to the hidden layer.
     UNROLL
     for (int32_t m = 0; m < M; m++)
         if (sde) last.at[m][0][2] = last.at[m][0][3] = 0;
-
     __syncthreads();
-    if (relu) activations_backward<true>(shared.second + own, last, shared.tower.last);
-    else activations_backward<false>(shared.second + own, last, shared.tower.last);
-
+    activations_backward(top + own, last, shared.tower.last, activations[DEPTH - 1]);
     __syncthreads();
-    weights_backward<false>(sums.second, sums.biases, 1, shared.second, unit, shared.first, 0);
-    Rows<M, H> second;
-    rows_load(second, shared.second + own);
-
-    __syncthreads();
-    if (relu) activations_backward<true>(shared.first + own, second, shared.tower.second);
-    else activations_backward<false>(shared.first + own, second, shared.tower.second);
-
-    __syncthreads();
-    weights_backward<false>(sums.first, sums.biases, 0, shared.first, unit, shared.inputs, 0);
+    UNROLL
+    for (int32_t l = DEPTH - 1; l > 0; l--) {
+        weights_backward<false, TILE>(sums.later[l - 1], sums.biases, l, shared.hidden[l], unit,
+                                      shared.hidden[l - 1], 0);
+        Rows<M, H> above;
+        rows_load(above, shared.hidden[l] + own);
+        __syncthreads();
+        activations_backward(shared.hidden[l - 1] + own, above,
+                             l == DEPTH - 1 ? shared.tower.top : middle_layer(shared.tower),
+                             activations[l - 1]);
+        __syncthreads();
+    }
+    weights_backward<false, TILE>(sums.first, sums.biases, 0, shared.hidden[0], unit, shared.inputs,
+                                  0);
     __syncthreads();
 }
 
@@ -169,22 +190,24 @@ HL_FN void sums_store(const Sums (&sums)[N], const Layer layer, int32_t unit, fl
     }
 }
 
-template <int H, int IN, typename Loss>
-HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN> &sums,
-                       UpdateShared<H, IN, Loss> &shared, int32_t tower, int32_t thread,
-                       float *gradient) {
+template <int H, int IN, int DEPTH, int TILE, typename Loss>
+HL_FN void slice_store(const FusedUpdate *a, WarpSums<H, IN, DEPTH> &sums,
+                       UpdateShared<H, IN, DEPTH, TILE, Loss> &shared, int32_t tower,
+                       int32_t thread, float *gradient) {
     const FusedMlp *n = &a->network;
     int32_t warp = thread / 32, unit = 16 * warp;
     sums_store(sums.first, n->layers[tower][0], unit, gradient);
-    sums_store(sums.second, n->layers[tower][1], unit, gradient);
+    UNROLL
+    for (int32_t l = 1; l < DEPTH; l++)
+        sums_store(sums.later[l - 1], n->layers[tower][l], unit, gradient);
     UNROLL
     for (int32_t i = 0; i < 8; i++)
-        fused_store_weight(n, tower, 2, sum_row(i % 4), unit + sum_column(i / 4, i),
+        fused_store_weight(n, tower, FUSED_LAST, sum_row(i % 4), unit + sum_column(i / 4, i),
                            sums.last[0][i / 4][i % 4], gradient);
     UNROLL
     for (int32_t i = 0; i < 4; i++) {
         int32_t layer = sum_column(0, i);
-        if (layer < 2 || (layer == 2 && warp == 0))
+        if (layer < DEPTH || (layer == FUSED_LAST && warp == 0))
             fused_store_bias(n, tower, layer, unit + sum_row(i), sums.biases[i], gradient);
     }
 
@@ -217,25 +240,28 @@ HL_FN int32_t sample_prefetch(const Loss *loss, const typename Loss::Minibatch *
 
 // For UPDATE_LANES(H) threads, numbered by `thread`. The slice is every a->count'th tile.
 // Its barriers span the block, so two towers that share one must both be here.
-template <int H, int IN, typename Loss>
-HL_FN void tower_gradient(const FusedUpdate *a, const Loss *loss, UpdateShared<H, IN, Loss> &shared,
-                          int32_t tower, int32_t slice, int32_t thread) {
-    static_assert(sizeof shared <= (uint64_t)UPDATE_BYTES(H, IN), "see layout.h");
-    const int M = FUSED_TILE / H;
+template <int H, int IN, int DEPTH, int TILE, typename Loss>
+HL_FN void tower_gradient(const FusedUpdate *a, const Loss *loss,
+                          UpdateShared<H, IN, DEPTH, TILE, Loss> &shared, int32_t tower,
+                          int32_t slice, int32_t thread) {
+    static_assert(sizeof shared <= (uint64_t)UPDATE_BYTES(H, IN, DEPTH, TILE), "see layout.h");
+    const int M = TILE / H;
     int32_t warp = thread / 32, own = 16 * M * warp, row = own + lane_id();
     int32_t inputs = loss->samples.obs.inputs;
-    bool has_row = lane_id() < 16 * M, relu = a->network.relu, sde = a->network.sde && tower == 0;
-    uint32_t begin = slice * FUSED_TILE, jump = a->count * FUSED_TILE;
+    bool has_row = lane_id() < 16 * M, sde = a->network.sde && tower == 0;
+    uint32_t begin = slice * TILE, jump = a->count * TILE;
 
     // Records are scattered all over memory, so they are prefetched one tile ahead.
     int32_t next = has_row ? sample_prefetch(loss, loss->minibatch, begin + row) : -1;
-    tower_load<UPDATE_LANES(H)>(shared.tower, &a->network, tower, thread);
+    tower_load<UPDATE_LANES(H)>(shared.tower, &a->network, tower, DEPTH, thread);
     normalizer_load(shared.normalizer, &loss->normalizer, inputs, thread);
     if (has_row) input_clear<IN>(shared.inputs[row]);
     if (thread == 0) shared.minibatch = *loss->minibatch;
+    if (thread < DEPTH) shared.activations[thread] = a->network.activations[tower][thread];
     __syncthreads();
 
-    WarpSums<H, IN> sums = {};
+    WarpSums<H, IN, DEPTH> sums = {};
+
     for (; begin < (uint32_t)shared.minibatch.indices.size; begin += jump) {
         int32_t sample = next;
         if (sample >= 0) {
@@ -243,13 +269,16 @@ HL_FN void tower_gradient(const FusedUpdate *a, const Loss *loss, UpdateShared<H
             input_stage(shared.inputs[row], sample_record(&loss->samples, sample), inputs,
                         shared.normalizer, loss->normalizer.clip);
         }
-        TowerRows<H, IN, BF16_PITCH(H)> rows = {shared.inputs + own, shared.first + own,
-                                                shared.second + own, shared.outputs + own};
-        tower_forward<M, 2>(rows, shared.tower, relu, sde);
+        TowerRows<H, IN, BF16_PITCH(H)> rows = {
+            shared.inputs + own, shared.hidden[0] + own, shared.hidden[1] + own,
+            shared.hidden[DEPTH - 1] + own, shared.outputs + own};
+        // These shapes have few registers left beside their sums.
+        const int N = (M == 2 && IN > 16) || (H > 64 && DEPTH > 2) ? 1 : 2;
+        tower_forward<M, N, N>(rows, shared.tower, shared.activations, DEPTH, sde);
         if (has_row)
             sample_backward(loss, &shared.minibatch, tower, sample, shared.outputs[row],
                             sums.terms);
-        tile_backward(sums, shared, warp, relu, sde);
+        tile_backward(sums, shared, warp, sde);
     }
     slice_store(a, sums, shared, tower, thread, a->slices + (int64_t)slice * a->stride);
 }

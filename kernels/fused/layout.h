@@ -4,12 +4,29 @@
 
 #include "kernels/fused/mlp.h"
 
-// The compiled shapes, as X(hidden, inputs), narrowest first.
+// The compiled rollouts, which take any depth, as X(hidden, inputs), narrowest first.
 #define FUSED_SHAPES(X) X(64, 16) X(64, 32) X(64, 128) X(128, 16) X(128, 32) X(128, 128)
 
+// The compiled updates, as X(name, hidden, inputs, depth, tile, IF_MULTIRUN). A network takes the
+// first that holds it and fits the GPU. Tiles of 64 samples leave room for a third layer, or fit
+// 99 KiB.
+#define UPDATE_SHAPES(X)                                                                           \
+    X(64_16, 64, 16, 2, 128, WITH_MULTIRUN)                                                        \
+    X(64_32, 64, 32, 2, 128, WITH_MULTIRUN)                                                        \
+    X(64_128, 64, 128, 2, 128, WITH_MULTIRUN)                                                      \
+    X(64_128_small, 64, 128, 2, 64, NO_MULTIRUN)                                                   \
+    X(128_16, 128, 16, 2, 128, NO_MULTIRUN)                                                        \
+    X(128_32, 128, 32, 2, 128, NO_MULTIRUN)                                                        \
+    X(128_128, 128, 128, 2, 128, NO_MULTIRUN)                                                      \
+    X(64_32_deep, 64, 32, 3, 64, NO_MULTIRUN)                                                      \
+    X(64_128_deep, 64, 128, 3, 64, NO_MULTIRUN)                                                    \
+    X(128_32_deep, 128, 32, 3, 128, NO_MULTIRUN)
+
 // Multi-run variants exist up to 64 hidden units. More would double the build time.
-#define IF_MULTIRUN_64(yes, no) yes
-#define IF_MULTIRUN_128(yes, no) no
+#define WITH_MULTIRUN(yes, no) yes
+#define NO_MULTIRUN(yes, no) no
+#define IF_MULTIRUN_64 WITH_MULTIRUN
+#define IF_MULTIRUN_128 NO_MULTIRUN
 #define FUSED_KERNEL(name, Args, H)                                                                \
     IF_MULTIRUN_##H(MULTIRUN_DESCRIPTOR, KERNEL_DESCRIPTOR)(name, Args, true, NULL)
 
@@ -20,8 +37,9 @@
 #define OUTPUT_PITCH (FUSED_OUTPUTS + 4)
 #define HIDDEN_PITCH(H) ((H) + 4)
 
-#define TOWER_BYTES(H, IN)                                                                         \
-    (4 * ((H)*BF16_PITCH(IN) + ((H) + FUSED_OUTPUTS) * BF16_PITCH(H) + 4 * (H) + 2 * FUSED_OUTPUTS))
+#define LAYER_BYTES(OUTPUTS, INPUTS) (4 * (OUTPUTS) * (BF16_PITCH(INPUTS) + 2))
+#define TOWER_BYTES(H, IN, DEPTH)                                                                  \
+    (LAYER_BYTES(H, IN) + ((DEPTH)-1) * LAYER_BYTES(H, H) + LAYER_BYTES(FUSED_OUTPUTS, H))
 #define NORMALIZER_BYTES(IN) (8 * (IN))
 
 // Before sm_90, and on sm_120 and sm_121, shared memory holds two blocks at most, so there is no
@@ -34,7 +52,7 @@
 
 // A rollout block holds both towers, and an area for each warp that steps environments.
 enum { ROLLOUT_WARPS = 4 };
-#define ROLLOUT_BYTES(H, IN) (2 * TOWER_BYTES(H, IN) + NORMALIZER_BYTES(IN))
+#define ROLLOUT_BYTES(H, IN, DEPTH) (2 * TOWER_BYTES(H, IN, DEPTH) + NORMALIZER_BYTES(IN))
 
 // Blocks on one multiprocessor, which bounds their registers. Four of the smallest shape let an
 // H100 take 65,536 environments in one wave.
@@ -52,11 +70,11 @@ HL_FN int32_t rollout_warp_bytes(const Rollout *rollout, int32_t hidden, int32_t
 // An update block holds one tower and one tile, and has a warp for every 16 hidden units.
 enum { UPDATE_SPARE_BYTES = 256 };
 #define UPDATE_LANES(H) (2 * (H))
-#define UPDATE_BYTES(H, IN)                                                                        \
-    (TOWER_BYTES(H, IN) + NORMALIZER_BYTES(IN) + UPDATE_SPARE_BYTES +                              \
-     4 * FUSED_TILE * (BF16_PITCH(IN) + 2 * BF16_PITCH(H) + OUTPUT_PITCH))
+#define UPDATE_BYTES(H, IN, DEPTH, TILE)                                                           \
+    (TOWER_BYTES(H, IN, DEPTH) + NORMALIZER_BYTES(IN) + UPDATE_SPARE_BYTES +                       \
+     4 * (TILE) * (BF16_PITCH(IN) + (DEPTH)*BF16_PITCH(H) + OUTPUT_PITCH))
 
 // Blocks on one multiprocessor, as far as registers go.
-#define UPDATE_BLOCKS(H, IN) ((H) > 64 ? 1 : (IN) > 32 ? 2 : 3)
+#define UPDATE_BLOCKS(H, IN, DEPTH) ((H) > 64 ? 1 : (IN) > 32 || (DEPTH) > 2 ? 2 : 3)
 
 #endif

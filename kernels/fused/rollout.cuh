@@ -8,10 +8,11 @@
 
 #include "kernels/fused/tower.cuh"
 
-template <int H, int IN> struct RolloutShared {
-    SharedTower<H, IN> towers[2];
-    SharedNormalizer<IN> normalizer;
-};
+// Shared memory has the normaliser, the towers, and the warps' areas.
+template <int H, int IN> HL_FN SharedTower<H, IN> &rollout_tower(int32_t depth, int32_t tower) {
+    return *(SharedTower<H, IN> *)((uint8_t *)shared_memory() + NORMALIZER_BYTES(IN) +
+                                   tower * TOWER_BYTES(H, IN, depth));
+}
 
 // rollout_warp_bytes of shared memory. The lanes' records follow it, and under gSDE their hidden
 // layers follow those.
@@ -60,8 +61,8 @@ enum { PASS_VALUE, PASS_POLICY, PASS_NEXT_VALUE, PASSES };
 
 // One loop serves all three passes, so that the code stays within the instruction cache.
 template <int H, int IN>
-HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, WarpArea<IN> &area,
-                        int64_t env) {
+HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
+                        WarpArea<IN> &area, int64_t env) {
     const Rollout *r = &a->rollout;
     const EnvBatch *batch = &r->batch;
     int32_t lane = lane_id(), pitch = rollout_row_pitch(&r->samples);
@@ -83,14 +84,21 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
         for (int32_t pass = 0; pass < PASSES && __any_sync(ALL_LANES, wanted); pass++) {
             if (wanted && pass != PASS_POLICY) {
                 instance_observe(batch, &instance, record, hl_alone());
-                input_stage(area.inputs[lane], record, batch->obs.inputs, shared.normalizer,
+                input_stage(area.inputs[lane], record, batch->obs.inputs, normalizer,
                             r->normalizer.clip);
             }
             bool sde = a->network.sde && pass == PASS_POLICY;
-            TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, sde ? hidden : nullptr,
-                                                      area.outputs};
-            tower_forward<2, (ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2)>(
-                rows, shared.towers[pass != PASS_POLICY], a->network.relu, sde);
+            TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, nullptr,
+                                                      sde ? hidden : nullptr, area.outputs};
+            const int32_t tower = pass != PASS_POLICY, depth = a->network.depth;
+            const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2;
+            const OpKind *activations = a->network.activations[tower], tanhs[] = {OP_TANH, OP_TANH};
+            // The default network is so short that branches would cost a tenth, so it gets a copy.
+            if (H == 64 && depth == 2 && !sde && activations[1] == OP_TANH)
+                tower_forward<2, 2, N>(rows, rollout_tower<H, IN>(2, tower), tanhs, 2, false);
+            else
+                tower_forward<2, N, N>(rows, rollout_tower<H, IN>(depth, tower), activations, depth,
+                                       sde);
             if (sde) hidden_widen<H>((float *)hidden[lane]);
 
             Estimates *estimates = record_estimates(&r->samples, record);
@@ -124,19 +132,20 @@ HL_FN void rollout_play(const FusedRollout *a, RolloutShared<H, IN> &shared, War
 
 template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
 #if HAS_TENSOR_CORES
-    RolloutShared<H, IN> &shared = *(RolloutShared<H, IN> *)shared_memory();
-    static_assert(sizeof shared == (uint64_t)ROLLOUT_BYTES(H, IN), "see layout.h");
-    int32_t thread = (int32_t)threadIdx.x, warp = thread / 32;
+    SharedNormalizer<IN> &normalizer = *(SharedNormalizer<IN> *)shared_memory();
+    int32_t depth = a->network.depth, thread = (int32_t)threadIdx.x, warp = thread / 32;
     NO_UNROLL
     for (int32_t tower = 0; tower < 2; tower++)
-        tower_load<32 * ROLLOUT_WARPS>(shared.towers[tower], &a->network, tower, thread);
-    normalizer_load(shared.normalizer, &a->rollout.normalizer, a->rollout.batch.obs.inputs, thread);
+        tower_load<32 * ROLLOUT_WARPS>(rollout_tower<H, IN>(depth, tower), &a->network, tower,
+                                       depth, thread);
+    normalizer_load(normalizer, &a->rollout.normalizer, a->rollout.batch.obs.inputs, thread);
     __syncthreads();
 
     int64_t first = 32 * ((int64_t)blockIdx.x * a->warps + warp);
     if (warp >= a->warps || first >= a->rollout.batch.count) return;
-    uint8_t *area = (uint8_t *)(&shared + 1) + warp * rollout_warp_bytes(&a->rollout, H, IN);
-    rollout_play(a, shared, *(WarpArea<IN> *)area, first + lane_id());
+    uint8_t *area = (uint8_t *)&normalizer + ROLLOUT_BYTES(H, IN, depth) +
+                    warp * rollout_warp_bytes(&a->rollout, H, IN);
+    rollout_play<H>(a, normalizer, *(WarpArea<IN> *)area, first + lane_id());
 #else
     __trap();
 #endif

@@ -10,11 +10,16 @@ template <int OUTPUTS, int INPUTS> struct alignas(16) SharedLayer {
     float biases[OUTPUTS / 2][4]; // each pair twice, in the layout of Sums
 };
 
+// With three hidden layers, the middle one follows this.
 template <int H, int IN> struct SharedTower {
     SharedLayer<H, IN> first;
-    SharedLayer<H, H> second;
+    SharedLayer<H, H> top; // the last hidden layer
     SharedLayer<FUSED_OUTPUTS, H> last;
 };
+
+template <int H, int IN> HL_FN SharedLayer<H, H> &middle_layer(SharedTower<H, IN> &tower) {
+    return *(SharedLayer<H, H> *)(&tower + 1);
+}
 
 template <int IN> struct alignas(16) SharedNormalizer { float shift[IN], scale[IN]; };
 
@@ -34,7 +39,8 @@ HL_FN void weights_load(SharedLayer<OUTPUTS, INPUTS> &shared, const float *param
             int32_t output = ((first + i / 2) * LANES + thread) / (INPUTS / 2);
             bool real = output < layer.outputs && input + i % 2 < layer.inputs;
             float weight = weights[real ? output * layer.inputs + input + i % 2 : 0];
-            pairs[i / 2][i % 2] = real ? weight : 0.0f;
+            bool one = OUTPUTS == INPUTS && !layer.outputs && output == input + i % 2;
+            pairs[i / 2][i % 2] = real ? weight : one ? 1.0f : 0.0f;
         }
         UNROLL
         for (int32_t i = 0; i < batch; i++)
@@ -50,25 +56,29 @@ HL_FN void bias_store(SharedLayer<OUTPUTS, INPUTS> &shared, int32_t output, floa
 }
 
 template <int LANES, int H, int IN>
-HL_FN void tower_load(SharedTower<H, IN> &shared, const FusedMlp *n, int32_t tower,
+HL_FN void tower_load(SharedTower<H, IN> &shared, const FusedMlp *n, int32_t tower, int32_t depth,
                       int32_t thread) {
-    static_assert(sizeof shared == (uint64_t)TOWER_BYTES(H, IN), "see layout.h");
-    float biases[3] = {fused_bias(n, tower, 0, thread), fused_bias(n, tower, 1, thread),
-                       fused_bias(n, tower, 2, thread)};
+    static_assert(sizeof shared == (uint64_t)TOWER_BYTES(H, IN, 2), "see layout.h");
+    float biases[3] = {fused_bias(n, tower, 0, thread), fused_bias(n, tower, depth - 1, thread),
+                       fused_bias(n, tower, FUSED_LAST, thread)};
     weights_load<LANES>(shared.first, n->parameters, n->layers[tower][0], thread);
-    weights_load<LANES>(shared.second, n->parameters, n->layers[tower][1], thread);
-    weights_load<LANES>(shared.last, n->parameters, n->layers[tower][2], thread);
+    weights_load<LANES>(shared.top, n->parameters, n->layers[tower][depth - 1], thread);
+    weights_load<LANES>(shared.last, n->parameters, n->layers[tower][FUSED_LAST], thread);
     bias_store(shared.first, thread, biases[0]);
-    bias_store(shared.second, thread, biases[1]);
+    bias_store(shared.top, thread, biases[1]);
     bias_store(shared.last, thread, biases[2]);
+    if (depth == 3) {
+        weights_load<LANES>(middle_layer(shared), n->parameters, n->layers[tower][1], thread);
+        bias_store(middle_layer(shared), thread, fused_bias(n, tower, 1, thread));
+    }
     // The variances' rows. Each thread goes over the very words that it has just written.
     NO_UNROLL
     for (int32_t pair = thread; n->sde && pair < FUSED_OUTPUTS * H / 2; pair += LANES) {
         int32_t output = pair / (H / 2), input = pair % (H / 2) * 2;
         if (fused_is_variance(n, tower, output))
             shared.last.weights[output][input / 2] =
-                pack_bf16(fused_weight(n, tower, 2, output, input),
-                          fused_weight(n, tower, 2, output, input + 1));
+                pack_bf16(fused_weight(n, tower, FUSED_LAST, output, input),
+                          fused_weight(n, tower, FUSED_LAST, output, input + 1));
     }
 }
 
@@ -118,55 +128,79 @@ template <int M> HL_FN void sums_from_biases(Sums (&sums)[M], const float (*bias
     }
 }
 
-// The 16 units of a layer from `unit` on.
-template <bool RELU, int M, int OUTPUTS, int INPUTS>
-HL_FN void units_forward(Rows<M, 16> &y, const Rows<M, INPUTS> &x,
-                         SharedLayer<OUTPUTS, INPUTS> &layer, int32_t unit) {
-    Sums sums[M];
-    sums_from_biases(sums, layer.biases + unit / 2);
+// The negative side of LeakyReLU, and of the identity.
+HL_FN float negative_slope(OpKind activation) { return activation == OP_LEAKY_RELU ? 0.01f : 1.0f; }
+
+template <OpKind KIND> HL_FN uint32_t pair_forward(float a, float b, float slope) {
+    const float log2_e = 1.44269504f;
+    if (KIND == OP_TANH) return pack_bf16(tanh_approx(a), tanh_approx(b));
+    if (KIND == OP_RELU) return pack_bf16_relu(a, b);
+    if (KIND != OP_ELU) return pack_bf16(fmaxf(a, slope * a), fmaxf(b, slope * b));
+    return pack_bf16(a < 0.0f ? exp2_approx(log2_e * a) - 1.0f : a,
+                     b < 0.0f ? exp2_approx(log2_e * b) - 1.0f : b);
+}
+
+template <OpKind KIND, int N, int M>
+HL_FN void sums_activate(Rows<M, 16> (&y)[N], const Sums (&sums)[N][M], float slope) {
     UNROLL
-    for (int32_t k = 0; k < INPUTS / 16; k++) {
-        Block weights;
-        load_matrices(weights, across(layer.weights, unit, 16 * k));
+    for (int32_t i = 0; i < 4 * M * N; i++) {
+        const float *pair = &sums[i / 4 / M][i / 4 % M][i / 2 % 2][i % 2 * 2];
+        y[i / 4 / M].at[i / 4 % M][0][i % 4] = pair_forward<KIND>(pair[0], pair[1], slope);
+    }
+}
+
+// The 16 N units of a layer from `unit` on. One branch chooses the activation for all of them.
+template <int N, int M, int OUTPUTS, int INPUTS>
+HL_FN void units_forward(Rows<M, 16> (&y)[N], const Rows<M, INPUTS> &x,
+                         SharedLayer<OUTPUTS, INPUTS> &layer, int32_t unit, OpKind activation) {
+    Sums sums[N][M];
+    UNROLL
+    for (int32_t n = 0; n < N; n++) {
+        sums_from_biases(sums[n], layer.biases + unit / 2 + 8 * n);
         UNROLL
-        for (int32_t m = 0; m < M; m++) multiply(sums[m], x.at[m][k], weights);
+        for (int32_t k = 0; k < INPUTS / 16; k++) {
+            Block weights;
+            load_matrices(weights, across(layer.weights, unit + 16 * n, 16 * k));
+            UNROLL
+            for (int32_t m = 0; m < M; m++) multiply(sums[n][m], x.at[m][k], weights);
+        }
     }
-    UNROLL
-    for (int32_t i = 0; i < 4 * M; i++) {
-        const float *pair = &sums[i / 4][i / 2 % 2][i % 2 * 2];
-        y.at[i / 4][0][i % 4] = RELU ? pack_bf16_relu(pair[0], pair[1])
-                                     : pack_bf16(tanh_approx(pair[0]), tanh_approx(pair[1]));
-    }
+    if (activation == OP_TANH) sums_activate<OP_TANH>(y, sums, 0.0f);
+    else if (activation == OP_RELU) sums_activate<OP_RELU>(y, sums, 0.0f);
+    else if (activation == OP_ELU) sums_activate<OP_ELU>(y, sums, 0.0f);
+    else sums_activate<OP_LEAKY_RELU>(y, sums, negative_slope(activation));
 }
 
 // Where a warp's forward pass reads and writes in shared memory. A hidden layer is stored only if
 // its pointer is set.
-template <int H, int IN, int SECOND_PITCH> struct TowerRows {
+template <int H, int IN, int TOP_PITCH> struct TowerRows {
     uint32_t (*inputs)[BF16_PITCH(IN)];
-    uint32_t (*first)[BF16_PITCH(H)];
-    uint32_t (*second)[SECOND_PITCH];
+    uint32_t (*first)[BF16_PITCH(H)], (*middle)[BF16_PITCH(H)];
+    uint32_t (*top)[TOP_PITCH];
     float (*outputs)[OUTPUT_PITCH];
 };
 
-// The second layer feeds the outputs 16 units at a time, and is never whole in registers. TOGETHER
-// iterations are unrolled; with more, the compiler runs out of registers.
-template <bool RELU, bool SDE, int TOGETHER, int M, int H, int IN, int PITCH>
-HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &first,
-                           SharedTower<H, IN> &tower) {
+// The top layer feeds the outputs 16 N units at a time, and is never whole in registers.
+template <bool SDE, int N, int M, int H, int IN, int PITCH>
+HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &x,
+                           SharedTower<H, IN> &tower, OpKind activation) {
     Sums sums[M];
     sums_from_biases(sums, tower.last.biases);
-    GPU_UNROLL(TOGETHER)
-    for (int32_t unit = 0; unit < H; unit += 16) {
-        Rows<M, 16> second;
-        Block weights;
-        units_forward<RELU>(second, first, tower.second, unit);
-        load_matrices(weights, across(tower.last.weights, 0, unit));
-        if (rows.second) rows_store(rows.second, unit, second);
+    NO_UNROLL
+    for (int32_t unit = 0; unit < H; unit += 16 * N) {
+        Rows<M, 16> top[N];
+        units_forward(top, x, tower.top, unit, activation);
         UNROLL
-        for (int32_t m = 0; m < M; m++) {
-            mma_16x8x16(sums[m][0], second.at[m][0], weights[0], weights[1]);
-            if (SDE) block_square(second.at[m][0]);
-            mma_16x8x16(sums[m][1], second.at[m][0], weights[2], weights[3]);
+        for (int32_t n = 0; n < N; n++) {
+            Block weights;
+            load_matrices(weights, across(tower.last.weights, 0, unit + 16 * n));
+            if (rows.top) rows_store(rows.top, unit + 16 * n, top[n]);
+            UNROLL
+            for (int32_t m = 0; m < M; m++) {
+                mma_16x8x16(sums[m][0], top[n].at[m][0], weights[0], weights[1]);
+                if (SDE) block_square(top[n].at[m][0]);
+                mma_16x8x16(sums[m][1], top[n].at[m][0], weights[2], weights[3]);
+            }
         }
     }
     UNROLL
@@ -177,41 +211,43 @@ HL_FN void outputs_forward(TowerRows<H, IN, PITCH> rows, const Rows<M, H> &first
     }
 }
 
-// To save registers, the first layer computes 32 units per iteration. Registers cannot be indexed,
-// so each iteration shifts the earlier units down and appends its own.
-template <bool RELU, int M, int TOGETHER, int H, int IN, int PITCH>
-HL_FN void layers_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower, bool sde) {
-    const int32_t top = H / 16 - 2;
-    Rows<M, IN> x;
-    Rows<M, H> first = {};
-    rows_load(x, rows.inputs);
+// To save registers, a layer computes 16 N units per iteration. Registers cannot be indexed, so
+// each iteration shifts the earlier units down and appends its own.
+template <int N, int M, int H, int INPUTS>
+HL_FN Rows<M, H> layer_forward(const Rows<M, INPUTS> &x, SharedLayer<H, INPUTS> &layer,
+                               OpKind activation, uint32_t (*stored)[BF16_PITCH(H)]) {
+    const int32_t kept = H / 16 - N;
+    Rows<M, H> y = {};
     NO_UNROLL
-    for (int32_t unit = 0; unit < H; unit += 32) {
-        Rows<M, 16> units[2];
+    for (int32_t unit = 0; unit < H; unit += 16 * N) {
+        Rows<M, 16> units[N];
+        units_forward(units, x, layer, unit, activation);
         UNROLL
-        for (int32_t n = 0; n < 2; n++) {
-            units_forward<RELU>(units[n], x, tower.first, unit + 16 * n);
-            if (rows.first) rows_store(rows.first, unit + 16 * n, units[n]);
-        }
+        for (int32_t n = 0; n < N; n++)
+            if (stored) rows_store(stored, unit + 16 * n, units[n]);
         UNROLL
         for (int32_t n = 0; n < H / 16; n++) {
             UNROLL
             for (int32_t i = 0; i < 4 * M; i++)
-                first.at[i / 4][n][i % 4] =
-                    n < top ? first.at[i / 4][n + 2][i % 4] : units[n - top].at[i / 4][0][i % 4];
+                y.at[i / 4][n][i % 4] =
+                    n < kept ? y.at[i / 4][n + N][i % 4] : units[n - kept].at[i / 4][0][i % 4];
         }
     }
-    if (sde) outputs_forward<RELU, true, 1>(rows, first, tower);
-    else outputs_forward<RELU, false, TOGETHER>(rows, first, tower);
+    return y;
 }
 
 // Forward pass over 16 M input rows that the lanes have just written. They can read the outputs.
-template <int M, int TOGETHER, int H, int IN, int PITCH>
-HL_FN void tower_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower, bool relu,
-                         bool sde) {
+// It takes 16 FIRST units at a time in the first layer and 16 N in the others, as registers allow.
+template <int M, int FIRST, int N, int H, int IN, int PITCH>
+HL_FN void tower_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower,
+                         const OpKind *activations, int32_t depth, bool sde) {
     __syncwarp();
-    if (relu) layers_forward<true, M, TOGETHER>(rows, tower, sde);
-    else layers_forward<false, M, TOGETHER>(rows, tower, sde);
+    Rows<M, IN> inputs;
+    rows_load(inputs, rows.inputs);
+    Rows<M, H> x = layer_forward<FIRST>(inputs, tower.first, activations[0], rows.first);
+    if (depth == 3) x = layer_forward<N>(x, middle_layer(tower), activations[1], rows.middle);
+    if (sde) outputs_forward<true, 1>(rows, x, tower, activations[depth - 1]);
+    else outputs_forward<false, N>(rows, x, tower, activations[depth - 1]);
     __syncwarp();
 }
 

@@ -25,8 +25,7 @@ CELL_KERNEL(collect_observations, CollectArgs)
 HL_FN void collect_actions(const CollectArgs *a, int64_t env) {
     const Rollout *r = &a->rollout;
     const Head *head = &r->head;
-    PolicyOutput output = {a->outputs + env * head->outputs,
-                           a->variances ? a->variances + env * head->outputs : a->variances,
+    PolicyOutput output = {a->outputs + env * head->outputs, a->variances + env * head->outputs,
                            a->hidden + env * head->sde_inputs, a->values[env]};
     rollout_act(r, *r->clock, rollout_step(r), env, output, current_record(r, env),
                 r->batch.actions + env * head->space.count);

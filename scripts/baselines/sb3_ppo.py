@@ -31,7 +31,9 @@ from stable_baselines3.common.vec_env import (
 )
 
 # They are one folder up in a bundle, and two in the repository.
-SAMPLES = next(p / "samples/bench" for p in Path(__file__).resolve().parents if (p / "samples").is_dir())
+SAMPLES = next(
+    p / "samples/bench" for p in Path(__file__).resolve().parents if (p / "samples").is_dir()
+)
 VEC_ENVS = {"dummy": DummyVecEnv, "subproc": SubprocVecEnv}
 RUNNER_KEYS = {"env", "env_kwargs", "env_wrapper", "frame_stack", "n_envs", "n_timesteps"}
 

@@ -62,13 +62,17 @@ agree fused CartPole-v1 n_eval_episodes=1 n_envs=1025 n_steps=4 batch_size=4100 
 
 ppo+=(env_kwargs.max_episode_steps=5)
 agree fused CartPole-v1 "${ppo[@]}" n_envs=4 --gpus 2 --profile
-general=("${ppo[@]}" 'policy_kwargs.net_arch=[8,8]')
+HOTLOOP_EMULATOR_SHARED_KIB=99 agree fused env=breakout "${ppo[@]}" policy_kwargs.activation_fn=LeakyReLU
+agree fused env=breakout "${ppo[@]}" 'policy_kwargs.net_arch={pi: [8,8,8], vf: [8]}'
+agree fused CartPole-v1 "${ppo[@]}" 'policy_kwargs={net_arch: [8,8,8], activation_fn: ELU}'
+agree fused CartPole-v1 "${ppo[@]}" 'policy_kwargs={net_arch: [80,8,8], activation_fn: ReLU}'
+general=("${ppo[@]}" 'policy_kwargs.net_arch=[8,8]' path=general)
 agree general CartPole-v1 "${general[@]}" policy_kwargs.activation_fn=LeakyReLU eval_freq=15 n_eval_episodes=2
-agree general CartPole-v1 "${general[@]}" path=general --seeds 2
+agree general CartPole-v1 "${general[@]}" --seeds 2
 agree general CartPole-v1 "${general[@]}" frame_stack=3
 
 # NVRTC compiles these.
 agree fused "$here/../../samples/chase.c" "${ppo[@]}"
-agree general "$here/../environments/files/arithmetic.c" "${general[@]}" n_envs=32 path=general
+agree general "$here/../environments/files/arithmetic.c" "${general[@]}" n_envs=32
 printf '#define MUTUAL\n' | cat - "$here/../environments/files/deep.c" >"$scratch/mutual.c"
-agree general "$scratch/mutual.c" "${general[@]}" path=general
+agree general "$scratch/mutual.c" "${general[@]}"

@@ -151,6 +151,13 @@ class Update(UpdateCheck):
         kwargs = {"activation_fn": "ReLU", "net_arch": {"pi": [40, 24], "vf": [100, 72]}}
         self.check(CONTINUOUS, policy_kwargs=kwargs)
 
+    def test_elu_and_towers_of_different_depths(self):
+        kwargs = {"activation_fn": "ELU", "net_arch": {"pi": [32, 16, 8], "vf": [20]}}
+        self.check(CONTINUOUS, policy_kwargs=kwargs)
+
+    def test_silu(self):
+        self.check(DISCRETE, ["general"], policy_kwargs={"activation_fn": "SiLU"})
+
     def test_other_activations_and_depths(self):
         for activation, towers in ("ELU", ([32, 16, 8], [20])), ("LeakyReLU", ([], [200, 30])):
             net_arch = dict(zip(("pi", "vf"), towers, strict=True))

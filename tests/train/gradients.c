@@ -139,6 +139,43 @@ TEST(every_fused_shape_over_many_tiles) {
     }
 }
 
+TEST(leaky_relu_and_elu) {
+    check_both(t, "probe", "policy_kwargs: {activation_fn: LeakyReLU, net_arch: [30, 20]}", 150);
+    check_both(t, "probe", "policy_kwargs: {activation_fn: ELU, net_arch: [70, 20]}", 150);
+}
+
+// A GPU pads the shallower tower with layers of the identity.
+TEST(one_to_three_hidden_layers) {
+    check_both(t, "probe", "policy_kwargs: {net_arch: [20]}", 150);
+    check_both(t, "probe", "policy_kwargs: {net_arch: [20, 33, 9], activation_fn: ELU}", 150);
+    check_both(t, "probe", "policy_kwargs: {net_arch: {pi: [9, 8, 7], vf: [5]}}", 150);
+    check_both(t, "probe",
+               "env_kwargs: {actions: continuous, components: 3}, use_sde: true, policy_kwargs: "
+               "{log_std_init: -1, net_arch: {pi: [24], vf: [8, 9, 10]}, activation_fn: ReLU}",
+               150);
+}
+
+TEST(every_deep_shape_over_many_tiles) {
+    check_path(t, "probe", "env_kwargs: {inputs: 32}, policy_kwargs: {net_arch: [64, 64, 64]}",
+               "fused", "auto", 535);
+    check_path(
+        t, "probe",
+        "env_kwargs: {inputs: 127}, policy_kwargs: {net_arch: [64, 64, 64], activation_fn: ELU}",
+        "fused", "auto", 535);
+    check_path(t, "probe", "env_kwargs: {inputs: 32}, policy_kwargs: {net_arch: [128, 128, 128]}",
+               "fused", "auto", 535);
+}
+
+// Where a block has 99 KiB, this takes tiles of 64 samples.
+TEST(many_inputs_on_a_small_card) {
+    SKIP_UNLESS(t->queue->device->is_gpu);
+    Device *device = t->queue->device;
+    const int32_t bytes = device->scratch_per_team;
+    device->scratch_per_team = MIN(bytes, 99 << 10);
+    check_path(t, "probe", "env_kwargs: {inputs: 118}", "fused", "auto", 195);
+    device->scratch_per_team = bytes;
+}
+
 TEST(a_minibatch_larger_than_one_wave_of_blocks) {
     const Device *device = t->queue->device;
     int tiles = device->is_gpu ? 4 * device->processors : 10;

@@ -83,6 +83,10 @@ ON_BOTH_PATHS(stored_estimates_are_the_reference_s) {
         "env_kwargs: {actions: multi_discrete, components: 3, masked: true, "
         "inputs: 19}, policy_kwargs: {activation_fn: ReLU, net_arch: [100, 70]}");
     check_against_reference(
+        t, path, "policy_kwargs: {activation_fn: ELU, net_arch: {pi: [30, 20, 10], vf: [40]}}");
+    check_against_reference(
+        t, path, "policy_kwargs: {activation_fn: LeakyReLU, net_arch: {pi: [100], vf: [9, 70]}}");
+    check_against_reference(
         t, path, "env_kwargs: {actions: multi_binary, components: 16, masked: true, inputs: 31}");
     check_against_reference(t, path,
                             "env_kwargs: {actions: continuous, components: 8, inputs: 127}");

@@ -14,49 +14,49 @@ ShortText page_style(int seed_group) {
     return style;
 }
 
-void page_key(FILE *out, const ReportInput *s, int seed_group) {
+void page_key(FILE *out, const ReportInput *r, int seed_group) {
     html(out, "<span class=\"key %s\" tabindex=\"0\">%s</span>", page_style(seed_group).text,
-         seed_group_name(&s->seed_groups[seed_group]).text);
+         seed_group_name(&r->seed_groups[seed_group]).text);
 }
 
 // Sweeps bring their best trials with them, so they alone name a page that has any.
-static void write_title(FILE *out, const ReportInput *s) {
+static void write_title(FILE *out, const ReportInput *r) {
     int count = 0;
-    for (const SweepSummary *t = s->sweeps; t; t = t->next)
+    for (const SweepSummary *t = r->sweeps; t; t = t->next)
         if (count++ < NAMES_IN_TITLE)
             html(out, "%s%s", count > 1 ? ", " : "", t->study.folder.text);
-    for (int i = 0; !s->sweeps && i < s->seed_group_count; i++)
+    for (int i = 0; !r->sweeps && i < r->seed_group_count; i++)
         if (count++ < NAMES_IN_TITLE)
-            html(out, "%s%s", count > 1 ? ", " : "", seed_group_name(&s->seed_groups[i]).text);
+            html(out, "%s%s", count > 1 ? ", " : "", seed_group_name(&r->seed_groups[i]).text);
     if (count > NAMES_IN_TITLE) html(out, " and %d more", count - NAMES_IN_TITLE);
 }
 
-static void write_head(FILE *out, const ReportInput *s) {
+static void write_head(FILE *out, const ReportInput *r) {
     html(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\"/>\n"
               "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"/>\n"
               "<meta http-equiv=\"Content-Security-Policy\" "
               "content=\"default-src 'none'; style-src 'unsafe-inline'\"/>\n<title>");
-    write_title(out, s);
+    write_title(out, r);
     html(out, " · hotloop report</title>\n<style>\n");
     fputs(report_styles[0].text, out);
     // Pointing at a group's name fades the others.
-    for (int i = 0; s->seed_group_count > 1 && i < s->seed_group_count; i++)
+    for (int i = 0; r->seed_group_count > 1 && i < r->seed_group_count; i++)
         html(out, "main:has(.key.g%d:is(:hover,:focus)) g.group:not(.g%d){opacity:.1}\n", i, i);
     html(out, "</style>\n</head>\n");
 }
 
-bool page_write(FILE *out, const ReportInput *s, Error *error) {
-    write_head(out, s);
+bool page_write(FILE *out, const ReportInput *r, Error *error) {
+    write_head(out, r);
     html(out, "<body><main>\n<header><p>hotloop report</p><h1>");
-    write_title(out, s);
+    write_title(out, r);
     html(out, "</h1></header>\n");
-    for (const SweepSummary *t = s->sweeps; t; t = t->next)
+    for (const SweepSummary *t = r->sweeps; t; t = t->next)
         if (!page_sweep(out, t, error)) return false;
-    if (s->seed_group_count) {
-        page_runs(out, s);
-        if (!page_curves(out, s, error)) return false;
-        page_phases(out, s);
-        page_settings(out, s);
+    if (r->seed_group_count) {
+        page_runs(out, r);
+        if (!page_curves(out, r, error)) return false;
+        page_phases(out, r);
+        page_settings(out, r);
     }
     html(out, "<footer>hotloop %s</footer>\n</main></body>\n</html>\n", HOTLOOP_VERSION);
     return true;

@@ -77,10 +77,10 @@ static void write_failure(FILE *out, const RunSummary *d, int *count) {
              run_summary_failure(d));
 }
 
-static void write_failures(FILE *out, const ReportInput *s) {
+static void write_failures(FILE *out, const ReportInput *report_input) {
     int count = 0;
-    for (int i = 0; i < s->seed_group_count; i++)
-        for (const RunSummary *d = s->seed_groups[i].runs; d; d = d->next) {
+    for (int i = 0; i < report_input->seed_group_count; i++)
+        for (const RunSummary *d = report_input->seed_groups[i].runs; d; d = d->next) {
             write_failure(out, d, &count);
             for (const RunSummary *r = d->repeats; r; r = r->next) write_failure(out, r, &count);
         }
@@ -88,23 +88,23 @@ static void write_failures(FILE *out, const ReportInput *s) {
         html(out, "<p class=\"failure\">%d more failed.</p>\n", count - LISTED_FAILURES);
 }
 
-static bool only_best_trial(const ReportInput *s) {
-    const SweepSummary *t = s->sweeps;
-    return t && t->best >= 0 && s->seed_group_count == 1 &&
-           strcmp(seed_group_name(s->seed_groups).text, trials_folder(t, t->best).text) == 0;
+static bool only_best_trial(const ReportInput *r) {
+    const SweepSummary *t = r->sweeps;
+    return t && t->best >= 0 && r->seed_group_count == 1 &&
+           strcmp(seed_group_name(r->seed_groups).text, trials_folder(t, t->best).text) == 0;
 }
 
-void page_runs(FILE *out, const ReportInput *s) {
+void page_runs(FILE *out, const ReportInput *r) {
     html(out,
          "<section id=\"runs\"><h2>%s</h2>\n<div "
          "class=\"card\"><table>\n<tr><th>Name</th>" RESULT_HEADINGS
          "<th>Algorithm</th><th>Environment</th></tr>\n",
-         only_best_trial(s) ? "Best trial" : "Runs");
-    for (int i = 0; i < s->seed_group_count; i++) {
-        const SeedGroup *c = &s->seed_groups[i];
+         only_best_trial(r) ? "Best trial" : "Runs");
+    for (int i = 0; i < r->seed_group_count; i++) {
+        const SeedGroup *c = &r->seed_groups[i];
         SeedGroupReturn score = seed_group_return(c);
         html(out, "<tr><th>");
-        page_key(out, s, i);
+        page_key(out, r, i);
         html(out, "</th><td class=\"n\"><b>%s</b>", html_number(score.mean).text);
         if (c->count > 1 && !isnan(score.deviation))
             html(out, " ± %s", html_number(score.deviation).text);
@@ -114,23 +114,23 @@ void page_runs(FILE *out, const ReportInput *s) {
              run_summary_setting(c->runs, "env"));
     }
     html(out, "</table></div>\n");
-    write_failures(out, s);
-    for (int i = 0; i < s->seed_group_count; i++) {
-        if (s->seed_groups[i].count > 1) write_seeds(out, &s->seed_groups[i]);
-        if (s->seed_groups[i].repeat_count) write_repeats(out, &s->seed_groups[i]);
+    write_failures(out, r);
+    for (int i = 0; i < r->seed_group_count; i++) {
+        if (r->seed_groups[i].count > 1) write_seeds(out, &r->seed_groups[i]);
+        if (r->seed_groups[i].repeat_count) write_repeats(out, &r->seed_groups[i]);
     }
     html(out, "</section>\n");
 }
 
-static void write_profile(FILE *out, const ReportInput *s, int seed_group, const RunSummary *d) {
+static void write_profile(FILE *out, const ReportInput *r, int seed_group, const RunSummary *d) {
     const char *phase, *bottleneck = "", *advice = "";
     json_t *share;
     json_unpack(d->profile, "{s?s, s?s}", "bottleneck", &bottleneck, "advice", &advice);
     html(out, "<figure class=\"phases %s\"><figcaption>", page_style(seed_group).text);
-    page_key(out, s, seed_group);
+    page_key(out, r, seed_group);
     html(out, " <span>%s%s%s</span></figcaption><table>\n",
-         s->seed_groups[seed_group].count > 1 ? path_name(d->folder.text) : "",
-         s->seed_groups[seed_group].count > 1 ? ", " : "",
+         r->seed_groups[seed_group].count > 1 ? path_name(d->folder.text) : "",
+         r->seed_groups[seed_group].count > 1 ? ", " : "",
          html_seconds(json_number_value(json_object_get(d->profile, "seconds"))).text);
     json_object_foreach (json_object_get(d->profile, "shares"), phase, share) {
         int permille = (int)lround(1000 * fmin(fmax(json_number_value(share), 0), 1));
@@ -154,14 +154,14 @@ static const RunSummary *find_profiled(const RunSummary *d) {
     return NULL;
 }
 
-void page_phases(FILE *out, const ReportInput *s) {
+void page_phases(FILE *out, const ReportInput *r) {
     const SeedGroup *lacking[REPORT_INPUT_MAX_GROUPS];
     int missing = 0;
     html(out, "<section id=\"phases\"><h2>Where the time goes</h2>\n<div class=\"grid\">");
-    for (int i = 0; i < s->seed_group_count; i++) {
-        const RunSummary *d = find_profiled(s->seed_groups[i].runs);
-        if (d) write_profile(out, s, i, d);
-        else lacking[missing++] = &s->seed_groups[i];
+    for (int i = 0; i < r->seed_group_count; i++) {
+        const RunSummary *d = find_profiled(r->seed_groups[i].runs);
+        if (d) write_profile(out, r, i, d);
+        else lacking[missing++] = &r->seed_groups[i];
     }
     html(out, "</div>\n");
     if (missing) {
@@ -178,11 +178,11 @@ void page_phases(FILE *out, const ReportInput *s) {
 }
 
 // With a column for each of the first groups.
-static void write_settings(FILE *out, const ReportInput *s, const json_t *keys, int columns) {
+static void write_settings(FILE *out, const ReportInput *r, const json_t *keys, int columns) {
     html(out, "<div class=\"card\"><table class=\"settings\">\n<tr><th>Setting</th>");
     for (int i = 0; i < columns; i++) {
         html(out, "<th>");
-        if (columns > 1) page_key(out, s, i);
+        if (columns > 1) page_key(out, r, i);
         html(out, "%s</th>", columns > 1 ? "" : "Value");
     }
     html(out, "</tr>\n");
@@ -191,7 +191,7 @@ static void write_settings(FILE *out, const ReportInput *s, const json_t *keys, 
         html(out, "<tr><th>%s</th>", key);
         for (int i = 0; i < columns; i++) {
             html(out, "<td>");
-            html_value(out, json_object_get(s->seed_groups[i].runs->settings, key));
+            html_value(out, json_object_get(r->seed_groups[i].runs->settings, key));
             html(out, "</td>");
         }
         html(out, "</tr>\n");
@@ -199,15 +199,15 @@ static void write_settings(FILE *out, const ReportInput *s, const json_t *keys, 
     html(out, "</table></div>\n");
 }
 
-void page_settings(FILE *out, const ReportInput *s) {
-    json_t *differing = report_input_keys(s, true), *shared = report_input_keys(s, false);
-    bool several = s->seed_group_count > 1;
+void page_settings(FILE *out, const ReportInput *r) {
+    json_t *differing = report_input_keys(r, true), *shared = report_input_keys(r, false);
+    bool several = r->seed_group_count > 1;
     html(out, "<section id=\"settings\"><h2>Settings%s</h2>\n", several ? " that differ" : "");
-    if (several) write_settings(out, s, differing, s->seed_group_count);
-    else if (s->seed_groups->count > 1) html(out, "<p class=\"note\">Only the seeds differ.</p>\n");
+    if (several) write_settings(out, r, differing, r->seed_group_count);
+    else if (r->seed_groups->count > 1) html(out, "<p class=\"note\">Only the seeds differ.</p>\n");
     html(out, "<details><summary>%s %d settings%s</summary>", several ? "The" : "All",
          (int)json_array_size(shared), several ? " that all share" : "");
-    write_settings(out, s, shared, 1);
+    write_settings(out, r, shared, 1);
     html(out, "</details></section>\n");
     json_decref(differing);
     json_decref(shared);

@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "train/run/folder.h"
 
-static bool is_new(ReportInput *s, const char *folder) {
+static bool is_new(ReportInput *r, const char *folder) {
     Path real;
-    if (!s->seen) s->seen = json_object();
+    if (!r->seen) r->seen = json_object();
     if (!realpath(folder, real.text)) return true;
-    if (json_object_get(s->seen, real.text)) return false;
-    json_object_set_new_nocheck(s->seen, real.text, json_true());
+    if (json_object_get(r->seen, real.text)) return false;
+    json_object_set_new_nocheck(r->seen, real.text, json_true());
     return true;
 }
 
@@ -32,17 +32,17 @@ static bool same_settings(const RunSummary *a, const RunSummary *b) {
 }
 
 // Takes ownership of the run, unless it fails.
-static bool add_to_seed_group(ReportInput *s, RunSummary *run, Error *error) {
+static bool add_to_seed_group(ReportInput *r, RunSummary *run, Error *error) {
     int i = 0;
-    while (i < s->seed_group_count && !same_settings(s->seed_groups[i].runs, run)) i++;
+    while (i < r->seed_group_count && !same_settings(r->seed_groups[i].runs, run)) i++;
     if (i == REPORT_INPUT_MAX_GROUPS)
         return FAIL_INPUT(error, "a report compares up to %d different settings; name fewer runs",
                           REPORT_INPUT_MAX_GROUPS);
-    RunSummary **end = &s->seed_groups[i].runs;
+    RunSummary **end = &r->seed_groups[i].runs;
     while (*end && !same_value((*end)->seed, run->seed)) end = &(*end)->next;
-    s->seed_group_count += i == s->seed_group_count;
-    s->run_count++;
-    if (!*end) return *end = run, s->seed_groups[i].count++, true;
+    r->seed_group_count += i == r->seed_group_count;
+    r->run_count++;
+    if (!*end) return *end = run, r->seed_groups[i].count++, true;
 
     RunSummary *repeat = run;
     if (run->steps > (*end)->steps) {
@@ -51,35 +51,35 @@ static bool add_to_seed_group(ReportInput *s, RunSummary *run, Error *error) {
         repeat->repeats = NULL;
     }
     repeat->next = (*end)->repeats, (*end)->repeats = repeat;
-    s->seed_groups[i].repeat_count++;
+    r->seed_groups[i].repeat_count++;
     return true;
 }
 
-static bool add_runs(ReportInput *s, const char *folder, bool *found, Error *error) {
+static bool add_runs(ReportInput *r, const char *folder, bool *found, Error *error) {
     RunSummary *runs = NULL;
     bool ok = run_summaries_read(&runs, folder, error);
     *found = runs != NULL;
     while (runs) {
         RunSummary *run = runs;
         runs = run->next, run->next = NULL;
-        if (!ok || !is_new(s, run->folder.text) || !(ok = add_to_seed_group(s, run, error)))
+        if (!ok || !is_new(r, run->folder.text) || !(ok = add_to_seed_group(r, run, error)))
             run_summaries_release(run);
     }
     return ok;
 }
 
-static bool add_sweep(ReportInput *s, const char *folder, Error *error) {
-    if (!is_new(s, path_join(folder, FILE_JOURNAL).text)) return true;
-    SweepSummary **end = &s->sweeps;
+static bool add_sweep(ReportInput *r, const char *folder, Error *error) {
+    if (!is_new(r, path_join(folder, FILE_JOURNAL).text)) return true;
+    SweepSummary **end = &r->sweeps;
     while (*end) end = &(*end)->next;
     SweepSummary *t = *end = calloc(1, sizeof *t);
     if (!t) return FAIL_RUNTIME(error, "out of memory");
     bool found;
     return trials_read(t, folder, error) &&
-           (t->best < 0 || add_runs(s, trials_folder(t, t->best).text, &found, error));
+           (t->best < 0 || add_runs(r, trials_folder(t, t->best).text, &found, error));
 }
 
-bool report_input_add(ReportInput *s, const char *given, Error *error) {
+bool report_input_add(ReportInput *r, const char *given, Error *error) {
     Path folder = path_join("", given);
     for (size_t end = strlen(folder.text); end > 1 && folder.text[end - 1] == '/';)
         folder.text[--end] = '\0';
@@ -87,8 +87,8 @@ bool report_input_add(ReportInput *s, const char *given, Error *error) {
         return FAIL_INPUT(error, "%s %s; name the folder of a run, of --seeds or of a sweep", given,
                           file_exists(folder.text) ? "is a file" : "does not exist");
     bool is_sweep = file_exists(path_join(folder.text, FILE_JOURNAL).text), found;
-    return (!is_sweep || add_sweep(s, folder.text, error)) &&
-           add_runs(s, folder.text, &found, error) &&
+    return (!is_sweep || add_sweep(r, folder.text, error)) &&
+           add_runs(r, folder.text, &found, error) &&
            (is_sweep || found ||
             FAIL_INPUT(error,
                        "%s holds no run: it has no " FILE_CONFIG ", no seed-<n>/ with one, "
@@ -96,53 +96,53 @@ bool report_input_add(ReportInput *s, const char *given, Error *error) {
                        given));
 }
 
-void report_input_release(ReportInput *s) {
-    for (int i = 0; i < s->seed_group_count; i++) run_summaries_release(s->seed_groups[i].runs);
-    while (s->sweeps) {
-        SweepSummary *t = s->sweeps;
-        s->sweeps = t->next;
+void report_input_release(ReportInput *r) {
+    for (int i = 0; i < r->seed_group_count; i++) run_summaries_release(r->seed_groups[i].runs);
+    while (r->sweeps) {
+        SweepSummary *t = r->sweeps;
+        r->sweeps = t->next;
         trials_release(t);
         free(t);
     }
-    json_decref(s->seen);
+    json_decref(r->seen);
 }
 
-json_t *report_input_keys(const ReportInput *s, bool differing) {
+json_t *report_input_keys(const ReportInput *r, bool differing) {
     json_t *all = json_object(), *keys = json_array(), *value;
-    for (int i = 0; i < s->seed_group_count; i++)
-        json_object_update_missing(all, s->seed_groups[i].runs->settings);
+    for (int i = 0; i < r->seed_group_count; i++)
+        json_object_update_missing(all, r->seed_groups[i].runs->settings);
     const char *key;
     json_object_foreach (all, key, value) {
         bool differs = false;
-        for (int i = 0; i < s->seed_group_count; i++)
-            differs |= !same_value(value, json_object_get(s->seed_groups[i].runs->settings, key));
+        for (int i = 0; i < r->seed_group_count; i++)
+            differs |= !same_value(value, json_object_get(r->seed_groups[i].runs->settings, key));
         if (differs == differing) json_array_append_new(keys, json_string(key));
     }
     json_decref(all);
     return keys;
 }
 
-Path seed_group_name(const SeedGroup *c) {
-    Path name = c->runs->folder, parent = path_folder(name.text);
-    if (c->count == 1) return name;
+Path seed_group_name(const SeedGroup *s) {
+    Path name = s->runs->folder, parent = path_folder(name.text);
+    if (s->count == 1) return name;
     bool seeds = parent.text[0] != '\0';
-    for (const RunSummary *d = c->runs; d; d = d->next)
+    for (const RunSummary *d = s->runs; d; d = d->next)
         seeds &= strncmp(path_name(d->folder.text), "seed-", 5) == 0 &&
                  strcmp(path_folder(d->folder.text).text, parent.text) == 0;
     size_t length = strlen(name.text);
-    snprintf(name.text + length, sizeof name.text - length, " and %d more", c->count - 1);
+    snprintf(name.text + length, sizeof name.text - length, " and %d more", s->count - 1);
     return seeds ? parent : name;
 }
 
-SeedGroupReturn seed_group_return(const SeedGroup *c) {
+SeedGroupReturn seed_group_return(const SeedGroup *s) {
     double mean = 0, squares = 0, count = 0;
-    for (const RunSummary *d = c->runs; d; d = d->next) {
+    for (const RunSummary *d = s->runs; d; d = d->next) {
         double value = run_summary_return(d), change = value - mean;
         if (isnan(value)) continue;
         mean += change / ++count;
         squares += change * (value - mean);
     }
-    bool log_std_count = count > 1 || c->count + c->repeat_count == 1;
+    bool log_std_count = count > 1 || s->count + s->repeat_count == 1;
     return count > 0 ? (SeedGroupReturn){mean, log_std_count ? sqrt(squares / count) : NAN}
                      : (SeedGroupReturn){NAN, NAN};
 }
@@ -157,14 +157,14 @@ static json_t *describe_run(const RunSummary *d, const RunSummary *counted) {
         "repeat_of", counted ? text_json_string(counted->folder.text) : json_null());
 }
 
-static json_t *describe_seed_group(const SeedGroup *c) {
-    json_t *name = text_json_string(seed_group_name(c).text), *runs = json_array();
-    for (const RunSummary *d = c->runs; d; d = d->next) {
+static json_t *describe_seed_group(const SeedGroup *s) {
+    json_t *name = text_json_string(seed_group_name(s).text), *runs = json_array();
+    for (const RunSummary *d = s->runs; d; d = d->next) {
         json_array_append_new(runs, describe_run(d, NULL));
         for (const RunSummary *repeat = d->repeats; repeat; repeat = repeat->next)
             json_array_append_new(runs, describe_run(repeat, d));
     }
-    SeedGroupReturn score = seed_group_return(c);
+    SeedGroupReturn score = seed_group_return(s);
     return json_pack("{s:o, s:o, s:o, s:o}", "name", name, "mean_return",
                      text_json_number(score.mean), "std_return", text_json_number(score.deviation),
                      "runs", runs);
@@ -181,12 +181,12 @@ static json_t *describe_sweep(const SweepSummary *t) {
     return result;
 }
 
-json_t *report_input_describe(const ReportInput *s) {
+json_t *report_input_describe(const ReportInput *r) {
     json_t *groups = json_array(), *sweeps = json_array();
-    for (int i = 0; i < s->seed_group_count; i++)
-        json_array_append_new(groups, describe_seed_group(&s->seed_groups[i]));
-    for (const SweepSummary *t = s->sweeps; t; t = t->next)
+    for (int i = 0; i < r->seed_group_count; i++)
+        json_array_append_new(groups, describe_seed_group(&r->seed_groups[i]));
+    for (const SweepSummary *t = r->sweeps; t; t = t->next)
         json_array_append_new(sweeps, describe_sweep(t));
-    return json_pack("{s:i, s:o, s:o, s:o}", "runs", s->run_count, "groups", groups, "differing",
-                     report_input_keys(s, true), "sweeps", sweeps);
+    return json_pack("{s:i, s:o, s:o, s:o}", "runs", r->run_count, "groups", groups, "differing",
+                     report_input_keys(r, true), "sweeps", sweeps);
 }

@@ -32,22 +32,22 @@ static json_t *identify(const char *folder, json_t *value) {
     return json_sprintf("%s (checksum %08lx)", path_name(text), checksum);
 }
 
-static void flatten(RunSummary *d, const char *prefix, json_t *tree) {
+static void flatten(RunSummary *r, const char *prefix, json_t *tree) {
     const char *key;
     json_t *value;
     json_object_foreach (tree, key, value) {
         json_t *dotted = json_sprintf("%s%s%s", prefix, *prefix ? "." : "", key);
         const char *name = json_string_value(dotted);
-        if (name && json_is_object(value)) flatten(d, name, value);
-        else json_object_set_new(d->settings, name, identify(d->folder.text, value));
+        if (name && json_is_object(value)) flatten(r, name, value);
+        else json_object_set_new(r->settings, name, identify(r->folder.text, value));
         json_decref(dotted);
     }
 }
 
 // `form` is for json_unpack, and says what the two keys must hold. The file may be missing.
-static bool read_file(const RunSummary *d, json_t **tree, const char *name, const char *form,
+static bool read_file(const RunSummary *r, json_t **tree, const char *name, const char *form,
                       const char *first, const char *second, Error *error) {
-    Path path = path_join(d->folder.text, name);
+    Path path = path_join(r->folder.text, name);
     if (!file_exists(path.text)) return true;
     Error cause;
     if ((*tree = config_read(path.text, &cause))) {
@@ -59,44 +59,44 @@ static bool read_file(const RunSummary *d, json_t **tree, const char *name, cons
 }
 
 static bool take_heading(void *context, char *const *names, int count, Error *error) {
-    RunSummary *d = context;
-    for (int i = 0; i < count; i++) json_array_append_new(d->names, text_json_string(names[i]));
-    return !count || (d->columns = calloc((size_t)count, sizeof *d->columns)) ||
+    RunSummary *r = context;
+    for (int i = 0; i < count; i++) json_array_append_new(r->names, text_json_string(names[i]));
+    return !count || (r->columns = calloc((size_t)count, sizeof *r->columns)) ||
            FAIL_RUNTIME(error, "out of memory");
 }
 
 static void take_row(void *context, double steps, double seconds, const double *values) {
-    RunSummary *d = context;
-    d->rows++, d->steps = steps, d->seconds = seconds;
-    series_add(&d->clock, steps, seconds, 0);
-    for (size_t i = 0; i < json_array_size(d->names); i++)
-        series_add(&d->columns[i], steps, seconds, values[i]);
+    RunSummary *r = context;
+    r->rows++, r->steps = steps, r->seconds = seconds;
+    series_add(&r->clock, steps, seconds, 0);
+    for (size_t i = 0; i < json_array_size(r->names); i++)
+        series_add(&r->columns[i], steps, seconds, values[i]);
 }
 
 static bool read_run(RunSummary **list, const char *folder, Error *error) {
     while (*list) list = &(*list)->next;
-    RunSummary *d = *list = calloc(1, sizeof *d);
-    if (!d) return FAIL_RUNTIME(error, "out of memory");
-    d->folder = path_join("", folder);
-    d->settings = json_object(), d->names = json_array();
+    RunSummary *r = *list = calloc(1, sizeof *r);
+    if (!r) return FAIL_RUNTIME(error, "out of memory");
+    r->folder = path_join("", folder);
+    r->settings = json_object(), r->names = json_array();
     json_t *config = NULL;
-    bool ok = read_file(d, &config, FILE_CONFIG, "{s:s, s:s}", "algo", "env", error) &&
-              read_file(d, &d->status, FILE_STATUS, "{s:s, s:F}", "state", "steps", error) &&
-              read_file(d, &d->profile, FILE_PROFILE, "{s:F, s:{}}", "seconds", "shares", error);
-    d->seed = json_incref(json_object_get(config, "seed"));
+    bool ok = read_file(r, &config, FILE_CONFIG, "{s:s, s:s}", "algo", "env", error) &&
+              read_file(r, &r->status, FILE_STATUS, "{s:s, s:F}", "state", "steps", error) &&
+              read_file(r, &r->profile, FILE_PROFILE, "{s:F, s:{}}", "seconds", "shares", error);
+    r->seed = json_incref(json_object_get(config, "seed"));
     json_object_del(config, "seed");
-    flatten(d, "", config);
+    flatten(r, "", config);
     json_decref(config);
     if (!ok) return false;
 
-    d->steps = json_number_value(json_object_get(d->status, "steps"));
-    d->seconds = json_number_value(json_object_get(d->status, "seconds"));
+    r->steps = json_number_value(json_object_get(r->status, "steps"));
+    r->seconds = json_number_value(json_object_get(r->status, "seconds"));
     Error cause;
-    if (!log_scan(folder, &(LogVisitor){d, take_heading, take_row, true}, &cause)) {
+    if (!log_scan(folder, &(LogVisitor){r, take_heading, take_row, true}, &cause)) {
         error_set(error, cause.kind, "%s; mend the file, or move it away", cause.message);
         return false;
     }
-    series_rate(&d->rate, &d->clock);
+    series_rate(&r->rate, &r->clock);
     return true;
 }
 
@@ -127,16 +127,16 @@ bool run_summaries_read(RunSummary **list, const char *folder, Error *error) {
 
 void run_summaries_release(RunSummary *list) {
     while (list) {
-        RunSummary *d = list;
-        list = d->next;
-        run_summaries_release(d->repeats);
-        json_decref(d->settings);
-        json_decref(d->seed);
-        json_decref(d->status);
-        json_decref(d->profile);
-        json_decref(d->names);
-        free(d->columns);
-        free(d);
+        RunSummary *r = list;
+        list = r->next;
+        run_summaries_release(r->repeats);
+        json_decref(r->settings);
+        json_decref(r->seed);
+        json_decref(r->status);
+        json_decref(r->profile);
+        json_decref(r->names);
+        free(r->columns);
+        free(r);
     }
 }
 
@@ -147,29 +147,29 @@ int column_compare(const char *a, const char *b) {
     return folded(*a) - folded(*b);
 }
 
-const Series *run_summary_column(const RunSummary *d, const char *name) {
-    for (size_t i = 0; i < json_array_size(d->names); i++)
-        if (d->columns[i].count &&
-            column_compare(name, json_string_value(json_array_get(d->names, i))) == 0)
-            return &d->columns[i];
+const Series *run_summary_column(const RunSummary *r, const char *name) {
+    for (size_t i = 0; i < json_array_size(r->names); i++)
+        if (r->columns[i].count &&
+            column_compare(name, json_string_value(json_array_get(r->names, i))) == 0)
+            return &r->columns[i];
     return NULL;
 }
 
-double run_summary_return(const RunSummary *d) {
-    const Series *series = run_summary_column(d, COLUMN_RETURN);
-    const json_t *saved = json_object_get(d->status, COLUMN_RETURN);
+double run_summary_return(const RunSummary *r) {
+    const Series *series = run_summary_column(r, COLUMN_RETURN);
+    const json_t *saved = json_object_get(r->status, COLUMN_RETURN);
     return series ? series->last : json_is_number(saved) ? json_number_value(saved) : NAN;
 }
 
-const char *run_summary_state(const RunSummary *d) {
-    return d->status ? json_string_value(json_object_get(d->status, "state")) : "unknown";
+const char *run_summary_state(const RunSummary *r) {
+    return r->status ? json_string_value(json_object_get(r->status, "state")) : "unknown";
 }
 
-const char *run_summary_failure(const RunSummary *d) {
-    return json_string_value(json_object_get(d->status, "error"));
+const char *run_summary_failure(const RunSummary *r) {
+    return json_string_value(json_object_get(r->status, "error"));
 }
 
-const char *run_summary_setting(const RunSummary *d, const char *key) {
-    const char *text = json_string_value(json_object_get(d->settings, key));
+const char *run_summary_setting(const RunSummary *r, const char *key) {
+    const char *text = json_string_value(json_object_get(r->settings, key));
     return text ? text : "";
 }

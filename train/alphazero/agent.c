@@ -11,24 +11,24 @@ int32_t agent_host_opening(const Trainer *host) {
     return alphazero_of(host)->options.opening_plies;
 }
 
-void agent_plan(LoadedAgent *e, int32_t games, Trainer *host) {
-    const AlphaZeroOptions *o = &alphazero_of(&e->trainer)->options;
-    MEMORY_ADD(&host->memory, e->parameters, o->net.size);
-    searcher_plan(&e->searcher, &alphazero_of(host)->game, &o->net, alphazero_search(o, false),
+void agent_plan(LoadedAgent *a, int32_t games, Trainer *host) {
+    const AlphaZeroOptions *o = &alphazero_of(&a->trainer)->options;
+    MEMORY_ADD(&host->memory, a->parameters, o->net.size);
+    searcher_plan(&a->searcher, &alphazero_of(host)->game, &o->net, alphazero_search(o, false),
                   games, host);
 }
 
-bool agent_open(LoadedAgent *e, Trainer *host, Error *error) {
-    const Weights weights = {e->searcher.pass.net, e->parameters, &e->trainer, &host->queue};
-    if (!network_load(weights, e->policy.text, error)) return false;
-    searcher_open(&e->searcher, host);
-    searcher_load(&e->searcher, e->parameters, &host->queue);
+bool agent_open(LoadedAgent *a, Trainer *host, Error *error) {
+    const Weights weights = {a->searcher.pass.net, a->parameters, &a->trainer, &host->queue};
+    if (!network_load(weights, a->policy.text, error)) return false;
+    searcher_open(&a->searcher, host);
+    searcher_load(&a->searcher, a->parameters, &host->queue);
     return true;
 }
 
-void agent_close(LoadedAgent *e, Trainer *host) {
+void agent_close(LoadedAgent *a, Trainer *host) {
     Error ignored;
     if (host->queue.device) queue_wait(&host->queue, &ignored);
-    searcher_close(&e->searcher, &host->queue);
-    if (&e->trainer != host) trainer_close(&e->trainer);
+    searcher_close(&a->searcher, &host->queue);
+    if (&a->trainer != host) trainer_close(&a->trainer);
 }

@@ -37,11 +37,12 @@ static Turn turn_of(const Match *m, const MatchBatch *batch, int64_t half, int32
         {batch->streams.seed, batch->streams.game + batch->first / 2, batch->streams.tick + ply}};
 }
 
-static void play_ply(Match *m, const MatchConfig *f, MatchBatch *batch, int32_t ply, Queue *queue) {
+static void play_ply(Match *m, const MatchConfig *match_config, MatchBatch *batch, int32_t ply,
+                     Queue *queue) {
     for (int half = 0; half < 2; half++) {
-        const bool opens = ply < f->opening;
+        const bool opens = ply < match_config->opening;
         const Player player =
-            opens ? scripted_as_player(&m->openers[half]) : f->players[(ply + half) % 2];
+            opens ? scripted_as_player(&m->openers[half]) : match_config->players[(ply + half) % 2];
         Turn turn = turn_of(m, batch, half, ply);
         if (!opens) turn.streams.game += half * HALF_STREAMS;
         batch->decisions[half] = player.decide(player.self, &turn, queue);
@@ -52,21 +53,26 @@ static void play_ply(Match *m, const MatchConfig *f, MatchBatch *batch, int32_t 
     game_apply_moves(m->game, batch->requests, 2 * batch->pairs, m->observations, queue);
 }
 
-void match_queue(Match *m, const MatchConfig *f, int64_t first, int64_t end, Queue *queue) {
+void match_queue(Match *m, const MatchConfig *match_config, int64_t first, int64_t end,
+                 Queue *queue) {
     MatchBatch batch = m->batch;
-    batch.first = first, batch.end = end, batch.streams = f->streams, batch.outcomes = f->outcomes;
+    batch.first = first, batch.end = end, batch.streams = match_config->streams,
+    batch.outcomes = match_config->outcomes;
     queue_phase(queue, PHASE_SIMULATION);
     match_start_launch(queue, grid_items(2 * batch.pairs, 20), &batch);
     game_apply_moves(m->game, batch.requests, 2 * batch.pairs, m->observations, queue);
     const Turn watched = turn_of(m, &batch, first % 2, 0);
-    const int32_t lag = queue->device->is_gpu && !f->watch;
+    const int32_t lag = queue->device->is_gpu && !match_config->watch;
     for (int32_t ply = 0;; ply++) {
         Error error;
-        if (f->watch &&
-            !f->watch(f->context, first, watched.positions, watched.observations, &error))
+        if (match_config->watch &&
+            !match_config->watch(match_config->context, first, watched.positions,
+                                 watched.observations, &error))
             queue->error = error;
-        if (ply == batch.rules.longest || (f->evaluated && trainer_abandons(f->evaluated))) break;
-        play_ply(m, f, &batch, ply, queue);
+        if (ply == batch.rules.longest ||
+            (match_config->evaluated && trainer_abandons(match_config->evaluated)))
+            break;
+        play_ply(m, match_config, &batch, ply, queue);
         readback_post(&m->playing[ply % 2], queue, batch.playing);
         if (ply < lag) continue;
         const uint64_t *playing = readback_read(&m->playing[(ply - lag) % 2], queue, &error);
@@ -75,12 +81,12 @@ void match_queue(Match *m, const MatchConfig *f, int64_t first, int64_t end, Que
     match_score_launch(queue, grid_teams(1, MATCH_LANES, TEAM_SUM_SCRATCH, 1), &batch);
 }
 
-bool match_play(Match *m, const MatchConfig *f, int64_t games, Episode *episodes, Queue *queue,
-                Error *error) {
-    const int64_t most = f->watch ? 1 : 2 * m->batch.pairs;
+bool match_play(Match *m, const MatchConfig *match_config, int64_t games, Episode *episodes,
+                Queue *queue, Error *error) {
+    const int64_t most = match_config->watch ? 1 : 2 * m->batch.pairs;
     for (int64_t first = 0; first < games; first += most) {
         const int64_t count = MIN(most, games - first);
-        match_queue(m, f, first, first + count, queue);
+        match_queue(m, match_config, first, first + count, queue);
         if (!game_is_ok(m->game, queue, error) ||
             !queue_download(queue, episodes + first, m->batch.episodes, sizeof *episodes * count,
                             error))

@@ -75,21 +75,21 @@ static int32_t lanes_for_heavy(const Device *device, int64_t jobs, int64_t scrat
     return EPISODE_LANES / (teams >= 8 ? 4 : teams >= 4 ? 2 : 1);
 }
 
-static void plan_team_episodes(PopulationEvaluator *p, const Trainer *trainer) {
+static void plan_team_episodes(PopulationEvaluator *e, const Trainer *trainer) {
     const EnvKernels *kernels = &trainer->env_config.environment->kernels;
-    const Brain *brain = &p->genome_layout->brain;
+    const Brain *brain = &e->genome_layout->brain;
     int64_t scratch =
-        lay_out_team_episodes(&p->team_episodes, &trainer->env_config, brain, &p->jobs.population);
+        lay_out_team_episodes(&e->team_episodes, &trainer->env_config, brain, &e->jobs.population);
     int32_t lanes = kernels->low_rank
                         ? MIN(lanes_for(brain), LIGHT_EPISODE_LANES)
-                        : lanes_for_heavy(trainer->queue.device, p->jobs.count, scratch);
+                        : lanes_for_heavy(trainer->queue.device, e->jobs.count, scratch);
     if (kernels->start->teams) lanes = MIN(lanes, kernels->lanes / 32 * 32);
-    p->grid = grid_teams(p->jobs.count, lanes, (int32_t)scratch, 50 * step_cost(brain));
+    e->grid = grid_teams(e->jobs.count, lanes, (int32_t)scratch, 50 * step_cost(brain));
 }
 
-static LowRankEpisodes low_rank_arguments(const PopulationEvaluator *p) {
-    const GenomeLayer *layers = p->genome_layout->dense;
-    return (LowRankEpisodes){p->jobs, {layers[0], layers[1], layers[2]}};
+static LowRankEpisodes low_rank_arguments(const PopulationEvaluator *e) {
+    const GenomeLayer *layers = e->genome_layout->dense;
+    return (LowRankEpisodes){e->jobs, {layers[0], layers[1], layers[2]}};
 }
 
 static bool allows_low_rank(const Trainer *trainer, const GenomeLayout *genome_layout,
@@ -118,22 +118,22 @@ int32_t population_evaluator_granule(const Trainer *trainer, const GenomeLayout 
                : 1;
 }
 
-static void plan_low_rank(PopulationEvaluator *p, const Trainer *trainer) {
+static void plan_low_rank(PopulationEvaluator *e, const Trainer *trainer) {
     const Device *device = trainer->queue.device;
     const Environment *environment = trainer->env_config.environment;
-    LowRankEpisodes a = low_rank_arguments(p);
+    LowRankEpisodes a = low_rank_arguments(e);
     if (!device->is_gpu) {
-        p->grid = grid_teams(
-            DIVIDE_UP(p->jobs.count, TILE_JOBS), 1,
+        e->grid = grid_teams(
+            DIVIDE_UP(e->jobs.count, TILE_JOBS), 1,
             (int32_t)(sizeof(LowRankTile) + TILE_SLOTS * environment->instance_size), 1000000);
         return;
     }
     // If there are few warps, spread them over the multiprocessors.
-    int64_t count = low_rank_warp_count(&p->jobs);
+    int64_t count = low_rank_warp_count(&e->jobs);
     int32_t most_warps = (device->scratch_per_team - low_rank_bytes(&a)) / low_rank_warp_bytes(&a);
     int32_t warps =
         (int32_t)MIN(DIVIDE_UP(count, 2 * device->processors), MIN(most_warps, LOW_RANK_WARPS));
-    p->grid = grid_teams(DIVIDE_UP(count, MAX(warps, 1)), 32 * warps,
+    e->grid = grid_teams(DIVIDE_UP(count, MAX(warps, 1)), 32 * warps,
                          low_rank_bytes(&a) + warps * low_rank_warp_bytes(&a), 0);
 }
 
@@ -158,136 +158,136 @@ Grid population_evaluator_plan_slots(Lockstep *l, const EpisodeJobs *jobs, int64
                       step_cost(brain));
 }
 
-static void plan_lockstep(PopulationEvaluator *p, Trainer *trainer, bool draws) {
+static void plan_lockstep(PopulationEvaluator *e, Trainer *trainer, bool draws) {
     const Device *device = trainer->queue.device;
     const EnvConfig *env_config = &trainer->env_config;
     Memory *memory = &trainer->memory;
-    Brain *brain = &p->jobs.brain;
+    Brain *brain = &e->jobs.brain;
     double each = 4.0 * (brain->weight_floats + brain->state_floats + env_config->obs.words) +
                   (double)env_config->environment->instance_size +
-                  (double)global_work_bytes(&p->jobs, device);
+                  (double)global_work_bytes(&e->jobs, device);
     int64_t most = draws            ? 1
                    : device->is_gpu ? SLOTS_PER_PROCESSOR * device->processors
                                     : CPU_SLOTS;
-    int64_t slots = MIN(MIN(most, p->jobs.count), (int64_t)(SLOT_BYTES_IN_ALL / each) + 1);
+    int64_t slots = MIN(MIN(most, e->jobs.count), (int64_t)(SLOT_BYTES_IN_ALL / each) + 1);
 
-    vec_env_plan(&p->vec_env, env_config, slots, memory);
-    if (draws) vec_env_plan_image(&p->vec_env, memory);
-    MEMORY_ADD(memory, p->vec_env.batch.rng_keys, slots);
-    p->grid = population_evaluator_plan_slots(&p->lockstep, &p->jobs, slots, device, memory);
+    vec_env_plan(&e->vec_env, env_config, slots, memory);
+    if (draws) vec_env_plan_image(&e->vec_env, memory);
+    MEMORY_ADD(memory, e->vec_env.batch.rng_keys, slots);
+    e->grid = population_evaluator_plan_slots(&e->lockstep, &e->jobs, slots, device, memory);
 }
 
-static const Kernel *episode_kernel(const PopulationEvaluator *p, const EnvConfig *env_config) {
+static const Kernel *episode_kernel(const PopulationEvaluator *e, const EnvConfig *env_config) {
     const EnvKernels *kernels = &env_config->environment->kernels;
-    return p->form == PLAY_LOW_RANK ? kernels->low_rank : kernels->episode;
+    return e->form == PLAY_LOW_RANK ? kernels->low_rank : kernels->episode;
 }
 
-void population_evaluator_plan(PopulationEvaluator *p, Trainer *trainer,
+void population_evaluator_plan(PopulationEvaluator *e, Trainer *trainer,
                                const GenomeLayout *genome_layout, bool draws) {
-    EpisodeJobs *t = &p->jobs;
-    p->genome_layout = genome_layout;
+    EpisodeJobs *t = &e->jobs;
+    e->genome_layout = genome_layout;
     t->brain = genome_layout->brain;
     t->space = trainer->env_config.spec.actions;
     t->batch.obs = trainer->env_config.obs;
     MEMORY_ADD(&trainer->memory, t->episodes, (int64_t)t->population.size * t->runs);
-    p->form = !trainer->fused || draws                                             ? PLAY_LOCKSTEP
+    e->form = !trainer->fused || draws                                             ? PLAY_LOCKSTEP
               : allows_low_rank(trainer, genome_layout, &t->population, t->trains) ? PLAY_LOW_RANK
                                                                                    : PLAY_TEAM;
-    if (p->form == PLAY_LOW_RANK) plan_low_rank(p, trainer);
-    if (p->form == PLAY_TEAM) plan_team_episodes(p, trainer);
-    if (p->form == PLAY_LOCKSTEP) plan_lockstep(p, trainer, draws);
-    else vec_env_plan(&p->vec_env, &trainer->env_config, 0, &trainer->memory);
-    if (p->form != PLAY_LOCKSTEP && !trainer->episode_kernel)
-        trainer->episode_kernel = episode_kernel(p, &trainer->env_config);
+    if (e->form == PLAY_LOW_RANK) plan_low_rank(e, trainer);
+    if (e->form == PLAY_TEAM) plan_team_episodes(e, trainer);
+    if (e->form == PLAY_LOCKSTEP) plan_lockstep(e, trainer, draws);
+    else vec_env_plan(&e->vec_env, &trainer->env_config, 0, &trainer->memory);
+    if (e->form != PLAY_LOCKSTEP && !trainer->episode_kernel)
+        trainer->episode_kernel = episode_kernel(e, &trainer->env_config);
 }
 
-static Lockstep lockstep_arguments(const PopulationEvaluator *p) {
-    Lockstep a = p->lockstep;
-    a.jobs = p->jobs;
+static Lockstep lockstep_arguments(const PopulationEvaluator *e) {
+    Lockstep a = e->lockstep;
+    a.jobs = e->jobs;
     return a;
 }
 
-static void assign(const PopulationEvaluator *p, Queue *queue) {
-    Lockstep a = lockstep_arguments(p);
+static void assign(const PopulationEvaluator *e, Queue *queue) {
+    Lockstep a = lockstep_arguments(e);
     queue_phase(queue, PHASE_SIMULATION);
-    lockstep_assign_launch(queue, grid_items(p->grid.count, 5), &a);
-    vec_env_start_slots(&p->vec_env, queue);
+    lockstep_assign_launch(queue, grid_items(e->grid.count, 5), &a);
+    vec_env_start_slots(&e->vec_env, queue);
 }
 
 static void step_together(void *context, Queue *queue) {
-    const PopulationEvaluator *p = context;
-    Lockstep a = lockstep_arguments(p);
+    const PopulationEvaluator *e = context;
+    Lockstep a = lockstep_arguments(e);
     queue_phase(queue, PHASE_INFERENCE);
-    lockstep_forward_launch(queue, p->grid, &a);
-    vec_env_step(&p->vec_env, queue);
-    assign(p, queue);
+    lockstep_forward_launch(queue, e->grid, &a);
+    vec_env_step(&e->vec_env, queue);
+    assign(e, queue);
 }
 
-bool population_evaluator_open(PopulationEvaluator *p, Queue *queue, Error *error) {
-    p->vec_env.scores = !p->jobs.trains;
-    if (!vec_env_open(&p->vec_env, queue, error)) return false;
-    if (p->vec_env.scores && p->vec_env.whole) p->jobs.last_step = 0;
-    p->jobs.batch = p->vec_env.batch;
-    p->jobs.brain = p->genome_layout->brain;
-    if (p->form != PLAY_LOCKSTEP)
-        return env_prepare(p->vec_env.env_config, queue->device,
-                           episode_kernel(p, p->vec_env.env_config), error);
+bool population_evaluator_open(PopulationEvaluator *e, Queue *queue, Error *error) {
+    e->vec_env.scores = !e->jobs.trains;
+    if (!vec_env_open(&e->vec_env, queue, error)) return false;
+    if (e->vec_env.scores && e->vec_env.whole) e->jobs.last_step = 0;
+    e->jobs.batch = e->vec_env.batch;
+    e->jobs.brain = e->genome_layout->brain;
+    if (e->form != PLAY_LOCKSTEP)
+        return env_prepare(e->vec_env.env_config, queue->device,
+                           episode_kernel(e, e->vec_env.env_config), error);
     // An evaluation's seed changes, and a recording would freeze it.
-    p->steps = (Graph){.body = step_together, .context = p, .repeats = STEPS_BETWEEN_POLLS};
-    if (p->jobs.trains) graph_record(&p->steps, queue, STEPS_BETWEEN_POLLS, step_together, p);
-    return readback_open(&p->tallies[0], queue, sizeof(JobCounts), error) &&
-           readback_open(&p->tallies[1], queue, sizeof(JobCounts), error);
+    e->steps = (Graph){.body = step_together, .context = e, .repeats = STEPS_BETWEEN_POLLS};
+    if (e->jobs.trains) graph_record(&e->steps, queue, STEPS_BETWEEN_POLLS, step_together, e);
+    return readback_open(&e->tallies[0], queue, sizeof(JobCounts), error) &&
+           readback_open(&e->tallies[1], queue, sizeof(JobCounts), error);
 }
 
-void population_evaluator_close(PopulationEvaluator *p, Queue *queue) {
-    graph_close(&p->steps, queue);
-    for (int i = 0; i < 2; i++) readback_close(&p->tallies[i], queue);
+void population_evaluator_close(PopulationEvaluator *e, Queue *queue) {
+    graph_close(&e->steps, queue);
+    for (int i = 0; i < 2; i++) readback_close(&e->tallies[i], queue);
 }
 
-void population_evaluator_begin(const PopulationEvaluator *p, Queue *queue) {
-    const EnvKernels *kernels = &p->vec_env.env_config->environment->kernels;
-    queue_phase(queue, p->form == PLAY_LOCKSTEP ? PHASE_SIMULATION : PHASE_FUSED);
-    if (p->form == PLAY_TEAM) {
-        TeamEpisodes a = p->team_episodes;
-        a.jobs = p->jobs;
-        queue_launch(queue, kernels->episode, p->grid, &a);
-    } else if (p->form == PLAY_LOW_RANK) {
-        LowRankEpisodes a = low_rank_arguments(p);
-        queue_launch(queue, kernels->low_rank, p->grid, &a);
+void population_evaluator_begin(const PopulationEvaluator *e, Queue *queue) {
+    const EnvKernels *kernels = &e->vec_env.env_config->environment->kernels;
+    queue_phase(queue, e->form == PLAY_LOCKSTEP ? PHASE_SIMULATION : PHASE_FUSED);
+    if (e->form == PLAY_TEAM) {
+        TeamEpisodes a = e->team_episodes;
+        a.jobs = e->jobs;
+        queue_launch(queue, kernels->episode, e->grid, &a);
+    } else if (e->form == PLAY_LOW_RANK) {
+        LowRankEpisodes a = low_rank_arguments(e);
+        queue_launch(queue, kernels->low_rank, e->grid, &a);
     } else {
-        queue_zero(queue, p->vec_env.batch.rng_keys, sizeof(RngKey) * (size_t)p->grid.count);
-        queue_zero(queue, p->lockstep.tally, sizeof(JobCounts));
-        assign(p, queue);
+        queue_zero(queue, e->vec_env.batch.rng_keys, sizeof(RngKey) * (size_t)e->grid.count);
+        queue_zero(queue, e->lockstep.tally, sizeof(JobCounts));
+        assign(e, queue);
     }
 }
 
 // A GPU's tally is read while the next steps are already queued. A failure sticks to the queue.
-void population_evaluator_finish(PopulationEvaluator *p, Trainer *trainer) {
+void population_evaluator_finish(PopulationEvaluator *e, Trainer *trainer) {
     Queue *queue = &trainer->queue;
     int64_t lag = queue->device->is_gpu;
     queue_phase(queue, PHASE_IDLE);
-    for (int64_t poll = 0; p->form == PLAY_LOCKSTEP && !trainer_abandons(trainer); poll++) {
-        graph_run(&p->steps, queue);
-        readback_post(&p->tallies[poll % 2], queue, p->lockstep.tally);
+    for (int64_t poll = 0; e->form == PLAY_LOCKSTEP && !trainer_abandons(trainer); poll++) {
+        graph_run(&e->steps, queue);
+        readback_post(&e->tallies[poll % 2], queue, e->lockstep.tally);
         if (poll < lag) continue;
         Error stuck;
-        const JobCounts *tally = readback_read(&p->tallies[(poll - lag) % 2], queue, &stuck);
-        if (!tally || tally->finished == (uint64_t)p->jobs.count) return;
+        const JobCounts *tally = readback_read(&e->tallies[(poll - lag) % 2], queue, &stuck);
+        if (!tally || tally->finished == (uint64_t)e->jobs.count) return;
     }
 }
 
-bool population_evaluator_show(PopulationEvaluator *p, Queue *queue, const FrameSink *frame_sink,
+bool population_evaluator_show(PopulationEvaluator *e, Queue *queue, const FrameSink *frame_sink,
                                Error *error) {
-    EpisodeJobs *t = &p->jobs;
+    EpisodeJobs *t = &e->jobs;
     int64_t count = t->count;
     bool ok = true;
     for (t->count = 1; ok && t->first < count; t->first++) {
-        population_evaluator_begin(p, queue);
-        ok = frame_sink_show(frame_sink, &p->vec_env, queue, error);
+        population_evaluator_begin(e, queue);
+        ok = frame_sink_show(frame_sink, &e->vec_env, queue, error);
         for (JobCounts tally = {0}; ok && !tally.finished;) {
-            step_together(p, queue);
-            ok = frame_sink_show(frame_sink, &p->vec_env, queue, error) &&
-                 queue_download(queue, &tally, p->lockstep.tally, sizeof tally, error);
+            step_together(e, queue);
+            ok = frame_sink_show(frame_sink, &e->vec_env, queue, error) &&
+                 queue_download(queue, &tally, e->lockstep.tally, sizeof tally, error);
         }
     }
     t->first = 0, t->count = count;

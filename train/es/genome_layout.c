@@ -19,12 +19,12 @@ static bool builder_layers(GenomeBuilder *d, const BrainOptions *o, int32_t outp
            (!o->back.kind || builder_feed_forward(d, &o->back, outputs));
 }
 
-static bool builder_brain(GenomeLayout *b, const BrainOptions *o, const EnvConfig *env_config,
+static bool builder_brain(GenomeLayout *g, const BrainOptions *o, const EnvConfig *env_config,
                           bool for_gpu, uint64_t seed, Error *error) {
-    Brain *brain = &b->brain;
+    Brain *brain = &g->brain;
     *brain = (Brain){0};
     GenomeBuilder d = {
-        b,    brain, for_gpu, hl_rng(seed, RANDOM_WEIGHTS, 0, 0), .inputs = env_config->obs.inputs,
+        g,    brain, for_gpu, hl_rng(seed, RANDOM_WEIGHTS, 0, 0), .inputs = env_config->obs.inputs,
         error};
     if (o->cnn.kind && !builder_convolutions(&d, &o->cnn, env_config)) return false;
     // The band comes last, and the layers work in it once the convolutions are done.
@@ -42,8 +42,8 @@ static bool builder_brain(GenomeLayout *b, const BrainOptions *o, const EnvConfi
     brain->weight_floats = (int32_t)d.weights;
     brain->state_floats = (int32_t)d.state;
     brain->work_floats = (int32_t)MAX(d.work, conv_work);
-    b->table_size = (int32_t)d.tables;
-    b->factor_count = (int32_t)d.factors;
+    g->table_size = (int32_t)d.tables;
+    g->factor_count = (int32_t)d.factors;
     return builder_has_room(&d, 0) &&
            (d.genes > 0 ||
             FAIL_INPUT(error,
@@ -52,7 +52,7 @@ static bool builder_brain(GenomeLayout *b, const BrainOptions *o, const EnvConfi
 
 // Only the first part of a brain meets inputs that have bounds. A CNN's features lie in [0, 1], as
 // do bytes once they are divided by 255.
-static void scale_inputs(GenomeLayout *b, const BrainOptions *o, const EnvConfig *env_config) {
+static void scale_inputs(GenomeLayout *g, const BrainOptions *o, const EnvConfig *env_config) {
     const BrainPart *first = o->whole.kind == BRAIN_CONCATENATED && o->whole.normalize_input
                                  ? &o->whole
                              : o->front.kind ? &o->front
@@ -60,8 +60,8 @@ static void scale_inputs(GenomeLayout *b, const BrainOptions *o, const EnvConfig
     bool unit = o->cnn.kind || env_config->obs.bytes;
     double target = first->normalize_input_target,
            bottom = first->kind == BRAIN_CTRNN ? -target : 0;
-    b->brain.scales = first->normalize_input;
-    for (int32_t i = 0; i < b->brain.inputs; i++) {
+    g->brain.scales = first->normalize_input;
+    for (int32_t i = 0; i < g->brain.inputs; i++) {
         double low = 0, high = unit, factor = 1, shift = 0;
         if (!unit && i < HL_MAX_BOUNDS)
             low = env_config->spec.observation_low[i], high = env_config->spec.observation_high[i];
@@ -69,39 +69,39 @@ static void scale_inputs(GenomeLayout *b, const BrainOptions *o, const EnvConfig
             factor = (target - bottom) / (high - low);
             shift = bottom - low * factor;
         }
-        b->scaling[i] = (float)(env_config->obs.bytes && !o->cnn.kind ? factor / 255 : factor);
-        b->scaling[b->brain.inputs + i] = (float)shift;
+        g->scaling[i] = (float)(env_config->obs.bytes && !o->cnn.kind ? factor / 255 : factor);
+        g->scaling[g->brain.inputs + i] = (float)shift;
     }
 }
 
-bool genome_layout_build(GenomeLayout *b, const BrainOptions *options, const EnvConfig *env_config,
+bool genome_layout_build(GenomeLayout *g, const BrainOptions *options, const EnvConfig *env_config,
                          const Device *device, uint64_t seed, Error *error) {
-    if (!builder_brain(b, options, env_config, device->is_gpu, seed, error)) return false;
-    size_t genes = (size_t)b->brain.genes;
-    b->places = calloc(genes, sizeof *b->places);
-    b->factors = calloc(genes, sizeof *b->factors);
-    b->initial_params = calloc(genes, sizeof *b->initial_params);
-    b->tables = calloc((size_t)b->table_size + 1, sizeof *b->tables);
-    b->scaling = calloc(2 * (size_t)b->brain.inputs, sizeof *b->scaling);
-    if (!b->places || !b->factors || !b->initial_params || !b->tables || !b->scaling)
+    if (!builder_brain(g, options, env_config, device->is_gpu, seed, error)) return false;
+    size_t genes = (size_t)g->brain.genes;
+    g->places = calloc(genes, sizeof *g->places);
+    g->factors = calloc(genes, sizeof *g->factors);
+    g->initial_params = calloc(genes, sizeof *g->initial_params);
+    g->tables = calloc((size_t)g->table_size + 1, sizeof *g->tables);
+    g->scaling = calloc(2 * (size_t)g->brain.inputs, sizeof *g->scaling);
+    if (!g->places || !g->factors || !g->initial_params || !g->tables || !g->scaling)
         return FAIL_RUNTIME(error, "out of memory");
-    if (!builder_brain(b, options, env_config, device->is_gpu, seed, error)) return false;
-    scale_inputs(b, options, env_config);
+    if (!builder_brain(g, options, env_config, device->is_gpu, seed, error)) return false;
+    scale_inputs(g, options, env_config);
     return true;
 }
 
-void genome_layout_plan(GenomeLayout *b, Memory *memory) {
-    Brain *brain = &b->brain;
-    MEMORY_ADD(memory, brain->places, brain->genes)->initial = b->places;
-    MEMORY_ADD(memory, brain->tables, b->table_size)->initial = b->tables;
-    MEMORY_ADD(memory, brain->scaling, 2 * brain->inputs)->initial = b->scaling;
+void genome_layout_plan(GenomeLayout *g, Memory *memory) {
+    Brain *brain = &g->brain;
+    MEMORY_ADD(memory, brain->places, brain->genes)->initial = g->places;
+    MEMORY_ADD(memory, brain->tables, g->table_size)->initial = g->tables;
+    MEMORY_ADD(memory, brain->scaling, 2 * brain->inputs)->initial = g->scaling;
 }
 
-void genome_layout_close(GenomeLayout *b) {
-    for (int i = 0; i < CTRNN_MATRICES; i++) free(b->masks[i].present);
-    free(b->places);
-    free(b->tables);
-    free(b->factors);
-    free(b->scaling);
-    free(b->initial_params);
+void genome_layout_close(GenomeLayout *g) {
+    for (int i = 0; i < CTRNN_MATRICES; i++) free(g->masks[i].present);
+    free(g->places);
+    free(g->tables);
+    free(g->factors);
+    free(g->scaling);
+    free(g->initial_params);
 }

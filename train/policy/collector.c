@@ -101,7 +101,7 @@ static CollectArgs collect_arguments(const Collector *c) {
                          .columns = c->rollout.batch.obs.inputs,
                          .inputs = c->pass.inputs,
                          .outputs = pass_output(&c->pass, out->logits),
-                         .variances = pass_output(&c->pass, out->variances),
+                         .variances = pass_output(&c->pass, policy_variances(out)),
                          .hidden = c->pass.steps[out->logits].x,
                          .values = pass_output(&c->pass, out->value)};
 }

@@ -31,9 +31,9 @@ static bool add_fronts(Policy *policy, Value fronts[TOWERS], Error *error) {
     static const char *const names[] = {"features_extractor", "vf_features_extractor"};
     const PolicyDesign *design = policy->design;
     const int32_t widths[] = {design->features, design->features};
-    fronts[0] = fronts[1] =
-        add_hidden_layers(&policy->net, 0, names[0], widths, design->encoder_depth, OP_RELU, false,
-                          init_of(design, sqrtf(2.0f), PART_ENCODER, 0));
+    fronts[0] = fronts[1] = add_hidden_layers(&policy->net, 0, names[0], widths,
+                                              MIN(design->encoder_depth, COUNT_OF(widths)), OP_RELU,
+                                              false, init_of(design, sqrtf(2.0f), PART_ENCODER, 0));
     for (int i = 0; design->trunk != TRUNK_NONE && i <= design->separate_trunks; i++) {
         if (!trunk_build(&policy->net, design->trunk, design->features, names[i],
                          init_of(design, sqrtf(2.0f), PART_TRUNKS + i, 0), &fronts[i], error))

@@ -27,6 +27,11 @@ bool policy_plan(Policy *policy, const EnvConfig *env_config, const PolicyDesign
 // The part of policy_plan that builds the network.
 bool policy_build(Policy *policy, Memory *memory, Error *error);
 
+// Discrete actions have none, so kernels get the logits' array in their place, and ignore it.
+static inline Value policy_variances(const PolicyValues *outputs) {
+    return outputs->variances == NO_VALUE ? outputs->logits : outputs->variances;
+}
+
 static inline bool policy_has_trunk(const Policy *policy) {
     return policy->net.input == INPUT_FRAMES;
 }

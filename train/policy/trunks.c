@@ -16,7 +16,7 @@ typedef struct {
 
 static Value conv(Builder *b, Value x, int32_t outputs, int32_t side, int32_t stride,
                   int32_t padding, const char *name) {
-    char whole[64];
+    char whole[128];
     snprintf(whole, sizeof whole, "%s.%s", b->prefix, name);
     x = net_conv(b->net, x, outputs, (Window){side, side, stride, padding, padding}, whole,
                  b->init);
@@ -41,14 +41,15 @@ static Value shallow_cnn(Builder *b, Value x) {
 
 // TRUNK_DEEP pools as TensorFlow does.
 static Value impala_cnn(Builder *b, Value x) {
-    for (char stage = '0', name[32]; stage < '3'; stage++) {
-        const int32_t width = stage == '0' ? 16 : 32;
-        snprintf(name, sizeof name, "stages.%c.conv", stage);
+    char name[64];
+    for (int stage = 0; stage < 3; stage++) {
+        const int32_t width = stage == 0 ? 16 : 32;
+        snprintf(name, sizeof name, "stages.%d.conv", stage);
         x = net_max_pool(b->net, conv(b, x, width, 3, 1, 1, name), b->kind == TRUNK_DEEP);
-        for (char block = '0'; block < '2'; block++) {
+        for (int block = 0; block < 2; block++) {
             Value y = x;
-            for (char i = '0'; i < '2'; i++) {
-                snprintf(name, sizeof name, "stages.%c.blocks.%c.conv%c", stage, block, i);
+            for (int i = 0; i < 2; i++) {
+                snprintf(name, sizeof name, "stages.%d.blocks.%d.conv%d", stage, block, i);
                 y = conv(b, relu(b, y), width, 3, 1, 1, name);
             }
             x = net_add(b->net, y, x);

@@ -1,33 +1,35 @@
 #include "train/ppo/gradient.h"
 
-#define DESCRIBE_UPDATE(H, IN) FUSED_KERNEL(fused_update_##H##_##IN, PpoUpdate, H)
+#define DESCRIBE_UPDATE(name, H, IN, DEPTH, TILE, IF_MULTIRUN)                                     \
+    IF_MULTIRUN(MULTIRUN_DESCRIPTOR, KERNEL_DESCRIPTOR)(fused_update_##name, PpoUpdate, true, NULL)
 #define DESCRIBE_RESIDENT(H, IN) FUSED_KERNEL(fused_resident_##H##_##IN, PpoResident, H)
-FUSED_SHAPES(DESCRIBE_UPDATE)
+UPDATE_SHAPES(DESCRIBE_UPDATE)
 RESIDENT_SHAPES(DESCRIBE_RESIDENT)
 
-#define LIST_UPDATE(H, IN) {H, IN, &fused_update_##H##_##IN##_kernel},
+#define LIST_UPDATE(name, ...) &fused_update_##name##_kernel,
 #define LIST_RESIDENT(H, IN) {H, IN, &fused_resident_##H##_##IN##_kernel},
-static const FusedShape updates[] = {FUSED_SHAPES(LIST_UPDATE){0}};
+static const Kernel *const updates[] = {UPDATE_SHAPES(LIST_UPDATE)};
 static const FusedShape residents[] = {RESIDENT_SHAPES(LIST_RESIDENT){0}};
 
 bool gradient_can_multirun(const Device *device, const FusedMlp *mlp) {
-    return !device->is_gpu || fused_find_shape(updates, mlp).kernel->multirun;
+    return !device->is_gpu || updates[fused_find_update(device, mlp)]->multirun;
 }
 
 static Grid resident_grid(FusedShape shape) {
     return grid_teams(1, TOWERS * UPDATE_LANES(shape.hidden),
-                      TOWERS * UPDATE_BYTES(shape.hidden, shape.inputs), 0);
+                      TOWERS * UPDATE_BYTES(shape.hidden, shape.inputs, 2, FUSED_TILE), 0);
 }
 
 static void plan_fused(Gradient *g, const Device *device, bool resident, Memory *memory) {
     const int32_t batch_size = g->sampler->batch_size;
     const FusedShape shape = fused_find_shape(residents, &g->policy->mlp);
     FusedUpdate *update = &g->update.fused;
-    g->fused = fused_find_shape(updates, &g->policy->mlp);
+    g->fused = device->is_gpu ? updates[fused_find_update(device, &g->policy->mlp)]
+                              : &ppo_cpu_update_kernel;
     if (resident && device->is_gpu && batch_size <= RESIDENT_MAX_BATCH && shape.kernel &&
-        resident_grid(shape).scratch <= device->scratch_per_team)
+        g->policy->mlp.depth == 2 && resident_grid(shape).scratch <= device->scratch_per_team)
         g->resident = shape;
-    else update->count = fused_slices(device, g->fused, batch_size);
+    else update->count = fused_slices(device, &g->policy->mlp, batch_size);
     if (update->count > 1)
         MEMORY_ADD(memory, update->slices, update->count * g->optimizer->stride)->zeroed = true;
 }
@@ -81,7 +83,7 @@ static void general_gradient(const Gradient *g, Queue *queue) {
                                 *g->sampler,
                                 g->gather.samples,
                                 .outputs = pass_output(pass, out->logits),
-                                .variances = pass_output(pass, out->variances),
+                                .variances = pass_output(pass, policy_variances(out)),
                                 .values = pass_output(pass, out->value),
                                 .terms = g->terms};
     minibatch_pick_launch(queue, grid_items(g->sampler->batch_size, 10), &args);
@@ -96,10 +98,9 @@ static void general_gradient(const Gradient *g, Queue *queue) {
 void gradient_compute(const Gradient *g, Queue *queue) {
     const FusedUpdate *update = &g->update.fused;
     const Optimizer *o = g->optimizer;
-    if (!g->fused.kernel) general_gradient(g, queue);
-    else
-        queue_launch(queue, queue->device->is_gpu ? g->fused.kernel : &ppo_cpu_update_kernel,
-                     fused_update_grid(queue->device, g->fused, update), &g->update);
+    if (g->fused)
+        queue_launch(queue, g->fused, fused_update_grid(queue->device, update), &g->update);
+    else general_gradient(g, queue);
     gradient_add_slices(queue, &(GradientSum){update->slices, update->count, o->stride, o->gradient,
                                               o->squares, g->fault});
 }

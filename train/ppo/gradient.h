@@ -16,7 +16,8 @@ typedef struct {
     const uint64_t *fault; // the rollout's; sent to all ranks with the gradient
     PpoUpdate update;      // its loss serves both paths
     // The fused path's kernels, or zeros. `resident` does all of a rollout's updates in one launch.
-    FusedShape fused, resident;
+    const Kernel *fused;
+    FusedShape resident;
     NetPass pass; // general path
     float *terms;
     MinibatchGather gather;

@@ -32,9 +32,8 @@ void upgrade_keep_choices(json_t *kept, const json_t *given, const json_t *saved
     json_t *skip = json_object_get(json_object_get(saved, "env_kwargs"), "frameskip");
     json_t *options = json_deep_copy(given);
     if (skip && config_expand(options, "env_kwargs", &(Error){0})) {
-        json_t *own = json_object_get(options, "env_kwargs");
         json_t *both = json_pack("{s:O}", "frameskip", skip);
-        json_object_update(both, own);
+        json_object_update(both, json_object_get(options, "env_kwargs"));
         json_object_set_new(kept, "env_kwargs", both);
     }
     json_decref(options);

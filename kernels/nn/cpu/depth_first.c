@@ -65,7 +65,7 @@ static void plan(Step *step, Memory *memory) {
         CpuBlock *own = &cpu->own[i];
         own->panel = MIN(MAX_PANEL, ROUND_UP(outputs, INDEXED_COLUMNS));
         MEMORY_ADD(memory, own->transposed,
-                   (double)ROUND_UP(outputs, own->panel) * layer->layer.inputs)
+                   ROUND_UP((int64_t)outputs, own->panel) * layer->layer.inputs)
             ->zeroed = true;
         if (i > 0) MEMORY_ADD(memory, own->inputs, rows * padded_size(layer))->zeroed = true;
         if (layer->pool.height) MEMORY_ADD(memory, own->argmax, rows * extent_size(layer->out));

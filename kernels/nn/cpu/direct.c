@@ -76,7 +76,8 @@ static void add_rows(const Convolution *c, const Product *p, const int32_t *rows
     pairs.count = 0;
     for (int32_t i = 0; i < count; i++)
         for (int32_t line = 0; line < c->out.height; line++) {
-            if (pairs.count + c->out.width > MAX_PAIRS) add_product(c, p, &pairs), pairs.count = 0;
+            if (pairs.count && pairs.count + c->out.width > MAX_PAIRS)
+                add_product(c, p, &pairs), pairs.count = 0;
             add_line(&pairs, c, p->tap, rows ? rows[i] : i, line);
         }
     if (pairs.count) add_product(c, p, &pairs);

@@ -41,7 +41,7 @@ HL_FN void reset(const Options *o, State *s, HlRng *rng) {
 
 HL_FN HlStep step(const Options *o, State *s, const HlAction *action, HlRng *rng) {
     s->age++;
-    if (s->age == 3 && o->crash == BAD_ADDRESS) ((volatile int32_t *)s)[(int64_t)s->age << 44] = 1;
+    if (s->age == 3 && o->crash == BAD_ADDRESS) ((volatile int32_t *)s)[s->age * (1LL << 44)] = 1;
     if (s->age == 3 && o->crash == DIVISION) s->age = 7 / o->zero;
     if (o->game == STEADY) return hl_step(o->reward, false);
     if (o->game == ORDER) return hl_step(action->value, true);

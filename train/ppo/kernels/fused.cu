@@ -4,10 +4,11 @@
 
 // The policy's loss takes longer than the value's. With its blocks first, every multiprocessor
 // gets some of each.
-template <int H, int IN> HL_FN void fused_update(const PpoUpdate *a) {
+template <int H, int IN, int DEPTH, int TILE> HL_FN void fused_update(const PpoUpdate *a) {
 #if HAS_TENSOR_CORES
     if (a->loss.minibatch->stopped) return;
-    tower_gradient(&a->fused, &a->loss, *(UpdateShared<H, IN, PpoLoss> *)shared_memory(),
+    tower_gradient(&a->fused, &a->loss,
+                   *(UpdateShared<H, IN, DEPTH, TILE, PpoLoss> *)shared_memory(),
                    (int32_t)blockIdx.x / a->fused.count, (int32_t)blockIdx.x % a->fused.count,
                    (int32_t)threadIdx.x);
 #else
@@ -52,7 +53,7 @@ HL_FN void resident_optimize(const PpoControl *c, HlTeam team) {
 template <int H, int IN> HL_FN void fused_resident(const PpoResident *a) {
 #if HAS_TENSOR_CORES
     int32_t tower = (int32_t)threadIdx.x / UPDATE_LANES(H);
-    UpdateShared<H, IN, PpoLoss> &shared = ((UpdateShared<H, IN, PpoLoss> *)shared_memory())[tower];
+    auto &shared = ((UpdateShared<H, IN, 2, FUSED_TILE, PpoLoss> *)shared_memory())[tower];
     for (int64_t left = ppo_minibatches(&a->control); left > 0; left--) {
         if (a->control.minibatch->stopped) return;
         tower_gradient(&a->update.fused, &a->update.loss, shared, tower, 0,
@@ -65,18 +66,16 @@ template <int H, int IN> HL_FN void fused_resident(const PpoResident *a) {
 #endif
 }
 
-#define DEFINE_UPDATE(H, IN)                                                                       \
-    GPU_KERNEL(fused_update_##H##_##IN##_gpu, PpoUpdate, UPDATE_LANES(H),                          \
-               BLOCKS_THAT_FIT(UPDATE_BLOCKS(H, IN))) {                                            \
-        fused_update<H, IN>(&args);                                                                \
-    }
-#define MULTIRUN_UPDATE(H, IN)                                                                     \
-    IF_MULTIRUN_##H(                                                                               \
-        MULTIRUN_GPU_KERNEL(fused_update_##H##_##IN, PpoUpdate, UPDATE_LANES(H)) {                 \
-            (fused_update<H, IN>(args + blockIdx.y));                                              \
+#define DEFINE_UPDATE(name, H, IN, DEPTH, TILE, IF_MULTIRUN)                                       \
+    GPU_KERNEL(fused_update_##name##_gpu, PpoUpdate, UPDATE_LANES(H),                              \
+               BLOCKS_THAT_FIT(UPDATE_BLOCKS(H, IN, DEPTH))) {                                     \
+        fused_update<H, IN, DEPTH, TILE>(&args);                                                   \
+    }                                                                                              \
+    IF_MULTIRUN(                                                                                   \
+        MULTIRUN_GPU_KERNEL(fused_update_##name, PpoUpdate, UPDATE_LANES(H)) {                     \
+            (fused_update<H, IN, DEPTH, TILE>(args + blockIdx.y));                                 \
         }, )
-FUSED_SHAPES(DEFINE_UPDATE)
-FUSED_SHAPES(MULTIRUN_UPDATE)
+UPDATE_SHAPES(DEFINE_UPDATE)
 
 #define DEFINE_RESIDENT(H, IN)                                                                     \
     GPU_KERNEL(fused_resident_##H##_##IN##_gpu, PpoResident, 2 * UPDATE_LANES(H), 1) {             \

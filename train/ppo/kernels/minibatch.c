@@ -11,7 +11,7 @@ ITEM_KERNEL(minibatch_pick, MinibatchArgs)
 HL_FN void minibatch_loss(const MinibatchArgs *a, int64_t row) {
     const PpoLoss *loss = &a->loss;
     float *outputs = a->outputs + row * loss->head.outputs;
-    float *variances = a->variances ? a->variances + row * loss->head.outputs : a->variances;
+    float *variances = a->variances + row * loss->head.outputs;
     float terms[ALL_TERMS] = {0.0f};
     if (a->samples[row] >= 0) {
         float *record = sample_record(&loss->samples, a->samples[row]);
@@ -20,8 +20,7 @@ HL_FN void minibatch_loss(const MinibatchArgs *a, int64_t row) {
         ppo_policy_loss(&loss->head, loss->minibatch, experience, d, terms);
         ppo_value_loss(loss->minibatch, experience.old, a->values + row, terms + TOWER_TERMS);
     } else {
-        for (int32_t j = 0; j < loss->head.outputs; j++) outputs[j] = 0.0f;
-        for (int32_t j = 0; variances && j < loss->head.outputs; j++) variances[j] = 0.0f;
+        for (int32_t j = 0; j < loss->head.outputs; j++) outputs[j] = variances[j] = 0.0f;
         a->values[row] = 0.0f;
     }
     for (int32_t i = 0; i < ALL_TERMS; i++) a->terms[row * ALL_TERMS + i] = terms[i];

@@ -11,6 +11,8 @@
 #include "tests/emulator/tanh.h"
 #include "tests/emulator/threads/warp.h"
 
+HL_FN float exp2_approx(float x) { return x < -126.0f ? 0.0f : exp2f(x); }
+
 // As with __grid_constant__, all threads see one copy of the arguments.
 #define GPU_KERNEL(name, Args, max_lanes, min_blocks)                                              \
     extern "C" void name(const Args &args, int64_t count);                                         \
