@@ -163,19 +163,25 @@ json_t *cli_environment_options(const Arguments *a, Error *error) {
     return options;
 }
 
-bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks,
+bool cli_open_quietly(Device *device, const Arguments *a, const Ranks *ranks,
                           const char *fallback, Error *error) {
     int64_t threads = 0;
     const char *request = flag_text(a, "--device") ? flag_text(a, "--device") : fallback;
     if (flag_text(a, "--gpus")) request = "cuda";
-    if (!flag_integer(a, "--threads", 1, 1024, &threads, error) ||
-        !ranks_open_device(ranks, device, request, (int)threads, error))
-        return false;
+    return flag_integer(a, "--threads", 1, 1024, &threads, error) && ranks_open_device(ranks, device, request, (int)threads, error);
+}
+
+void cli_announce_device(const Device *device, const Ranks *ranks) {
     if (device->gpu_unusable)
         fprintf(stderr, "hotloop: warning: running on the CPU, since the GPU cannot be used: %s\n",
                 device->reason);
     else if (device->reason[0] && ranks_lead(ranks))
         fprintf(stderr, "device: %s, %s (%s)\n", device->id, device->name, device->reason);
+}
+
+bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks, const char *fallback, Error *error) {
+    if (!cli_open_quietly(device, a, ranks, fallback, error)) return false;
+    cli_announce_device(device, ranks);
     return true;
 }
 

@@ -64,6 +64,10 @@ bool cli_open_device(Device *device, const Arguments *arguments, const char *fal
 bool cli_open_rank_device(Device *device, const Arguments *arguments, const Ranks *ranks,
                           const char *fallback, Error *error);
 
+// cli_open_rank_device in two steps, for a caller that may yet turn down what `auto` chose.
+bool cli_open_quietly(Device *device, const Arguments *arguments, const Ranks *ranks, const char *fallback, Error *error);
+void cli_announce_device(const Device *device, const Ranks *ranks);
+
 // On standard error, unless its kind is ERROR_NONE.
 void cli_warn(const Error *warning);
 // For many runs: only the first warning is printed.
@@ -79,7 +83,8 @@ int finish_output(int status, Error *error);
 void print_json(json_t *tree);
 void print_json_as(json_t *tree, size_t format);
 
-// The parts of `train` for --seeds. Both give the exit status.
+// The parts of `train` for --tune and --seeds. They give the exit status.
+int train_tune(const Arguments *arguments, const json_t *given, Error *error);
 int train_seeds(const Arguments *arguments, const json_t *given, Error *error);
 int resume_seeds(const Arguments *arguments, const char *folder, Error *error);
 

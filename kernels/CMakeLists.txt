@@ -11,5 +11,5 @@ else()
 endif()
 hotloop_add_sources(EXCEPT ${unused})
 hotloop_add_kernels(hotloop device/blas.c device/phase.c evolve/*.c optim/*.c rl/*.c search/*.c
-    nn/conv/batch_norm.c  nn/gpu/*.c nn/ops/*.c
-    EXCEPT evolve/low_rank_tile.c nn/gpu/conv.c )
+    nn/conv/batch_norm.c nn/gpu/*.c nn/ops/*.c nn/tensor/*.cu
+    EXCEPT evolve/low_rank_tile.c nn/gpu/conv.c)

@@ -45,6 +45,9 @@ void vec_env_observe(const VecEnv *vec_env, Queue *queue);
 void vec_env_step(const VecEnv *vec_env, Queue *queue);
 // Resets the environments that have just ended, and writes their new observations.
 void vec_env_restart(const VecEnv *vec_env, Queue *queue);
+// Whether vec_env_advance can stand for a step and a restart, in one launch.
+bool vec_env_can_advance(const VecEnv *vec_env, const Device *device);
+void vec_env_advance(const VecEnv *vec_env, float *finals, Queue *queue);
 // Renders the first environment into `image`.
 void vec_env_draw(const VecEnv *vec_env, Queue *queue);
 

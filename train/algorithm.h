@@ -49,7 +49,10 @@ typedef struct {
     bool (*resolve)(Trainer *, json_t *given, Error *);
     // Scales a resolved configuration so that each of `ranks` ranks has the work that one had.
     void (*scale_for_ranks)(json_t *config, int ranks);
-    // Changes a configuration so that the policy in this file fits it.
+    // For `train --tune`: the numbers to change in a configured trainer's settings for its n'th
+    // wider trial, from 1 on. NULL if that is wider than the device could use.
+    json_t *(*widen)(const Trainer *, const Device *, int n);
+// Changes a configuration so that the policy in this file fits it.
     bool (*from_policy)(json_t *config, const char *path, Error *);
 } AlgorithmConfig;
 

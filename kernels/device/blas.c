@@ -24,6 +24,8 @@ ITEM_KERNEL(gemm_plain, Gemm)
 #if !HL_GPU
 #include <stdio.h>
 
+#include "kernels/device/cpu_bf16.h"
+
 void blas_plan(Blas *blas, Memory *memory, const Device *device) {
     if (device->is_gpu) MEMORY_ADD(memory, blas->workspace, BLAS_WORKSPACE_BYTES);
 }
@@ -43,7 +45,8 @@ void blas_close(Blas *blas) {
 }
 
 void blas_gemm(const Blas *blas, Queue *queue, const Gemm *gemm) {
-    if (blas->run_gemm) blas->run_gemm(blas->library, queue, gemm, blas->bf16);
+    if (blas->bf16 && !queue->device->is_gpu && bf16_gemm(queue, gemm)) return;
+if (blas->run_gemm) blas->run_gemm(blas->library, queue, gemm, blas->bf16);
     else gemm_plain_launch(queue, grid_items((int64_t)gemm->m * gemm->n, gemm->k), gemm);
 }
 

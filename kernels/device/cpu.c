@@ -97,6 +97,10 @@ bool cpu_open(Device *device, int threads, Error *error) {
     if (threads == 0) threads = device_count_cores();
     device->backend = &cpu_backend;
     device->processors = threads;
+#ifdef __AVX512BF16__
+    //  AMD's cores multiply twice as many bf16 numbers as floats in a cycle, and Intel's no more.
+    device->bf16 = __builtin_cpu_is("amd") ? BF16_FASTER : BF16_SLOWER;
+#endif
     device->scratch_per_team = device->scratch_per_processor = WORKER_SCRATCH_BYTES;
     snprintf(device->id, sizeof device->id, "cpu");
     snprintf(device->name, sizeof device->name, "CPU");

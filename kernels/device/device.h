@@ -38,6 +38,7 @@ typedef struct {
     bool gpu_unusable;                   // `auto` took the CPU, though there is a GPU
     int processors;                      // CPU threads, or multiprocessors
     int capability;                      // 90 for sm_90; 0 on a CPU
+enum { BF16_NONE, BF16_SLOWER, BF16_FASTER } bf16; // matrix products in it, against fp32
     int driver_version, runtime_version; // 13000 for CUDA 13.0
     int32_t scratch_per_team, scratch_per_processor; // bytes
     int64_t allocated;                               // bytes now held by memory plans
@@ -52,6 +53,7 @@ typedef struct {
 // `request` is auto, cpu, cuda or cuda:N. With 0 threads a CPU uses every core allowed to it.
 bool device_open(Device *device, const char *request, int threads, Error *error);
 void device_close(Device *device);
+static inline bool device_has_bf16(const Device *device) { return device->bf16 != BF16_NONE; }
 int64_t device_free_bytes(const Device *device);
 
 // The bytes that device_reserve_stack would take, beyond those already reserved.
@@ -93,6 +95,12 @@ enum { TEAM_OVERHEAD_BYTES = 1024 };
 
 static inline Grid grid_items(int64_t count, int64_t cost) {
     return (Grid){count, ITEM_LANES, .cost = cost};
+}
+
+// For items that each walk through a row of their own. Their accesses do not coalesce, so smaller
+// blocks spread few items over the caches of more multiprocessors.
+static inline Grid grid_rows(const Device *device, int64_t count, int64_t cost) {
+    return (Grid){count, count < (int64_t)ITEM_LANES * device->processors ? 32 : ITEM_LANES, .cost = cost};
 }
 
 static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int64_t cost) {

@@ -5,6 +5,10 @@
 #include "hotloop/maths.h"
 #include "kernels/device/kernel.h"
 
+// Words in a row of bf16 numbers in shared memory. An odd count of 16-byte units spreads the eight
+// rows of a matrix over all the banks.
+#define BF16_PITCH(columns) ((columns) / 2 + 4)
+
 // Calls body(..., bf16) with a constant flag, so that each type gets a copy with branch-free loads.
 #define FOR_DTYPE(bf16, body, ...) ((bf16) ? body(__VA_ARGS__, true) : body(__VA_ARGS__, false))
 

@@ -42,6 +42,16 @@ HL_FN Vector vector_fma(Vector a, Vector b, Vector c) {
 #endif
 }
 
+// c + a . b, where each element of a and b is a pair of bf16 numbers. Only with AVX-512 BF16.
+HL_FN Vector vector_dot_pairs(Vector a, Vector b, Vector c) {
+#ifdef __AVX512BF16__
+    return _mm512_dpbf16_ps(c, (__m512bh)a, (__m512bh)b);
+#else
+    (void)a, (void)b, (void)c;
+    __builtin_trap();
+#endif
+}
+
 HL_FN Vector vector_gather(const float *from, const int32_t *places) {
     Vector result = {0};
     for (int32_t i = 0; i < VECTOR_WIDTH; i++) result[i] = from[places[i]];

@@ -105,4 +105,15 @@ typedef struct {
     int32_t instance, action, environment, obs, weights, state, work;
 } TeamEpisodes;
 
+// For mirrored.cuh. Shared memory holds the centre, and then an area for each warp.
+enum { MIRRORED_WARPS = 12 };
+
+typedef struct {
+    EpisodeJobs jobs;
+    uint32_t tasks; // the runs of all pairs that have a job
+    int32_t weight_floats, warp_floats;
+    int32_t x, sums, rows; // floats into a warp's area, which starts with the noise
+    int32_t pitch;         // of the rows
+} MirroredEpisodes;
+
 #endif

@@ -4,8 +4,10 @@
 
 #include "kernels/evolve/episode_jobs.h"
 
-enum { LOW_RANK_LAYERS = 3, LOW_RANK_HIDDEN = 64, LOW_RANK_INPUTS = 128, LOW_RANK_OUTPUTS = 16 };
-enum { LOW_RANK_WARPS = 8 };
+// Scratch memory may set a lower limit to the width.
+enum { LOW_RANK_LAYERS = 5, LOW_RANK_WIDTH = 1024, LOW_RANK_WARPS = 8 };
+// A hidden layer is computed in chunks of this many units, and the last layer in chunks of 16.
+enum { LOW_RANK_CHUNK = 64 };
 
 // A dense layer as the genome holds it. Its biases are one more column, with the last factor.
 typedef struct {
@@ -18,15 +20,29 @@ typedef struct {
 typedef struct {
     EpisodeJobs jobs;
     GenomeLayer layers[LOW_RANK_LAYERS];
+    int32_t last; // the index of the output layer
+
+    // For a GPU, from low_rank_lay_out. A block's shared memory holds the biases, each twice, then
+    // the weights, and then an area for each warp. That holds its two tiles' slices of factors,
+    // two layers' activations, and a row for each lane.
+    int32_t bias_bytes, block_bytes, warp_bytes;
+    int32_t slices; // of 256 bytes: for each layer one for the biases, and one for each block of inputs and of outputs
+    int32_t widest; // blocks of a hidden layer, or 0 if the activations stay in registers
+    int32_t pitch;  // of a lane's row of observation, outputs and action, in words
 } LowRankEpisodes;
 
-// Matrices are kept in blocks of 16 x 16. These count the blocks along a layer's two sides.
-HL_FN int32_t low_rank_input_blocks(const LowRankEpisodes *a, int32_t layer) {
-    return layer == 0 ? DIVIDE_UP(a->layers[0].inputs, 16) : LOW_RANK_HIDDEN / 16;
+// Matrices are kept in blocks of 16 x 16. These count the blocks along a chunk's and a layer's sides.
+HL_FN int32_t low_rank_chunk_blocks(const LowRankEpisodes *a, int32_t layer) {
+    return layer == a->last ? 1 : LOW_RANK_CHUNK / 16;
 }
 
-HL_FN int32_t low_rank_output_blocks(int32_t layer) {
-    return (layer == LOW_RANK_LAYERS - 1 ? LOW_RANK_OUTPUTS : LOW_RANK_HIDDEN) / 16;
+HL_FN int32_t low_rank_output_blocks(const LowRankEpisodes *a, int32_t layer) {
+    const int32_t outputs = a->layers[layer].outputs;
+    return layer == a->last ? DIVIDE_UP(outputs, 16) : ROUND_UP(outputs, LOW_RANK_CHUNK) / 16;
+}
+
+HL_FN int32_t low_rank_input_blocks(const LowRankEpisodes *a, int32_t layer) {
+    return layer == 0 ? DIVIDE_UP(a->layers[0].inputs, 16) : low_rank_output_blocks(a, layer - 1);
 }
 
 // A warp plays 32 jobs: one run of 16 pairs, or 32 runs of the only member.
@@ -35,29 +51,21 @@ HL_FN int64_t low_rank_warp_count(const EpisodeJobs *t) {
                                : DIVIDE_UP(t->count, 32);
 }
 
-// Shared memory holds the biases, each twice, and the weights, and then an area for each warp.
-enum { LOW_RANK_BIAS_BYTES = 8 * LOW_RANK_LAYERS * LOW_RANK_HIDDEN };
-
-HL_FN int32_t low_rank_bytes(const LowRankEpisodes *a) {
-    const int32_t wide = LOW_RANK_HIDDEN / 16;
-    return LOW_RANK_BIAS_BYTES + 512 * wide * (low_rank_input_blocks(a, 0) + wide + 1);
-}
-
-// For a tile of 8 pairs, each layer has a slice of 256 bytes for every block of inputs and of
-// outputs, and one for the biases' column.
-HL_FN int32_t low_rank_tile_slices(const LowRankEpisodes *a) {
-    return low_rank_input_blocks(a, 0) + 4 * (LOW_RANK_HIDDEN / 16) + 1 + LOW_RANK_LAYERS;
-}
-
-// A lane's observation, outputs and action, in words. It is odd, to avoid bank conflicts.
-HL_FN int32_t low_rank_row_pitch(const LowRankEpisodes *a) {
+// The pitch is odd, to avoid bank conflicts.
+HL_FN void low_rank_lay_out(LowRankEpisodes *a) {
     const EpisodeJobs *t = &a->jobs;
-    int32_t words = t->batch.obs.words + a->layers[LOW_RANK_LAYERS - 1].outputs + t->space.count;
-    return MAX(words, factor_words(&t->population) / 2) | 1;
-}
-
-HL_FN int32_t low_rank_warp_bytes(const LowRankEpisodes *a) {
-    return 2 * 256 * low_rank_tile_slices(a) + 32 * 4 * low_rank_row_pitch(a);
+    const int32_t outputs = a->layers[a->last].outputs;
+    a->bias_bytes = a->block_bytes = a->slices = a->widest = 0;
+    for (int32_t i = 0; i <= a->last; i++) {
+        const int32_t down = low_rank_output_blocks(a, i), across = low_rank_input_blocks(a, i);
+        a->bias_bytes += 128 * down;
+        a->block_bytes += 128 * down + 512 * down * across;
+        a->slices += 1 + across + down;
+        if (i < a->last) a->widest = MAX(a->widest, down);
+    }
+    if (a->last == 2 && a->widest == LOW_RANK_CHUNK / 16 && outputs <= 16) a->widest = 0;
+    a->pitch = MAX(t->batch.obs.words + outputs + t->space.count, factor_words(&t->population) / 2) | 1;
+    a->warp_bytes = 2 * 256 * a->slices + 2 * 512 * a->widest + 32 * 4 * a->pitch;
 }
 
 #endif

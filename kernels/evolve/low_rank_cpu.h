@@ -60,7 +60,7 @@ __attribute__((flatten)) static void low_rank_cpu(const void *given, int64_t beg
     const EpisodeJobs *t = &a->jobs;
     const EnvBatch batch = t->batch;
     LowRankTile *tile = scratch;
-    TileInstances *instances = (TileInstances *)(tile + 1);
+    TileInstances *instances = (TileInstances *)((uint8_t *)scratch + low_rank_tile_bytes(a));
     int64_t next = t->first + begin * TILE_JOBS, last = t->first + MIN(end * TILE_JOBS, t->count);
     low_rank_tile_open(tile, a);
     bool over[TILE_SLOTS];

@@ -7,25 +7,23 @@
 
 enum { TILE_SLOTS = 64, TILE_JOBS = 128 }; // slots in a tile; jobs for each index of a launch
 
-enum {
-    LOW_RANK_MAX_FACTORS =
-        LOW_RANK_INPUTS + 4 * LOW_RANK_HIDDEN + LOW_RANK_OUTPUTS + LOW_RANK_LAYERS,
-    LOW_RANK_MAX_WORDS = LOW_RANK_INPUTS + LOW_RANK_OUTPUTS / 4 // of an observation
-};
-
-// It lives in a worker's scratch memory. The active slots come first.
+// It lives in a worker's scratch memory, and its arrays follow. The active slots come first.
 typedef struct {
-    _Alignas(64) float x[2][LOW_RANK_INPUTS * TILE_SLOTS]; // a layer's inputs and its outputs
-    float biases[LOW_RANK_LAYERS][LOW_RANK_HIDDEN][TILE_SLOTS];
-    float factors[LOW_RANK_MAX_FACTORS][TILE_SLOTS], sigmas[TILE_SLOTS];
-    float observations[TILE_SLOTS * LOW_RANK_MAX_WORDS];
-    HlAction actions[TILE_SLOTS * LOW_RANK_OUTPUTS];
+    float *x[2];                    // a layer's inputs and its outputs: [units][slots]
+    float *biases[LOW_RANK_LAYERS]; // [outputs][TILE_SLOTS]
+    float (*factors)[TILE_SLOTS];
+    float *observations;
+    HlAction *actions;
+    uint32_t *signs; // of one pair
+    _Alignas(64) float sigmas[TILE_SLOTS];
     StepResult outcomes[TILE_SLOTS];
     uint64_t seeds[TILE_SLOTS];
     int64_t indices[TILE_SLOTS], jobs[TILE_SLOTS];
     bool acts[TILE_SLOTS];
 } LowRankTile;
 
+// With its arrays; a multiple of 64.
+int64_t low_rank_tile_bytes(const LowRankEpisodes *a);
 void low_rank_tile_open(LowRankTile *tile, const LowRankEpisodes *a);
 // Gives a slot its job's noise and random streams.
 void low_rank_tile_slot(LowRankTile *tile, const LowRankEpisodes *a, int32_t slot, int64_t job);

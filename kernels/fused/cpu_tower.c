@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#include "kernels/fused/cpu_gemm.h"
+#include "kernels/device/cpu_bf16.h"
+#include "kernels/device/cpu_gemm.h"
 
 float *scratch_take(float **scratch, int64_t count) {
     float *taken = *scratch;
@@ -17,17 +18,23 @@ static void layer_load(TowerLayer *loaded, const FusedMlp *n, int32_t tower, int
     const Layer *layer = &n->layers[tower][index];
     int64_t inputs = layer->inputs, outputs = ROUND_UP(layer->outputs, CPU_ALIGNMENT);
     float *weights = scratch_take(scratch, inputs * outputs);
-    *loaded = (TowerLayer){layer->inputs, (int32_t)outputs, weights, NULL, NULL};
+    *loaded = (TowerLayer){layer->inputs, (int32_t)outputs, .weights = weights};
     loaded->biases = scratch_take(scratch, outputs);
     loaded->results = scratch_take(scratch, CPU_TILE * outputs);
 
-    if (outputs > layer->outputs) memset(weights, 0, sizeof(float) * inputs * outputs);
+    for (int32_t output = 0; output < outputs; output++)
+        loaded->biases[output] = fused_bias(n, tower, index, output);
+
     const float *stored = n->parameters + layer->weights;
+    if (n->cpu_bf16 && MIN(inputs, layer->outputs) >= BF16_LEAST_SIDE) {
+        loaded->along = scratch_take(scratch, CPU_TILE / 2 * ROUND_UP(inputs, CPU_ALIGNMENT));
+        bf16_pack((StridedMatrix){stored, inputs, layer->outputs, 1, inputs}, NULL, weights);
+        return;
+    }
+    if (outputs > layer->outputs) memset(weights, 0, sizeof(float) * inputs * outputs);
     for (int64_t input = 0; input < inputs; input++)
         for (int64_t output = 0; output < layer->outputs; output++)
             weights[input * outputs + output] = stored[output * inputs + input];
-    for (int32_t output = 0; output < outputs; output++)
-        loaded->biases[output] = fused_bias(n, tower, index, output);
 }
 
 void cpu_tower_load(CpuTower *tower, const FusedMlp *network, int32_t index, float **scratch) {
@@ -66,8 +73,13 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
     int64_t pitch = tower->layers[0].inputs;
     for (int32_t i = 0;; i++) {
         const TowerLayer *layer = &tower->layers[i];
-        small_gemm(&(SmallGemm){layer->results, layer->biases, 0, inputs, pitch, 1, layer->weights,
-                                count, layer->outputs, layer->inputs, EPILOGUE_NONE});
+        SmallGemm product = {layer->results, layer->biases, 0, inputs, pitch, 1, layer->weights, count, layer->outputs, .k = layer->inputs};
+        if (layer->along) {
+            bf16_pack((StridedMatrix){inputs, count, layer->inputs, pitch, 1}, layer->along, layer->across);
+            product.a = layer->along, product.a_row = ROUND_UP(layer->inputs, CPU_ALIGNMENT) / 2;
+            product.k = DIVIDE_UP(layer->inputs, 2), product.bf16 = true;
+        }
+        small_gemm(&product);
         if (i == tower->depth) break;
         activate_all(layer->results, (int64_t)count * layer->outputs,
                      tower->network->activations[tower->index][i]);
@@ -79,7 +91,7 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
         for (int64_t i = 0; i < count * pitch; i++) tower->squares[i] = inputs[i] * inputs[i];
         small_gemm(&(SmallGemm){variances->results, variances->results, FUSED_OUTPUTS,
                                 tower->squares, pitch, 1, variances->weights, count, FUSED_OUTPUTS,
-                                variances->inputs, EPILOGUE_NONE});
+                                variances->inputs, .epilogue = EPILOGUE_NONE});
     }
     return tower->layers[tower->depth].results;
 }

@@ -12,6 +12,9 @@ typedef struct {
     float *weights;          // [inputs][outputs]
     float *biases;
     float *results; // [CPU_TILE][outputs]
+    // Set if it multiplies in bf16, when its weights are packed across. These are its inputs as
+    // bf16_pack makes them; only an update needs the second.
+    float *along, *across;
 } TowerLayer;
 
 typedef struct {

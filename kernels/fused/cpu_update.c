@@ -1,13 +1,15 @@
 // A core takes one tower forward and backward over one slice of a minibatch, a tile at a time.
 #include <string.h>
 
-#include "kernels/fused/cpu_gemm.h"
+#include "kernels/device/cpu_bf16.h"
+#include "kernels/device/cpu_gemm.h"
 #include "kernels/fused/cpu_tower.h"
 #include "kernels/fused/fused.h"
 
 typedef struct {
     CpuTower tower;
     float *inputs, *zeros;
+float *along, *across; // the gradients of a layer that multiplies in bf16
     float *weights[FUSED_DEPTH + 1]; // of the later layers: [outputs][padded inputs]
     // Gradients. The first layer's weights are [inputs][padded outputs], which keeps vectors along
     // the hidden units; the others' are as `weights`.
@@ -16,7 +18,11 @@ typedef struct {
 
 static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float *scratch) {
     cpu_tower_load(&l->tower, n, tower, &scratch);
-    const TowerLayer *layers = l->tower.layers;
+    TowerLayer *layers = l->tower.layers;
+    l->along = scratch_take(&scratch, CPU_TILE / 2 * FUSED_HIDDEN);
+    l->across = scratch_take(&scratch, CPU_TILE / 2 * FUSED_HIDDEN);
+    for (TowerLayer *layer = layers; layer < layers + l->tower.depth; layer++)
+        if (layer->along) layer->across = scratch_take(&scratch, CPU_TILE / 2 * ROUND_UP((int64_t)layer->inputs, CPU_ALIGNMENT));
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
     l->zeros = memset(scratch_take(&scratch, FUSED_HIDDEN), 0, sizeof(float) * FUSED_HIDDEN);
     for (int32_t i = 1; i <= l->tower.depth; i++) {
@@ -24,8 +30,13 @@ static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float 
         const Layer *layer = &n->layers[tower][source];
         int64_t pitch = layers[i - 1].outputs;
         l->weights[i] = (float *)n->parameters + layer->weights;
-        if (pitch == layer->inputs) continue;
+        if (pitch == layer->inputs && !layers[i].along) continue;
+        const StridedMatrix stored = {l->weights[i], layer->outputs, layer->inputs, layer->inputs, 1};
         l->weights[i] = scratch_take(&scratch, layer->outputs * pitch);
+        if (layers[i].along) {
+            bf16_pack(stored, NULL, l->weights[i]);
+            continue;
+        }
         for (int32_t output = 0; output < layer->outputs; output++)
             for (int32_t input = 0; input < pitch; input++)
                 l->weights[i][output * pitch + input] =
@@ -41,13 +52,17 @@ static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float 
 
 static void add_rows(float *sums, const float *rows, int32_t count, int64_t width) {
     const float one = 1.0f;
-    small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, EPILOGUE_NONE});
+    small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, .epilogue = EPILOGUE_NONE});
 }
 
 static const GemmEpilogue epilogues[] = {[OP_TANH] = EPILOGUE_TANH_GRAD,
                                          [OP_RELU] = EPILOGUE_RELU_GRAD,
                                          [OP_LEAKY_RELU] = EPILOGUE_LEAKY_RELU_GRAD,
                                          [OP_ELU] = EPILOGUE_ELU_GRAD};
+
+static void use_pairs(SmallGemm *product, const float *a, const float *b) {
+    product->a = a, product->b = b, product->k = DIVIDE_UP(product->k, 2), product->bf16 = true;
+}
 
 // By the time a layer is reached, its `results` have been overwritten by their gradients.
 static void tile_backward(const TowerUpdate *l, int32_t count) {
@@ -60,7 +75,7 @@ static void tile_backward(const TowerUpdate *l, int32_t count) {
         float *sums = l->weight_sums[last] + FUSED_VARIANCES * pitch;
         small_gemm(&(SmallGemm){sums, sums, pitch, layers[last].results + FUSED_VARIANCES, 1,
                                 FUSED_OUTPUTS, tower->squares, shapes[FUSED_LAST].outputs, pitch,
-                                count, EPILOGUE_NONE});
+                                count, .epilogue = EPILOGUE_NONE});
     }
     for (int32_t i = last; i > 0; i--) {
         const int32_t outputs = shapes[cpu_tower_source(tower, i)].outputs;
@@ -68,16 +83,27 @@ static void tile_backward(const TowerUpdate *l, int32_t count) {
         float *hidden = layers[i - 1].results, *sums = l->weight_sums[i];
         int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
         add_rows(l->bias_sums[i], grads, count, width);
-        small_gemm(&(SmallGemm){sums, sums, pitch, grads, 1, width, hidden, outputs, pitch, count,
-                                EPILOGUE_NONE});
-        small_gemm(&(SmallGemm){hidden, l->zeros, 0, grads, width, 1, l->weights[i], count, pitch,
-                                outputs,
-                                epilogues[tower->network->activations[tower->index][i - 1]]});
+        SmallGemm by_weights = {sums, sums, pitch, grads, 1, width, hidden, outputs, pitch, .k = count};
+        SmallGemm by_inputs = {hidden, l->zeros, 0, grads, width, 1, l->weights[i], count, pitch, outputs,
+                               .epilogue = epilogues[tower->network->activations[tower->index][i - 1]]};
+        if (layers[i].along) {
+            bf16_pack((StridedMatrix){grads, count, width, width, 1}, l->along, l->across);
+            use_pairs(&by_weights, l->across, layers[i].across);
+            use_pairs(&by_inputs, l->along, l->weights[i]);
+            by_inputs.a_row /= 2;
+        }
+        small_gemm(&by_weights);
+        small_gemm(&by_inputs);
     }
     int64_t width = layers[0].outputs, inputs = layers[0].inputs;
     add_rows(l->bias_sums[0], layers[0].results, count, width);
-    small_gemm(&(SmallGemm){l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1, inputs,
-                            layers[0].results, inputs, width, count, EPILOGUE_NONE});
+    SmallGemm first = {l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1, inputs, layers[0].results, inputs, width, .k = count};
+    if (layers[0].along) {
+        bf16_pack((StridedMatrix){first.b, count, width, width, 1}, NULL, l->across);
+        use_pairs(&first, layers[0].across, l->across);
+        first.a_step = ROUND_UP(inputs, CPU_ALIGNMENT);
+    }
+    small_gemm(&first);
 }
 
 static void slice_store(const TowerUpdate *l, float *gradient) {

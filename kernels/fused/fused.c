@@ -32,7 +32,7 @@ int32_t fused_find_update(const Device *device, const FusedMlp *mlp) {
 static int32_t rollout_bytes(FusedShape shape, int32_t depth, const Rollout *rollout,
                              int32_t warps) {
     return ROLLOUT_BYTES(shape.hidden, shape.inputs, depth) +
-           warps * rollout_warp_bytes(rollout, shape.hidden, shape.inputs);
+           warps * rollout_warp_bytes(rollout, shape.hidden, shape.inputs) + (warps == 1 ? ROLLOUT_BLOCK_AREA_BYTES : 0);
 }
 
 // Whether y is a dense layer on one to FUSED_DEPTH hidden layers on the input.

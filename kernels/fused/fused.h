@@ -31,7 +31,7 @@ void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
 int32_t fused_slices(const Device *device, const FusedMlp *mlp, int32_t batch_size);
 Grid fused_update_grid(const Device *device, const FusedUpdate *update);
 
-// The CPU's versions of the kernels, in fp32.
+// The CPU's versions of the kernels.
 
 // It calls an environment's own kernels on part of the batch, so it needs no copy for each.
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef KERNELS_FUSED_LAYOUT_H
 #define KERNELS_FUSED_LAYOUT_H
 
+#include "kernels/device/numbers.h"
 #include "kernels/fused/mlp.h"
 
 // The compiled rollouts, which take any depth, as X(hidden, inputs), narrowest first.
@@ -30,10 +31,7 @@
 #define FUSED_KERNEL(name, Args, H)                                                                \
     IF_MULTIRUN_##H(MULTIRUN_DESCRIPTOR, KERNEL_DESCRIPTOR)(name, Args, true, NULL)
 
-// Words in a row of bf16 numbers. An odd count of 16-byte units spreads the eight rows of a
-// matrix over all the banks.
-#define BF16_PITCH(columns) ((columns) / 2 + 4)
-// Row pitches for fp32, padded for the same reason.
+// Row pitches for fp32, padded as BF16_PITCH is.
 #define OUTPUT_PITCH (FUSED_OUTPUTS + 4)
 #define HIDDEN_PITCH(H) ((H) + 4)
 
@@ -66,6 +64,9 @@ HL_FN int32_t rollout_warp_bytes(const Rollout *rollout, int32_t hidden, int32_t
            (BF16_PITCH(inputs) + OUTPUT_PITCH + rollout_row_pitch(&rollout->samples) +
             (rollout->head.sde_inputs > 0 ? HIDDEN_PITCH(hidden) : 0));
 }
+
+// Where one warp steps a block's environments, this comes before its area: see BlockArea.
+enum { ROLLOUT_BLOCK_AREA_BYTES = 32 * 4 * OUTPUT_PITCH + 16 };
 
 // An update block holds one tower and one tile, and has a warp for every 16 hidden units.
 enum { UPDATE_SPARE_BYTES = 256 };

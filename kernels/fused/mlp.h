@@ -32,6 +32,7 @@ typedef struct {
     int32_t depth; // 2 or 3
     int64_t log_std;
     bool continuous, sde;
+bool cpu_bf16; // a CPU multiplies by the wide layers in bf16
 } FusedMlp;
 
 // Whether this output of a tower is a variance.
@@ -89,7 +90,7 @@ HL_FN void fused_store_bias(const FusedMlp *n, int32_t tower, int32_t index, int
 typedef struct {
     Rollout rollout;
     FusedMlp network;
-    int32_t warps; // per block that step environments; the others only help to load the weights
+    int32_t warps; // per block that step environments. If it is one, all four share the towers.
 } FusedRollout;
 
 // A team computes one tower's part of one slice.

@@ -1,6 +1,6 @@
 // A whole rollout in one launch. A warp plays 32 environments, one on each lane, and passes them
 // through the towers together. A small state stays in registers, and warps never wait for each
-// other.
+// other. With few environments a block has only 32, and its warps share their forward passes.
 //
 // The includer has defined EnvInstance, instance_step, instance_reset and instance_observe.
 #ifndef KERNELS_FUSED_ROLLOUT_CUH
@@ -20,6 +20,14 @@ template <int IN> struct WarpArea {
     uint32_t inputs[32][BF16_PITCH(IN)];
     float outputs[32][OUTPUT_PITCH];
 };
+
+// In a block with 32 environments, this comes before the one warp's area.
+struct BlockArea {
+    float values[32][OUTPUT_PITCH];
+    uint32_t wanted[4]; // for each pass, a bit for each lane that takes part
+};
+
+static_assert(sizeof(BlockArea) == ROLLOUT_BLOCK_AREA_BYTES, "see layout.h");
 
 // Widens a lane's own row from bf16 to fp32 in place, starting from the end.
 template <int H> HL_FN void hidden_widen(float *row) {
@@ -59,9 +67,59 @@ HL_FN void records_store(const Rollout *r, int32_t step, int64_t env, const floa
 // truncated.
 enum { PASS_VALUE, PASS_POLICY, PASS_NEXT_VALUE, PASSES };
 
-// One loop serves all three passes, so that the code stays within the instruction cache.
+// A pass of the first warp's lanes by the whole block, in which a warp takes 16 rows of one tower.
+// PASS_VALUE also runs the policy. Values go after the outputs of the lane's row. Returns whether any lane wanted the pass.
 template <int H, int IN>
-HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
+HL_FN bool block_forward(const FusedRollout *a, const SharedNormalizer<IN> &normalizer, WarpArea<IN> &area,
+                         uint32_t (*hidden)[HIDDEN_PITCH(H)], int32_t pass, bool wanted) {
+    const Rollout *r = &a->rollout;
+    int64_t thread = threadIdx.x;
+RECOMPUTE_FROM(thread);
+const int32_t warp = (int32_t)thread / 32, tower = warp / 2, first = warp % 2 * 16;
+    BlockArea &block = ((BlockArea *)&area)[-1];
+uint32_t lanes = __ballot_sync(ALL_LANES, wanted);
+    if (threadIdx.x == 0) block.wanted[pass] = lanes;
+    __syncthreads();
+    lanes = block.wanted[pass];
+    if (!lanes) return false;
+    const auto record_of = [&](int32_t row) {
+        row += 8 * warp;
+        return lanes >> row & 1 ? (float *)(&area + 1) + row * rollout_row_pitch(&r->samples) : nullptr;
+    };
+    inputs_stage<8>(area.inputs + 8 * warp, record_of, r->batch.obs.inputs, normalizer, r->normalizer.clip);
+    __syncthreads();
+    const bool sde = a->network.sde && tower == 0;
+const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 || H + IN > 192 ? 2 : 4;
+    const TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs + first, nullptr, nullptr, sde ? hidden + first : nullptr, (tower ? block.values : area.outputs) + first};
+    if ((lanes >> first & 0xffff) && (tower == 1 || pass == PASS_VALUE))
+        tower_forward<1, N, N>(rows, rollout_tower<H, IN>(a->network.depth, tower), a->network.activations[tower], a->network.depth, sde);
+    if (tower == 1 && lane_id() < 16) area.outputs[first + lane_id()][FUSED_OUTPUTS] = block.values[first + lane_id()][0];
+    __syncthreads();
+    return true;
+}
+
+// A pass of the warp's own lanes. Returns whether any wanted it.
+template <int H, int IN>
+HL_FN bool warp_forward(const FusedRollout *a, const SharedNormalizer<IN> &normalizer, WarpArea<IN> &area, const float *record,
+                        uint32_t (*hidden)[HIDDEN_PITCH(H)], int32_t pass, bool wanted) {
+    const Rollout *r = &a->rollout;
+    if (!__any_sync(ALL_LANES, wanted)) return false;
+    if (wanted && pass != PASS_POLICY)
+        input_stage(area.inputs[lane_id()], record, r->batch.obs.inputs, normalizer, r->normalizer.clip);
+    const bool sde = a->network.sde && pass == PASS_POLICY;
+    const TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, nullptr, sde ? hidden : nullptr, area.outputs};
+    const int32_t tower = pass != PASS_POLICY, depth = a->network.depth;
+    const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2;
+    const OpKind *activations = a->network.activations[tower], tanhs[] = {OP_TANH, OP_TANH};
+    // The default network is so short that branches would cost a tenth, so it gets a copy.
+    if (H == 64 && depth == 2 && !sde && activations[1] == OP_TANH)
+        tower_forward<2, 2, N>(rows, rollout_tower<H, IN>(2, tower), tanhs, 2, false);
+    else tower_forward<2, N, N>(rows, rollout_tower<H, IN>(depth, tower), activations, depth, sde);
+    return true;
+}
+
+// One loop serves all three passes, so that the code stays within the instruction cache.
+template <int H, int IN> HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
                         WarpArea<IN> &area, int64_t env) {
     const Rollout *r = &a->rollout;
     const EnvBatch *batch = &r->batch;
@@ -73,38 +131,27 @@ HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &norma
     float *outputs = area.outputs[lane];
     HlAction *played = (HlAction *)outputs;
 
+    const bool shares = a->warps == 1;
+
     bool live = env < batch->count;
     InstanceCopyOrReference instance =
         ((EnvInstance *)batch->instances)[MIN(env, batch->count - 1)];
-    input_clear<IN>(area.inputs[lane]);
+    if (!shares || threadIdx.x < 32) input_clear<IN>(area.inputs[lane]);
     for (int32_t step = 0; step < r->steps; step++) {
         bool wanted = live;
         int32_t end = DONE_NONE;
         NO_UNROLL
-        for (int32_t pass = 0; pass < PASSES && __any_sync(ALL_LANES, wanted); pass++) {
-            if (wanted && pass != PASS_POLICY) {
+        for (int32_t pass = 0; pass < PASSES; pass++) {
+            if (wanted && pass != PASS_POLICY)
                 instance_observe(batch, &instance, record, hl_alone());
-                input_stage(area.inputs[lane], record, batch->obs.inputs, normalizer,
-                            r->normalizer.clip);
-            }
-            bool sde = a->network.sde && pass == PASS_POLICY;
-            TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, nullptr,
-                                                      sde ? hidden : nullptr, area.outputs};
-            const int32_t tower = pass != PASS_POLICY, depth = a->network.depth;
-            const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2;
-            const OpKind *activations = a->network.activations[tower], tanhs[] = {OP_TANH, OP_TANH};
-            // The default network is so short that branches would cost a tenth, so it gets a copy.
-            if (H == 64 && depth == 2 && !sde && activations[1] == OP_TANH)
-                tower_forward<2, 2, N>(rows, rollout_tower<H, IN>(2, tower), tanhs, 2, false);
-            else
-                tower_forward<2, N, N>(rows, rollout_tower<H, IN>(depth, tower), activations, depth,
-                                       sde);
-            if (sde) hidden_widen<H>((float *)hidden[lane]);
+            if (shares ? pass != PASS_POLICY && !block_forward<H>(a, normalizer, area, hidden, pass, wanted)
+                       : !warp_forward<H>(a, normalizer, area, record, hidden, pass, wanted))
+                break;
+            if (live && a->network.sde && pass == PASS_POLICY) hidden_widen<H>((float *)hidden[lane]);
 
             Estimates *estimates = record_estimates(&r->samples, record);
-            if (wanted && pass == PASS_VALUE) estimates->value = outputs[0];
-            if (wanted && pass == PASS_NEXT_VALUE)
-                rollout_store_next_value(r, step, env, record, outputs[0]);
+            if (wanted && pass == PASS_VALUE) estimates->value = outputs[shares ? FUSED_OUTPUTS : 0];
+            if (wanted && pass == PASS_NEXT_VALUE) rollout_store_next_value(r, step, env, record, outputs[shares ? FUSED_OUTPUTS : 0]);
             if (pass != PASS_POLICY) continue;
 
             if (live) {
@@ -133,7 +180,7 @@ HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &norma
 template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
 #if HAS_TENSOR_CORES
     SharedNormalizer<IN> &normalizer = *(SharedNormalizer<IN> *)shared_memory();
-    int32_t depth = a->network.depth, thread = (int32_t)threadIdx.x, warp = thread / 32;
+    int32_t depth = a->network.depth, thread = (int32_t)threadIdx.x;
     NO_UNROLL
     for (int32_t tower = 0; tower < 2; tower++)
         tower_load<32 * ROLLOUT_WARPS>(rollout_tower<H, IN>(depth, tower), &a->network, tower,
@@ -141,10 +188,13 @@ template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
     normalizer_load(normalizer, &a->rollout.normalizer, a->rollout.batch.obs.inputs, thread);
     __syncthreads();
 
-    int64_t first = 32 * ((int64_t)blockIdx.x * a->warps + warp);
+    const int32_t warp = a->warps == 1 ? 0 : thread / 32;
+int64_t first = 32 * ((int64_t)blockIdx.x * a->warps + warp);
     if (warp >= a->warps || first >= a->rollout.batch.count) return;
     uint8_t *area = (uint8_t *)&normalizer + ROLLOUT_BYTES(H, IN, depth) +
-                    warp * rollout_warp_bytes(&a->rollout, H, IN);
+                    (a->warps == 1 ? ROLLOUT_BLOCK_AREA_BYTES : warp * rollout_warp_bytes(&a->rollout, H, IN));
+    // The warps that only help have no environments.
+    if (warp != thread / 32) first = a->rollout.batch.count;
     rollout_play<H>(a, normalizer, *(WarpArea<IN> *)area, first + lane_id());
 #else
     __trap();

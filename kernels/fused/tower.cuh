@@ -3,7 +3,9 @@
 #ifndef KERNELS_FUSED_TOWER_CUH
 #define KERNELS_FUSED_TOWER_CUH
 
-#include "kernels/fused/tiles.cuh"
+#include "kernels/device/tiles.cuh"
+#include "kernels/fused/layout.h"
+#include "kernels/nn/activation.cuh"
 
 template <int OUTPUTS, int INPUTS> struct alignas(16) SharedLayer {
     uint32_t weights[OUTPUTS][BF16_PITCH(INPUTS)];
@@ -95,22 +97,45 @@ template <int IN> HL_FN void input_clear(uint32_t *row) {
     for (int32_t i = 0; i < IN / 8; i++) ((uint4 *)row)[i] = make_uint4(0, 0, 0, 0);
 }
 
+// Normalises four inputs into bf16. Only `count` are inputs: the rest of the record follows them.
+HL_FN uint2 inputs_scale(float4 raw, int32_t count, float4 shift, float4 scale, float clip) {
+    float x = scale_input(raw.x, shift.x, scale.x, clip);
+    float y = scale_input(count > 1 ? raw.y : 0.0f, shift.y, scale.y, clip);
+    float z = scale_input(count > 2 ? raw.z : 0.0f, shift.z, scale.z, clip);
+    float w = scale_input(count > 3 ? raw.w : 0.0f, shift.w, scale.w, clip);
+    return make_uint2(pack_bf16(x, y), pack_bf16(z, w));
+}
+
 // One lane normalises the observation at the start of a record into a row that it has cleared.
 template <int IN>
 HL_FN void input_stage(uint32_t *row, const float *record, int32_t inputs,
                        const SharedNormalizer<IN> &normalizer, float clip) {
     [[maybe_unused]] const int32_t in_flight = IN > 32 ? 4 : 1;
     GPU_UNROLL(in_flight)
-    for (int32_t i = 0; i < inputs; i += 4) {
-        float4 raw = *(const float4 *)(record + i);
-        float4 shift = *(const float4 *)&normalizer.shift[i],
-               scale = *(const float4 *)&normalizer.scale[i];
-        // The rest of the record follows the observation.
-        float x = scale_input(raw.x, shift.x, scale.x, clip);
-        float y = scale_input(i + 1 < inputs ? raw.y : 0.0f, shift.y, scale.y, clip);
-        float z = scale_input(i + 2 < inputs ? raw.z : 0.0f, shift.z, scale.z, clip);
-        float w = scale_input(i + 3 < inputs ? raw.w : 0.0f, shift.w, scale.w, clip);
-        *(uint2 *)(row + i / 2) = make_uint2(pack_bf16(x, y), pack_bf16(z, w));
+    for (int32_t i = 0; i < inputs; i += 4)
+        *(uint2 *)(row + i / 2) = inputs_scale(*(const float4 *)(record + i), inputs - i, *(const float4 *)&normalizer.shift[i], *(const float4 *)&normalizer.scale[i], clip);
+}
+
+// The same by a whole warp, with a lane for four inputs, so that its loads coalesce. Every lane
+// calls record_of(row), which gives null for a row to leave alone.
+template <int ROWS, int IN, typename Record>
+HL_FN void inputs_stage(uint32_t (*rows)[BF16_PITCH(IN)], Record record_of, int32_t inputs, const SharedNormalizer<IN> &normalizer, float clip) {
+    const int32_t STEP = 128 / IN, BATCH = MIN(ROWS / STEP, 8), i = lane_id() % (IN / 4) * 4;
+    const float4 shift = *(const float4 *)&normalizer.shift[i], scale = *(const float4 *)&normalizer.scale[i];
+    NO_UNROLL
+    for (int32_t first = 0; first < ROWS; first += BATCH * STEP) {
+        const int32_t row = first + lane_id() / (IN / 4);
+        float4 raw[BATCH] = {};
+        bool wanted[BATCH];
+        UNROLL
+        for (int32_t k = 0; k < BATCH; k++) {
+            const float *record = record_of(row + k * STEP);
+            wanted[k] = record && i < inputs;
+            if (wanted[k]) raw[k] = *(const float4 *)(record + i);
+        }
+        UNROLL
+        for (int32_t k = 0; k < BATCH; k++)
+            if (wanted[k]) *(uint2 *)(rows[row + k * STEP] + i / 2) = inputs_scale(raw[k], inputs - i, shift, scale, clip);
     }
 }
 
@@ -128,16 +153,13 @@ template <int M> HL_FN void sums_from_biases(Sums (&sums)[M], const float (*bias
     }
 }
 
-// The negative side of LeakyReLU, and of the identity.
-HL_FN float negative_slope(OpKind activation) { return activation == OP_LEAKY_RELU ? 0.01f : 1.0f; }
+
 
 template <OpKind KIND> HL_FN uint32_t pair_forward(float a, float b, float slope) {
-    const float log2_e = 1.44269504f;
-    if (KIND == OP_TANH) return pack_bf16(tanh_approx(a), tanh_approx(b));
+if (KIND == OP_TANH) return pack_bf16(tanh_approx(a), tanh_approx(b));
     if (KIND == OP_RELU) return pack_bf16_relu(a, b);
     if (KIND != OP_ELU) return pack_bf16(fmaxf(a, slope * a), fmaxf(b, slope * b));
-    return pack_bf16(a < 0.0f ? exp2_approx(log2_e * a) - 1.0f : a,
-                     b < 0.0f ? exp2_approx(log2_e * b) - 1.0f : b);
+    return pack_bf16(elu_approx(a), elu_approx(b));
 }
 
 template <OpKind KIND, int N, int M>
@@ -245,7 +267,9 @@ HL_FN void tower_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower
     Rows<M, IN> inputs;
     rows_load(inputs, rows.inputs);
     Rows<M, H> x = layer_forward<FIRST>(inputs, tower.first, activations[0], rows.first);
-    if (depth == 3) x = layer_forward<N>(x, middle_layer(tower), activations[1], rows.middle);
+    // Many inputs leave no registers for the first layer, so an update reads back what it stored.
+    if (IN > 32 && PITCH == BF16_PITCH(H)) __syncwarp(), rows_load(x, rows.first);
+if (depth == 3) x = layer_forward<N>(x, middle_layer(tower), activations[1], rows.middle);
     if (sde) outputs_forward<true, 1>(rows, x, tower, activations[depth - 1]);
     else outputs_forward<false, N>(rows, x, tower, activations[depth - 1]);
     __syncwarp();

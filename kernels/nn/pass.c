@@ -2,6 +2,7 @@
 
 #include "kernels/nn/conv/stack.h"
 #include "kernels/nn/ops/elementwise.h"
+#include "kernels/nn/tensor/ops.h"
 
 #define DECLARE_ROW(kind, type, name) extern const OpType type;
 #define LIST_ROW(kind, type, name) [kind] = &(type),
@@ -12,12 +13,14 @@ const OpType *const op_types[OP_KINDS] = {LAYER_OPS(LIST_ROW) ACTIVATION_OPS(LIS
 #define EACH_STEP(step, pass)                                                                      \
     for (Step *step = (pass)->steps; step && step < (pass)->steps + (pass)->net->op_count; step++)
 
-static Step *input_of(const Step *step) { return &step->pass->steps[step->op->in]; }
+static Value value_of(const Step *step) { return (Value)(step - step->pass->steps); }
+
+static bool is_scheduled(const Step *step) { return step->type && step->type->is_scheduled; }
 
 // Whether its y is its input's y.
 static bool is_in_place(const Step *step) {
     return step->op->kind == OP_STOP_GRADIENT ||
-           (step->type && input_of(step)->activation == step->op->kind);
+           (step->type && step->in->activation == step->op->kind);
 }
 
 static void plan_inputs(NetPass *pass, Memory *memory) {
@@ -37,6 +40,24 @@ static void plan_inputs(NetPass *pass, Memory *memory) {
     MEMORY_ADD(memory, pass->feedback, rows * net->feedbacks)->zeroed = true;
 }
 
+static const OpType *type_of(const NetPass *pass, const Op *op) {
+    if (pass->shape.bf16 && op->kind == OP_DENSE) return &tensor_dense_op;
+    if (pass->shape.bf16 && op->kind == OP_LSTM && !op->lstm.kind.normalized) return &tensor_lstm_op;
+    return op_types[op->kind];
+}
+
+// A value between two scheduled operations stays in bf16. Together they also take over an
+// activation between them.
+static void keep_in_bf16(Step *reader) {
+    Step *in = reader->in;
+    const bool activates = (int)in->op->kind < ACTIVATION_KINDS && in->in->type == &tensor_dense_op;
+    Step *writer = activates ? in->in : in;
+    if (!is_scheduled(writer) || in->op->users > 1 || writer->op->users > 1) return;
+    if (activates) writer->activation = in->op->kind, in->type = NULL;
+    writer->bf16.only = true;
+    reader->in = writer;
+}
+
 // A stack of convolutions runs as the step of its last operation. An activation is fused into the
 // step before it where that can apply it.
 static void choose_types(NetPass *pass, Memory *memory) {
@@ -45,8 +66,8 @@ static void choose_types(NetPass *pass, Memory *memory) {
             y = conv_stack_match(pass, y, memory);
             continue;
         }
-        Step *step = &pass->steps[y], *in = input_of(step);
-        step->type = op_types[step->op->kind];
+        Step *step = &pass->steps[y], *in = step->in;
+        step->type = type_of(pass, step->op);
         if (!step->type && step->op->kind != OP_STOP_GRADIENT)
             memory->failure = "the network has an operation that can only follow a convolution";
         if (step->type && step->type->state_size)
@@ -54,7 +75,7 @@ static void choose_types(NetPass *pass, Memory *memory) {
         if (step->type == &activation_op && in->type && in->type->applies_activation &&
             in->op->users == 1)
             in->activation = step->op->kind;
-    }
+ if (is_scheduled(step)) keep_in_bf16(step);}
 }
 
 // A buffer that holds one gradient after another.
@@ -85,15 +106,16 @@ static void plan_gradients(NetPass *pass, Memory *memory) {
         if (!step->op->users) step->dy_source = step->type->dy_may_be_y ? &step->y : &step->dy;
         if (step->dy_source == &step->dy)
             MEMORY_ADD(memory, step->dy, (double)pass->rows * step->width)->zeroed = true;
-        Step *in = input_of(step);
-        if (step->dy_source && in->type && in->op->has_gradient) {
+        Step *in = step->in;
+        if ((step->dy_source || step->bf16.only) && in->type && in->op->has_gradient && !in->bf16.only) {
             step->dx_source =
                 step->type->dx_is_dy ? step->dy_source : take_buffer(buffers, in->width);
             step->accumulates = in->dy_source != NULL;
             if (step->accumulates) free_buffer(buffers, count, step->dx_source);
             else in->dy_source = step->dx_source;
         }
-        if (step->dy_source != in->dy_source) free_buffer(buffers, count, step->dy_source);
+        // A scheduled job may read its gradient after later steps have run.
+ if (step->dy_source != in->dy_source && !is_scheduled(step)) free_buffer(buffers, count, step->dy_source);
     }
     for (int32_t i = 0; buffers && buffers[i].width; i++)
         MEMORY_ADD(memory, buffers[i].data, (double)pass->rows * buffers[i].width);
@@ -102,20 +124,22 @@ static void plan_gradients(NetPass *pass, Memory *memory) {
 
 void pass_plan(NetPass *pass, const Net *net, PassShape shape, const Device *device,
                Memory *memory) {
-    shape.bf16 &= device->capability >= 80;
-    *pass = (NetPass){net, shape, shape.steps * shape.sequences, device,
-                      .steps = memory_add_host(memory, sizeof(Step) * net->op_count, true)};
-    if (!pass->steps) return;
+    const bool bf16 = shape.bf16 && device_has_bf16(device);
+shape.bf16 = bf16 && device->is_gpu;
+    *pass = (NetPass){net, shape, shape.steps * shape.sequences, device, .packs_weights = bf16 && !device->is_gpu,
+                      .steps = memory_add_host(memory, sizeof(Step) * net->op_count, true),
+ .schedule = memory_add_host(memory, sizeof(Schedule), true)};
+    if (!pass->steps || !pass->schedule) return;
+    schedule_plan(pass->schedule, net, pass->rows, device);
     for (Value y = 0; y < net->op_count; y++)
-        pass->steps[y] = (Step){pass, &net->ops[y], .activation = OP_KINDS,
+        pass->steps[y] = (Step){pass, &net->ops[y], y ? &pass->steps[net->ops[y].in] : NULL, .activation = OP_KINDS,
                                 .width = (int32_t)extent_size(net_extent(net, y))};
     plan_inputs(pass, memory);
     choose_types(pass, memory);
     EACH_STEP(step, pass) {
         if (memory->failure) step->type = NULL;
         if (!step->type) continue;
-        if (!is_in_place(step))
-            MEMORY_ADD(memory, step->y, (double)pass->rows * step->width)->zeroed = true;
+        if (!is_in_place(step) && !step->bf16.only) MEMORY_ADD(memory, step->y, (double)pass->rows * step->width)->zeroed = true;
         if (step->type->plan) step->type->plan(step, memory);
     }
     if (shape.training) plan_gradients(pass, memory);
@@ -126,7 +150,7 @@ bool pass_open(NetPass *pass, const Blas *blas, const float *parameters, float *
     pass->blas = blas, pass->parameters = parameters, pass->gradient = gradient;
     pass->steps->y = pass->inputs;
     for (Step *step = pass->steps + 1; step < pass->steps + pass->net->op_count; step++) {
-        step->x = input_of(step)->y;
+        step->x = step->in->y;
         if (is_in_place(step)) step->y = step->x;
         if (step->dx_source) step->dx = *step->dx_source;
         if (step->dy_source) step->dy = *step->dy_source;
@@ -151,28 +175,52 @@ void pass_close(NetPass *pass) {
 void pass_load(const NetPass *pass, const float *parameters, Queue *queue) {
     EACH_STEP(step, pass)
     if (step->type && step->type->load) step->type->load(step, parameters, queue);
+    schedule_flush(pass->schedule, queue);
+}
+
+static void step_forward(const Step *step, bool advances, Queue *queue) {
+    Schedule *schedule = step->pass->schedule;
+    if (!step->in) return;
+    schedule_begin(schedule, value_of(step->in), queue);
+    if (step->type && !is_in_place(step)) {
+        if (!is_scheduled(step)) schedule_flush(schedule, queue);
+        step->type->forward(step, advances, queue);
+    }
+    schedule_end(schedule, value_of(step));
 }
 
 void pass_forward(const NetPass *pass, Queue *queue) {
-    EACH_STEP(step, pass)
-    if (step->type) step->type->forward(step, !pass->shape.training, queue);
+    EACH_STEP(step, pass) step_forward(step, !pass->shape.training, queue);
+    schedule_flush(pass->schedule, queue);
 }
 
 // Only a stack of convolutions has operations with two inputs, so this is a chain.
+static void forward_to(const Step *step, Queue *queue) {
+    if (step->in) forward_to(step->in, queue);
+    step_forward(step, false, queue);
+}
+
 void pass_forward_to(const NetPass *pass, Value y, Queue *queue) {
-    const Step *step = &pass->steps[y];
-    if (y > 0) pass_forward_to(pass, step->op->in, queue);
-    if (step->type) step->type->forward(step, false, queue);
+    forward_to(&pass->steps[y], queue);
+    schedule_flush(pass->schedule, queue);
 }
 
 void pass_backward(const NetPass *pass, Queue *queue) {
+    Schedule *schedule = pass->schedule;
+    schedule->backward = true;
     for (const Step *step = pass->steps + pass->net->op_count - 1; step > pass->steps; step--) {
-        if (!step->dy) continue;
+        if (!step->dy && !step->bf16.only) continue;
+        schedule_begin(schedule, value_of(step), queue);
+        if (!is_scheduled(step)) schedule_flush(schedule, queue);
         step->type->backward(step, queue);
-        if (step->accumulates)
-            add_items_launch(queue, grid_items((int64_t)pass->rows * input_of(step)->width, 1),
-                             &(Elementwise){input_of(step)->dy, .x = step->dx});
+        schedule_end(schedule, value_of(step->in));
+        if (!step->accumulates) continue;
+        schedule_flush(schedule, queue);
+        add_items_launch(queue, grid_items((int64_t)pass->rows * step->in->width, 1),
+                         &(Elementwise){step->in->dy, .x = step->dx});
     }
+    schedule_finish(schedule, queue);
+    schedule->backward = false;
 }
 
 void pass_clear_states(const NetPass *pass, Queue *queue) {

@@ -4,7 +4,7 @@
 
 #include "kernels/device/blas.h"
 #include "kernels/nn/conv/block.h"
-#include "kernels/nn/net.h"
+#include "kernels/nn/tensor/schedule.h"
 
 typedef struct {
     int64_t workspace_bytes; // exceeded only if one row's im2col needs more
@@ -16,7 +16,7 @@ typedef struct {
     int32_t steps, sequences; // rows are [steps][sequences]
     int32_t frames;           // that make up an image, for INPUT_FRAMES
     bool training;            // it also runs backward, with batch statistics and dropout
-    bool bf16;                // convolutions on a GPU keep their maps and weights in it
+    bool bf16; // the device multiplies in it, if it can. Once planned, it is set only on a GPU.
     const ConvLimits *limits; // NULL but in tests
 } PassShape;
 
@@ -24,9 +24,10 @@ typedef struct NetPass NetPass;
 typedef struct OpType OpType;
 
 // One operation within a pass. Its arrays are [rows][width].
-typedef struct {
-    NetPass *pass;
-    const Op *op;
+typedef struct Step {
+ NetPass *pass;
+ const Op *op;
+ struct Step *in; // whose y is its x
     const OpType *type; // NULL if it computes nothing itself
     void *state;        // starts as OpType.state_size zeros
     OpKind activation;  // that it applies to y for the next operation; OP_KINDS for none
@@ -36,6 +37,12 @@ typedef struct {
     // The planner's: which pointers those two copy, and whether another user of x goes first.
     float **dx_source, **dy_source;
     bool accumulates;
+    // A scheduled operation's copies of those arrays.
+    struct {
+        bool only; // another such operation alone reads y, so there is no y or dy in fp32
+        Bf16Matrix x, y, dy;
+        uint16_t *derivatives; // of a SiLU
+    } bf16;
 } Step;
 
 // What a file in ops/ defines. Only `forward` and `backward` are needed.
@@ -52,7 +59,8 @@ struct OpType {
     void (*backward)(const Step *step, Queue *queue);
     bool dx_is_dy;           // its backward pass works in place
     bool dy_may_be_y;        // its backward pass does not read y
-    bool applies_activation; // its forward pass ends with bias_activate
+    bool applies_activation; // its forward pass can end with Step.activation
+    bool is_scheduled;       // it launches nothing itself, and adds jobs to NetPass.schedule
 };
 
 extern const OpType *const op_types[OP_KINDS];
@@ -63,7 +71,9 @@ struct NetPass {
     PassShape shape;
     int32_t rows;
     const Device *device;
-    Step *steps; // one for each operation
+bool packs_weights; // a CPU multiplies in bf16, and its arrays stay in fp32
+Step *steps; // one for each operation
+ Schedule *schedule;
 
     // The caller fills these on the device before a forward pass.
     void *inputs;      // [rows][input]: floats, or planes that are padded and may be bf16
@@ -107,7 +117,7 @@ static inline float *pass_grad(const NetPass *pass, Value y) { return pass->step
 
 // The rest only queue work.
 
-// Renews the copies of weights that convolutions keep, packed, cast and with batch normalisation
+// Renews the copies of weights that operations keep, packed, cast and with batch normalisation
 // folded in. It comes between a change of the parameters and the next forward pass.
 void pass_load(const NetPass *pass, const float *parameters, Queue *queue);
 // Computes every output. Unless the pass trains, recurrent states move on by its steps.

@@ -85,8 +85,10 @@ static inline Grid grid_adam(const Adam *adam) {
     return grid_teams(adam->size / GRADIENT_CHUNK, GRADIENT_CHUNK, 0, 150);
 }
 
+// A GPU gives a chunk several groups of lanes, as long as all chunks fit it at once.
 static inline void gradient_add_slices(Queue *queue, const GradientSum *args) {
-    int32_t lanes = GRADIENT_CHUNK * MIN(DIVIDE_UP(args->count, 8), GRADIENT_LANE_GROUPS);
+    const int64_t room = MAX(3 * queue->device->resident_threads / 4 / args->size, 1);
+    int32_t lanes = GRADIENT_CHUNK * (int32_t)MIN(MIN(DIVIDE_UP(args->count, 8), GRADIENT_LANE_GROUPS), room);
     gradient_sum_launch(queue,
                         grid_teams(args->size / GRADIENT_CHUNK, lanes,
                                    TEAM_SUM_SCRATCH + lanes * (int32_t)sizeof(float),

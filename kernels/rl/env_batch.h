@@ -65,6 +65,12 @@ typedef struct {
     int32_t cut_at;           // a length at which the caller ends episodes itself, or 0
 } EnvBatch;
 
+// A whole step: where it ends an episode, the next one starts.
+typedef struct {
+    EnvBatch batch;
+    float *finals; // [envs][obs_stride] for the last observations of truncated episodes, or NULL
+} EnvAdvance;
+
 // A copy of the batch in which environment `env` uses the random streams of `key`.
 HL_FN EnvBatch batch_from(const EnvBatch *batch, const RngKey *key, int64_t env) {
     EnvBatch own = *batch;

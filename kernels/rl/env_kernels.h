@@ -10,6 +10,8 @@ typedef struct {
     const Kernel *kernel;
 } FusedShape;
 
+
+
 // The kernels from `start` to `restart` take an EnvBatch, and an index for each environment.
 typedef struct {
     const Kernel *start;     // zeroes, resets and observes
@@ -18,11 +20,13 @@ typedef struct {
     const Kernel *team_step; // one phase, on a team; NULL if there is none
     const Kernel *observe;
     const Kernel *restart; // resets and observes where the last step ended an episode
-    int32_t lanes, scratch, phases;
+    const Kernel *advance; // takes EnvAdvance, on a GPU; NULL unless one thread does all of a step
+int32_t lanes, scratch, phases;
     uint32_t team_phases;
     const FusedShape *rollouts; // ends with zeros; NULL if the environment is too heavy to fuse
     const Kernel *episode;      // takes TeamEpisodes; NULL if a step has phases
     const Kernel *low_rank;     // takes LowRankEpisodes; NULL if there are no rollouts
+const Kernel *mirrored; // takes MirroredEpisodes, on a GPU; likewise
 } EnvKernels;
 
 #endif

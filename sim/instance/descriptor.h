@@ -97,9 +97,13 @@ const Environment OWN(environment) = {
     .kernels.team_step = &OWN(team_step_kernel),
     .kernels.team_phases = HL_TEAM_PHASES,
 #endif
+#if LIGHT && !defined(SIM_OBSERVERS)
+    .kernels.advance = &OWN(advance_kernel),
+#endif
 #if LIGHT
     .kernels.low_rank = &OWN(low_rank_kernel),
-    .kernels.rollouts = rollout_shapes,
+    .kernels.mirrored = &OWN(mirrored_kernel),
+.kernels.rollouts = rollout_shapes,
     .random_steps = &OWN(random_steps_kernel),
 #endif
 };

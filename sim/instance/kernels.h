@@ -1,5 +1,6 @@
 // The kernels and the descriptor of the environment whose source precedes this file. ENV_NAME is
 // the prefix of every name that other files see.
+
 #include "kernels/rl/random_actions.h"
 #include "sim/environment.h"
 #include "sim/instance/instance.h"
@@ -15,6 +16,7 @@
 #define PART_ROLLOUTS 8
 #define PART_WRAPPED 16
 #define PART_MULTIRUN_ROLLOUTS 32
+#define PART_MIRRORED 64
 #if defined(SIM_CAMERA) // always goes through the preprocessing kernels
 #define ENV_PARTS PART_WRAPPED
 #elif defined(HL_TWO_PLAYERS) && !defined(ENV_PARTS)
@@ -22,7 +24,7 @@
 #elif !defined(ENV_PARTS)
 #define ENV_PARTS                                                                                  \
     (PART_BATCH | PART_EPISODE | PART_LOW_RANK | PART_ROLLOUTS | PART_WRAPPED |                    \
-     PART_MULTIRUN_ROLLOUTS)
+ PART_MULTIRUN_ROLLOUTS | PART_MIRRORED)
 #endif
 
 #define OWN(name) JOIN(ENV_NAME, _##name)
@@ -167,6 +169,26 @@ OCCUPANCY_TEAM_KERNEL(OWN(episode), TeamEpisodes, LIGHT ? LIGHT_EPISODE_LANES : 
                       LIGHT ? 6 : 2)
 #endif
 
+#if LIGHT && (ENV_PARTS & PART_BATCH) && !defined(SIM_OBSERVERS) && HL_GPU
+HL_FN void OWN(advance)(const EnvAdvance *a, int64_t env) {
+    const EnvBatch *batch = &a->batch;
+    InstanceCopyOrReference instance = *instance_of(batch, env);
+    const StepResult outcome =
+        instance_step(batch, &instance, env, batch->actions + env * batch->components);
+    batch->outcomes[env] = outcome;
+    if (outcome.done == DONE_TRUNCATED && a->finals)
+        instance_observe(batch, &instance, obs_row(&batch->obs, a->finals, env), hl_alone());
+    if (outcome.done != DONE_NONE && !batch->no_autoreset)
+        instance_reset(batch, &instance, env, hl_alone());
+    instance_observe(batch, &instance, obs_row(&batch->obs, batch->observations, env), hl_alone());
+    if (INSTANCE_IS_SMALL) *instance_of(batch, env) = instance;
+}
+ITEM_KERNEL(OWN(advance), EnvAdvance)
+#elif LIGHT && (ENV_PARTS & PART_BATCH) && !defined(SIM_OBSERVERS)
+// A CPU is faster with the separate kernels, which vectorise.
+KERNEL_DESCRIPTOR(OWN(advance), EnvAdvance, false, NULL)
+#endif
+
 #if LIGHT && (ENV_PARTS & PART_BATCH)
 HL_FN void OWN(random_steps)(const RandomRolloutArgs *a, int64_t env) {
     const EnvBatch *batch = &a->batch;
@@ -206,7 +228,11 @@ ITEM_KERNEL(OWN(random_steps), RandomRolloutArgs)
 
 #if HL_GPU
 #include "kernels/evolve/low_rank.cuh"
+#include "kernels/evolve/mirrored.cuh"
 #include "kernels/fused/rollout.cuh"
+#if ENV_PARTS & PART_MIRRORED
+MIRRORED_KERNEL(OWN(mirrored_gpu))
+#endif
 #if ENV_PARTS & PART_LOW_RANK
 LOW_RANK_KERNEL(OWN(low_rank_gpu))
 #endif
@@ -218,6 +244,7 @@ ROLLOUT_SHAPES(MULTIRUN_ROLLOUT)
 #else
 #include "kernels/evolve/low_rank_cpu.h"
 KERNEL_DESCRIPTOR(OWN(low_rank), LowRankEpisodes, true, low_rank_cpu)
+KERNEL_DESCRIPTOR(OWN(mirrored), MirroredEpisodes, true, NULL)
 #define DEFINE_ROLLOUT(H, IN) FUSED_KERNEL(OWN(rollout_##H##_##IN), FusedRollout, H)
 #endif
 #if ENV_PARTS & PART_ROLLOUTS

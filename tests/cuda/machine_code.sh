@@ -18,9 +18,9 @@ done
 
 awk '
     BEGIN {
-        tensor = "^fused_update_ ^fused_resident_ _rollout_ ^[a-z]+_low_rank_gpu$"
+        tensor = "^fused_update_ ^fused_resident_ _rollout_ ^[a-z]+_low_rank_gpu$ ^weight_parts_ ^lstm_(for|back)ward_"
         tensor_kinds = split(tensor, kinds)
-        split(tensor " _episode_gpu$ ^lockstep_forward_ _apply_move_gpu$ _minimax_gpu$ ^mcts_ ^bn_(apply|partial) ^space_to_depth_ ^map_ ^(im2col|col2im)_ ^weights_sum_", kinds)
+        split(tensor " _episode_gpu$ _mirrored_gpu$ ^lockstep_forward_ _apply_move_gpu$ _minimax_gpu$ ^mcts_ ^bn_(apply|partial) ^space_to_depth_ ^map_ ^(im2col|col2im)_ ^weights_sum_", kinds)
     }
     /^\.text\..*:$/ {
         name = substr($0, 7, length($0) - 7)
@@ -34,7 +34,7 @@ awk '
         for (i = 1; i <= count; i++) {
             name = names[i]
             bad = (kind[name] <= tensor_kinds && !products[name]) || spills[name]
-            if (kind[name] > tensor_kinds + 4 && !(loads[name] && stores[name])) bad = 1
+            if (kind[name] > tensor_kinds + 5 && !(loads[name] && stores[name])) bad = 1
             printf "%s %-45s %4d tensor products, %d local accesses\n", bad ? "FAILED" : "ok    ",
                 name, products[name], spills[name]
             failures += bad

@@ -58,7 +58,7 @@ static bool record_lockstep(Trainer *trainer, Error *error) {
     current.work->note = "the first steps of a generation, in which every slot plays";
     graph_run(&es->begin, &trainer->queue);
     return record(&(Workload){step_slots, trainer, &trainer->queue,
-                              es->evaluator.grid.count * es->evaluator.steps.repeats, NULL},
+                              es->evaluator.plan.grid.count * es->evaluator.steps.repeats, NULL},
                   1, 1, error);
 }
 
@@ -81,7 +81,7 @@ static bool record_training(const Workload *w, Error *error) {
     Trainer *trainer = w->context;
     if (trainer->algorithm == &impala_algorithm) return record_impala(w, error);
     if (trainer->algorithm == &es_algorithm)
-        return ((const Es *)trainer->state)->evaluator.form == PLAY_LOCKSTEP
+        return ((const Es *)trainer->state)->evaluator.plan.form == PLAY_LOCKSTEP
                    ? record_lockstep(trainer, error)
                    : record_generation(w, error);
     const int64_t iterations = DIVIDE_UP(trainer->budget, trainer->iteration_steps);

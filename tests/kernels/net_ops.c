@@ -13,7 +13,8 @@ static Value dense(Net *net, Value x, int32_t outputs) {
 
 static void check(Test *t, Net *net, int32_t steps, int32_t sequences) {
     CHECK_OK(net_end(net, &t->error));
-    net_check(t, net, (NetCase){sequences, .steps = steps});
+    for (int bf16 = 0; bf16 <= device_has_bf16(t->queue->device); bf16++)
+        net_check(t, net, (NetCase){sequences, .steps = steps, .bf16 = bf16});
 }
 
 // The first is applied by the layer before it, if it can be. The second's input has another user.
@@ -92,6 +93,48 @@ TEST(lstm_as_in_pytorch_and_as_in_impala) {
 TEST(lstm_with_layer_normalisation) {
     check_lstm(t, (LstmKind){7, .two_biases = true, .normalized = true});
     check_lstm(t, (LstmKind){40, .feedbacks = 2, .normalized = true, .forget_bias = 1});
+}
+
+// On a GPU, these reach each tiling and chain: a device of few multiprocessors has many rows for each.
+static void check_on(Test *t, Net *net, int processors, int32_t steps, int32_t sequences) {
+    Device *device = t->queue->device;
+    const int real = device->processors;
+    CHECK_OK(net_end(net, &t->error));
+    if (device->is_gpu) device->processors = processors;
+    net_check(t, net, (NetCase){sequences, .steps = steps, .bf16 = true});
+    device->processors = real;
+}
+
+TEST(wide_layers_in_bf16_with_every_tiling) {
+    SKIP_UNLESS(device_has_bf16(t->queue->device));
+    static const OpKind kinds[] = {OP_ELU, OP_SILU, OP_TANH};
+    static const int processors[] = {1, 7, 132};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        Net *net = vectors(t, i ? 13 : 131);
+        const Value x = net_apply(net, kinds[i], dense(net, 0, 203), NULL);
+        dense(net, net_apply(net, kinds[i], dense(net, x, 70), NULL), 3);
+        dense(net, net_apply(net, OP_RELU, dense(net, 0, 8), NULL), 1);
+        check_on(t, net, processors[i], 1, i ? 141 : 300);
+    }
+}
+
+TEST(a_network_in_bf16_with_more_layers_than_a_launch_holds) {
+    SKIP_UNLESS(device_has_bf16(t->queue->device));
+    Net *net = vectors(t, 3);
+    for (int tower = 0; tower < 9; tower++)
+        for (Value x = 0, i = 0; i < (tower ? 3 : 9); i++) x = dense(net, x, 24);
+    check_on(t, net, 1, 1, 5);
+}
+
+// The first stays in a block through its steps. The second is too wide for that.
+TEST(lstms_in_bf16_by_sequences_and_by_steps) {
+    SKIP_UNLESS(device_has_bf16(t->queue->device));
+    for (int i = 0; i < 3; i++) {
+        Net *net = vectors(t, 11);
+        const LstmKind kind = {i ? 133 : 67, .two_biases = true, .feedbacks = 3};
+        dense(net, net_lstm(net, dense(net, 0, 9), kind, "lstm", 0, false, 0), 2);
+        check_on(t, net, i == 1 ? 132 : 1, 3, 19);
+    }
 }
 
 TEST(flop_are_those_of_the_matrix_products) {

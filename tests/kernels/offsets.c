@@ -24,7 +24,7 @@ TEST(the_last_step_of_two_billion_observed_bytes_lands_in_place) {
          .clock = test_buffer(t, &(int64_t){STEPS - 1}, sizeof(int64_t)),
          .samples = samples},
         .columns = WORDS};
-    collect_observations_launch(t->queue, grid_items((int64_t)ENVS * WORDS, 1), &args);
+    collect_begin_launch(t->queue, grid_items((int64_t)ENVS * WORDS, 1), &args);
     const float *found = test_fetch(t, tail, tail_bytes);
     for (int i = 0; i < samples.stride + GUARD; i++)
         CHECK(found[i] == (i < WORDS ? observations[(ENVS - 1) * WORDS + i] : 0));

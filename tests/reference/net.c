@@ -133,7 +133,7 @@ static void normalize_batch(const ReferenceNet *r, const Op *op, const double *x
     }
 }
 
-enum { MAX_LSTM = 64 };
+enum { MAX_LSTM = 136 };
 
 static void multiply(double *y, const Layer *layer, const double *parameters, const double *x) {
     for (int64_t i = 0; i < layer->outputs; i++)
@@ -232,10 +232,20 @@ static void follow_op(Test *t, ReferenceNet *r, Value y, const void *map, int32_
     }
 }
 
+// A ReLU on vectors. Its output may only exist in bf16, as that of the layer before it.
+static void follow_relu(Test *t, ReferenceNet *r, Value y, const Step *step) {
+    const int64_t width = step->width, pitch = step->y ? width : step->in->bf16.y.pitch;
+    const void *outputs = test_fetch(t, step->y ? (void *)step->y : step->in->bf16.y.data, r->rows * pitch * number_bytes(!step->y));
+    for (int64_t at = 0; at < r->rows * width; at++)
+        r->choices[y][at] = number_load(outputs, at / width * pitch + at % width, !step->y) > 0 ? (int)(at % width) : -1;
+}
+
 void reference_net_follow(Test *t, ReferenceNet *r, const NetPass *pass) {
-    Value last = 1;
-    while (pass->steps[last].type != &layerwise_op) last++;
+    Value last = r->net->op_count - 1;
+    while (last && pass->steps[last].type != &layerwise_op) last--;
     const Layerwise *w = pass->steps[last].state;
+    for (Value y = last + 1; y < r->net->op_count; y++)
+        if (r->net->ops[y].kind == OP_RELU) follow_relu(t, r, y, &pass->steps[y]);
     for (Value y = 1, blocks = 0; y <= last; y++) {
         const OpKind kind = r->net->ops[y].kind;
         blocks += kind == OP_CONV || kind == OP_DENSE;

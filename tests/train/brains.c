@@ -157,7 +157,7 @@ static void compare_steps(Test *t, Case *c, Trainer *trainer) {
     for (int step = 1; step <= STEPS; step++) {
         float *observations = trainer_fetch(t, trainer, batch->observations,
                                             sizeof(float) * MEMBERS * obs_stride(&batch->obs));
-        lockstep_forward_launch(&trainer->queue, evaluator->grid, &lockstep);
+        lockstep_forward_launch(&trainer->queue, evaluator->plan.grid, &lockstep);
         vec_env_step(&evaluator->vec_env, &trainer->queue);
         const float *state = trainer_fetch(t, trainer, lockstep.states,
                                            sizeof(float) * MEMBERS * brain->state_floats);
@@ -272,5 +272,5 @@ TEST(layers_that_are_wider_than_a_team) {
                "env: Pendulum-v1, brain: {type: ConcatenatedBrain_LSTM, "
                "feed_forward_front: {hidden_layers: [1100, 9]}, feed_forward_back: {hidden_layers: "
                "[270]}}");
-    CHECK(es->genome_layout.brain.layers[0].pitch > es->evaluator.grid.lanes);
+    CHECK(es->genome_layout.brain.layers[0].pitch > es->evaluator.plan.grid.lanes);
 }

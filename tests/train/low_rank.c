@@ -39,7 +39,7 @@ static void check_population(Test *t, const char *settings, int size, int runs, 
             "fix_seed_for_generation: false}, episode_runner: {number_fitness_runs: %d, "
             "max_steps_per_run: 1, max_steps_penalty: 3}",
             settings, size, runs);
-    CHECK(es_of(trainer)->evaluator.form == PLAY_LOW_RANK &&
+    CHECK(es_of(trainer)->evaluator.plan.form == PLAY_LOW_RANK &&
           trainer->bf16 == t->queue->device->is_gpu);
     es_iterate(trainer);
     CHECK_OK(set_policy(t, trainer));
@@ -58,6 +58,14 @@ TEST(narrow_layers_and_warps_that_are_not_full) {
     check_population(t, VALUES(1, 1) BRAIN("[1, 1]", "non_linearity: tanh"), 2, 1, 0);
     check_population(t, VALUES(17, 9) BRAIN("[33, 7]", "non_linearity: tanh"), 50, 3, 0);
     check_population(t, VALUES(5, 3) BRAIN("[9, 47]", "non_linearity: relu"), 330, 2, 0);
+}
+
+TEST(any_width_and_depth) {
+    NEEDS_SHARING;
+    check_population(t, VALUES(6, 3) BRAIN("[128, 65]", "non_linearity: tanh"), 50, 1, 0);
+    check_population(t, VALUES(131, 19) BRAIN("[70]", "non_linearity: relu"), 34, 2, 0);
+    check_population(t, VALUES(5, 2) BRAIN("[9, 130, 20, 64]", "use_bias: false"), 6, 1, 0);
+    check_population(t, VALUES(5, 17) BRAIN("[8, 8]", ""), 6, 1, 0);
 }
 
 TEST(without_biases) {
@@ -98,7 +106,7 @@ static void check_evaluation(Test *t, const char *activation) {
                       "non_linearity: %s") ", episode_runner: {max_steps_per_run: 5}, path: %s",
             activation, i ? "general" : "auto");
         CHECK_OK(trainer && set_policy(t, trainer));
-        CHECK(es_of(trainer)->evaluation.form == (i ? PLAY_LOCKSTEP : PLAY_LOW_RANK));
+        CHECK(es_of(trainer)->evaluation.plan.form == (i ? PLAY_LOCKSTEP : PLAY_LOW_RANK));
         CHECK_OK(es_algorithm.policy->evaluate(trainer, 9, episodes[i], NULL, &t->error));
     }
     compare(t, episodes[0], episodes[1], EPISODES, 0);
@@ -119,7 +127,7 @@ TEST(jobs_that_fail_leave_their_neighbours_alone) {
                                        "") ", episode_runner: {max_steps_per_run: 9}, "
                                            "optimizer: {type: OPENAI_ES, rank: 1, population_size: "
                                            "300, fix_seed_for_generation: false}");
-    CHECK(es_of(trainer)->evaluator.form == PLAY_LOW_RANK);
+    CHECK(es_of(trainer)->evaluator.plan.form == PLAY_LOW_RANK);
     const Episode *episodes = evolution_play(t, trainer);
     for (int i = 0; i < 300; i++) {
         bool odd = evolution_origin(t, trainer, i).index % 2;
@@ -133,13 +141,12 @@ TEST(a_gpu_takes_no_low_rank_path_in_fp32) {
     TRAINER(trainer, t->queue,
             "env: CartPole-v1, precision: fp32, optimizer: {type: OPENAI_ES, rank: 1}, " BRAIN(
                 "[64, 64]", ""));
-    CHECK(es_of(trainer)->evaluator.form == PLAY_TEAM);
+    CHECK(es_of(trainer)->evaluator.plan.form == PLAY_TEAM);
 }
 
 TEST(other_brains_and_noise_take_no_low_rank_path) {
     static const char *const others[] = {
-        BRAIN("[65, 64]", "") ", optimizer: {type: OPENAI_ES, rank: 1}",
-        BRAIN("[64]", "") ", optimizer: {type: OPENAI_ES, rank: 1}",
+        BRAIN("[8, 8, 8, 8, 8]", "") ", optimizer: {type: OPENAI_ES, rank: 1}",
         BRAIN("[64, 64]", "") ", optimizer: {type: OPENAI_ES, rank: 2}",
         BRAIN("[64, 64]", "") ", optimizer: {type: OPENAI_ES, rank: 0}",
         "brain: {type: LSTM, lstm_num_layers: 3}, optimizer: {type: OPENAI_ES, rank: 1}",
@@ -147,6 +154,7 @@ TEST(other_brains_and_noise_take_no_low_rank_path) {
         "OPENAI_ES, rank: 1}"};
     for (int i = 0; i < COUNT_OF(others); i++) {
         TRAINER(trainer, t->queue, "env: CartPole-v1, %s", others[i]);
-        CHECK_THAT(es_of(trainer)->evaluator.form == PLAY_TEAM && !trainer->bf16, "%s", others[i]);
+        CHECK_THAT(es_of(trainer)->evaluator.plan.form <= PLAY_MIRRORED && !trainer->bf16, "%s", others[i]);
+CHECK((strstr(trainer->form, "no shared weights") != NULL) == !strstr(others[i], "rank: 0"));
     }
 }

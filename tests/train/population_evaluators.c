@@ -1,7 +1,7 @@
 // Whole generations: the fp32 execution modes agree to the bit, and keep upstream's rules.
 #include "tests/support/evolutions.h"
 
-#define CHECK_FORM(trainer, expected) CHECK(es_of(trainer)->evaluator.form == (expected))
+#define CHECK_FORM(trainer, expected) CHECK(es_of(trainer)->evaluator.plan.form == (expected))
 
 static const char *const populations[] = {
     "type: MU_ES, mu: 2, lambda_: 3, initial_gene_range: 0.7",
@@ -27,7 +27,7 @@ static void check_forms(Test *t, const char *settings, const char *runner, PlayF
         TRAINER(skipping, t->queue, FORM, settings, populations[i], "auto", runner, "true");
         TRAINER(thorough, t->queue, FORM, settings, populations[i], "auto", runner, "false");
         CHECK_FORM(lockstep, PLAY_LOCKSTEP);
-        CHECK_FORM(skipping, chosen);
+        if (es_of(skipping)->evaluator.plan.form != PLAY_MIRRORED) CHECK_FORM(skipping, chosen);
         CHECK_OK(evolutions_agree(t, lockstep, on_cpu));
         CHECK_OK(evolutions_agree(t, skipping, on_cpu));
         CHECK_OK(evolutions_agree(t, thorough, on_cpu));
@@ -71,6 +71,25 @@ TEST(every_kind_of_action_is_chosen_among_the_legal_ones) {
         check_forms(t, kinds[i], "number_fitness_runs: 2, max_steps_per_run: 20", PLAY_TEAM);
 }
 
+// Each warp takes several pairs, and the two members of a pair end at different times.
+TEST(a_warp_for_each_mirrored_pair_gives_the_results_of_teams) {
+    SKIP_UNLESS(t->queue->device->is_gpu);
+    static const char *const cases[] = {
+        "env: CartPole-v1, brain: {type: FeedForward, hidden_layers: [36, 7], normalize_input: true}",
+        "env: probe, env_kwargs: {inputs: 35, actions: continuous, components: 3}, brain: {type: FeedForward, hidden_layers: [64], non_linearity: relu, use_bias: false}",
+        "env: probe, env_kwargs: {masked: true, odd_length: 9, no_choice_at: 4}, brain: {type: FeedForward}"};
+#define PAIRS "%s, optimizer: {type: OPENAI_ES, population_size: 18, sigma: 0.5, fix_seed_for_generation: false}, episode_runner: {number_fitness_runs: 3, max_steps_per_run: 15}"
+    Device *device = test_allocate(t, sizeof *device);
+    *device = *t->queue->device;
+    device->processors = 2;
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        TRAINER(on_cpu, t->cpu, PAIRS, cases[i]);
+        TRAINER(mirrored, &(Queue){.device = device}, PAIRS, cases[i]);
+        CHECK_FORM(mirrored, PLAY_MIRRORED);
+        CHECK_OK(evolutions_agree(t, mirrored, on_cpu));
+    }
+}
+
 // The gem of this level is so near that random brains stumble on it.
 #define SMALL_HEIST                                                                                \
     "env: heist, env_kwargs: {distribution_mode: easy, screen_size: 16, num_levels: 1, "           \
@@ -101,10 +120,10 @@ TEST(slots_take_further_jobs_as_they_fall_free) {
     "env: CartPole-v1, brain: {type: LSTM}, path: %s, episode_runner: {number_fitness_runs: 3}, "  \
     "optimizer: {mu: 10, lambda_: %d, fix_seed_for_generation: false}"
     TRAINER(probe, t->queue, MANY, "general", 100000);
-    int children = (int)es_of(probe)->evaluator.grid.count / 2;
+    int children = (int)es_of(probe)->evaluator.plan.grid.count / 2;
     TRAINER(lockstep, t->queue, MANY, "general", children);
     TRAINER(team_episodes, t->cpu, MANY, "fused", children);
-    CHECK(es_of(lockstep)->evaluator.grid.count < es_of(lockstep)->evaluator.jobs.count);
+    CHECK(es_of(lockstep)->evaluator.plan.grid.count < es_of(lockstep)->evaluator.jobs.count);
     CHECK_OK(evolutions_agree(t, lockstep, team_episodes));
 }
 
@@ -141,6 +160,6 @@ TEST(two_episodes_of_heist_share_a_multiprocessor_of_sm_90) {
     SKIP_UNLESS(device->capability == 90);
     TRAINER(trainer, t->queue, UPSTREAM_HEIST("") ", brain: " UPSTREAM_CNN_CTRNN);
     CHECK_FORM(trainer, PLAY_TEAM);
-    int32_t scratch = es_of(trainer)->evaluator.grid.scratch;
+    int32_t scratch = es_of(trainer)->evaluator.plan.grid.scratch;
     CHECK(2 * (scratch + TEAM_OVERHEAD_BYTES) <= device->scratch_per_processor);
 }

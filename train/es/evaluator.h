@@ -4,35 +4,20 @@
 
 #include "kernels/device/graph.h"
 #include "kernels/evolve/lockstep.h"
-#include "train/es/genome_layout.h"
-#include "train/run/trainer.h"
-
-typedef enum {
-    PLAY_TEAM,     // a team for each episode
-    PLAY_LOW_RANK, // a lane for each episode, and one set of weights for them all
-    PLAY_LOCKSTEP  // a batch of environments that step together
-} PlayForm;
+#include "train/es/forms.h"
 
 // It starts as zeros, must not move, and can be closed at any stage.
 typedef struct {
-    EpisodeJobs jobs; // the owner sets the population, the runs, the rules and which to play
+    EpisodeJobs jobs; // the owner sets all but the batch and the episodes
     const GenomeLayout *genome_layout;
-    PlayForm form;
-    VecEnv vec_env;
-    Grid grid;
-    TeamEpisodes team_episodes;
+    FormPlan plan;
+VecEnv vec_env;
     Lockstep lockstep;
     Graph steps;
     AsyncReadback tallies[2];
 } PopulationEvaluator;
 
-// Why a population like this one must play in lockstep, or NULL.
-const char *population_evaluator_fallback_reason(const Trainer *trainer,
-                                                 const GenomeLayout *genome_layout,
-                                                 const EpisodeJobs *jobs);
-// A rank's part of the population must start at a multiple of this many members.
-int32_t population_evaluator_granule(const Trainer *trainer, const GenomeLayout *genome_layout,
-                                     const Population *population);
+
 // Follows the trainer's path and precision. With `draws`, it plans one slot and an image to render.
 void population_evaluator_plan(PopulationEvaluator *evaluator, Trainer *trainer,
                                const GenomeLayout *genome_layout, bool draws);

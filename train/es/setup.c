@@ -26,9 +26,9 @@ static void scale_for_ranks(json_t *config, int ranks) {
     json_integer_set(size, ranks * (json_integer_value(size) + parents) - parents);
 }
 
-static EpisodeJobs rules_of(const Es *es) {
+static EpisodeJobs jobs_of(const Es *es, const Trainer *trainer) {
     const RunnerOptions *o = &es->options.episode_runner;
-    return (EpisodeJobs){.runs = o->number_fitness_runs,
+    return (EpisodeJobs){.batch.obs = trainer->env_config.obs, .space = trainer->env_config.spec.actions, .brain = es->genome_layout.brain, .runs = o->number_fitness_runs,
                          .last_step = o->max_steps_per_run ? o->max_steps_per_run + 1 : 0,
                          .penalty = o->max_steps_penalty,
                          .action_gain = es->options.action_gain,
@@ -36,10 +36,15 @@ static EpisodeJobs rules_of(const Es *es) {
                          .skips_repeated_frames = o->skip_repeated_frames};
 }
 
+// The low-rank kernel's members must keep their lanes, so that their sums keep their order.
 static void divide_population(Es *es, const Trainer *trainer) {
     int64_t size = es->optimizer.population.size, ranks = rank_count(trainer->rank);
-    int64_t granule =
-        population_evaluator_granule(trainer, &es->genome_layout, &es->optimizer.population);
+    EpisodeJobs all = jobs_of(es, trainer);
+    all.population = es->optimizer.population;
+    all.population.factor_count = es->genome_layout.factor_count;
+    all.trains = true;
+    const bool in_warps = trainer->queue.device->is_gpu && form_choose(trainer, &es->genome_layout, &all).form == PLAY_LOW_RANK;
+    const int64_t granule = in_warps ? 32 : 1;
     es->ranks = trainer->mode.ranks;
     es->share = MIN(ROUND_UP(DIVIDE_UP(size, ranks), granule), size);
     es->optimizer.ranking.padding = (int32_t)(ranks * es->share - size);
@@ -49,7 +54,7 @@ static void divide_population(Es *es, const Trainer *trainer) {
 static bool plan_evaluators(Es *es, Trainer *trainer, Error *error) {
     const TrainerMode *mode = &trainer->mode;
     PopulationEvaluator *main = mode->trains ? &es->evaluator : &es->evaluation;
-    es->evaluator.jobs = es->evaluation.jobs = rules_of(es);
+    es->evaluator.jobs = es->evaluation.jobs = jobs_of(es, trainer);
     es->evaluator.jobs.population = es->optimizer.population;
     es->evaluator.jobs.trains = true;
     int64_t first = es->generation.first, runs = es->evaluator.jobs.runs;
@@ -58,9 +63,8 @@ static bool plan_evaluators(Es *es, Trainer *trainer, Error *error) {
     es->evaluation.jobs.population =
         (Population){.size = 1, .length = es->genome_layout.brain.genes};
     es->evaluation.jobs.count = es->evaluation.jobs.runs = (int32_t)mode->episodes;
-    if (!trainer_choose_path(
-            trainer, population_evaluator_fallback_reason(trainer, &es->genome_layout, &main->jobs),
-            error))
+    const FormPlan best = form_choose(trainer, &es->genome_layout, &main->jobs);
+    if (!trainer_choose_path(trainer, best.form == PLAY_LOCKSTEP ? best.reason : NULL, error))
         return false;
     if (main->jobs.last_step) trainer->cut_length = 0;
     if (trainer->cut_length) {
@@ -68,13 +72,14 @@ static bool plan_evaluators(Es *es, Trainer *trainer, Error *error) {
         es->evaluator.jobs.penalty = es->evaluation.jobs.penalty = 0;
     }
     population_evaluator_plan(main, trainer, &es->genome_layout, mode->draws);
-    trainer->bf16 &= main->form == PLAY_LOW_RANK;
+    trainer->bf16 &= main->plan.form == PLAY_LOW_RANK;
+    if (trainer->fused)
+        snprintf(trainer->form, sizeof trainer->form, "%s%s%s", form_describe(main->plan.form),
+                 main->plan.reason ? ", and no shared weights: " : "", main->plan.reason ? main->plan.reason : "");
     if (mode->trains && mode->episodes)
         population_evaluator_plan(&es->evaluation, trainer, &es->genome_layout, false);
-    return trainer->bf16 || trainer->options.precision != PRECISION_BF16 ||
-           FAIL_INPUT(error,
-                      "precision bf16 needs OPENAI_ES of rank 1 and a FeedForward brain with "
-                      "two hidden layers of up to 64 units; use precision=auto");
+    return trainer->bf16 || trainer->options.precision != PRECISION_BF16 || !mode->trains ||
+           FAIL_INPUT(error, "precision bf16 needs OPENAI_ES of rank 1 with shared weights%s%s; use precision=auto", best.reason ? ", but " : "", best.reason ? best.reason : "");
 }
 
 // A convolution makes the outputs that its pool covers.

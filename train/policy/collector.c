@@ -1,6 +1,7 @@
 #include "train/policy/collector.h"
 
-#include "kernels/rl/collect.h"
+#include "kernels/device/cpu_bf16.h"
+#include "kernels/rl/collect_images.h"
 
 Rollout collector_layout(const Policy *policy, int32_t steps) {
     const Head *head = &policy->head;
@@ -22,19 +23,13 @@ static void plan_frame_buffer(Rollout *r, const Policy *policy, int64_t envs, Me
                (double)envs * (r->steps - 1.0 + frame_buffer->depth) * frame_buffer->stride);
 }
 
-static void plan_values(Collector *c, CollectorShape shape, Memory *memory) {
-    const Policy *policy = c->policy;
+static void plan_truncations(Collector *c, CollectorShape shape, Memory *memory) {
     const EnvConfig *env_config = c->policy->env_config;
-    bool wanted = shape.role == COLLECT_ROLLOUTS;
-    bool can_wait = policy_has_trunk(policy) && !policy_is_recurrent(policy) &&
-                    env_steps_between_cuts(env_config) >= shape.steps;
-    // Where values are cheap they are computed anyway, which detects a NaN in a last observation.
-    c->values_each_step =
-        wanted ? !can_wait : !policy_has_trunk(policy) && !policy_is_recurrent(policy);
-    if (!wanted || !can_wait) return;
-    MEMORY_ADD(memory, c->truncations.observations, shape.envs * obs_stride(&env_config->obs))
-        ->zeroed = true;
-    MEMORY_ADD(memory, c->truncations.steps, shape.envs)->zeroed = true;
+    Truncations *kept = &c->truncations;
+    c->values_each_step = env_steps_between_cuts(env_config) < shape.steps;
+    MEMORY_ADD(memory, kept->observations, shape.envs * obs_stride(&env_config->obs))->zeroed = true;
+    MEMORY_ADD(memory, kept->states, shape.envs * c->policy->net.state_floats)->zeroed = true;
+    MEMORY_ADD(memory, kept->steps, shape.envs)->zeroed = true;
 }
 
 static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
@@ -43,9 +38,10 @@ static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
     RnnState *rnn_state = &c->rollout.rnn_state;
     pass_plan(&c->pass, &policy->net,
               (PassShape){
-                  .steps = 1, .sequences = (int32_t)shape.envs, .frames = 1, .bf16 = trainer->bf16},
+                  .steps = 1, .sequences = (int32_t)shape.envs, .frames = 1, .bf16 = c->bf16},
               trainer->queue.device, memory);
-    plan_values(c, shape, memory);
+    MEMORY_ADD(memory, c->step, 1);
+if (shape.role == COLLECT_ROLLOUTS) plan_truncations(c, shape, memory);
     if (shape.role == COLLECT_SCORES) return;
     if (policy_has_trunk(policy)) plan_frame_buffer(&c->rollout, c->policy, shape.envs, memory);
     if (!c->pass.states_buffer) return;
@@ -57,7 +53,9 @@ static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
 
 void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, CollectorShape shape) {
     Memory *memory = &trainer->memory;
-    *c = (Collector){policy, trainer->fused, .rollout = collector_layout(policy, shape.steps)};
+    // A CPU always scores in fp32, so that `eval` agrees with the evaluations of training.
+const bool bf16 = trainer->bf16 && (trainer->queue.device->is_gpu || shape.role != COLLECT_SCORES);
+*c = (Collector){policy, trainer->fused, bf16, .rollout = collector_layout(policy, shape.steps)};
     Rollout *r = &c->rollout;
     Buffer *instances = vec_env_plan(&c->vec_env, &trainer->env_config, shape.envs, memory);
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
@@ -83,22 +81,23 @@ void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, Collec
     if (!c->fused) plan_general(c, trainer, shape);
 }
 
-static void advance_clock(const Rollout *rollout, Queue *queue, int64_t steps) {
-    clock_advance_launch(queue, grid_items(1, 1), &(ClockArgs){rollout->clock, steps});
-}
+
 
 static void fused_rollout(void *context, Queue *queue) {
     const Collector *c = context;
     queue_phase(queue, PHASE_FUSED);
-    fused_collect(queue, &c->policy->mlp, &c->vec_env.env_config->environment->kernels,
+    FusedMlp mlp = c->policy->mlp;
+mlp.cpu_bf16 = c->bf16;
+fused_collect(queue, &mlp, &c->vec_env.env_config->environment->kernels,
                   &c->rollout);
-    advance_clock(&c->rollout, queue, c->rollout.steps);
+    clock_advance_launch(queue, grid_items(1, 1), &(ClockArgs){c->rollout.clock, c->rollout.steps});
 }
 
 static CollectArgs collect_arguments(const Collector *c) {
     const PolicyValues *out = &c->policy->outputs;
     return (CollectArgs){c->rollout,
-                         .columns = c->rollout.batch.obs.inputs,
+                         c->truncations,
+                         .step = c->step,
                          .inputs = c->pass.inputs,
                          .outputs = pass_output(&c->pass, out->logits),
                          .variances = pass_output(&c->pass, policy_variances(out)),
@@ -106,78 +105,82 @@ static CollectArgs collect_arguments(const Collector *c) {
                          .values = pass_output(&c->pass, out->value)};
 }
 
-static ImageArgs image_arguments(const Collector *c) {
-    return (ImageArgs){c->rollout, .truncations = c->truncations,
-                       .pieces = DIVIDE_UP(c->rollout.frame_buffer.bytes, 4 * PIECE_WORDS),
-                       c->pass.images.frames, pass_output(&c->pass, c->policy->outputs.value)};
+static ImageArgs image_arguments(const Collector *c, const Rollout *r) {
+    return (ImageArgs){*r, DIVIDE_UP(r->frame_buffer.bytes, 4 * PIECE_WORDS), c->pass.images.frames};
 }
 
-// Makes the batch's observations the network's inputs.
-static void fill_inputs(const Collector *c, Queue *queue) {
-    const int64_t count = c->rollout.batch.count;
-    const CollectArgs args = collect_arguments(c);
-    const ImageArgs images = image_arguments(c);
+// For a cell kernel that moves `words` of each environment, and perhaps its recurrent state.
+static void launch_rows(Queue *queue, const Kernel *kernel, CollectArgs args, int32_t words) {
+    const int32_t floats = args.rollout.rnn_state.floats;
+    args.columns = queue->device->is_gpu ? MIN(MAX(words, floats ? 32 : 1), ITEM_LANES) : 1;
+    queue_launch(queue, kernel,
+                 grid_items(args.rollout.batch.count * args.columns, 4 + (words + floats) / 8), &args);
+}
+
+// `kernel` is collect_inputs or collect_begin.
+static void fill_inputs(const Collector *c, const Kernel *kernel, const CollectArgs *args, Queue *queue) {
+    const Rollout *r = &args->rollout;
+    const ImageArgs images = image_arguments(c, r);
     queue_phase(queue, PHASE_PREPROCESSING);
-    if (policy_has_trunk(c->policy)) images_point_launch(queue, grid_items(count, 1), &images);
-    else collect_inputs_launch(queue, grid_items(count * args.columns, 1), &args);
-    queue_phase(queue, PHASE_INFERENCE);
+    if (policy_has_trunk(c->policy)) images_point_launch(queue, grid_items(r->batch.count, 1), &images);
+    if (args->inputs || kernel == &collect_begin_kernel)
+        launch_rows(queue, kernel, *args, r->samples.obs.words);
 }
 
 void collector_act(const Collector *c, Queue *queue) {
-    const Rollout *r = &c->rollout;
-    const int64_t count = r->batch.count;
-    const ImageArgs images = image_arguments(c);
-    CollectArgs args = collect_arguments(c), copy = args;
-    queue_phase(queue, PHASE_PREPROCESSING);
-    copy.columns = r->samples.obs.words;
-    collect_observations_launch(queue, grid_items(count * copy.columns, 1), &copy);
+    const int64_t count = c->rollout.batch.count;
+    const ImageArgs images = image_arguments(c, &c->rollout);
+    const CollectArgs args = collect_arguments(c);
+    fill_inputs(c, &collect_begin_kernel, &args, queue);
     images_store_launch(queue, grid_teams(count * images.pieces, IMAGE_LANES, 0, 100), &images);
-    copy.columns = r->rnn_state.kept ? r->rnn_state.floats : 0;
-    states_keep_launch(queue, grid_items(count * copy.columns, 1), &copy);
-    fill_inputs(c, queue);
+    queue_phase(queue, PHASE_INFERENCE);
     pass_forward(&c->pass, queue);
-    collect_actions_launch(queue, grid_items(count, 100), &args);
+    collect_actions_launch(queue, grid_rows(queue->device, count, 100), &args);
 }
 
 void collector_advance_states(const Rollout *rollout, Queue *queue) {
-    int32_t floats = rollout->rnn_state.floats;
-    states_advance_launch(queue, grid_items(rollout->batch.count * floats, 1),
-                          &(CollectArgs){*rollout, .columns = floats});
+    launch_rows(queue, &states_advance_kernel, (CollectArgs){.rollout = *rollout}, 0);
+}
+
+// Only on a CPU can the host know.
+static bool has_no_truncations(const Collector *c, const Queue *queue) {
+    int64_t env = 0;
+    while (!queue->device->is_gpu && env < c->rollout.batch.count && !c->truncations.steps[env]) env++;
+    return env == c->rollout.batch.count;
+}
+
+// The values of the truncations if `final`, and otherwise of the batch's observations.
+static void bootstrap(Collector *c, bool final, Queue *queue) {
+    if (final && has_no_truncations(c, queue)) return;
+    CollectArgs args = collect_arguments(c);
+    args.final = final;
+    if (final) args.rollout.batch.observations = c->truncations.observations;
+    if (final) c->pass.states = c->truncations.states;
+    fill_inputs(c, &collect_inputs_kernel, &args, queue);
+    queue_phase(queue, PHASE_INFERENCE);
+    pass_forward_to(&c->pass, c->policy->outputs.value, queue);
+    values_bootstrap_launch(queue, grid_items(c->rollout.batch.count, 1), &args);
+    c->pass.states = c->rollout.rnn_state.now;
 }
 
 static void general_step(void *context, Queue *queue) {
-    const Collector *c = context;
-    const EnvBatch *batch = &c->rollout.batch;
+    Collector *c = context;
     CollectArgs args = collect_arguments(c);
+    const bool in_one_launch = vec_env_can_advance(&c->vec_env, queue->device);
     collector_act(c, queue);
-    vec_env_step(&c->vec_env, queue);
-    if (c->values_each_step) {
-        // Only the device knows which environments need this value, so it is computed for all.
-        fill_inputs(c, queue);
-        pass_forward_to(&c->pass, c->policy->outputs.value, queue);
-        collect_outcomes_launch(queue, grid_items(batch->count, 10), &args);
-    } else {
-        ImageArgs images = image_arguments(c);
-        queue_phase(queue, PHASE_INFERENCE);
-        timeouts_keep_launch(queue, grid_teams(batch->count, IMAGE_LANES, 0, 10), &images);
-    }
-    collector_advance_states(&c->rollout, queue);
-    vec_env_restart(&c->vec_env, queue);
-    advance_clock(&c->rollout, queue, 1);
+    if (in_one_launch) vec_env_advance(&c->vec_env, c->truncations.observations, queue);
+    else vec_env_step(&c->vec_env, queue);
+    args.kept_words = in_one_launch ? 0 : c->rollout.batch.obs.words;
+    queue_phase(queue, PHASE_INFERENCE);
+    launch_rows(queue, &collect_end_kernel, args, args.kept_words);
+    if (!in_one_launch) vec_env_restart(&c->vec_env, queue);
+    if (c->values_each_step) bootstrap(c, true, queue);
 }
 
-// The values of the last observations, and then of those that timed out.
 static void bootstrap_values(void *context, Queue *queue) {
-    const Collector *c = context;
-    ImageArgs args = image_arguments(c);
-    Grid envs = grid_items(c->rollout.batch.count, 1);
-
-    queue_phase(queue, PHASE_INFERENCE);
-    for (int round = 0; round < 2; round++, args.final = true) {
-        images_point_launch(queue, envs, &args);
-        pass_forward_to(&c->pass, c->policy->outputs.value, queue);
-        values_bootstrap_launch(queue, envs, &args);
-    }
+    Collector *c = context;
+    bootstrap(c, false, queue);
+    if (!c->values_each_step) bootstrap(c, true, queue);
 }
 
 bool collector_open(Collector *c, const Blas *blas, Queue *queue, Error *error) {
@@ -279,6 +282,15 @@ bool collector_describe_fault(const Collector *c, uint64_t code, const char *whe
     return FAIL_DIVERGED(error, "%s of environment %lld, at step %lld of %s; %s",
                          kinds[fault.kind].what, (long long)fault.env, (long long)fault.step, when,
                          kinds[fault.kind].hint);
+}
+
+bool collector_has_cpu_bf16(const Policy *policy) {
+    const Net *net = &policy->net;
+    bool wide = false;
+    for (const Op *op = net->ops; op < net->ops + net->op_count; op++)
+        if (op->kind == OP_DENSE || op->kind == OP_LSTM)
+            wide |= MIN(MAX(op->layer.inputs, op->kind == OP_LSTM ? op->lstm.kind.size : 0), op->layer.outputs) >= BF16_LEAST_SIDE;
+    return wide && !policy_has_trunk(policy);
 }
 
 void collector_count_work(Trainer *trainer, const Policy *policy, int32_t times) {

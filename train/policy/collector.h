@@ -4,22 +4,23 @@
 
 #include "kernels/device/graph.h"
 #include "kernels/nn/pass.h"
-#include "kernels/rl/collect_images.h"
+#include "kernels/rl/collect.h"
 #include "kernels/rl/episodes.h"
 #include "train/policy/policy.h"
 #include "train/run/trainer.h"
 
 typedef struct {
     const Policy *policy;
-    bool fused;
+    bool fused, bf16;
     VecEnv vec_env;
     Rollout rollout;
     Rank rank;
     uint64_t *faults; // [ranks], of which the rollout's is one
     NetPass pass;     // general path
     Graph graph;      // the whole rollout, or on the general path one step
-    // With a trunk, the last values may wait until the end of the rollout, or not be needed.
-    bool values_each_step;
+    int32_t *step;
+// An environment may truncate twice in a rollout, so those values cannot wait for its end.
+bool values_each_step;
     Truncations truncations;
     Graph bootstrap;
     bool multirun; // its launches are batched with other runs'
@@ -58,6 +59,9 @@ void collector_gather_episodes(const Collector *collector, const EpisodeWindow *
 
 // Uploads a host rollout of the same shape, in place of collecting one.
 bool collector_load(const Collector *collector, Queue *queue, const Rollout *rollout, Error *error);
+
+// Whether a CPU would multiply any of the policy's layers in bf16.
+bool collector_has_cpu_bf16(const Policy *policy);
 
 // Fills Trainer.work for a policy that acts once on each step, and trains on it `times` times.
 void collector_count_work(Trainer *trainer, const Policy *policy, int32_t times);

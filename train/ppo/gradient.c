@@ -90,7 +90,7 @@ static void general_gradient(const Gradient *g, Queue *queue) {
     gather_pass(&g->gather, pass, queue);
     pass_load(pass, g->policy->parameters, queue);
     pass_forward(pass, queue);
-    minibatch_loss_launch(queue, grid_items(g->sampler->batch_size, 100), &args);
+    minibatch_loss_launch(queue, grid_rows(queue->device, g->sampler->batch_size, 100), &args);
     pass_backward(pass, queue);
     sum_terms(g, queue);
 }

@@ -213,6 +213,25 @@ static void scale_for_ranks(json_t *config, int ranks) {
     json_integer_set(batch, ranks * MIN(json_integer_value(batch), INT32_MAX));
 }
 
+// Each trial has four times the environments of the one before, a shorter horizon, and fewer and
+// larger minibatches. A constant learning rate grows with the root of their size.
+static json_t *widen(const Trainer *trainer, const Device *device, int n) {
+    const PpoOptions *o = &((const Ppo *)trainer->state)->options;
+    int64_t envs = device->is_gpu ? 64 : 16;
+    while (envs <= o->n_envs) envs *= 4;
+    envs <<= 2 * (n - 1);
+    if (envs > (device->is_gpu ? 512 : 128) * (int64_t)MAX(device->processors, 8)) return NULL;
+    const int64_t steps = MIN(o->n_steps, MAX(2048 / envs, 32)), batch = envs * steps / 8;
+    json_t *changes = json_pack("{s:I, s:I, s:I, s:i}", "n_envs", (json_int_t)envs, "n_steps", (json_int_t)steps,
+                                "batch_size", (json_int_t)batch, "n_epochs", MIN(o->n_epochs, 4));
+    const double start = o->learning_rate.start, rate = fmin(start * sqrt((double)batch / (double)o->batch_size), 3e-3);
+    if (!o->learning_rate.linear && rate > 1.2 * start) {
+        const double scale = pow(10, 1 - floor(log10(rate)));
+        json_object_set_new(changes, "learning_rate", json_real(round(rate * scale) / scale));
+    }
+    return changes;
+}
+
 static const struct NestedOptions nested[] = {{"policy_kwargs", ppo_policy_options, NULL},
                                               {"policy_kwargs", ppo_lstm_options, "With an LSTM"},
                                               {"normalize", ppo_normalize_options, NULL},
@@ -230,4 +249,5 @@ const AlgorithmConfig ppo_dialect = {
     .design = design_of,
     .resolve = resolve,
     .scale_for_ranks = scale_for_ranks,
+.widen = widen,
     .from_policy = ppo_config_from_policy};

@@ -97,7 +97,11 @@ static bool plan_training(Ppo *ppo, Trainer *trainer, Error *error) {
 static void describe_work(const Ppo *ppo, Trainer *trainer) {
     const PpoOptions *o = &ppo->options;
     collector_count_work(trainer, &ppo->policy, o->n_epochs);
-    if (!isnan(o->target_kl)) trainer->work.unbounded = "target_kl may cut the epochs short";
+    if (!policy_has_trunk(&ppo->policy)) {
+        trainer->work.envs = o->n_envs;
+        trainer->work.minibatches = o->n_epochs * DIVIDE_UP(trainer->iteration_steps, o->batch_size);
+    }
+if (!isnan(o->target_kl)) trainer->work.unbounded = "target_kl may cut the epochs short";
     snprintf(
         trainer->work.text, sizeof trainer->work.text,
         "PPO on %d x %.60s, %s of %lld parameters, horizon %d, %d epochs in minibatches of %lld",
@@ -119,7 +123,9 @@ static bool plan(Trainer *trainer, Error *error) {
     if (env_config->stack.depth) fallback_reason = "it stacks no frames";
     if (!fallback_reason && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
         fallback_reason = "on a GPU it computes in bf16";
-    if (!trainer_choose_path(trainer, fallback_reason, error)) return false;
+    trainer->has_cpu_bf16 = collector_has_cpu_bf16(policy);
+if (!trainer_choose_path(trainer, fallback_reason, error)) return false;
+policy->mlp.cpu_bf16 = trainer->bf16;
     trainer->needs_blas = !trainer->fused;
     trainer->multirun = trainer->mode.colocated && trainer->fused &&
                         gradient_can_multirun(trainer->queue.device, &policy->mlp);

@@ -20,7 +20,7 @@ const HlOption run_options[] = {
     HL_CHOICE(RunOptions, path, "auto", "auto|fused|general",
               "The path through the network; auto is fused wherever that fits"),
     HL_CHOICE(RunOptions, precision, "auto", "auto|fp32|bf16",
-              "Of matrix products; auto is bf16 on a GPU of sm_80 or later"),
+              "Of matrix products; auto is bf16 wherever that is faster"),
     HL_OPTION(RunOptions, BOOL, graphs, "true", 0, 0, "Replays iterations as CUDA graphs"),
     HL_OPTION(RunOptions, DOUBLE, checkpoint_seconds, "60", 0, 1e9, "Time between checkpoints"),
     HL_OPTION(RunOptions, DOUBLE, max_seconds, "null", 0, 1e9,
@@ -135,15 +135,17 @@ bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *e
 }
 
 bool trainer_allows_bf16(const Trainer *trainer) {
-    return trainer->queue.device->capability >= 80 && trainer->options.precision != PRECISION_FP32;
+    const Device *device = trainer->queue.device;
+    if (!device->is_gpu && !(trainer->has_cpu_bf16 && trainer->mode.trains)) return false;
+    return trainer->options.precision == PRECISION_BF16 ? device_has_bf16(device)
+        : trainer->options.precision == PRECISION_AUTO && device->bf16 == BF16_FASTER;
 }
 
 bool trainer_choose_path(Trainer *trainer, const char *fallback_reason, Error *error) {
     const RunOptions *options = &trainer->options;
     trainer->bf16 = trainer_allows_bf16(trainer);
-    if (options->precision == PRECISION_BF16 && !trainer->bf16)
-        return FAIL_INPUT(error,
-                          "precision bf16 needs a GPU of sm_80 or later; use precision=auto");
+    if (options->precision == PRECISION_BF16 && !trainer->bf16 && trainer->mode.trains)
+        return FAIL_INPUT(error, "precision bf16 needs a GPU of sm_80 or later, or AVX-512 BF16 and a network on vectors with a layer of 32 by 32; use precision=auto");
     if (fallback_reason && options->path == PATH_FUSED)
         return FAIL_INPUT(error, "path=fused is not possible: %s; use path=auto", fallback_reason);
     trainer->fused = !fallback_reason && options->path != PATH_GENERAL;

@@ -2,7 +2,15 @@
 #include "kernels/nn/ops/elementwise.h"
 
 #if !HL_GPU
-#include "kernels/nn/pass.h"
+#include "kernels/nn/ops/packed_weights.h"
+
+static void plan(Step *s, Memory *memory) {
+    packed_weights_plan(s->state, s->pass, &s->op->layer, s->in->op->has_gradient, memory);
+}
+
+static void load(const Step *s, const float *parameters, Queue *queue) {
+    packed_weights_load(s->state, parameters, &s->op->layer, queue);
+}
 
 static void forward(const Step *s, bool advances, Queue *queue) {
     (void)advances;
@@ -10,7 +18,7 @@ static void forward(const Step *s, bool advances, Queue *queue) {
     const Layer *l = &s->op->layer;
     blas_gemm(p->blas, queue,
               &(Gemm){s->y, s->x, p->parameters + l->weights, p->rows, l->outputs, l->inputs,
-                      .b_transposed = true});
+                      .b_transposed = true, .packed_b = ((const PackedWeights *)s->state)->forward});
     bias_activate(s->y, p->parameters + l->biases, p->rows, l->outputs, s->activation, queue);
 }
 
@@ -24,9 +32,9 @@ static void backward(const Step *s, Queue *queue) {
     if (s->dx)
         blas_gemm(
             p->blas, queue,
-            &(Gemm){s->dx, s->dy, p->parameters + l->weights, p->rows, l->inputs, .k = l->outputs});
+            &(Gemm){s->dx, s->dy, p->parameters + l->weights, p->rows, l->inputs, .k = l->outputs, .packed_b = ((const PackedWeights *)s->state)->backward});
 }
 
-const OpType dense_op = {
+const OpType dense_op = {sizeof(PackedWeights), .plan = plan, .load = load,
     .forward = forward, .backward = backward, .dy_may_be_y = true, .applies_activation = true};
 #endif

@@ -6,12 +6,13 @@
 #if !HL_GPU
 #include <stdio.h>
 
-#include "kernels/nn/pass.h"
+#include "kernels/nn/ops/packed_weights.h"
 
 typedef struct {
     float *hidden, *cells; // [steps + 1][sequences]: what each step starts from
     float *gates, *recurrent, *cell_tanh, *hidden_grads, *cell_grads;
     float *input_norms, *recurrent_norms, *cell_norms, *scales, *gain_grads;
+PackedWeights input_weights, recurrent_weights;
 } LstmBuffers;
 
 static void add_params(Net *net, const Op *op, int32_t index, bool glorot, uint32_t stream) {
@@ -76,7 +77,9 @@ static void plan(Step *s, Memory *memory) {
     const PassShape *shape = &s->pass->shape;
     const double step = (double)shape->sequences * s->width, all = step * shape->steps;
     const double normed = s->op->lstm.kind.normalized ? all : 0;
-    MEMORY_ADD(memory, b->hidden, all + step);
+    packed_weights_plan(&b->input_weights, s->pass, &s->op->layer, s->in->op->has_gradient, memory);
+packed_weights_plan(&b->recurrent_weights, s->pass, &s->op->lstm.recurrent, true, memory);
+MEMORY_ADD(memory, b->hidden, all + step);
     MEMORY_ADD(memory, b->cells, all + step);
     MEMORY_ADD(memory, b->gates, 4 * all);
     MEMORY_ADD(memory, b->recurrent, 4 * step);
@@ -89,6 +92,12 @@ static void plan(Step *s, Memory *memory) {
     MEMORY_ADD(memory, b->hidden_grads, step)->zeroed = true;
     MEMORY_ADD(memory, b->cell_grads, step)->zeroed = true;
     MEMORY_ADD(memory, b->gain_grads, GAIN_UNITS * normed);
+}
+
+static void load(const Step *s, const float *parameters, Queue *queue) {
+    const LstmBuffers *b = s->state;
+    packed_weights_load(&b->input_weights, parameters, &s->op->layer, queue);
+    packed_weights_load(&b->recurrent_weights, parameters, &s->op->lstm.recurrent, queue);
 }
 
 // NULL stays NULL.
@@ -150,12 +159,12 @@ static void forward(const Step *s, bool advances, Queue *queue) {
                       &(LstmBegin){size, p->net->state_floats, states, b->hidden, b->cells});
     blas_gemm(p->blas, queue,
               &(Gemm){b->gates, s->x, p->parameters + s->op->layer.weights, p->rows, 4 * size,
-                      s->op->layer.inputs, .b_transposed = true});
+                      s->op->layer.inputs, .b_transposed = true, .packed_b = b->input_weights.forward});
     for (int32_t t = 0; t < p->shape.steps; t++) {
         blas_gemm(p->blas, queue,
                   &(Gemm){b->recurrent, b->hidden + t * units,
                           p->parameters + lstm->recurrent.weights, sequences, 4 * size, size,
-                          .b_transposed = true});
+                          .b_transposed = true, .packed_b = b->recurrent_weights.forward});
         LstmStep step = step_at(s, t);
         if (advances && t + 1 == p->shape.steps) {
             step.next_hidden = states;
@@ -185,7 +194,7 @@ static void backward(const Step *s, Queue *queue) {
             blas_gemm(p->blas, queue,
                       &(Gemm){b->hidden_grads, by_state + (int64_t)t * sequences * gates,
                               p->parameters + lstm->recurrent.weights, sequences, size,
-                              .k = gates});
+                              .k = gates, .packed_b = b->recurrent_weights.backward});
     }
 
     float *gradient = p->gradient;
@@ -209,9 +218,9 @@ static void backward(const Step *s, Queue *queue) {
     if (s->dx)
         blas_gemm(p->blas, queue,
                   &(Gemm){s->dx, by_input, p->parameters + input->weights, p->rows, input->inputs,
-                          .k = gates});
+                          .k = gates, .packed_b = b->input_weights.backward});
 }
 
-const OpType lstm_op = {sizeof(LstmBuffers), .plan = plan, .forward = forward,
+const OpType lstm_op = {sizeof(LstmBuffers), .plan = plan, .load = load, .forward = forward,
                         .backward = backward};
 #endif

@@ -35,4 +35,7 @@ typedef enum {
     OP_KINDS
 } OpKind;
 
+#define OP_COUNT_ROW(kind, type, name) +1 // NOLINT(bugprone-macro-parentheses)
+enum { ACTIVATION_KINDS = 0 ACTIVATION_OPS(OP_COUNT_ROW) };
+
 #endif

@@ -9,25 +9,29 @@ ITEM_KERNEL(add_constant, Elementwise)
 HL_FN void square(const Elementwise *a, int64_t i) { a->y[i] = a->x[i] * a->x[i]; }
 ITEM_KERNEL(square, Elementwise)
 
-HL_FN void variance_forward(const Elementwise *a, int64_t i) { a->y[i] = hl_exp(2.0f * a->x[i]); }
-ITEM_KERNEL(variance_forward, Elementwise)
+// In both, x is log_std.
+HL_FN void variance_forward(const Elementwise *a, int64_t row, int32_t column) {
+    a->y[row * a->columns + column] = hl_exp(2.0f * a->x[column]);
+}
+CELL_KERNEL(variance_forward, Elementwise)
 
-// y is the gradient, and x the forward kernel's result.
-HL_FN void variance_backward(const Elementwise *a, int64_t i) { a->y[i] *= 2.0f * a->x[i]; }
+HL_FN void variance_backward(const Elementwise *a, int64_t i) { a->y[i] *= 2.0f * hl_exp(2.0f * a->x[i]); }
 ITEM_KERNEL(variance_backward, Elementwise)
 
 #if !HL_GPU
 #include "kernels/nn/pass.h"
 
+// For gSDE.
 typedef struct {
-    float *sigma2;  // e^(2 log_std)
-    float *squares; // of x, under gSDE
+float *sigma2; // e^(2 log_std)
+float *squares; // of x
 } Variance;
 
 static int64_t count_log_stds(const Layer *l) { return (int64_t)MAX(l->inputs, 1) * l->outputs; }
 
 Value net_variance(Net *net, Value x, int32_t actions, bool sde, float log_std) {
-    Op *op = net_add_op(net, OP_VARIANCE, net_apply(net, OP_STOP_GRADIENT, x, NULL), "log_std");
+    const Value read = net_apply(net, OP_STOP_GRADIENT, sde ? x : 0, NULL);
+ Op *op = net_add_op(net, OP_VARIANCE, read, "log_std");
     op->layer = (Layer){.inputs = sde ? op->out.channels : 0, .outputs = actions};
     op->layer.weights = net_reserve(net, count_log_stds(&op->layer));
     op->out = (Extent){1, 1, actions};
@@ -38,7 +42,7 @@ Value net_variance(Net *net, Value x, int32_t actions, bool sde, float log_std) 
 
 static void plan(Step *s, Memory *memory) {
     Variance *v = s->state;
-    MEMORY_ADD(memory, v->sigma2, count_log_stds(&s->op->layer));
+    if (s->op->layer.inputs) MEMORY_ADD(memory, v->sigma2, count_log_stds(&s->op->layer));
     MEMORY_ADD(memory, v->squares, (double)s->pass->rows * s->op->layer.inputs);
 }
 
@@ -48,12 +52,9 @@ static void forward(const Step *s, bool advances, Queue *queue) {
     const Layer *l = &s->op->layer;
     const Variance *v = s->state;
     const Grid cells = grid_items((int64_t)p->rows * l->outputs, 1);
-    queue_launch(queue, &variance_forward_kernel, grid_items(count_log_stds(l), 1),
-                 &(Elementwise){v->sigma2, .x = p->parameters + l->weights});
-    if (!l->inputs) {
-        repeat_row_launch(queue, cells, &(Elementwise){s->y, v->sigma2, .columns = l->outputs});
-        return;
-    }
+    queue_launch(queue, &variance_forward_kernel, l->inputs ? grid_items(count_log_stds(l), 1) : cells,
+                 &(Elementwise){l->inputs ? v->sigma2 : s->y, p->parameters + l->weights, .columns = l->inputs ? (int32_t)count_log_stds(l) : l->outputs});
+    if (!l->inputs) return;
     queue_launch(queue, &square_kernel, grid_items((int64_t)p->rows * l->inputs, 1),
                  &(Elementwise){v->squares, .x = s->x});
     blas_gemm(p->blas, queue,
@@ -73,7 +74,7 @@ static void backward(const Step *s, Queue *queue) {
                   &(Gemm){gradient, v->squares, s->dy, l->inputs, l->outputs, p->rows,
                           .a_transposed = true});
     queue_launch(queue, &variance_backward_kernel, grid_items(count_log_stds(l), 1),
-                 &(Elementwise){gradient, .x = v->sigma2});
+                 &(Elementwise){gradient, .x = p->parameters + l->weights});
 }
 
 const OpType variance_op = {sizeof(Variance), .plan = plan, .forward = forward,

@@ -57,8 +57,8 @@ static void multiply(Test *t, Gemm product) {
 TEST(cublas_takes_whole_separate_matrices_on_the_device) {
     float *a = test_buffer(t, NULL, 16), *c = test_buffer(t, NULL, 16);
     float *host = test_allocate(t, 16);
-    CHECK_PASSES(multiply(t, (Gemm){c, a, a, 2, 2, 2, false, false}));
-    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, a, a, 2, 2, 3, false, false}));
-    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, host, a, 2, 2, 2, false, false}));
-    CHECK_CAUGHT("overlaps", multiply(t, (Gemm){c, a, c, 2, 2, 2, false, false}));
+    CHECK_PASSES(multiply(t, (Gemm){c, a, a, 2, 2, 2, .a_transposed = false}));
+    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, a, a, 2, 2, 3, .a_transposed = false}));
+    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, host, a, 2, 2, 2, .a_transposed = false}));
+    CHECK_CAUGHT("overlaps", multiply(t, (Gemm){c, a, c, 2, 2, 2, .a_transposed = false}));
 }

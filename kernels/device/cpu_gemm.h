@@ -1,7 +1,8 @@
 // Small matrix products whose operands are in a core's cache, with the sums held in registers.
-#ifndef KERNELS_FUSED_CPU_GEMM_H
-#define KERNELS_FUSED_CPU_GEMM_H
+#ifndef KERNELS_DEVICE_CPU_GEMM_H
+#define KERNELS_DEVICE_CPU_GEMM_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Rows of b and c are aligned to this many floats, and n is a multiple of it.
@@ -28,6 +29,8 @@ typedef struct {
     const float *b;
     int64_t m, n, k;
     GemmEpilogue epilogue;
+int64_t c_row; // 0 for n
+bool bf16; // a and b hold pairs along k, as bf16_pack makes them, and k counts the pairs
 } SmallGemm;
 
 void small_gemm(const SmallGemm *product);

@@ -1,8 +1,8 @@
 // Matrices of bf16 numbers in shared memory and in a warp's registers, in blocks of 16 x 16.
-#ifndef KERNELS_FUSED_TILES_CUH
-#define KERNELS_FUSED_TILES_CUH
+#ifndef KERNELS_DEVICE_TILES_CUH
+#define KERNELS_DEVICE_TILES_CUH
 
-#include "kernels/fused/layout.h"
+#include "kernels/device/numbers.h"
 
 #define ALL_LANES 0xffffffffu
 

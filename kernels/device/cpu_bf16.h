@@ -1,0 +1,31 @@
+// Matrix products in bf16 on a CPU with AVX-512 BF16. Its instruction multiplies pairs of numbers
+// that share a word, so operands are first packed into pairs along the product's inner dimension.
+// The words are kept in arrays of floats.
+#ifndef KERNELS_DEVICE_CPU_BF16_H
+#define KERNELS_DEVICE_CPU_BF16_H
+
+#include "kernels/device/blas.h"
+
+// A layer with fewer inputs or outputs gains too little to pay for the packing, and stays in fp32.
+enum { BF16_LEAST_SIDE = 32 };
+
+// Element (i, j) is data[i row_step + j column_step].
+typedef struct {
+    const float *data;
+    int64_t rows, columns, row_step, column_step;
+} StridedMatrix;
+
+// Pads the columns with zeros to `pitch`, the next multiple of 16. Either result may be NULL.
+//   along   [rows][pitch / 2]: pairs of neighbours in a row
+//   across  [ceil(rows / 2)][pitch]: pairs of neighbours in a column
+void bf16_pack(StridedMatrix from, float *along, float *across);
+
+// Gemm.packed_b is made of panels of 64 columns, each packed across.
+int64_t bf16_panel_words(int64_t k, int64_t n);
+void bf16_pack_panels(StridedMatrix b, float *packed, Queue *queue);
+
+// Queues the product if that is faster than fp32: b is packed already, or a is transposed and both
+// are wide. Otherwise it returns false.
+bool bf16_gemm(Queue *queue, const Gemm *gemm);
+
+#endif
