@@ -63,7 +63,7 @@ HL_FN void adam_update(const Adam *adam, AdamStep step, int64_t i, AdamState old
 }
 
 // Both take a team for each chunk, and sizes that are whole chunks.
-enum { GRADIENT_CHUNK = 128, GRADIENT_LANE_GROUPS = 8 };
+enum { GRADIENT_CHUNK = 128, GRADIENT_LANE_GROUPS = 6 };
 
 DECLARE_KERNEL(adam_apply, Adam)
 

@@ -34,7 +34,9 @@ for env in Acrobot-v1 CartPole-v1 MountainCar-v0 MountainCarContinuous-v0 Pendul
     agree fused "${task[@]}" "${ppo[@]}" resident=false
     agree fused "${task[@]}" "${ppo[@]}" resident=false --seeds 2
     agree fused "${task[@]}" "${ppo[@]}" --seeds 2
+    agree general "${task[@]}" "${ppo[@]}" 'policy_kwargs.net_arch=[8]' path=general
     agree fused "${task[@]}" "${es[@]}" "${low_rank[@]}"
+    agree fused "${task[@]}" "${es[@]}" brain.type=FeedForward 'brain.hidden_layers=[8]' optimizer.population_size=8
     agree fused "${task[@]}" "${es[@]}" "${ctrnn[@]}"
     agree general "${task[@]}" "${es[@]}" "${ctrnn[@]}" path=general
     # Its steps leave nothing to compare, so here only the executor's own checks apply.

@@ -193,6 +193,21 @@ TEST(networks_that_only_the_general_path_takes) {
     check_general(t, "pixels", "policy_kwargs: {net_arch: [6]}");
 }
 
+// Nothing is clipped, since rounding would move samples across the clip.
+TEST(random_shapes_at_the_default_precision) {
+    static const char *const activations[] = {"Tanh", "ReLU", "LeakyReLU", "ELU", "SiLU"};
+    for (int i = 0; i < 10; i++) {
+        HlRng rng = hl_rng(19, 0, (uint64_t)i, 0);
+        char widths[64] = "", settings[256];
+        for (int left = hl_rng_below(&rng, 4), used = 0; left >= 0; left--)
+            used += snprintf(widths + used, sizeof widths - (size_t)used, "%d%s", 24 + hl_rng_below(&rng, 120), left ? ", " : "");
+        snprintf(settings, sizeof settings,
+                 "clip_range: 1000, env_kwargs: {inputs: %d, actions: %s}, policy_kwargs: {net_arch: [%s], activation_fn: %s}",
+                 1 + hl_rng_below(&rng, 160), i % 2 ? "continuous" : "discrete", widths, activations[i % 5]);
+        check_path(t, "probe", settings, "auto", "auto", 205);
+    }
+}
+
 TEST(the_general_path_at_its_default_precision) {
     check_path(t, "CartPole-v1", "seed: 3", "general", "auto", 150);
 }

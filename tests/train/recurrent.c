@@ -87,6 +87,27 @@ TEST(a_rollout_forgets_each_episode_and_values_a_time_out_with_its_state) {
     CHECK(a.next_values[3] == record_estimates(&b.samples, sample_record(&b.samples, 4))->value);
 }
 
+// In the first, each environment is cut twice in a rollout, so those values cannot wait.
+TEST(a_time_out_has_the_same_value_at_once_and_after_the_rollout) {
+#define CUT "env: probe, env_kwargs: {length: 0, max_episode_steps: 4}, n_envs: 3, batch_size: 3, n_steps: %d, " LSTM "}"
+    TRAINER(eager, t->queue, CUT, 9);
+    TRAINER(lazy, t->queue, CUT, 3);
+    CHECK(ppo_of(eager)->collector.values_each_step && !ppo_of(lazy)->collector.values_each_step);
+    collector_run(&ppo_of(eager)->collector, &eager->queue);
+    const Rollout whole = trainer_rollout(t, eager);
+    int compared = 0;
+    for (int first = 0; first < 27; first += 9) {
+        collector_run(&ppo_of(lazy)->collector, &lazy->queue);
+        const Rollout part = trainer_rollout(t, lazy);
+        for (int i = 0; i < 9; i++) {
+            if (part.dones[i] != DONE_TRUNCATED) continue;
+            CHECK(part.next_values[i] == whole.next_values[first + i] && part.next_values[i] != 0);
+            compared++;
+        }
+    }
+    CHECK(compared == 6);
+}
+
 // The layers have tests of their own; this is of how they are joined.
 TEST(every_kind_of_network_matches_the_reference) {
     SKIP_UNLESS(!t->queue->device->is_gpu); // the host joins them, and the emulator is slow

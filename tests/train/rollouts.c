@@ -210,6 +210,27 @@ TEST(both_paths_play_the_same_episodes) {
     CHECK(differing <= 3 && time_outs > 50);
 }
 
+// With many multiprocessors each block has 32 environments, and its warps share the towers.
+TEST(a_gpu_plays_the_same_bits_however_its_warps_divide_the_work) {
+    SKIP_UNLESS(t->queue->device->is_gpu);
+    Rollout played[2];
+    for (int i = 0; i < 2; i++) {
+        Device *device = test_allocate(t, sizeof *device);
+        *device = *t->queue->device;
+        device->processors = i ? 1 : 100;
+        TRAINER(trainer, &(Queue){.device = device},
+                "env: probe, path: fused, n_envs: 75, n_steps: 6, use_sde: true, env_kwargs: {inputs: 21, actions: continuous, length: 9, odd_length: 2, max_episode_steps: 4}");
+        played[i] = play(t, trainer);
+    }
+    for (int i = 0; i < 75 * 6; i++) {
+        float *one = sample_record(&played[0].samples, i), *other = sample_record(&played[1].samples, i);
+        const Estimates *expected = record_estimates(&played[0].samples, one), *found = record_estimates(&played[1].samples, other);
+        CHECK(action_at(&played[0], i)->value == action_at(&played[1], i)->value);
+        CHECK(expected->value == found->value && expected->log_prob == found->log_prob);
+        if (needs_next_value(&played[0], i / 75, played[0].dones[i])) CHECK(played[0].next_values[i] == played[1].next_values[i]);
+    }
+}
+
 TEST(choice_257_comes_back_as_257) {
     TRAINER(trainer, t->queue, "env: probe, n_envs: 4, n_steps: 4, env_kwargs: {choices: 300}");
     const Policy *policy = &ppo_of(trainer)->policy;

@@ -61,7 +61,7 @@ void advantages_open(Advantages *a, const PpoOptions *options, const Collector *
 }
 
 void advantages_estimate(const Advantages *a, Ranks *ranks, Queue *queue) {
-    Grid environments = grid_items(a->gae.envs, 8 * (int64_t)a->gae.steps);
+    Grid environments = grid_rows(queue->device, a->gae.envs, 8 * (int64_t)a->gae.steps);
     if (a->discounted.groups) {
         rewards_discount_launch(queue, environments, &a->rewards);
         moments_measure(&a->discounted, queue);

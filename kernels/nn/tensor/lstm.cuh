@@ -78,9 +78,9 @@ sums_start(sums, biases);
         product_add<BY_ROWS_REORDERED>(
             sums, a, bf16_columns(l.weights, part * l.x.columns, a.columns), row, column);
     }
-    float2 cells[TILE_RUNS(TILE)];
-    uint32_t cut[TILE_RUNS(TILE)];
-    // Rows past the end read the last one, so that no branch keeps the loads from overlapping.
+    float2 cells[TILE_RUNS(TILE)] = {};
+    uint32_t cut[TILE_RUNS(TILE)] = {};
+    // The branch on the step is outside the loops, so that their loads overlap.
     const int32_t top = row + warp_row<TILE>() + sum_row(0), unit = (column + run_column()) / 4;
     if (unit >= l.units) return;
     UNROLL
@@ -91,7 +91,8 @@ sums_start(sums, biases);
             cells[run] = *(const float2 *)(l.cells + unit_index(l, step, MIN(top + 8 * run, l.sequences - 1), unit));
     } else {
         UNROLL
-        for (int32_t run = 0; run < TILE_RUNS(TILE); run++) cells[run] = first_cells(l, MIN(top + 8 * run, l.sequences - 1), unit);
+        for (int32_t run = 0; run < TILE_RUNS(TILE); run++)
+            if (top + 8 * run < l.sequences) cells[run] = first_cells(l, top + 8 * run, unit);
     }
     runs_visit(sums, row, column, l.sequences, 4 * l.units,
                [&](int32_t run, int32_t r, int32_t c, float(&gates)[8]) {
@@ -142,7 +143,7 @@ HL_FN void lstm_backward_tile(const LstmJob &l, int32_t step, int32_t row, int32
     const int32_t top = row + warp_row<SMALL_TILE>() + sum_row(0);
     const int32_t left = column + warp_column() + sum_column(0, 0);
     SavedCells saved[PAIRS];
-    float2 cell_grads[PAIRS];
+    float2 cell_grads[PAIRS] = {};
     UNROLL
     for (int32_t i = 0; i < PAIRS; i++) {
         const int32_t r = top + i / 4 * 8, unit = left + i % 4 * 8;
@@ -155,7 +156,8 @@ HL_FN void lstm_backward_tile(const LstmJob &l, int32_t step, int32_t row, int32
     product_add<BY_ROWS>(sums, next, l.weights, row, column);
     UNROLL
     for (int32_t i = 0; i < PAIRS; i++)
-        cell_grads[i] = *(const float2 *)(l.cell_grads + unit_index(l, 0, MIN(top + i / 4 * 8, l.sequences - 1), MIN(left + i % 4 * 8, l.units - 2)));
+        if ((top + i / 4 * 8 < l.sequences) & (left + i % 4 * 8 < l.units))
+cell_grads[i] = *(const float2 *)(l.cell_grads + unit_index(l, 0, top + i / 4 * 8, left + i % 4 * 8));
     UNROLL
     for (int32_t i = 0; i < PAIRS; i++) {
         const int32_t r = top + i / 4 * 8, unit = left + i % 4 * 8;

@@ -295,6 +295,7 @@ const std::initializer_list<Opcode> control_opcodes = {
     {"BRA.DIV", "", Unit::control, branch_if_diverged},
     {"BREAK", "", Unit::control, leave_convergence},
     {"BRX", "", Unit::control, branch_indirectly},
+    {"BRXU", "", Unit::control, branch_indirectly},
     {"BSSY", "", Unit::control, set_convergence},
     {"BSYNC", "", Unit::control, converge},
     {"CALL.REL.NOINC", "", Unit::control, call},
