@@ -41,6 +41,17 @@ HL_FN void number_store(void *array, int64_t i, float value, bool bf16) {
     else ((float *)array)[i] = value;
 }
 
+typedef struct {
+    void *data;
+    int32_t pitch; // numbers from one row to the next
+    bool bf16;
+} NumberRows;
+
+// A CPU's rows are always fp32, so its loops have no branch.
+HL_FN void rows_put(NumberRows rows, int64_t row, int32_t column, float value) {
+    number_store(rows.data, row * rows.pitch + column, value, HL_GPU && rows.bf16);
+}
+
 // What a thread moves at once: 16 bytes of bf16, or 32 of fp32.
 typedef struct {
     float at[8];

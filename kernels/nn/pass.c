@@ -23,14 +23,35 @@ static bool is_in_place(const Step *step) {
            (step->type && step->in->activation == step->op->kind);
 }
 
+static const OpType *type_of(const NetPass *pass, const Op *op) {
+    if (pass->shape.bf16 && op->kind == OP_DENSE) return &tensor_dense_op;
+    if (pass->shape.bf16 && op->kind == OP_LSTM && !op->lstm.kind.normalized) return &tensor_lstm_op;
+    return op_types[op->kind];
+}
+
+// Whether only scheduled operations read the inputs. Variances without gSDE read nothing.
+static bool takes_bf16_vectors(const NetPass *pass) {
+    const Op *ops = pass->net->ops;
+    for (const Op *op = ops + 1; op < ops + pass->net->op_count; op++) {
+        const OpType *type = type_of(pass, op);
+        if (op->in == 0 && type && !type->is_scheduled) return false;
+        if (ops[op->in].kind == OP_STOP_GRADIENT && ops[op->in].in == 0 && (op->kind != OP_VARIANCE || op->layer.inputs)) return false;
+    }
+    return pass->shape.bf16 && pass->net->input == INPUT_VECTOR;
+}
+
 static void plan_inputs(NetPass *pass, Memory *memory) {
     const Net *net = pass->net;
     const double rows = pass->rows;
-    const int32_t bytes = net->input == INPUT_PLANES && pass->shape.bf16 ? 2 : 4;
+    Step *input = pass->steps;
+    input->bf16.only = takes_bf16_vectors(pass);
+    const int32_t pitch = input->bf16.only ? ROUND_UP(input->width, 8) : input->width;
+    const int32_t bytes = input->bf16.only || (net->input == INPUT_PLANES && pass->shape.bf16) ? 2 : 4;
+    input->bf16.y = (Bf16Matrix){NULL, pass->rows, pitch, pitch};
     pass->images.depth = pass->shape.frames;
     if (net->input == INPUT_FRAMES)
         MEMORY_ADD(memory, pass->images.frames, rows * pass->shape.frames)->zeroed = true;
-    else memory_add(memory, &pass->inputs, rows * bytes * pass->steps->width)->zeroed = true;
+    else memory_add(memory, &pass->inputs, rows * bytes * pitch)->zeroed = true;
     if (!net->state_floats) return;
     pass->states_buffer =
         MEMORY_ADD(memory, pass->states, (double)pass->shape.sequences * net->state_floats);
@@ -40,11 +61,7 @@ static void plan_inputs(NetPass *pass, Memory *memory) {
     MEMORY_ADD(memory, pass->feedback, rows * net->feedbacks)->zeroed = true;
 }
 
-static const OpType *type_of(const NetPass *pass, const Op *op) {
-    if (pass->shape.bf16 && op->kind == OP_DENSE) return &tensor_dense_op;
-    if (pass->shape.bf16 && op->kind == OP_LSTM && !op->lstm.kind.normalized) return &tensor_lstm_op;
-    return op_types[op->kind];
-}
+
 
 // A value between two scheduled operations stays in bf16. Together they also take over an
 // activation between them.
@@ -148,7 +165,8 @@ shape.bf16 = bf16 && device->is_gpu;
 bool pass_open(NetPass *pass, const Blas *blas, const float *parameters, float *gradient,
                Queue *queue, Error *error) {
     pass->blas = blas, pass->parameters = parameters, pass->gradient = gradient;
-    pass->steps->y = pass->inputs;
+    if (pass->steps->bf16.only) pass->steps->bf16.y.data = pass->inputs;
+else pass->steps->y = pass->inputs;
     for (Step *step = pass->steps + 1; step < pass->steps + pass->net->op_count; step++) {
         step->x = step->in->y;
         if (is_in_place(step)) step->y = step->x;

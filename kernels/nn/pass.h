@@ -76,7 +76,7 @@ Step *steps; // one for each operation
  Schedule *schedule;
 
     // The caller fills these on the device before a forward pass.
-    void *inputs;      // [rows][input]: floats, or planes that are padded and may be bf16
+    void *inputs; // [rows][input]: vectors as pass_inputs describes, or padded planes that may be bf16
     FrameStack images; // in place of those, for INPUT_FRAMES
     float *states;     // [sequences][state_floats]
     uint8_t *starts;   // in training, [rows]: those that begin an episode
@@ -106,6 +106,12 @@ void pass_plan(NetPass *pass, const Net *net, PassShape shape, const Device *dev
 bool pass_open(NetPass *pass, const Blas *blas, const float *parameters, float *gradient,
                Queue *queue, Error *error);
 void pass_close(NetPass *pass);
+
+// For a network on vectors.
+static inline NumberRows pass_inputs(const NetPass *pass) {
+    const Step *input = pass->steps;
+    return (NumberRows){pass->inputs, input->bf16.only ? input->bf16.y.pitch : input->width, input->bf16.only};
+}
 
 static inline float *pass_output(const NetPass *pass, Value y) {
     return y == NO_VALUE ? NULL : pass->steps[y].y;

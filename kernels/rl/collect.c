@@ -18,11 +18,10 @@ HL_FN void copy_floats(float *to, const float *from, int32_t count, HlTeam team)
 
 HL_FN void collect_inputs(const CollectArgs *a, int64_t env, int32_t lane) {
     const Rollout *r = &a->rollout;
-    const int32_t inputs = a->inputs ? r->batch.obs.inputs : 0;
+    const int32_t inputs = a->inputs.data ? r->batch.obs.inputs : 0;
     INDEPENDENT
     HL_EACH (lanes_of(a, lane), i, inputs)
-        a->inputs[env * inputs + i] =
-            scaled_input(&r->normalizer, &r->batch.obs, current_obs(r, env), i);
+        rows_put(a->inputs, env, i, scaled_input(&r->normalizer, &r->batch.obs, current_obs(r, env), i));
 }
 CELL_KERNEL(collect_inputs, CollectArgs)
 

@@ -2,6 +2,7 @@
 #ifndef KERNELS_RL_COLLECT_H
 #define KERNELS_RL_COLLECT_H
 
+#include "kernels/device/numbers.h"
 #include "kernels/rl/rollout.h"
 
 // A truncated episode's last observation needs a value. These keep what that takes, for one episode
@@ -19,7 +20,7 @@ typedef struct {
     int32_t *step;           // collect_begin's copy of rollout_step, or NULL
     int32_t kept_words;      // of a truncated observation, that collect_end must copy
     bool final;              // the batch's observations are truncations.observations
-    float *inputs;           // [envs][inputs], or NULL for images
+    NumberRows inputs; // without data for images
     // The network's results, a row for each environment.
     float *outputs, *variances;
     const float *hidden, *values;

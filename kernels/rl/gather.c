@@ -1,12 +1,24 @@
 #include "kernels/rl/gather.h"
 
-HL_FN void gather_inputs(const MinibatchGather *a, int64_t row, int32_t i) {
+// A lane loads several inputs before it stores one, so that on a GPU their latencies overlap.
+enum { GATHER_AHEAD = HL_GPU ? 4 : 1 };
+
+HL_FN void gather_inputs(const MinibatchGather *a, int64_t row, int32_t lane) {
     const Rollout *r = &a->rollout;
-    int64_t sample = a->samples[row];
+    const int64_t sample = a->samples[row];
+    const int32_t count = r->samples.obs.inputs, lanes = HL_GPU ? a->columns : 1;
     // A row of zeros reads the first record, so that a CPU's loop has no branch.
-    float input = scaled_input(&r->normalizer, &r->samples.obs,
-                               sample_record(&r->samples, MAX(sample, 0)), i);
-    a->inputs[row * a->columns + i] = sample < 0 ? 0.0f : input;
+    const float *record = sample_record(&r->samples, MAX(sample, 0));
+    INDEPENDENT
+    for (int32_t first = lane; first < count; first += GATHER_AHEAD * lanes) {
+        float inputs[GATHER_AHEAD];
+        UNROLL
+        for (int32_t k = 0; k < GATHER_AHEAD; k++)
+            inputs[k] = scaled_input(&r->normalizer, &r->samples.obs, record, k && first + k * lanes >= count ? first : first + k * lanes);
+        UNROLL
+        for (int32_t k = 0; k < GATHER_AHEAD; k++)
+            if (first + k * lanes < count) rows_put(a->inputs, row, first + k * lanes, sample < 0 ? 0.0f : inputs[k]);
+    }
 }
 CELL_KERNEL(gather_inputs, MinibatchGather)
 
@@ -48,7 +60,7 @@ void gather_open(MinibatchGather *gather, const Rollout *rollout, const NetPass 
     *gather = (MinibatchGather){*rollout,
                                 gather->samples,
                                 .sequences = pass->shape.sequences,
-                                .inputs = pass->inputs,
+                                .inputs = pass_inputs(pass),
                                 .frames = pass->images.frames,
                                 .states = pass->states,
                                 .feedback = pass->feedback,
@@ -58,8 +70,9 @@ void gather_open(MinibatchGather *gather, const Rollout *rollout, const NetPass 
 void gather_pass(const MinibatchGather *gather, const NetPass *pass, Queue *queue) {
     MinibatchGather a = *gather;
     int64_t rows = pass->rows;
-    a.columns = a.rollout.samples.obs.inputs;
-    gather_inputs_launch(queue, grid_items(rows * a.columns, 1), &a);
+    const int32_t inputs = a.rollout.samples.obs.inputs;
+    a.columns = MIN(DIVIDE_UP(inputs, 4), queue->device->is_gpu ? 32 : 1);
+    gather_inputs_launch(queue, grid_items(rows * a.columns, inputs), &a);
     if (a.frames || a.starts) gather_rows_launch(queue, grid_items(rows, 20), &a);
     a.columns = a.rollout.rnn_state.floats;
     gather_states_launch(queue, grid_items((int64_t)a.sequences * a.columns, 1), &a);

@@ -2,6 +2,7 @@
 #ifndef KERNELS_RL_GATHER_H
 #define KERNELS_RL_GATHER_H
 
+#include "kernels/device/numbers.h"
 #include "kernels/rl/rollout.h"
 
 typedef struct {
@@ -10,13 +11,13 @@ typedef struct {
     int32_t sequences;
     int32_t columns; // of the launch at hand
     // The pass's.
-    float *inputs;
+    NumberRows inputs;
     const uint8_t **frames;
     float *states, *feedback;
     uint8_t *starts;
 } MinibatchGather;
 
-DECLARE_KERNEL(gather_inputs, MinibatchGather) // a cell for each input of each row
+DECLARE_KERNEL(gather_inputs, MinibatchGather) // a cell for each lane that shares a row
 DECLARE_KERNEL(gather_rows, MinibatchGather) // an item for each row: its frames, start and feedback
 DECLARE_KERNEL(gather_states, MinibatchGather) // a cell for each float of each sequence's state
 

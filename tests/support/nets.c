@@ -106,10 +106,17 @@ static bool upload(Test *t, void *to, const float *from, int64_t count) {
     return !to || !count || queue_upload(t->queue, to, from, sizeof(float) * count, &t->error);
 }
 
+static bool upload_vectors(Test *t, const Problem *p) {
+    const NumberRows rows = pass_inputs(&p->run.pass);
+    const int64_t width = extent_size(p->net->ops->out), bytes = p->rows * number_bytes(rows.bf16) * rows.pitch;
+    void *copy = test_allocate(t, bytes);
+    for (int64_t i = 0; i < p->rows * width; i++) number_store(copy, i / width * rows.pitch + i % width, p->inputs[i], rows.bf16);
+    return queue_upload(t->queue, rows.data, copy, bytes, &t->error);
+}
+
 static bool upload_inputs(Test *t, const Problem *p) {
     const NetPass *pass = &p->run.pass;
-    return (p->net->input != INPUT_FRAMES || upload_frames(t, p)) &&
-           upload(t, pass->inputs, p->inputs, p->rows * extent_size(p->net->ops->out)) &&
+    return (p->net->input == INPUT_FRAMES ? upload_frames(t, p) : upload_vectors(t, p)) &&
            upload(t, pass->states, p->states, (int64_t)p->c.sequences * p->net->state_floats) &&
            upload(t, pass->feedback, p->feedback, (int64_t)p->rows * p->net->feedbacks) &&
            upload(t, p->device.output_grads, p->output_grads, p->run.output_count) &&

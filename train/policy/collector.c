@@ -98,7 +98,7 @@ static CollectArgs collect_arguments(const Collector *c) {
     return (CollectArgs){c->rollout,
                          c->truncations,
                          .step = c->step,
-                         .inputs = c->pass.inputs,
+                         .inputs = pass_inputs(&c->pass),
                          .outputs = pass_output(&c->pass, out->logits),
                          .variances = pass_output(&c->pass, policy_variances(out)),
                          .hidden = c->pass.steps[out->logits].x,
@@ -112,7 +112,7 @@ static ImageArgs image_arguments(const Collector *c, const Rollout *r) {
 // For a cell kernel that moves `words` of each environment, and perhaps its recurrent state.
 static void launch_rows(Queue *queue, const Kernel *kernel, CollectArgs args, int32_t words) {
     const int32_t floats = args.rollout.rnn_state.floats;
-    args.columns = queue->device->is_gpu ? MIN(MAX(words, floats ? 32 : 1), ITEM_LANES) : 1;
+    args.columns = queue->device->is_gpu ? MIN(MAX(words, floats ? 32 : 1), 64) : 1;
     queue_launch(queue, kernel,
                  grid_items(args.rollout.batch.count * args.columns, 4 + (words + floats) / 8), &args);
 }
@@ -123,7 +123,7 @@ static void fill_inputs(const Collector *c, const Kernel *kernel, const CollectA
     const ImageArgs images = image_arguments(c, r);
     queue_phase(queue, PHASE_PREPROCESSING);
     if (policy_has_trunk(c->policy)) images_point_launch(queue, grid_items(r->batch.count, 1), &images);
-    if (args->inputs || kernel == &collect_begin_kernel)
+    if (args->inputs.data || kernel == &collect_begin_kernel)
         launch_rows(queue, kernel, *args, r->samples.obs.words);
 }
 

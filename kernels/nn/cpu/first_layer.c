@@ -89,17 +89,17 @@ static void multiply_batch(PatchBatch *b) {
     if (b->gradient) {
         memset(b->sums, 0, sizeof(float) * b->count * outputs);
         for (int32_t i = 0; i < b->pixels; i++)
-            rows_put(b->sums + b->patch_of[i] * outputs, b->map + i * outputs, 1, outputs, true);
+            put_in_rows(b->sums + b->patch_of[i] * outputs, b->map + i * outputs, 1, outputs, true);
         indexed_gemm(&(IndexedGemm){b->gradient, b->sums, b->floats, .c_rows.stride = length,
                                     .a_rows.stride = 1, .b_rows.stride = b->stride,
                                     .a_step = outputs, outputs, length, b->count});
     } else {
-        rows_put(b->sums, b->biases, b->count, outputs, false);
+        put_in_rows(b->sums, b->biases, b->count, outputs, false);
         indexed_gemm(&(IndexedGemm){b->sums, b->floats, b->transposed, .c_rows.stride = outputs,
                                     .a_rows.stride = b->stride, .b_rows.stride = outputs,
                                     .a_step = 1, b->count, outputs, layer.inputs});
         for (int32_t i = 0; i < b->pixels; i++)
-            rows_put(b->map + i * outputs, b->sums + b->patch_of[i] * outputs, 1, outputs, false);
+            put_in_rows(b->map + i * outputs, b->sums + b->patch_of[i] * outputs, 1, outputs, false);
     }
     b->map += b->pixels * outputs;
     b->count = b->pixels = 0;

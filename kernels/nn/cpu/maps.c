@@ -95,6 +95,6 @@ void rows_sum(float *row, const float *rows, int64_t count, int32_t width) {
         for (int64_t i = 0; i < count; i++)
             for (int v = 0; v < VECTORS; v++)
                 sums[v] += vector_load(rows + i * width + c + v * VECTOR_WIDTH);
-        rows_put(row + c, (const float *)sums, 1, 16, true);
+        put_in_rows(row + c, (const float *)sums, 1, 16, true);
     }
 }
