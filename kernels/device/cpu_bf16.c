@@ -7,12 +7,15 @@
 #include "kernels/device/vector.h"
 
 #ifdef __AVX512BF16__
+// A large matrix comes from far caches, in pieces too short for the core to foresee.
+enum { ROWS_AHEAD = 12, FEWEST_TO_PREFETCH = 128 };
+
 // `lanes` are the offsets of 16 columns, and `inside` those that exist.
 static inline __m512 load_columns(const float *first, bool gathers, __m512i lanes, __mmask16 inside) {
     return gathers ? _mm512_mask_i32gather_ps(_mm512_setzero_ps(), inside, lanes, first, 4) : _mm512_maskz_loadu_ps(inside, first);
 }
 
-static inline __attribute__((always_inline)) void pack_rows(StridedMatrix from, float *along, float *across, bool gathers) {
+static inline __attribute__((always_inline)) void pack_rows(StridedMatrix from, float *along, float *across, bool gathers, bool prefetches) {
     static const uint16_t interleaved[32] = {0, 16, 1, 17, 2,  18, 3,  19, 4,  20, 5,  21, 6,  22, 7,  23,
                                              8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31};
     const __m512i order = _mm512_loadu_si512(interleaved);
@@ -25,7 +28,8 @@ static inline __attribute__((always_inline)) void pack_rows(StridedMatrix from, 
         for (int64_t column = 0; column < pitch; column += 16) {
             const __mmask16 inside = column + 16 < pitch ? 0xffff : last;
             const int64_t at = gathers ? column * from.column_step : column;
-            const __m512i both = (__m512i)_mm512_cvtne2ps_pbh(load_columns(lower + at, gathers, lanes, paired ? inside : 0), load_columns(upper + at, gathers, lanes, inside));
+            if (prefetches) __builtin_prefetch(upper + ROWS_AHEAD * from.row_step + at), __builtin_prefetch(lower + ROWS_AHEAD * from.row_step + at);
+const __m512i both = (__m512i)_mm512_cvtne2ps_pbh(load_columns(lower + at, gathers, lanes, paired ? inside : 0), load_columns(upper + at, gathers, lanes, inside));
             if (across) _mm512_storeu_si512(across + row / 2 * pitch + column, _mm512_permutexvar_epi16(order, both));
             if (!along) continue;
             float *own = along + row / 2 * pitch + (column >> 1);
@@ -36,10 +40,11 @@ static inline __attribute__((always_inline)) void pack_rows(StridedMatrix from, 
 }
 
 void bf16_pack(StridedMatrix from, float *along, float *across) {
-    if (from.column_step != 1) pack_rows(from, along, across, true);
-    else if (along && across) pack_rows(from, along, across, false);
-    else if (along) pack_rows(from, along, NULL, false);
-    else pack_rows(from, NULL, across, false);
+    if (from.column_step != 1) pack_rows(from, along, across, true, false);
+else if (from.rows >= FEWEST_TO_PREFETCH || from.row_step > FEWEST_TO_PREFETCH) pack_rows(from, along, across, false, true);
+    else if (along && across) pack_rows(from, along, across, false, false);
+    else if (along) pack_rows(from, along, NULL, false, false);
+    else pack_rows(from, NULL, across, false, false);
 }
 #else
 // In this build no CPU has bf16, so nothing asks for it.

@@ -31,9 +31,12 @@ HL_FN int64_t unit_index(const LstmJob &l, int32_t step, int32_t sequence, int32
     return ((int64_t)step * l.sequences + sequence) * l.units + unit;
 }
 
-HL_FN float2 first_cells(const LstmJob &l, int32_t sequence, int32_t unit) {
-    const float *cells = l.states + (int64_t)sequence * l.state_stride + l.size + unit;
-    return make_float2(unit < l.size ? cells[0] : 0.0f, unit + 1 < l.size ? cells[1] : 0.0f);
+// A pair of units from the state that a sequence starts with.
+enum { STATE_HIDDEN, STATE_CELLS };
+
+HL_FN float2 first_pair(const LstmJob &l, int32_t part, int32_t sequence, int32_t unit) {
+    const float *pair = l.states + (int64_t)sequence * l.state_stride + part * l.size + unit;
+    return make_float2(unit < l.size ? pair[0] : 0.0f, unit + 1 < l.size ? pair[1] : 0.0f);
 }
 
 // From the gates' sums. `cells` become the next step's, and its hidden pair is returned.
@@ -92,7 +95,7 @@ sums_start(sums, biases);
     } else {
         UNROLL
         for (int32_t run = 0; run < TILE_RUNS(TILE); run++)
-            if (top + 8 * run < l.sequences) cells[run] = first_cells(l, top + 8 * run, unit);
+            if (top + 8 * run < l.sequences) cells[run] = first_pair(l, STATE_CELLS, top + 8 * run, unit);
     }
     runs_visit(sums, row, column, l.sequences, 4 * l.units,
                [&](int32_t run, int32_t r, int32_t c, float(&gates)[8]) {

@@ -215,8 +215,6 @@ static void lstm_forward(const Step *s, bool advances, Queue *queue) {
     cast_input(s);
     schedule_cast(p->schedule, view_of(feedback, p->rows, s->op->lstm.kind.feedbacks, stride),
                   lstm_inputs(s, PART_FEEDBACK));
-    schedule_cast(p->schedule, view_of(job.states, job.sequences, s->width, job.state_stride),
-                  bf16_rows(lstm_inputs(s, PART_HIDDEN), 0, job.sequences));
     schedule_lstm(p->schedule, &job);
 }
 

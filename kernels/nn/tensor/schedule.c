@@ -79,15 +79,17 @@ void schedule_dense(Schedule *s, const DenseJob *job) {
     add(s, (RowJob){JOB_DENSE, job->a.rows, job->weights.rows, .dense = *job}, RUN_ROWS);
 }
 
+// A step's tiles read the hidden vectors that others overwrite, so they need the first ones cast.
 void schedule_lstm(Schedule *s, const LstmJob *l) {
     const int32_t inputs = s->backward ? 0 : l->weights.columns - l->units;
     const bool fits = l->units <= SEQUENCE_MAX_UNITS &&
                       SEQUENCE_ROWS * inputs / 8 <= SEQUENCE_LOADS * 4 * l->units &&
                       sequence_bytes(&l->weights) <= s->device->scratch_per_team;
+    if (!fits && !s->backward)
+        schedule_cast(s, (FloatView){l->states, l->sequences, l->size, l->state_stride, .column_stride = 1},
+                      bf16_rows(bf16_columns(l->hidden, 0, l->units), 0, l->sequences));
     add(s, (RowJob){JOB_LSTM, l->sequences, l->weights.rows, .lstm = *l},
-        l->steps == 1 && !s->backward ? RUN_ROWS
-        : fits                        ? RUN_SEQUENCES
-                                      : RUN_STEPS);
+        fits ? RUN_SEQUENCES : l->steps == 1 && !s->backward ? RUN_ROWS : RUN_STEPS);
 }
 
 void schedule_weights(Schedule *s, const WeightJob *job) {
