@@ -163,12 +163,13 @@ json_t *cli_environment_options(const Arguments *a, Error *error) {
     return options;
 }
 
-bool cli_open_quietly(Device *device, const Arguments *a, const Ranks *ranks,
-                          const char *fallback, Error *error) {
+bool cli_open_quietly(Device *device, const Arguments *a, const Ranks *ranks, const char *fallback,
+                      Error *error) {
     int64_t threads = 0;
     const char *request = flag_text(a, "--device") ? flag_text(a, "--device") : fallback;
     if (flag_text(a, "--gpus")) request = "cuda";
-    return flag_integer(a, "--threads", 1, 1024, &threads, error) && ranks_open_device(ranks, device, request, (int)threads, error);
+    return flag_integer(a, "--threads", 1, 1024, &threads, error) &&
+           ranks_open_device(ranks, device, request, (int)threads, error);
 }
 
 void cli_announce_device(const Device *device, const Ranks *ranks) {
@@ -179,7 +180,8 @@ void cli_announce_device(const Device *device, const Ranks *ranks) {
         fprintf(stderr, "device: %s, %s (%s)\n", device->id, device->name, device->reason);
 }
 
-bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks, const char *fallback, Error *error) {
+bool cli_open_rank_device(Device *device, const Arguments *a, const Ranks *ranks,
+                          const char *fallback, Error *error) {
     if (!cli_open_quietly(device, a, ranks, fallback, error)) return false;
     cli_announce_device(device, ranks);
     return true;

@@ -65,7 +65,8 @@ bool cli_open_rank_device(Device *device, const Arguments *arguments, const Rank
                           const char *fallback, Error *error);
 
 // cli_open_rank_device in two steps, for a caller that may yet turn down what `auto` chose.
-bool cli_open_quietly(Device *device, const Arguments *arguments, const Ranks *ranks, const char *fallback, Error *error);
+bool cli_open_quietly(Device *device, const Arguments *arguments, const Ranks *ranks,
+                      const char *fallback, Error *error);
 void cli_announce_device(const Device *device, const Ranks *ranks);
 
 // On standard error, unless its kind is ERROR_NONE.

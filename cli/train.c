@@ -67,7 +67,7 @@ static void print_plan(FILE *stream, const Trainer *trainer) {
                 memory->stack.recursive[0] ? "the recursion in " : "local variables",
                 memory->stack.recursive);
     if (trainer->form[0]) fprintf(stream, "episodes: %s\n", trainer->form);
-if (trainer->convolutions) fprintf(stream, "convolutions: %s\n", trainer->convolutions);
+    if (trainer->convolutions) fprintf(stream, "convolutions: %s\n", trainer->convolutions);
     else if (trainer->fallback_reason)
         fprintf(stream, "not the fused path: %s\n", trainer->fallback_reason);
 }
@@ -164,11 +164,6 @@ static void report_run(const Arguments *a, const Run *run, double startup_second
     printf("saved in %s\n", run->folder.text);
 }
 
-static void suggest_tuning(const Run *run) {
-    if (run->trainer.options.verbose > 0 && !run->resumes)
-        fprintf(stderr, "so few environments leave a GPU mostly idle; --tune tries more\n");
-}
-
 static bool train(const Arguments *a, Run *run, Error *error) {
     catch_signals(a, run->ranks,
                   run->trainer.iteration_steps ? "this iteration" : "this generation");
@@ -177,8 +172,8 @@ static bool train(const Arguments *a, Run *run, Error *error) {
     if (leads) cli_warn_of_env(&run->trainer.env_config);
     bool verbose = leads && run->trainer.options.verbose > 0 && !run->untouched;
     if (verbose) print_plan(stderr, &run->trainer);
-    if (verbose && !run->ranks && run->trainer.queue.device->is_gpu && trainer_leaves_gpu_idle(&run->trainer)) suggest_tuning(run);
-if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_transport(run->ranks));
+
+    if (verbose && run->ranks) fprintf(stderr, "collectives: %s\n", ranks_transport(run->ranks));
     if (verbose && run->status.steps)
         fprintf(stderr, "resuming after %lld steps\n", (long long)run->status.steps);
 
@@ -215,47 +210,37 @@ static json_t *settle_settings(const Arguments *a, Ranks *ranks, const Request *
     return consensus_broadcast(ranks, request->given, "the broadcast of the configuration", error);
 }
 
-// Configures the run, opens its device and plans. If `auto` found a GPU that would be the slower
-// device, it starts over on the CPU.
+// Configures the run, opens its device and plans.
 static bool plan(const Arguments *a, Run *run, const json_t *given, Device *device, Error *error) {
-    const Run blank = *run;
     const bool dry = flag_text(a, "--dry-run") != NULL;
     const char *folder = dry ? NULL : flag_text(a, flag_text(a, "--resume") ? "--resume" : "--out");
     const RunMode mode = flag_text(a, "--resume")     ? RUN_RESUME
-                   : flag_text(a, "--continue") ? RUN_CONTINUE
-                                                : RUN_NEW;
+                         : flag_text(a, "--continue") ? RUN_CONTINUE
+                                                      : RUN_NEW;
     if (!run_configure(run, given, folder, mode, error) ||
-        !cli_open_quietly(device, a, run->ranks, json_string_value(json_object_get(run->trainer.config, "device")), error))
+        !cli_open_quietly(device, a, run->ranks,
+                          json_string_value(json_object_get(run->trainer.config, "device")), error))
         return false;
-    const bool may_move = device->is_gpu && device->reason[0] && !run->ranks && run->trainer.options.precision != PRECISION_BF16;
-    if (!may_move) cli_announce_device(device, run->ranks);
-    if (!(dry || ranks_connect(run->ranks, device, error)) || !run_plan(run, device, error)) return false;
     int64_t threads = 0;
-    Error why;
-    if (!may_move || !flag_integer(a, "--threads", 1, 1024, &threads, error)) return true;
-    const bool is_idle = trainer_leaves_gpu_idle(&run->trainer);
-    if (trainer_prefers_cpu(&run->trainer, (int)threads, &why)) {
-        run_close(run);
-        device_close(device);
-        *run = blank;
-        if (!device_open(device, "cpu", (int)threads, error) || !run_configure(run, given, folder, mode, error) || !run_plan(run, device, error))
-            return false;
-        snprintf(device->reason, sizeof device->reason, "%.250s", why.message);
-    }
-    cli_announce_device(device, NULL);
-    if (is_idle && !device->is_gpu) suggest_tuning(run);
-    return true;
+    bool ok = flag_integer(a, "--threads", 1, 1024, &threads, error) &&
+              (dry || ranks_connect(run->ranks, device, error)) && run_plan(run, device, error);
+    const bool is_idle =
+        ok && device->is_gpu && !run->ranks && trainer_leaves_gpu_idle(&run->trainer);
+    ok = ok && run_move_if_slower(run, given, folder, device, (int)threads, error);
+    cli_announce_device(device, run->ranks);
+    if (ok && is_idle && run->trainer.options.verbose > 0 && !run->resumes)
+        fprintf(stderr, "so few environments leave a GPU mostly idle; --tune tries more\n");
+    return ok;
 }
 
 static int train_as_rank(const Arguments *a, Ranks *ranks, void *request, Error *error) {
     json_t *given = settle_settings(a, ranks, request, error);
     if (given) ranks_set_timeout(ranks, trainer_timeout(given));
     bool dry = flag_text(a, "--dry-run") != NULL;
-    
+
     Run run = {.ranks = ranks, .profiles = flag_text(a, "--profile") != NULL};
     Device device = {0};
-    bool ok = given && plan(a, &run, given, &device, error) &&
-              (dry || train(a, &run, error));
+    bool ok = given && plan(a, &run, given, &device, error) && (dry || train(a, &run, error));
     // Closing waits for the device, which after a failure may need the others to know of it.
     ok = ranks_agree(ranks, ok, "the end of the run", error) && ok;
     if (ok && dry && ranks_lead(ranks)) report_dry_run(a, &run.trainer);
@@ -284,14 +269,15 @@ static json_t *take_logdir(Arguments *a, json_t *given) {
 static int run_command(const Arguments *typed, Error *error) {
     const char *resumed = flag_text(typed, "--resume");
     const bool tunes = flag_text(typed, "--tune") != NULL;
-if (resumed && !tunes && folder_holds_seeds(resumed))
+    if (resumed && !tunes && folder_holds_seeds(resumed))
         return check_flags(typed, error) ? resume_seeds(typed, resumed, error) : (int)error->kind;
     Request request;
     request.given = gather_settings(typed, &request.failure);
     Arguments amended = *typed, *a = &amended;
     json_t *logdir = take_logdir(a, request.given);
     int status =
-        request.given && tunes ? train_tune(typed, request.given, error) : request.given && flag_text(a, "--seeds")
+        request.given && tunes ? train_tune(typed, request.given, error)
+        : request.given && flag_text(a, "--seeds")
             ? train_seeds(a, request.given, error)
             : launcher_run(
                   a, (Launcher){train_as_rank, &request, trainer_timeout(request.given), 0}, error);
@@ -312,7 +298,7 @@ const Command train_command = {
      {"--dry-run", NULL, "Print sizes and memory, and do not train"},
      {"--profile", NULL, "Show where the time goes, and write a timeline for Perfetto"},
      {"--tune", NULL, "Try more environments briefly, and print the settings that learnt fastest"},
-GPUS_FLAG,
+     GPUS_FLAG,
      INDEPENDENT_FLAG,
      {"--seeds", "N", "Train N runs together, in seed-<n>/, with seeds from --seed on"}},
     0,

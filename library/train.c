@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "library/call.h"
-#include "train/run/run.h"
+#include "train/run/device_choice.h"
 
 struct HlProgress {
     const Run *run;
@@ -44,21 +44,15 @@ static void tell(void *context, const Run *run) {
     call_begin(&t->call);
 }
 
-static bool configure(Run *run, const char *config, Assignments assignments, const char *folder,
-                      Error *error) {
-    json_t *given =
-        config ? settings_load(config, assignments, error) : folder_read_config(folder, error);
-    bool ok = given && (config || settings_assign(given, assignments, error)) &&
-              run_configure(run, given, folder, config ? RUN_CONTINUE : RUN_RESUME, error);
-    json_decref(given);
-    return ok;
-}
-
-static bool train(Training *t, const char *device, int32_t threads, Error *error) {
+static bool train(Training *t, const json_t *given, const char *folder, RunMode mode,
+                  const char *device, int32_t threads, Error *error) {
     Run *run = &t->run;
+    if (!run_configure(run, given, folder, mode, error)) return false;
     if (!device) device = json_string_value(json_object_get(run->trainer.config, "device"));
     if (!call_open_device(&t->device, device, threads, error) ||
-        !run_plan(run, &t->device, error) || !run_start(run, error) ||
+        !run_plan(run, &t->device, error) ||
+        !run_move_if_slower(run, given, folder, &t->device, threads, error) ||
+        !run_start(run, error) ||
         !run_train(run, &(RunHooks){&t->stopping, tell, tell, .context = t}, error))
         return false;
     tell(t, run);
@@ -73,9 +67,13 @@ HlTraining hl_train(const char *config, const char *const *settings, const char 
     bool ok = call_begin(&t.call);
     HlTraining result = HL_TRAINING_FAILED;
     if (ok) {
-        ok = CALL_NEEDS(folder, cause) &&
-             configure(&t.run, config, call_assignments(settings), folder, cause) &&
-             train(&t, device, threads, cause);
+        const Assignments assignments = call_assignments(settings);
+        json_t *given = !CALL_NEEDS(folder, cause) ? NULL
+                        : config                   ? settings_load(config, assignments, cause)
+                                                   : folder_read_config(folder, cause);
+        ok = given && (config || settings_assign(given, assignments, cause)) &&
+             train(&t, given, folder, config ? RUN_CONTINUE : RUN_RESUME, device, threads, cause);
+        json_decref(given);
         if (ok)
             result =
                 t.run.status.state == RUN_FINISHED ? HL_TRAINING_FINISHED : HL_TRAINING_STOPPED;

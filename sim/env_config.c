@@ -219,7 +219,8 @@ static bool open_stack(EnvConfig *env_config, json_t *given, const char *prefix,
     stack_bounds(&env_config->spec, &env_config->stack);
     Environment *e = &env_config->stacked;
     *e = *env_config->environment;
-    e->random_steps = e->kernels.episode = e->kernels.low_rank = e->kernels.mirrored = NULL, e->kernels.rollouts = NULL;
+    e->random_steps = e->kernels.episode = e->kernels.low_rank = e->kernels.mirrored = NULL,
+    e->kernels.rollouts = NULL;
     env_config->environment = e;
     return true;
 }

@@ -164,7 +164,8 @@ bool vec_env_can_advance(const VecEnv *vec_env, const Device *device) {
 void vec_env_advance(const VecEnv *vec_env, float *finals, Queue *queue) {
     queue_phase(queue, PHASE_SIMULATION);
     queue_launch(queue, vec_env->env_config->environment->kernels.advance,
-                 grid_rows(queue->device, vec_env->batch.count, 0), &(EnvAdvance){vec_env->batch, finals});
+                 grid_rows(queue->device, vec_env->batch.count, 0),
+                 &(EnvAdvance){vec_env->batch, finals});
 }
 
 void vec_env_draw(const VecEnv *vec_env, Queue *queue) {

@@ -52,7 +52,7 @@ typedef struct {
     // For `train --tune`: the numbers to change in a configured trainer's settings for its n'th
     // wider trial, from 1 on. NULL if that is wider than the device could use.
     json_t *(*widen)(const Trainer *, const Device *, int n);
-// Changes a configuration so that the policy in this file fits it.
+    // Changes a configuration so that the policy in this file fits it.
     bool (*from_policy)(json_t *config, const char *path, Error *);
 } AlgorithmConfig;
 

@@ -46,7 +46,7 @@ void blas_close(Blas *blas) {
 
 void blas_gemm(const Blas *blas, Queue *queue, const Gemm *gemm) {
     if (blas->bf16 && !queue->device->is_gpu && bf16_gemm(queue, gemm)) return;
-if (blas->run_gemm) blas->run_gemm(blas->library, queue, gemm, blas->bf16);
+    if (blas->run_gemm) blas->run_gemm(blas->library, queue, gemm, blas->bf16);
     else gemm_plain_launch(queue, grid_items((int64_t)gemm->m * gemm->n, gemm->k), gemm);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     const float *a, *b;
     int32_t m, n, k;
     bool a_transposed, b_transposed;
-const float *packed_b; // NULL, or the copy of b that a CPU multiplies in bf16: see cpu_bf16.h
+    const float *packed_b; // NULL, or the copy of b that a CPU multiplies in bf16: see cpu_bf16.h
 } Gemm;
 
 // A Gemm whose arrays may be bf16. It accumulates in fp32.

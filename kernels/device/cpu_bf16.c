@@ -11,44 +11,60 @@
 enum { ROWS_AHEAD = 12, FEWEST_TO_PREFETCH = 128 };
 
 // `lanes` are the offsets of 16 columns, and `inside` those that exist.
-static inline __m512 load_columns(const float *first, bool gathers, __m512i lanes, __mmask16 inside) {
-    return gathers ? _mm512_mask_i32gather_ps(_mm512_setzero_ps(), inside, lanes, first, 4) : _mm512_maskz_loadu_ps(inside, first);
+static inline __m512 load_columns(const float *first, bool gathers, __m512i lanes,
+                                  __mmask16 inside) {
+    return gathers ? _mm512_mask_i32gather_ps(_mm512_setzero_ps(), inside, lanes, first, 4)
+                   : _mm512_maskz_loadu_ps(inside, first);
 }
 
-static inline __attribute__((always_inline)) void pack_rows(StridedMatrix from, float *along, float *across, bool gathers, bool prefetches) {
-    static const uint16_t interleaved[32] = {0, 16, 1, 17, 2,  18, 3,  19, 4,  20, 5,  21, 6,  22, 7,  23,
-                                             8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31};
+static inline __attribute__((always_inline)) void
+pack_rows(StridedMatrix from, float *along, float *across, bool gathers, bool prefetches) {
+    static const uint16_t interleaved[32] = {0,  16, 1,  17, 2,  18, 3,  19, 4,  20, 5,
+                                             21, 6,  22, 7,  23, 8,  24, 9,  25, 10, 26,
+                                             11, 27, 12, 28, 13, 29, 14, 30, 15, 31};
     const __m512i order = _mm512_loadu_si512(interleaved);
-    const __m512i lanes = _mm512_mullo_epi32(_mm512_srli_epi32(_mm512_slli_epi32(order, 16), 16), _mm512_set1_epi32((int)from.column_step));
+    const __m512i lanes = _mm512_mullo_epi32(_mm512_srli_epi32(_mm512_slli_epi32(order, 16), 16),
+                                             _mm512_set1_epi32((int)from.column_step));
     const int64_t pitch = ROUND_UP(from.columns, 16);
     const __mmask16 last = 0xffff >> (pitch - from.columns);
     for (int64_t row = 0; row < from.rows; row += 2) {
         const bool paired = row + 1 < from.rows;
-        const float *upper = from.data + row * from.row_step, *lower = upper + paired * from.row_step;
+        const float *upper = from.data + row * from.row_step,
+                    *lower = upper + paired * from.row_step;
         for (int64_t column = 0; column < pitch; column += 16) {
             const __mmask16 inside = column + 16 < pitch ? 0xffff : last;
             const int64_t at = gathers ? column * from.column_step : column;
-            if (prefetches) __builtin_prefetch(upper + ROWS_AHEAD * from.row_step + at), __builtin_prefetch(lower + ROWS_AHEAD * from.row_step + at);
-const __m512i both = (__m512i)_mm512_cvtne2ps_pbh(load_columns(lower + at, gathers, lanes, paired ? inside : 0), load_columns(upper + at, gathers, lanes, inside));
-            if (across) _mm512_storeu_si512(across + row / 2 * pitch + column, _mm512_permutexvar_epi16(order, both));
+            if (prefetches)
+                __builtin_prefetch(upper + ROWS_AHEAD * from.row_step + at),
+                    __builtin_prefetch(lower + ROWS_AHEAD * from.row_step + at);
+            const __m512i both = (__m512i)_mm512_cvtne2ps_pbh(
+                load_columns(lower + at, gathers, lanes, paired ? inside : 0),
+                load_columns(upper + at, gathers, lanes, inside));
+            if (across)
+                _mm512_storeu_si512(across + row / 2 * pitch + column,
+                                    _mm512_permutexvar_epi16(order, both));
             if (!along) continue;
             float *own = along + row / 2 * pitch + (column >> 1);
             _mm256_storeu_si256((__m256i *)own, _mm512_castsi512_si256(both));
-            if (paired) _mm256_storeu_si256((__m256i *)(own + pitch / 2), _mm512_extracti64x4_epi64(both, 1));
+            if (paired)
+                _mm256_storeu_si256((__m256i *)(own + pitch / 2),
+                                    _mm512_extracti64x4_epi64(both, 1));
         }
     }
 }
 
 void bf16_pack(StridedMatrix from, float *along, float *across) {
     if (from.column_step != 1) pack_rows(from, along, across, true, false);
-else if (from.rows >= FEWEST_TO_PREFETCH || from.row_step > FEWEST_TO_PREFETCH) pack_rows(from, along, across, false, true);
+    else if (from.rows >= FEWEST_TO_PREFETCH || from.row_step > FEWEST_TO_PREFETCH)
+        pack_rows(from, along, across, false, true);
     else if (along && across) pack_rows(from, along, across, false, false);
     else if (along) pack_rows(from, along, NULL, false, false);
     else pack_rows(from, NULL, across, false, false);
 }
 #else
 // In this build no CPU has bf16, so nothing asks for it.
-void bf16_pack(StridedMatrix from, float *along, float *across) { // NOLINT(readability-non-const-parameter)
+void bf16_pack(StridedMatrix from, float *along,
+               float *across) { // NOLINT(readability-non-const-parameter)
     (void)from, (void)along, (void)across;
     abort();
 }
@@ -57,7 +73,8 @@ void bf16_pack(StridedMatrix from, float *along, float *across) { // NOLINT(read
 // A panel's slice of this depth stays in the L1 cache, and a tile in L2.
 enum { PANEL = 64, DEPTH = 256, TILE_ROWS = 192, TILE_COLUMNS = 4 * PANEL };
 
-static StridedMatrix part_of(StridedMatrix m, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+static StridedMatrix part_of(StridedMatrix m, int64_t row, int64_t rows, int64_t column,
+                             int64_t columns) {
     m.data += row * m.row_step + column * m.column_step;
     m.rows = MIN(rows, m.rows - row), m.columns = MIN(columns, m.columns - column);
     return m;
@@ -74,12 +91,14 @@ static void pack_panels(const void *args, int64_t begin, int64_t end, void *scra
     (void)scratch;
     const Panels *a = args;
     for (int64_t column = begin * PANEL; column < end * PANEL; column += PANEL)
-        bf16_pack(part_of(a->b, 0, a->b.rows, column, PANEL), NULL, a->packed + bf16_panel_words(a->b.rows, column));
+        bf16_pack(part_of(a->b, 0, a->b.rows, column, PANEL), NULL,
+                  a->packed + bf16_panel_words(a->b.rows, column));
 }
 CPU_KERNEL(pack_panels, Panels)
 
 void bf16_pack_panels(StridedMatrix b, float *packed, Queue *queue) {
-    queue_launch(queue, &pack_panels_kernel, grid_teams(DIVIDE_UP(b.columns, PANEL), 1, 0, 16 * b.rows), &(Panels){b, packed});
+    queue_launch(queue, &pack_panels_kernel,
+                 grid_teams(DIVIDE_UP(b.columns, PANEL), 1, 0, 16 * b.rows), &(Panels){b, packed});
 }
 
 typedef struct {
@@ -109,8 +128,10 @@ static void multiply_slice(const Tiling *t, int64_t row, int64_t first, int64_t 
         product.n = ROUND_UP(width, 16);
         product.c = s->sums[(column - first) / PANEL];
         product.start = k ? product.c : s->zeros, product.start_row = k ? product.n : 0;
-        product.b = p->packed_b ? p->packed_b + bf16_panel_words(p->k, column) + k / 2 * product.n : s->b;
-        if (!p->packed_b) bf16_pack((StridedMatrix){p->b + k * p->n + column, depth, width, p->n, 1}, NULL, s->b);
+        product.b =
+            p->packed_b ? p->packed_b + bf16_panel_words(p->k, column) + k / 2 * product.n : s->b;
+        if (!p->packed_b)
+            bf16_pack((StridedMatrix){p->b + k * p->n + column, depth, width, p->n, 1}, NULL, s->b);
         float *result = p->c + row * p->n + column;
         const bool ends = k + depth == p->k, is_whole = width == product.n;
         product.c_row = ends && is_whole ? p->n : 0;
@@ -134,16 +155,18 @@ CPU_KERNEL(bf16_tiles, Tiling)
 
 // Every sum runs through k in order, so the tiles may follow the number of threads.
 bool bf16_gemm(Queue *queue, const Gemm *p) {
-    if (!p->packed_b && (!p->a_transposed || p->b_transposed || MIN(p->m, p->n) < BF16_LEAST_SIDE)) return false;
+    if (!p->packed_b && (!p->a_transposed || p->b_transposed || MIN(p->m, p->n) < BF16_LEAST_SIDE))
+        return false;
     Tiling t = {*p, DIVIDE_UP(p->m, DIVIDE_UP(p->m, TILE_ROWS)), TILE_COLUMNS};
-    while (DIVIDE_UP(p->m, t.rows) * DIVIDE_UP(p->n, t.columns) < 2 * (int64_t)queue->device->processors) {
+    while (DIVIDE_UP(p->m, t.rows) * DIVIDE_UP(p->n, t.columns) <
+           2 * (int64_t)queue->device->processors) {
         if (t.columns > MAX(t.rows, PANEL)) t.columns /= 2;
         else if (t.rows >= 48) t.rows = DIVIDE_UP(t.rows, 2);
         else break;
     }
     queue_launch(queue, &bf16_tiles_kernel,
-                 grid_teams(DIVIDE_UP(p->m, t.rows) * DIVIDE_UP(p->n, t.columns), 1, sizeof(TileScratch),
-                            t.rows * MIN(t.columns, p->n) * p->k / 128),
+                 grid_teams(DIVIDE_UP(p->m, t.rows) * DIVIDE_UP(p->n, t.columns), 1,
+                            sizeof(TileScratch), t.rows * MIN(t.columns, p->n) * p->k / 128),
                  &t);
     return true;
 }

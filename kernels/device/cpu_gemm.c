@@ -17,8 +17,9 @@ static inline Vector leaky_derivative(GemmEpilogue epilogue, Vector y) {
 }
 
 // `rows`, `vectors` and `bf16` are constants at each call, so the loops unroll and have no branch.
-static inline __attribute__((always_inline)) void
-multiply_block(const SmallGemm *p, int64_t row, int64_t column, int64_t rows, int64_t vectors, bool bf16) {
+static inline __attribute__((always_inline)) void multiply_block(const SmallGemm *p, int64_t row,
+                                                                 int64_t column, int64_t rows,
+                                                                 int64_t vectors, bool bf16) {
     Vector sums[NARROW_ROWS][VECTORS];
     UNROLL
     for (int64_t i = 0; i < rows; i++) {
@@ -32,8 +33,8 @@ multiply_block(const SmallGemm *p, int64_t row, int64_t column, int64_t rows, in
         for (int64_t i = 0; i < rows; i++) {
             UNROLL
             for (int64_t v = 0; v < vectors; v++)
-                sums[i][v] =
-                    (bf16 ? vector_dot_pairs : vector_fma)(vector_of(a[i * p->a_row]), ((const Vector *)b)[v], sums[i][v]);
+                sums[i][v] = (bf16 ? vector_dot_pairs : vector_fma)(
+                    vector_of(a[i * p->a_row]), ((const Vector *)b)[v], sums[i][v]);
         }
     }
     UNROLL

@@ -29,8 +29,8 @@ typedef struct {
     const float *b;
     int64_t m, n, k;
     GemmEpilogue epilogue;
-int64_t c_row; // 0 for n
-bool bf16; // a and b hold pairs along k, as bf16_pack makes them, and k counts the pairs
+    int64_t c_row; // 0 for n
+    bool bf16;     // a and b hold pairs along k, as bf16_pack makes them, and k counts the pairs
 } SmallGemm;
 
 void small_gemm(const SmallGemm *product);

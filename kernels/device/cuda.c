@@ -298,7 +298,7 @@ bool cuda_open(Device *device, int index, Error *error) {
                        .is_gpu = true,
                        .processors = properties.multiProcessorCount,
                        .capability = capability,
-.bf16 = capability >= 80 ? BF16_FASTER : BF16_NONE,
+                       .bf16 = capability >= 80 ? BF16_FASTER : BF16_NONE,
                        .driver_version = driver,
                        .runtime_version = runtime,
                        .resident_threads = (int64_t)properties.multiProcessorCount *

@@ -31,17 +31,17 @@ enum { DEFAULT_STACK_BYTES = 1 << 10, MAX_STACK_BYTES = 500 << 10 };
 typedef struct {
     const Backend *backend;
     bool is_gpu;
-    char id[24];                         // "cpu" or "cuda:N"
-    char name[256];                      // the model
-    uint8_t uuid[16];                    // a GPU's, the same in every process
-    char reason[256];                    // why `auto` chose this device; otherwise empty
-    bool gpu_unusable;                   // `auto` took the CPU, though there is a GPU
-    int processors;                      // CPU threads, or multiprocessors
-    int capability;                      // 90 for sm_90; 0 on a CPU
-enum { BF16_NONE, BF16_SLOWER, BF16_FASTER } bf16; // matrix products in it, against fp32
-    int driver_version, runtime_version; // 13000 for CUDA 13.0
-    int32_t scratch_per_team, scratch_per_processor; // bytes
-    int64_t allocated;                               // bytes now held by memory plans
+    char id[24];       // "cpu" or "cuda:N"
+    char name[256];    // the model
+    uint8_t uuid[16];  // a GPU's, the same in every process
+    char reason[256];  // why `auto` chose this device; otherwise empty
+    bool gpu_unusable; // `auto` took the CPU, though there is a GPU
+    int processors;    // CPU threads, or multiprocessors
+    int capability;    // 90 for sm_90; 0 on a CPU
+    enum { BF16_NONE, BF16_SLOWER, BF16_FASTER } bf16; // matrix products in it, against fp32
+    int driver_version, runtime_version;               // 13000 for CUDA 13.0
+    int32_t scratch_per_team, scratch_per_processor;   // bytes
+    int64_t allocated;                                 // bytes now held by memory plans
     double most_planned;           // peak bytes that plans held or asked for, since last set to 0
     int64_t resident_threads;      // GPU only: the most that all its multiprocessors hold at once
     ThreadStack stack;             // GPU only: what is reserved
@@ -100,7 +100,8 @@ static inline Grid grid_items(int64_t count, int64_t cost) {
 // For items that each walk through a row of their own. Their accesses do not coalesce, so smaller
 // blocks spread few items over the caches of more multiprocessors.
 static inline Grid grid_rows(const Device *device, int64_t count, int64_t cost) {
-    return (Grid){count, count < (int64_t)ITEM_LANES * device->processors ? 32 : ITEM_LANES, .cost = cost};
+    return (Grid){count, count < (int64_t)ITEM_LANES * device->processors ? 32 : ITEM_LANES,
+                  .cost = cost};
 }
 
 static inline Grid grid_teams(int64_t count, int32_t lanes, int32_t scratch, int64_t cost) {

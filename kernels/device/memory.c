@@ -66,7 +66,19 @@ bool memory_check(const Memory *memory, const Device *device, Error *error) {
     return needed <= available || refuse(device, needed, available, error);
 }
 
-// Buffers are separate allocations, so that sanitizers see the bounds of each.
+// As CUDA aligns its allocations.
+static size_t pooled_bytes(const Buffer *buffer) { return ROUND_UP((size_t)buffer->bytes, 256); }
+
+static bool open_pool(Memory *memory, Queue *queue) {
+    size_t bytes = 0;
+    for (int i = 0; i < memory->count; i++) bytes += pooled_bytes(memory->buffers[i]);
+    memory->pool = queue->device->backend->allocate(bytes, false);
+    if (memory->pool) queue_zero(queue, memory->pool, bytes);
+    return memory->pool != NULL;
+}
+
+// Unless they are pooled, buffers are separate allocations, so that sanitizers see the bounds of
+// each.
 bool memory_commit(Memory *memory, Queue *queue, Error *error) {
     Device *device = queue->device;
     double available = (double)device_free_bytes(device);
@@ -77,16 +89,21 @@ bool memory_commit(Memory *memory, Queue *queue, Error *error) {
         return false;
 
     memory->device = device;
+    if (memory->pooled && !open_pool(memory, queue))
+        return refuse(device, memory_total(memory), available, error);
+    size_t taken = 0;
     for (int i = 0; i < memory->count; i++) {
         Buffer *buffer = memory->buffers[i];
         size_t bytes = (size_t)buffer->bytes;
         if (bytes > 0) {
-            buffer->data = device->backend->allocate(bytes, false);
+            buffer->data =
+                memory->pool ? memory->pool + taken : device->backend->allocate(bytes, false);
+            taken += pooled_bytes(buffer);
             if (!buffer->data) return refuse(device, memory_total(memory), available, error);
             device->allocated += (int64_t)bytes;
         }
         memcpy(buffer->slot, &buffer->data, sizeof buffer->data);
-        if (buffer->zeroed) queue_zero(queue, buffer->data, bytes);
+        if (buffer->zeroed && !memory->pool) queue_zero(queue, buffer->data, bytes);
         if (buffer->initial && !queue_upload(queue, buffer->data, buffer->initial, bytes, error))
             return false;
     }
@@ -97,9 +114,10 @@ void memory_release(Memory *memory) {
     for (int i = 0; i < memory->count; i++) {
         Buffer *buffer = memory->buffers[i];
         if (!buffer->data) continue;
-        memory->device->backend->release(buffer->data, false);
+        if (!memory->pool) memory->device->backend->release(buffer->data, false);
         memory->device->allocated -= (int64_t)buffer->bytes;
     }
+    if (memory->pool) memory->device->backend->release(memory->pool, false);
     for (struct HostBlock *next; memory->host; memory->host = next) {
         next = memory->host->next;
         free(memory->host);

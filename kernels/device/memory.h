@@ -26,6 +26,8 @@ typedef struct {
     ThreadStack stack;      // that the kernels need
     double stack_total;     // the bytes that the driver takes for it
     Device *device;         // set once committed
+    bool pooled; // all buffers share one allocation, which is quicker to make and to free
+    uint8_t *pool;
 } Memory;
 
 // Declares `count` elements for `pointer`. They start undefined unless the result is amended.

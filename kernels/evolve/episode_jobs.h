@@ -112,8 +112,13 @@ typedef struct {
     EpisodeJobs jobs;
     uint32_t tasks; // the runs of all pairs that have a job
     int32_t weight_floats, warp_floats;
-    int32_t x, sums, rows; // floats into a warp's area, which starts with the noise
-    int32_t pitch;         // of the rows
+    int32_t x, y, sums, rows; // floats into a warp's area, which starts with the noise
+    int32_t pitch;            // of the rows
 } MirroredEpisodes;
+
+// Whether lanes take parts of rows, as pairs of whole rows would leave most idle or be misaligned.
+HL_FN bool mirrored_splits_rows(const BrainLayer *layer) {
+    return layer->pitch <= 32 || layer->pitch % 2;
+}
 
 #endif

@@ -10,29 +10,32 @@
 #ifndef KERNELS_EVOLVE_LOW_RANK_CUH
 #define KERNELS_EVOLVE_LOW_RANK_CUH
 
+#include "kernels/device/tiles.cuh"
 #include "kernels/evolve/brain/forward.h"
 #include "kernels/evolve/lane_step.cuh"
 #include "kernels/evolve/low_rank.h"
-#include "kernels/device/tiles.cuh"
 
 // Stores operands in the order in which the lanes load them, which avoids bank conflicts.
 HL_FN void low_rank_load_weights(const LowRankEpisodes *a, float *biases, uint4 *blocks) {
     const float *genome = a->jobs.population.genomes;
     NO_UNROLL
     for (int32_t layer = 0; layer <= a->last; layer++) {
-const GenomeLayer *l = &a->layers[layer];
-const int32_t units = 16 * low_rank_output_blocks(a, layer);
+        const GenomeLayer *l = &a->layers[layer];
+        const int32_t units = 16 * low_rank_output_blocks(a, layer);
         for (int32_t i = (int32_t)threadIdx.x; i < units; i += (int32_t)blockDim.x)
             biases[i / 2 * 4 + i % 2] = biases[i / 2 * 4 + i % 2 + 2] =
                 i < l->outputs && l->biases >= 0 ? genome[l->biases + i] : 0.0f;
         biases += 2 * units;
-        const uint32_t chunk = low_rank_chunk_blocks(a, layer), depth = low_rank_input_blocks(a, layer);
+        const uint32_t chunk = low_rank_chunk_blocks(a, layer),
+                       depth = low_rank_input_blocks(a, layer);
         const int32_t words = 8 * units * (int32_t)depth;
         GPU_UNROLL(4)
         for (int32_t i = (int32_t)threadIdx.x; i < words; i += (int32_t)blockDim.x) {
-            const uint32_t block = i / 128, step = chunk > 1 ? block / (LOW_RANK_CHUNK / 16) : block;
+            const uint32_t block = i / 128,
+                           step = chunk > 1 ? block / (LOW_RANK_CHUNK / 16) : block;
             int32_t lane = i / 4 % 32;
-            int32_t row = 16 * (int32_t)(block + (step / depth - step) * chunk) + lane / 4 + i / 2 % 2 * 8;
+            int32_t row =
+                16 * (int32_t)(block + (step / depth - step) * chunk) + lane / 4 + i / 2 % 2 * 8;
             int32_t column = 16 * (int32_t)(step % depth) + 2 * (lane % 4) + i % 2 * 8;
             const float *pair = genome + l->weights + row * l->inputs + column;
             bool inside = row < l->outputs;
@@ -62,7 +65,7 @@ HL_FN void low_rank_load_factors(const LowRankEpisodes *a, int64_t first_pair, u
     __syncwarp();
     NO_UNROLL
     for (int32_t part = 0; part < 2 * (a->last + 1); part++) {
-int32_t layer = part > a->last ? part - a->last - 1 : part;
+        int32_t layer = part > a->last ? part - a->last - 1 : part;
         const GenomeLayer *l = &a->layers[layer];
         const uint32_t *tile = signs + (part > a->last) * 8 * words, *own = tile + g * words;
         uint32_t bias =
@@ -107,7 +110,7 @@ template <int N> HL_FN void tile_open(TilePass &pass, Sums (&sums)[N], bool nois
         half[0] = bias.x, half[1] = bias.y, half[2] = bias.z, half[3] = bias.w;
     }
     pass.biases += 8 * N;
-if (!noisy) return;
+    if (!noisy) return;
     pass.dots[0] = pass.dots[1] = pass.dots[2] = pass.dots[3] = hl_bits_float(pass.factors->x);
     pass.factors += 32;
 }
@@ -120,13 +123,13 @@ template <int N> HL_FN void tile_add(TilePass &pass, Sums (&sums)[N], const Bloc
         multiply(sums[n], x, weights);
     }
     if (!noisy) return;
-uint2 columns = *pass.factors;
+    uint2 columns = *pass.factors;
     mma_16x8x16(pass.dots, x, columns.x, columns.y);
     pass.factors += 32;
 }
 
 template <int N> HL_FN void tile_close(TilePass &pass, Sums (&sums)[N], bool noisy) {
-if (!noisy) return;
+    if (!noisy) return;
     int32_t g = lane_id() / 4;
     uint32_t own = g / 2 == lane_id() % 4 ? 0xffffu << g % 2 * 16 : 0u;
     uint32_t added = own & pack_bf16(pass.dots[0], pass.dots[1]);
@@ -162,7 +165,9 @@ HL_FN void tile_layer(TilePass &pass, Sums (&sums)[N], const Sums (&before)[K]) 
 }
 
 // `rows` are those of the tile's 16 lanes.
-template <int N> HL_FN void tile_add_observations(const LowRankEpisodes *a, TilePass &pass, Sums (&sums)[N], const float *rows, bool noisy) {
+template <int N>
+HL_FN void tile_add_observations(const LowRankEpisodes *a, TilePass &pass, Sums (&sums)[N],
+                                 const float *rows, bool noisy) {
     const int32_t inputs = a->layers[0].inputs;
     NO_UNROLL
     for (int32_t k = 0; k < inputs; k += 16) {
@@ -178,7 +183,8 @@ template <int N> HL_FN void tile_add_observations(const LowRankEpisodes *a, Tile
     }
 }
 
-HL_FN void tile_store_outputs(const LowRankEpisodes *a, const Sums &sums, int32_t first, float *rows) {
+HL_FN void tile_store_outputs(const LowRankEpisodes *a, const Sums &sums, int32_t first,
+                              float *rows) {
     UNROLL
     for (int32_t i = 0; i < 8; i++) {
         int32_t column = first + sum_column(i / 4, i % 4);
@@ -202,7 +208,8 @@ HL_FN void tile_forward(const LowRankEpisodes *a, TilePass pass, float *rows) {
 
 // The sums of a layer's blocks from `first` on. `pass.factors` stays at the layer's start.
 template <int N>
-HL_FN void tile_chunk(const LowRankEpisodes *a, TilePass &pass, int32_t layer, int32_t first, Sums (&sums)[N], const float *rows, const uint4 *before) {
+HL_FN void tile_chunk(const LowRankEpisodes *a, TilePass &pass, int32_t layer, int32_t first,
+                      Sums (&sums)[N], const float *rows, const uint4 *before) {
     const bool noisy = a->jobs.population.noise;
     const uint2 *factors = pass.factors;
     tile_open(pass, sums, noisy);
@@ -223,7 +230,8 @@ HL_FN void tile_chunk(const LowRankEpisodes *a, TilePass &pass, int32_t layer, i
 }
 
 // tile_forward for any other network. Each lane reads back only the activations that it stored.
-HL_FN void tile_forward_chunks(const LowRankEpisodes *a, TilePass pass, float *rows, uint4 *activations) {
+HL_FN void tile_forward_chunks(const LowRankEpisodes *a, TilePass pass, float *rows,
+                               uint4 *activations) {
     const int32_t N = LOW_RANK_CHUNK / 16;
     uint4 *before = activations + 32 * a->widest, *after = activations;
     NO_UNROLL
@@ -236,7 +244,8 @@ HL_FN void tile_forward_chunks(const LowRankEpisodes *a, TilePass pass, float *r
             UNROLL
             for (int32_t n = 0; n < N; n++) {
                 Block x;
-                if (a->jobs.brain.layers[0].activation == NEURON_RELU) tile_activate<true>(x, sums[n]);
+                if (a->jobs.brain.layers[0].activation == NEURON_RELU)
+                    tile_activate<true>(x, sums[n]);
                 else tile_activate<false>(x, sums[n]);
                 after[32 * (first + n)] = make_uint4(x[0], x[1], x[2], x[3]);
             }
@@ -269,8 +278,8 @@ HL_FN bool low_rank_act(const LowRankEpisodes *a, const EnvBatch *batch, EnvInst
 HL_FN void low_rank_play(const LowRankEpisodes *a, TilePass pass, uint2 *slices, uint32_t warp) {
     const EpisodeJobs *t = &a->jobs;
     int32_t lane = lane_id(), pitch = a->pitch, tile_words = 32 * a->slices;
-uint4 *activations = (uint4 *)(slices + 2 * tile_words);
-float *rows = (float *)(activations + 64 * a->widest), *obs = rows + lane * pitch;
+    uint4 *activations = (uint4 *)(slices + 2 * tile_words);
+    float *rows = (float *)(activations + 64 * a->widest), *obs = rows + lane * pitch;
     int64_t member = 0, run = t->first + 32 * (int64_t)warp + lane;
     if (t->population.noise) {
         member = (uint32_t)t->first / (uint32_t)t->runs + 32 * (warp / (uint32_t)t->runs);
@@ -324,8 +333,7 @@ HL_FN void low_rank_play(const LowRankEpisodes *a) {
     uint32_t own = threadIdx.x / 32, warp = blockIdx.x * (blockDim.x / 32) + own;
     if (warp >= low_rank_warp_count(&a->jobs)) return;
     TilePass pass = {(float4 *)shared + lane_id() % 4, weights + lane_id(), nullptr, {}};
-    low_rank_play(a, pass, (uint2 *)(shared + a->block_bytes + own * a->warp_bytes),
-                  warp);
+    low_rank_play(a, pass, (uint2 *)(shared + a->block_bytes + own * a->warp_bytes), warp);
 #else
     __trap();
 #endif

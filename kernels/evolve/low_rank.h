@@ -26,12 +26,14 @@ typedef struct {
     // the weights, and then an area for each warp. That holds its two tiles' slices of factors,
     // two layers' activations, and a row for each lane.
     int32_t bias_bytes, block_bytes, warp_bytes;
-    int32_t slices; // of 256 bytes: for each layer one for the biases, and one for each block of inputs and of outputs
+    int32_t slices; // of 256 bytes: for each layer one for the biases, and one for each block of
+                    // inputs and of outputs
     int32_t widest; // blocks of a hidden layer, or 0 if the activations stay in registers
     int32_t pitch;  // of a lane's row of observation, outputs and action, in words
 } LowRankEpisodes;
 
-// Matrices are kept in blocks of 16 x 16. These count the blocks along a chunk's and a layer's sides.
+// Matrices are kept in blocks of 16 x 16. These count the blocks along a chunk's and a layer's
+// sides.
 HL_FN int32_t low_rank_chunk_blocks(const LowRankEpisodes *a, int32_t layer) {
     return layer == a->last ? 1 : LOW_RANK_CHUNK / 16;
 }
@@ -64,7 +66,8 @@ HL_FN void low_rank_lay_out(LowRankEpisodes *a) {
         if (i < a->last) a->widest = MAX(a->widest, down);
     }
     if (a->last == 2 && a->widest == LOW_RANK_CHUNK / 16 && outputs <= 16) a->widest = 0;
-    a->pitch = MAX(t->batch.obs.words + outputs + t->space.count, factor_words(&t->population) / 2) | 1;
+    a->pitch =
+        MAX(t->batch.obs.words + outputs + t->space.count, factor_words(&t->population) / 2) | 1;
     a->warp_bytes = 2 * 256 * a->slices + 2 * 512 * a->widest + 32 * 4 * a->pitch;
 }
 

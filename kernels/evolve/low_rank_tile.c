@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "kernels/evolve/brain/forward.h"
 #include "kernels/device/cpu_gemm.h"
+#include "kernels/evolve/brain/forward.h"
 
 // An array of `rows` words for each slot. It is NULL if the tile is only being measured.
 static void *take_rows(uint8_t *base, int64_t *bytes, int64_t rows) {
@@ -28,7 +28,9 @@ static int64_t place_arrays(LowRankTile *tile, const LowRankEpisodes *a, uint8_t
     return bytes;
 }
 
-int64_t low_rank_tile_bytes(const LowRankEpisodes *a) { return place_arrays(&(LowRankTile){0}, a, NULL); }
+int64_t low_rank_tile_bytes(const LowRankEpisodes *a) {
+    return place_arrays(&(LowRankTile){0}, a, NULL);
+}
 
 void low_rank_tile_open(LowRankTile *tile, const LowRankEpisodes *a) {
     const Population *p = &a->jobs.population;
@@ -37,7 +39,8 @@ void low_rank_tile_open(LowRankTile *tile, const LowRankEpisodes *a) {
         const GenomeLayer *l = &a->layers[i];
         for (int32_t row = 0; row < l->outputs; row++)
             for (int32_t slot = 0; slot < TILE_SLOTS; slot++)
-                tile->biases[i][row * TILE_SLOTS + slot] = l->biases < 0 ? 0.0f : p->genomes[l->biases + row];
+                tile->biases[i][row * TILE_SLOTS + slot] =
+                    l->biases < 0 ? 0.0f : p->genomes[l->biases + row];
     }
     // Idle slots are computed too, and stale subnormal numbers would slow the CPU.
     memset(tile->factors, 0, sizeof *tile->factors * (size_t)p->factor_count);
@@ -101,9 +104,9 @@ void low_rank_tile_act(LowRankTile *tile, const LowRankEpisodes *a, int32_t slot
     for (int32_t i = 0; i <= a->last; i++) {
         const GenomeLayer *l = &a->layers[i];
         float *x = tile->x[i % 2], *y = tile->x[1 - i % 2];
-        small_gemm(&(SmallGemm){y, tile->biases[i], TILE_SLOTS,
-                                t->population.genomes + l->weights, l->inputs, 1, x, l->outputs,
-                                width, l->inputs, .epilogue = EPILOGUE_NONE});
+        small_gemm(&(SmallGemm){y, tile->biases[i], TILE_SLOTS, t->population.genomes + l->weights,
+                                l->inputs, 1, x, l->outputs, width, l->inputs,
+                                .epilogue = EPILOGUE_NONE});
         if (t->population.noise) add_noise(tile, l, x, y, width);
         neurons_fire(t->brain.layers[i].activation, y, y, l->outputs * width, hl_alone());
     }

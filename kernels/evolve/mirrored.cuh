@@ -16,62 +16,109 @@
 typedef struct {
     const float *centre;
     float *noise;
-    float2 *x, *sums;
+    float2 *x, *y, *sums; // a layer's inputs and outputs
     float sigma;
 } MirroredPair;
 
-template <int ROWS> struct alignas(MIN(4 * ROWS, 16)) Floats { float at[ROWS]; };
+// ROWS neighbouring rows, for both members.
+template <int ROWS> struct RowSums {
+    float2 at[ROWS];
 
-// Writes [parts][pitch] partial sums. A lane takes ROWS rows of one part at a time.
-template <int ROWS> HL_FN void pair_gemv(const MirroredPair &p, const Matrix m, int32_t pitch) {
-    const uint32_t across = (uint32_t)pitch / ROWS;
-    const Floats<ROWS> *centre = (const Floats<ROWS> *)(p.centre + m.weights);
-    const Floats<ROWS> *noise = (const Floats<ROWS> *)(p.noise + m.weights);
-    NO_UNROLL
-    for (uint32_t item = lane_id(); item < m.parts * across; item += 32) {
-        const uint32_t part = item / across, column = item - part * across;
-        const int32_t first = (int32_t)part * m.depth, last = MIN(first + m.depth, m.entries);
-        const Floats<ROWS> bias = centre[m.entries * across + column], bias_noise = noise[m.entries * across + column];
-        Floats<2 * ROWS> sums;
+    __device__ __forceinline__ void add(const RowSums &other) {
         UNROLL
-        for (int32_t i = 0; i < 2 * ROWS; i++)
-            sums.at[i] = part ? 0.0f : fmaf(i % 2 ? -p.sigma : p.sigma, bias_noise.at[i / 2], bias.at[i / 2]);
-        GPU_UNROLL(4)
-        for (int32_t k = first; k < last; k++) {
-            const Floats<ROWS> c = centre[k * across + column], n = noise[k * across + column];
-            const float2 x = p.x[k];
-            UNROLL
-            for (int32_t i = 0; i < 2 * ROWS; i++)
-                sums.at[i] = fmaf(fmaf(i % 2 ? -p.sigma : p.sigma, n.at[i / 2], c.at[i / 2]), i % 2 ? x.y : x.x, sums.at[i]);
+        for (int32_t i = 0; i < ROWS; i++) at[i].x += other.at[i].x, at[i].y += other.at[i].y;
+    }
+};
+
+// Both members' weights at this place.
+template <int ROWS> HL_FN RowSums<ROWS> pair_weights(const MirroredPair &p, int32_t place) {
+    struct alignas(4 * ROWS) Floats {
+        float at[ROWS];
+    };
+    const Floats centre = *(const Floats *)(p.centre + place),
+                 noise = *(const Floats *)(p.noise + place);
+    RowSums<ROWS> weights;
+    UNROLL
+    for (int32_t i = 0; i < ROWS; i++)
+        weights.at[i] = make_float2(fmaf(p.sigma, noise.at[i], centre.at[i]),
+                                    fmaf(-p.sigma, noise.at[i], centre.at[i]));
+    return weights;
+}
+
+// Part 0 includes the biases.
+template <int ROWS>
+HL_FN RowSums<ROWS> part_sum(const MirroredPair &p, const Matrix &m, int32_t pitch, int32_t row,
+                             int32_t part) {
+    const int32_t first = part * m.depth, last = MIN(first + m.depth, m.entries);
+    RowSums<ROWS> sums = {};
+    if (part == 0) sums = pair_weights<ROWS>(p, m.weights + m.entries * pitch + row);
+    GPU_UNROLL(8)
+    for (int32_t k = first; k < last; k++) {
+        const RowSums<ROWS> weights = pair_weights<ROWS>(p, m.weights + k * pitch + row);
+        const float2 x = p.x[k];
+        UNROLL
+        for (int32_t i = 0; i < ROWS; i++)
+            sums.at[i] = make_float2(fmaf(weights.at[i].x, x.x, sums.at[i].x),
+                                     fmaf(weights.at[i].y, x.y, sums.at[i].y));
+    }
+    return sums;
+}
+
+template <int ROWS> HL_FN void rows_fire(int32_t activation, const RowSums<ROWS> &sums, float2 *y) {
+    UNROLL
+    for (int32_t i = 0; i < ROWS; i++)
+        y[i] = activation == NEURON_TANH
+                   ? make_float2(hl_tanh(sums.at[i].x), hl_tanh(sums.at[i].y))
+                   : make_float2(neuron_relu(sums.at[i].x), neuron_relu(sums.at[i].y));
+}
+
+// A lane takes two whole rows, unless mirrored_splits_rows.
+HL_FN void pair_layer(const BrainLayer *layer, const MirroredPair &p) {
+    const Matrix m = layer->input;
+    const int32_t pitch = layer->pitch;
+    if (!mirrored_splits_rows(layer)) {
+        NO_UNROLL
+        for (int32_t row = 2 * lane_id(); row < pitch; row += 64) {
+            RowSums<2> sums;
+            NO_UNROLL
+            for (int32_t part = 0; part < m.parts; part++) {
+                const RowSums<2> own = part_sum<2>(p, m, pitch, row, part);
+                if (part) sums.add(own);
+                else sums = own;
+            }
+            rows_fire(layer->activation, sums, p.y + row);
         }
-        ((Floats<2 * ROWS> *)p.sums)[item] = sums;
+        return;
+    }
+    NO_UNROLL
+    for (uint32_t item = lane_id(); item < (uint32_t)(m.parts * pitch); item += 32)
+        p.sums[item] =
+            part_sum<1>(p, m, pitch, (int32_t)(item % pitch), (int32_t)(item / pitch)).at[0];
+    __syncwarp();
+    NO_UNROLL
+    for (int32_t row = lane_id(); row < pitch; row += 32) {
+        RowSums<1> sums = {{p.sums[row]}};
+        GPU_UNROLL(3)
+        for (int32_t part = 1; part < m.parts; part++) sums.add({{p.sums[part * pitch + row]}});
+        rows_fire(layer->activation, sums, p.y + row);
     }
 }
 
-// From the inputs in p.x to the outputs there.
-HL_FN void pair_forward(const Brain *brain, const MirroredPair &p) {
+// From the inputs in p.x to the outputs, which it returns.
+HL_FN const float *pair_forward(const Brain *brain, MirroredPair p) {
     NO_UNROLL
     for (int32_t number = 0; number < brain->layer_count; number++) {
-        const BrainLayer *layer = &brain->layers[number];
-        const int32_t pitch = layer->pitch, parts = layer->input.parts;
-        if ((pitch | layer->input.weights) % 4 == 0) pair_gemv<4>(p, layer->input, pitch);
-        else pair_gemv<1>(p, layer->input, pitch);
+        pair_layer(&brain->layers[number], p);
         __syncwarp();
-        NO_UNROLL
-        for (int32_t row = lane_id(); row < pitch; row += 32) {
-            float2 sum = p.sums[row];
-            GPU_UNROLL(3)
-            for (int32_t part = 1; part < parts; part++)
-                sum.x += p.sums[part * pitch + row].x, sum.y += p.sums[part * pitch + row].y;
-            p.x[row] = layer->activation == NEURON_TANH ? make_float2(hl_tanh(sum.x), hl_tanh(sum.y))
-                                                        : make_float2(neuron_relu(sum.x), neuron_relu(sum.y));
-        }
-        __syncwarp();
+        float2 *spare = p.x;
+        p.x = p.y, p.y = spare;
     }
+    return (const float *)p.x;
 }
 
 // `rows` has each member's observation, outputs and action.
-HL_FN void pair_play(const MirroredEpisodes *a, const MirroredPair &p, int64_t pair, int32_t run, float *rows) {
+HL_FN void pair_play(const MirroredEpisodes *a, const MirroredPair &p, int64_t pair, int32_t run,
+                     float *rows) {
     const EpisodeJobs *t = &a->jobs;
     const Brain *brain = &t->brain;
     const int32_t lane = lane_id(), count = brain->layers[brain->layer_count - 1].size;
@@ -89,12 +136,13 @@ HL_FN void pair_play(const MirroredEpisodes *a, const MirroredPair &p, int64_t p
         NO_UNROLL
         for (int32_t i = lane / 2; i < brain->inputs; i += 16) {
             const float input = playing >> lane % 2 & 1 ? obs[i] : 0.0f;
-            ((float *)p.x)[2 * i + lane % 2] = infinity_to_nan(brain->scales ? brain_scale(brain, i, input) : input);
+            ((float *)p.x)[2 * i + lane % 2] =
+                infinity_to_nan(brain->scales ? brain_scale(brain, i, input) : input);
         }
         __syncwarp();
-        pair_forward(brain, p);
+        const float *both = pair_forward(brain, p);
         NO_UNROLL
-        for (int32_t i = lane / 2; i < count; i += 16) outputs[i] = ((float *)p.x)[2 * i + lane % 2];
+        for (int32_t i = lane / 2; i < count; i += 16) outputs[i] = both[2 * i + lane % 2];
         __syncwarp();
         RECOMPUTE_FROM(batch.seed);
         live = live && job_steps(t, &batch, &instance, job, obs, outputs, action);
@@ -112,9 +160,15 @@ HL_FN void mirrored_play(const MirroredEpisodes *a) {
     __syncthreads();
 
     float *noise = centre + a->weight_floats + block.lane / 32 * a->warp_floats;
-    const MirroredPair p = {centre, noise, (float2 *)(noise + a->x), (float2 *)(noise + a->sums), t->population.sigma};
+    const MirroredPair p = {centre,
+                            noise,
+                            (float2 *)(noise + a->x),
+                            (float2 *)(noise + a->y),
+                            (float2 *)(noise + a->sums),
+                            t->population.sigma};
     const uint32_t runs = t->runs, warps = block.lanes / 32;
-    for (uint32_t task = blockIdx.x * warps + block.lane / 32; task < a->tasks; task += gridDim.x * warps) {
+    for (uint32_t task = blockIdx.x * warps + block.lane / 32; task < a->tasks;
+         task += gridDim.x * warps) {
         const int64_t pair = (uint32_t)t->first / runs / 2 + task / runs;
         NO_UNROLL
         for (int32_t quad = lane_id(); 4 * quad < brain->genes; quad += 32) {
@@ -128,6 +182,7 @@ HL_FN void mirrored_play(const MirroredEpisodes *a) {
     }
 }
 
-#define MIRRORED_KERNEL(name) GPU_KERNEL(name, MirroredEpisodes, 32 * MIRRORED_WARPS, 1) { mirrored_play(&args); }
+#define MIRRORED_KERNEL(name)                                                                      \
+    GPU_KERNEL(name, MirroredEpisodes, 32 * MIRRORED_WARPS, 1) { mirrored_play(&args); }
 
 #endif

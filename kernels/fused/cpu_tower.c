@@ -73,9 +73,12 @@ float *cpu_tower_forward(const CpuTower *tower, const float *inputs, int32_t cou
     int64_t pitch = tower->layers[0].inputs;
     for (int32_t i = 0;; i++) {
         const TowerLayer *layer = &tower->layers[i];
-        SmallGemm product = {layer->results, layer->biases, 0, inputs, pitch, 1, layer->weights, count, layer->outputs, .k = layer->inputs};
+        SmallGemm product = {
+            layer->results, layer->biases,     0, inputs, pitch, 1, layer->weights, count,
+            layer->outputs, .k = layer->inputs};
         if (layer->along) {
-            bf16_pack((StridedMatrix){inputs, count, layer->inputs, pitch, 1}, layer->along, layer->across);
+            bf16_pack((StridedMatrix){inputs, count, layer->inputs, pitch, 1}, layer->along,
+                      layer->across);
             product.a = layer->along, product.a_row = ROUND_UP(layer->inputs, CPU_ALIGNMENT) / 2;
             product.k = DIVIDE_UP(layer->inputs, 2), product.bf16 = true;
         }

@@ -9,7 +9,7 @@
 typedef struct {
     CpuTower tower;
     float *inputs, *zeros;
-float *along, *across; // the gradients of a layer that multiplies in bf16
+    float *along, *across;           // the gradients of a layer that multiplies in bf16
     float *weights[FUSED_DEPTH + 1]; // of the later layers: [outputs][padded inputs]
     // Gradients. The first layer's weights are [inputs][padded outputs], which keeps vectors along
     // the hidden units; the others' are as `weights`.
@@ -22,7 +22,9 @@ static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float 
     l->along = scratch_take(&scratch, CPU_TILE / 2 * FUSED_HIDDEN);
     l->across = scratch_take(&scratch, CPU_TILE / 2 * FUSED_HIDDEN);
     for (TowerLayer *layer = layers; layer < layers + l->tower.depth; layer++)
-        if (layer->along) layer->across = scratch_take(&scratch, CPU_TILE / 2 * ROUND_UP((int64_t)layer->inputs, CPU_ALIGNMENT));
+        if (layer->along)
+            layer->across = scratch_take(
+                &scratch, CPU_TILE / 2 * ROUND_UP((int64_t)layer->inputs, CPU_ALIGNMENT));
     l->inputs = scratch_take(&scratch, (int64_t)CPU_TILE * layers[0].inputs);
     l->zeros = memset(scratch_take(&scratch, FUSED_HIDDEN), 0, sizeof(float) * FUSED_HIDDEN);
     for (int32_t i = 1; i <= l->tower.depth; i++) {
@@ -31,7 +33,8 @@ static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float 
         int64_t pitch = layers[i - 1].outputs;
         l->weights[i] = (float *)n->parameters + layer->weights;
         if (pitch == layer->inputs && !layers[i].along) continue;
-        const StridedMatrix stored = {l->weights[i], layer->outputs, layer->inputs, layer->inputs, 1};
+        const StridedMatrix stored = {l->weights[i], layer->outputs, layer->inputs, layer->inputs,
+                                      1};
         l->weights[i] = scratch_take(&scratch, layer->outputs * pitch);
         if (layers[i].along) {
             bf16_pack(stored, NULL, l->weights[i]);
@@ -52,7 +55,8 @@ static void update_load(TowerUpdate *l, const FusedMlp *n, int32_t tower, float 
 
 static void add_rows(float *sums, const float *rows, int32_t count, int64_t width) {
     const float one = 1.0f;
-    small_gemm(&(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, .epilogue = EPILOGUE_NONE});
+    small_gemm(
+        &(SmallGemm){sums, sums, 0, &one, 0, 0, rows, 1, width, count, .epilogue = EPILOGUE_NONE});
 }
 
 static const GemmEpilogue epilogues[] = {[OP_TANH] = EPILOGUE_TANH_GRAD,
@@ -83,9 +87,20 @@ static void tile_backward(const TowerUpdate *l, int32_t count) {
         float *hidden = layers[i - 1].results, *sums = l->weight_sums[i];
         int64_t width = layers[i].outputs, pitch = layers[i - 1].outputs;
         add_rows(l->bias_sums[i], grads, count, width);
-        SmallGemm by_weights = {sums, sums, pitch, grads, 1, width, hidden, outputs, pitch, .k = count};
-        SmallGemm by_inputs = {hidden, l->zeros, 0, grads, width, 1, l->weights[i], count, pitch, outputs,
-                               .epilogue = epilogues[tower->network->activations[tower->index][i - 1]]};
+        SmallGemm by_weights = {sums,  sums,   pitch,   grads, 1,
+                                width, hidden, outputs, pitch, .k = count};
+        SmallGemm by_inputs = {hidden,
+                               l->zeros,
+                               0,
+                               grads,
+                               width,
+                               1,
+                               l->weights[i],
+                               count,
+                               pitch,
+                               outputs,
+                               .epilogue =
+                                   epilogues[tower->network->activations[tower->index][i - 1]]};
         if (layers[i].along) {
             bf16_pack((StridedMatrix){grads, count, width, width, 1}, l->along, l->across);
             use_pairs(&by_weights, l->across, layers[i].across);
@@ -97,7 +112,16 @@ static void tile_backward(const TowerUpdate *l, int32_t count) {
     }
     int64_t width = layers[0].outputs, inputs = layers[0].inputs;
     add_rows(l->bias_sums[0], layers[0].results, count, width);
-    SmallGemm first = {l->weight_sums[0], l->weight_sums[0], width, l->inputs, 1, inputs, layers[0].results, inputs, width, .k = count};
+    SmallGemm first = {l->weight_sums[0],
+                       l->weight_sums[0],
+                       width,
+                       l->inputs,
+                       1,
+                       inputs,
+                       layers[0].results,
+                       inputs,
+                       width,
+                       .k = count};
     if (layers[0].along) {
         bf16_pack((StridedMatrix){first.b, count, width, width, 1}, NULL, l->across);
         use_pairs(&first, layers[0].across, l->across);

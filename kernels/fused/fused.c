@@ -21,18 +21,27 @@ FusedShape fused_find_shape(const FusedShape *shapes, const FusedMlp *mlp) {
     return *shapes;
 }
 
+// The driver keeps 1 KiB of shared memory for each block.
+static int32_t blocks_that_fit(const Device *device, const UpdateShape *shape) {
+    return device->scratch_per_processor / (shape->bytes + TEAM_OVERHEAD_BYTES);
+}
+
+// A lone block idles its multiprocessor at every barrier, so shapes of which two fit come first.
 int32_t fused_find_update(const Device *device, const FusedMlp *mlp) {
-    for (int32_t i = 0; i < COUNT_OF(updates); i++)
-        if (holds(updates[i].hidden, updates[i].inputs, mlp) && updates[i].depth == mlp->depth &&
-            updates[i].bytes <= device->scratch_per_team)
-            return i;
+    for (int32_t blocks = 2; blocks > 0; blocks--)
+        for (int32_t i = 0; i < COUNT_OF(updates); i++)
+            if (holds(updates[i].hidden, updates[i].inputs, mlp) &&
+                updates[i].depth == mlp->depth && updates[i].bytes <= device->scratch_per_team &&
+                blocks_that_fit(device, &updates[i]) >= blocks)
+                return i;
     return -1;
 }
 
 static int32_t rollout_bytes(FusedShape shape, int32_t depth, const Rollout *rollout,
                              int32_t warps) {
     return ROLLOUT_BYTES(shape.hidden, shape.inputs, depth) +
-           warps * rollout_warp_bytes(rollout, shape.hidden, shape.inputs) + (warps == 1 ? ROLLOUT_BLOCK_AREA_BYTES : 0);
+           warps * rollout_warp_bytes(rollout, shape.hidden, shape.inputs) +
+           (warps == 1 ? ROLLOUT_BLOCK_AREA_BYTES : 0);
 }
 
 // Whether y is a dense layer on one to FUSED_DEPTH hidden layers on the input.
@@ -124,10 +133,9 @@ int32_t fused_slices(const Device *device, const FusedMlp *mlp, int32_t batch_si
     // On a CPU the count follows from the shape alone, so that threads do not change the sums.
     if (!device->is_gpu) return (int32_t)MIN(DIVIDE_UP((int64_t)batch_size, 512), 64);
 
-    // On a GPU, one wave of blocks. The driver keeps 1 KiB of shared memory for each.
-
+    // On a GPU, one wave of blocks.
     const UpdateShape shape = updates[fused_find_update(device, mlp)];
-    int32_t fit = device->scratch_per_processor / (shape.bytes + TEAM_OVERHEAD_BYTES);
+    const int32_t fit = blocks_that_fit(device, &shape);
     int32_t blocks =
         MIN(fit, UPDATE_BLOCKS(shape.hidden, shape.inputs, shape.depth)) * device->processors;
     return (int32_t)MIN(DIVIDE_UP((int64_t)batch_size, shape.tile), MAX(blocks / 2, 1));

@@ -48,7 +48,7 @@ HL_FN void weights_backward(Sums (&sums)[N], float (&biases)[4], int32_t layer,
                             uint32_t (*inputs)[INPUT_PITCH], int32_t input) {
     uint32_t ones = lane_id() / 4 == layer ? BOTH_ONES : 0u;
     GPU_UNROLL(4)
-for (int32_t sample = 0; sample < TILE; sample += 16) {
+    for (int32_t sample = 0; sample < TILE; sample += 16) {
         Block a;
         load_matrices_transposed(a, across(grads, sample, output));
         mma_16x8x16(biases, a, ones, ones);
@@ -269,9 +269,12 @@ HL_FN void tower_gradient(const FusedUpdate *a, const Loss *loss,
             const int32_t other = __shfl_sync(ALL_LANES, sample, lane);
             return other < 0 ? nullptr : sample_record(&loss->samples, other);
         };
-        if (IN > 32) inputs_stage<16 * M>(shared.inputs + own, record_of, inputs, shared.normalizer, loss->normalizer.clip);
+        if (IN > 32)
+            inputs_stage<16 * M>(shared.inputs + own, record_of, inputs, shared.normalizer,
+                                 loss->normalizer.clip);
         else if (sample >= 0)
-            input_stage(shared.inputs[row], sample_record(&loss->samples, sample), inputs, shared.normalizer, loss->normalizer.clip);
+            input_stage(shared.inputs[row], sample_record(&loss->samples, sample), inputs,
+                        shared.normalizer, loss->normalizer.clip);
         TowerRows<H, IN, BF16_PITCH(H)> rows = {
             shared.inputs + own, shared.hidden[0] + own, shared.hidden[1] + own,
             shared.hidden[DEPTH - 1] + own, shared.outputs + own};

@@ -14,6 +14,7 @@
 #define UPDATE_SHAPES(X)                                                                           \
     X(64_16, 64, 16, 2, 128, WITH_MULTIRUN)                                                        \
     X(64_32, 64, 32, 2, 128, WITH_MULTIRUN)                                                        \
+    X(64_32_small, 64, 32, 2, 64, WITH_MULTIRUN)                                                   \
     X(64_128, 64, 128, 2, 128, WITH_MULTIRUN)                                                      \
     X(64_128_small, 64, 128, 2, 64, NO_MULTIRUN)                                                   \
     X(128_16, 128, 16, 2, 128, NO_MULTIRUN)                                                        \

@@ -32,7 +32,7 @@ typedef struct {
     int32_t depth; // 2 or 3
     int64_t log_std;
     bool continuous, sde;
-bool cpu_bf16; // a CPU multiplies by the wide layers in bf16
+    bool cpu_bf16; // a CPU multiplies by the wide layers in bf16
 } FusedMlp;
 
 // Whether this output of a tower is a variance.

@@ -68,46 +68,58 @@ HL_FN void records_store(const Rollout *r, int32_t step, int64_t env, const floa
 enum { PASS_VALUE, PASS_POLICY, PASS_NEXT_VALUE, PASSES };
 
 // A pass of the first warp's lanes by the whole block, in which a warp takes 16 rows of one tower.
-// PASS_VALUE also runs the policy. Values go after the outputs of the lane's row. Returns whether any lane wanted the pass.
+// PASS_VALUE also runs the policy. Values go after the outputs of the lane's row. Returns whether
+// any lane wanted the pass.
 template <int H, int IN>
-HL_FN bool block_forward(const FusedRollout *a, const SharedNormalizer<IN> &normalizer, WarpArea<IN> &area,
-                         uint32_t (*hidden)[HIDDEN_PITCH(H)], int32_t pass, bool wanted) {
+HL_FN bool block_forward(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
+                         WarpArea<IN> &area, uint32_t (*hidden)[HIDDEN_PITCH(H)], int32_t pass,
+                         bool wanted) {
     const Rollout *r = &a->rollout;
     int64_t thread = threadIdx.x;
-RECOMPUTE_FROM(thread);
-const int32_t warp = (int32_t)thread / 32, tower = warp / 2, first = warp % 2 * 16;
+    RECOMPUTE_FROM(thread);
+    const int32_t warp = (int32_t)thread / 32, tower = warp / 2, first = warp % 2 * 16;
     BlockArea &block = ((BlockArea *)&area)[-1];
-uint32_t lanes = __ballot_sync(ALL_LANES, wanted);
+    uint32_t lanes = __ballot_sync(ALL_LANES, wanted);
     if (threadIdx.x == 0) block.wanted[pass] = lanes;
     __syncthreads();
     lanes = block.wanted[pass];
     if (!lanes) return false;
     const auto record_of = [&](int32_t row) {
         row += 8 * warp;
-        return lanes >> row & 1 ? (float *)(&area + 1) + row * rollout_row_pitch(&r->samples) : nullptr;
+        return lanes >> row & 1 ? (float *)(&area + 1) + row * rollout_row_pitch(&r->samples)
+                                : nullptr;
     };
-    inputs_stage<8>(area.inputs + 8 * warp, record_of, r->batch.obs.inputs, normalizer, r->normalizer.clip);
+    inputs_stage<8>(area.inputs + 8 * warp, record_of, r->batch.obs.inputs, normalizer,
+                    r->normalizer.clip);
     __syncthreads();
     const bool sde = a->network.sde && tower == 0;
-const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 || H + IN > 192 ? 2 : 4;
-    const TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs + first, nullptr, nullptr, sde ? hidden + first : nullptr, (tower ? block.values : area.outputs) + first};
-    if ((lanes >> first & 0xffff) && (tower == 1 || pass == PASS_VALUE))
-        tower_forward<1, N, N>(rows, rollout_tower<H, IN>(a->network.depth, tower), a->network.activations[tower], a->network.depth, sde);
-    if (tower == 1 && lane_id() < 16) area.outputs[first + lane_id()][FUSED_OUTPUTS] = block.values[first + lane_id()][0];
+    const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 || H + IN > 192 ? 2 : 4;
+    const TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs + first, nullptr, nullptr,
+                                                    sde ? hidden + first : nullptr,
+                                                    (tower ? block.values : area.outputs) + first};
+    const bool works = (lanes >> first & 0xffff) && (tower == 1 || pass == PASS_VALUE);
+    if (works)
+        tower_forward<1, N, N>(rows, rollout_tower<H, IN>(a->network.depth, tower),
+                               a->network.activations[tower], a->network.depth, sde);
+    if (works && tower == 1 && lane_id() < 16)
+        area.outputs[first + lane_id()][FUSED_OUTPUTS] = block.values[first + lane_id()][0];
     __syncthreads();
     return true;
 }
 
 // A pass of the warp's own lanes. Returns whether any wanted it.
 template <int H, int IN>
-HL_FN bool warp_forward(const FusedRollout *a, const SharedNormalizer<IN> &normalizer, WarpArea<IN> &area, const float *record,
+HL_FN bool warp_forward(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
+                        WarpArea<IN> &area, const float *record,
                         uint32_t (*hidden)[HIDDEN_PITCH(H)], int32_t pass, bool wanted) {
     const Rollout *r = &a->rollout;
     if (!__any_sync(ALL_LANES, wanted)) return false;
     if (wanted && pass != PASS_POLICY)
-        input_stage(area.inputs[lane_id()], record, r->batch.obs.inputs, normalizer, r->normalizer.clip);
+        input_stage(area.inputs[lane_id()], record, r->batch.obs.inputs, normalizer,
+                    r->normalizer.clip);
     const bool sde = a->network.sde && pass == PASS_POLICY;
-    const TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, nullptr, sde ? hidden : nullptr, area.outputs};
+    const TowerRows<H, IN, HIDDEN_PITCH(H)> rows = {area.inputs, nullptr, nullptr,
+                                                    sde ? hidden : nullptr, area.outputs};
     const int32_t tower = pass != PASS_POLICY, depth = a->network.depth;
     const int32_t N = ROLLOUT_BLOCKS(H, IN) > 2 ? 1 : 2;
     const OpKind *activations = a->network.activations[tower], tanhs[] = {OP_TANH, OP_TANH};
@@ -119,7 +131,8 @@ HL_FN bool warp_forward(const FusedRollout *a, const SharedNormalizer<IN> &norma
 }
 
 // One loop serves all three passes, so that the code stays within the instruction cache.
-template <int H, int IN> HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
+template <int H, int IN>
+HL_FN void rollout_play(const FusedRollout *a, const SharedNormalizer<IN> &normalizer,
                         WarpArea<IN> &area, int64_t env) {
     const Rollout *r = &a->rollout;
     const EnvBatch *batch = &r->batch;
@@ -144,14 +157,18 @@ template <int H, int IN> HL_FN void rollout_play(const FusedRollout *a, const Sh
         for (int32_t pass = 0; pass < PASSES; pass++) {
             if (wanted && pass != PASS_POLICY)
                 instance_observe(batch, &instance, record, hl_alone());
-            if (shares ? pass != PASS_POLICY && !block_forward<H>(a, normalizer, area, hidden, pass, wanted)
+            if (shares ? pass != PASS_POLICY &&
+                             !block_forward<H>(a, normalizer, area, hidden, pass, wanted)
                        : !warp_forward<H>(a, normalizer, area, record, hidden, pass, wanted))
                 break;
-            if (live && a->network.sde && pass == PASS_POLICY) hidden_widen<H>((float *)hidden[lane]);
+            if (live && a->network.sde && pass == PASS_POLICY)
+                hidden_widen<H>((float *)hidden[lane]);
 
             Estimates *estimates = record_estimates(&r->samples, record);
-            if (wanted && pass == PASS_VALUE) estimates->value = outputs[shares ? FUSED_OUTPUTS : 0];
-            if (wanted && pass == PASS_NEXT_VALUE) rollout_store_next_value(r, step, env, record, outputs[shares ? FUSED_OUTPUTS : 0]);
+            if (wanted && pass == PASS_VALUE)
+                estimates->value = outputs[shares ? FUSED_OUTPUTS : 0];
+            if (wanted && pass == PASS_NEXT_VALUE)
+                rollout_store_next_value(r, step, env, record, outputs[shares ? FUSED_OUTPUTS : 0]);
             if (pass != PASS_POLICY) continue;
 
             if (live) {
@@ -189,10 +206,11 @@ template <int H, int IN> HL_FN void fused_rollout(const FusedRollout *a) {
     __syncthreads();
 
     const int32_t warp = a->warps == 1 ? 0 : thread / 32;
-int64_t first = 32 * ((int64_t)blockIdx.x * a->warps + warp);
+    int64_t first = 32 * ((int64_t)blockIdx.x * a->warps + warp);
     if (warp >= a->warps || first >= a->rollout.batch.count) return;
-    uint8_t *area = (uint8_t *)&normalizer + ROLLOUT_BYTES(H, IN, depth) +
-                    (a->warps == 1 ? ROLLOUT_BLOCK_AREA_BYTES : warp * rollout_warp_bytes(&a->rollout, H, IN));
+    uint8_t *area =
+        (uint8_t *)&normalizer + ROLLOUT_BYTES(H, IN, depth) +
+        (a->warps == 1 ? ROLLOUT_BLOCK_AREA_BYTES : warp * rollout_warp_bytes(&a->rollout, H, IN));
     // The warps that only help have no environments.
     if (warp != thread / 32) first = a->rollout.batch.count;
     rollout_play<H>(a, normalizer, *(WarpArea<IN> *)area, first + lane_id());

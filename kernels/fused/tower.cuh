@@ -113,15 +113,19 @@ HL_FN void input_stage(uint32_t *row, const float *record, int32_t inputs,
     [[maybe_unused]] const int32_t in_flight = IN > 32 ? 4 : 1;
     GPU_UNROLL(in_flight)
     for (int32_t i = 0; i < inputs; i += 4)
-        *(uint2 *)(row + i / 2) = inputs_scale(*(const float4 *)(record + i), inputs - i, *(const float4 *)&normalizer.shift[i], *(const float4 *)&normalizer.scale[i], clip);
+        *(uint2 *)(row + i / 2) = inputs_scale(*(const float4 *)(record + i), inputs - i,
+                                               *(const float4 *)&normalizer.shift[i],
+                                               *(const float4 *)&normalizer.scale[i], clip);
 }
 
 // The same by a whole warp, with a lane for four inputs, so that its loads coalesce. Every lane
 // calls record_of(row), which gives null for a row to leave alone.
 template <int ROWS, int IN, typename Record>
-HL_FN void inputs_stage(uint32_t (*rows)[BF16_PITCH(IN)], Record record_of, int32_t inputs, const SharedNormalizer<IN> &normalizer, float clip) {
+HL_FN void inputs_stage(uint32_t (*rows)[BF16_PITCH(IN)], Record record_of, int32_t inputs,
+                        const SharedNormalizer<IN> &normalizer, float clip) {
     const int32_t STEP = 128 / IN, BATCH = MIN(ROWS / STEP, 8), i = lane_id() % (IN / 4) * 4;
-    const float4 shift = *(const float4 *)&normalizer.shift[i], scale = *(const float4 *)&normalizer.scale[i];
+    const float4 shift = *(const float4 *)&normalizer.shift[i],
+                 scale = *(const float4 *)&normalizer.scale[i];
     NO_UNROLL
     for (int32_t first = 0; first < ROWS; first += BATCH * STEP) {
         const int32_t row = first + lane_id() / (IN / 4);
@@ -135,7 +139,9 @@ HL_FN void inputs_stage(uint32_t (*rows)[BF16_PITCH(IN)], Record record_of, int3
         }
         UNROLL
         for (int32_t k = 0; k < BATCH; k++)
-            if (wanted[k]) *(uint2 *)(rows[row + k * STEP] + i / 2) = inputs_scale(raw[k], inputs - i, shift, scale, clip);
+            if (wanted[k])
+                *(uint2 *)(rows[row + k * STEP] + i / 2) =
+                    inputs_scale(raw[k], inputs - i, shift, scale, clip);
     }
 }
 
@@ -153,10 +159,8 @@ template <int M> HL_FN void sums_from_biases(Sums (&sums)[M], const float (*bias
     }
 }
 
-
-
 template <OpKind KIND> HL_FN uint32_t pair_forward(float a, float b, float slope) {
-if (KIND == OP_TANH) return pack_bf16(tanh_approx(a), tanh_approx(b));
+    if (KIND == OP_TANH) return pack_bf16(tanh_approx(a), tanh_approx(b));
     if (KIND == OP_RELU) return pack_bf16_relu(a, b);
     if (KIND != OP_ELU) return pack_bf16(fmaxf(a, slope * a), fmaxf(b, slope * b));
     return pack_bf16(elu_approx(a), elu_approx(b));
@@ -269,7 +273,7 @@ HL_FN void tower_forward(TowerRows<H, IN, PITCH> rows, SharedTower<H, IN> &tower
     Rows<M, H> x = layer_forward<FIRST>(inputs, tower.first, activations[0], rows.first);
     // Many inputs leave no registers for the first layer, so an update reads back what it stored.
     if (IN > 32 && PITCH == BF16_PITCH(H)) __syncwarp(), rows_load(x, rows.first);
-if (depth == 3) x = layer_forward<N>(x, middle_layer(tower), activations[1], rows.middle);
+    if (depth == 3) x = layer_forward<N>(x, middle_layer(tower), activations[1], rows.middle);
     if (sde) outputs_forward<true, 1>(rows, x, tower, activations[depth - 1]);
     else outputs_forward<false, N>(rows, x, tower, activations[depth - 1]);
     __syncwarp();

@@ -25,7 +25,8 @@ static bool is_in_place(const Step *step) {
 
 static const OpType *type_of(const NetPass *pass, const Op *op) {
     if (pass->shape.bf16 && op->kind == OP_DENSE) return &tensor_dense_op;
-    if (pass->shape.bf16 && op->kind == OP_LSTM && !op->lstm.kind.normalized) return &tensor_lstm_op;
+    if (pass->shape.bf16 && op->kind == OP_LSTM && !op->lstm.kind.normalized)
+        return &tensor_lstm_op;
     return op_types[op->kind];
 }
 
@@ -35,7 +36,9 @@ static bool takes_bf16_vectors(const NetPass *pass) {
     for (const Op *op = ops + 1; op < ops + pass->net->op_count; op++) {
         const OpType *type = type_of(pass, op);
         if (op->in == 0 && type && !type->is_scheduled) return false;
-        if (ops[op->in].kind == OP_STOP_GRADIENT && ops[op->in].in == 0 && (op->kind != OP_VARIANCE || op->layer.inputs)) return false;
+        if (ops[op->in].kind == OP_STOP_GRADIENT && ops[op->in].in == 0 &&
+            (op->kind != OP_VARIANCE || op->layer.inputs))
+            return false;
     }
     return pass->shape.bf16 && pass->net->input == INPUT_VECTOR;
 }
@@ -46,7 +49,8 @@ static void plan_inputs(NetPass *pass, Memory *memory) {
     Step *input = pass->steps;
     input->bf16.only = takes_bf16_vectors(pass);
     const int32_t pitch = input->bf16.only ? ROUND_UP(input->width, 8) : input->width;
-    const int32_t bytes = input->bf16.only || (net->input == INPUT_PLANES && pass->shape.bf16) ? 2 : 4;
+    const int32_t bytes =
+        input->bf16.only || (net->input == INPUT_PLANES && pass->shape.bf16) ? 2 : 4;
     input->bf16.y = (Bf16Matrix){NULL, pass->rows, pitch, pitch};
     pass->images.depth = pass->shape.frames;
     if (net->input == INPUT_FRAMES)
@@ -60,8 +64,6 @@ static void plan_inputs(NetPass *pass, Memory *memory) {
     MEMORY_ADD(memory, pass->starts, rows)->zeroed = true;
     MEMORY_ADD(memory, pass->feedback, rows * net->feedbacks)->zeroed = true;
 }
-
-
 
 // A value between two scheduled operations stays in bf16. Together they also take over an
 // activation between them.
@@ -92,7 +94,8 @@ static void choose_types(NetPass *pass, Memory *memory) {
         if (step->type == &activation_op && in->type && in->type->applies_activation &&
             in->op->users == 1)
             in->activation = step->op->kind;
- if (is_scheduled(step)) keep_in_bf16(step);}
+        if (is_scheduled(step)) keep_in_bf16(step);
+    }
 }
 
 // A buffer that holds one gradient after another.
@@ -124,7 +127,8 @@ static void plan_gradients(NetPass *pass, Memory *memory) {
         if (step->dy_source == &step->dy)
             MEMORY_ADD(memory, step->dy, (double)pass->rows * step->width)->zeroed = true;
         Step *in = step->in;
-        if ((step->dy_source || step->bf16.only) && in->type && in->op->has_gradient && !in->bf16.only) {
+        if ((step->dy_source || step->bf16.only) && in->type && in->op->has_gradient &&
+            !in->bf16.only) {
             step->dx_source =
                 step->type->dx_is_dy ? step->dy_source : take_buffer(buffers, in->width);
             step->accumulates = in->dy_source != NULL;
@@ -132,7 +136,8 @@ static void plan_gradients(NetPass *pass, Memory *memory) {
             else in->dy_source = step->dx_source;
         }
         // A scheduled job may read its gradient after later steps have run.
- if (step->dy_source != in->dy_source && !is_scheduled(step)) free_buffer(buffers, count, step->dy_source);
+        if (step->dy_source != in->dy_source && !is_scheduled(step))
+            free_buffer(buffers, count, step->dy_source);
     }
     for (int32_t i = 0; buffers && buffers[i].width; i++)
         MEMORY_ADD(memory, buffers[i].data, (double)pass->rows * buffers[i].width);
@@ -142,21 +147,27 @@ static void plan_gradients(NetPass *pass, Memory *memory) {
 void pass_plan(NetPass *pass, const Net *net, PassShape shape, const Device *device,
                Memory *memory) {
     const bool bf16 = shape.bf16 && device_has_bf16(device);
-shape.bf16 = bf16 && device->is_gpu;
-    *pass = (NetPass){net, shape, shape.steps * shape.sequences, device, .packs_weights = bf16 && !device->is_gpu,
+    shape.bf16 = bf16 && device->is_gpu;
+    *pass = (NetPass){net,
+                      shape,
+                      shape.steps * shape.sequences,
+                      device,
+                      .packs_weights = bf16 && !device->is_gpu,
                       .steps = memory_add_host(memory, sizeof(Step) * net->op_count, true),
- .schedule = memory_add_host(memory, sizeof(Schedule), true)};
+                      .schedule = memory_add_host(memory, sizeof(Schedule), true)};
     if (!pass->steps || !pass->schedule) return;
     schedule_plan(pass->schedule, net, pass->rows, device);
     for (Value y = 0; y < net->op_count; y++)
-        pass->steps[y] = (Step){pass, &net->ops[y], y ? &pass->steps[net->ops[y].in] : NULL, .activation = OP_KINDS,
-                                .width = (int32_t)extent_size(net_extent(net, y))};
+        pass->steps[y] =
+            (Step){pass, &net->ops[y], y ? &pass->steps[net->ops[y].in] : NULL,
+                   .activation = OP_KINDS, .width = (int32_t)extent_size(net_extent(net, y))};
     plan_inputs(pass, memory);
     choose_types(pass, memory);
     EACH_STEP(step, pass) {
         if (memory->failure) step->type = NULL;
         if (!step->type) continue;
-        if (!is_in_place(step) && !step->bf16.only) MEMORY_ADD(memory, step->y, (double)pass->rows * step->width)->zeroed = true;
+        if (!is_in_place(step) && !step->bf16.only)
+            MEMORY_ADD(memory, step->y, (double)pass->rows * step->width)->zeroed = true;
         if (step->type->plan) step->type->plan(step, memory);
     }
     if (shape.training) plan_gradients(pass, memory);
@@ -166,7 +177,7 @@ bool pass_open(NetPass *pass, const Blas *blas, const float *parameters, float *
                Queue *queue, Error *error) {
     pass->blas = blas, pass->parameters = parameters, pass->gradient = gradient;
     if (pass->steps->bf16.only) pass->steps->bf16.y.data = pass->inputs;
-else pass->steps->y = pass->inputs;
+    else pass->steps->y = pass->inputs;
     for (Step *step = pass->steps + 1; step < pass->steps + pass->net->op_count; step++) {
         step->x = step->in->y;
         if (is_in_place(step)) step->y = step->x;

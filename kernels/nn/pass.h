@@ -25,9 +25,9 @@ typedef struct OpType OpType;
 
 // One operation within a pass. Its arrays are [rows][width].
 typedef struct Step {
- NetPass *pass;
- const Op *op;
- struct Step *in; // whose y is its x
+    NetPass *pass;
+    const Op *op;
+    struct Step *in;    // whose y is its x
     const OpType *type; // NULL if it computes nothing itself
     void *state;        // starts as OpType.state_size zeros
     OpKind activation;  // that it applies to y for the next operation; OP_KINDS for none
@@ -71,12 +71,13 @@ struct NetPass {
     PassShape shape;
     int32_t rows;
     const Device *device;
-bool packs_weights; // a CPU multiplies in bf16, and its arrays stay in fp32
-Step *steps; // one for each operation
- Schedule *schedule;
+    bool packs_weights; // a CPU multiplies in bf16, and its arrays stay in fp32
+    Step *steps;        // one for each operation
+    Schedule *schedule;
 
     // The caller fills these on the device before a forward pass.
-    void *inputs; // [rows][input]: vectors as pass_inputs describes, or padded planes that may be bf16
+    void *inputs; // [rows][input]: vectors as pass_inputs describes, or padded planes that may be
+                  // bf16
     FrameStack images; // in place of those, for INPUT_FRAMES
     float *states;     // [sequences][state_floats]
     uint8_t *starts;   // in training, [rows]: those that begin an episode
@@ -110,7 +111,8 @@ void pass_close(NetPass *pass);
 // For a network on vectors.
 static inline NumberRows pass_inputs(const NetPass *pass) {
     const Step *input = pass->steps;
-    return (NumberRows){pass->inputs, input->bf16.only ? input->bf16.y.pitch : input->width, input->bf16.only};
+    return (NumberRows){pass->inputs, input->bf16.only ? input->bf16.y.pitch : input->width,
+                        input->bf16.only};
 }
 
 static inline float *pass_output(const NetPass *pass, Value y) {

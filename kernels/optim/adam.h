@@ -88,7 +88,8 @@ static inline Grid grid_adam(const Adam *adam) {
 // A GPU gives a chunk several groups of lanes, as long as all chunks fit it at once.
 static inline void gradient_add_slices(Queue *queue, const GradientSum *args) {
     const int64_t room = MAX(3 * queue->device->resident_threads / 4 / args->size, 1);
-    int32_t lanes = GRADIENT_CHUNK * (int32_t)MIN(MIN(DIVIDE_UP(args->count, 8), GRADIENT_LANE_GROUPS), room);
+    int32_t lanes =
+        GRADIENT_CHUNK * (int32_t)MIN(MIN(DIVIDE_UP(args->count, 8), GRADIENT_LANE_GROUPS), room);
     gradient_sum_launch(queue,
                         grid_teams(args->size / GRADIENT_CHUNK, lanes,
                                    TEAM_SUM_SCRATCH + lanes * (int32_t)sizeof(float),

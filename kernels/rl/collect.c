@@ -21,7 +21,8 @@ HL_FN void collect_inputs(const CollectArgs *a, int64_t env, int32_t lane) {
     const int32_t inputs = a->inputs.data ? r->batch.obs.inputs : 0;
     INDEPENDENT
     HL_EACH (lanes_of(a, lane), i, inputs)
-        rows_put(a->inputs, env, i, scaled_input(&r->normalizer, &r->batch.obs, current_obs(r, env), i));
+        rows_put(a->inputs, env, i,
+                 scaled_input(&r->normalizer, &r->batch.obs, current_obs(r, env), i));
 }
 CELL_KERNEL(collect_inputs, CollectArgs)
 
@@ -60,8 +61,8 @@ HL_FN void states_advance(const CollectArgs *a, int64_t env, int32_t lane) {
     const int32_t cleared = outcome->done != DONE_NONE ? own : 0;
     HL_EACH (lanes_of(a, lane), i, cleared) rnn->now[env * rnn->floats + i] = 0.0f;
     HL_EACH (lanes_of(a, lane), i, rnn->feedbacks)
-        rnn->now[env * rnn->floats + own + i] = feedback_of(
-            &r->head, outcome->reward, r->batch.actions + env * r->batch.components, i);
+        rnn->now[env * rnn->floats + own + i] =
+            feedback_of(&r->head, outcome->reward, r->batch.actions + env * r->batch.components, i);
 }
 CELL_KERNEL(states_advance, CollectArgs)
 

@@ -20,7 +20,7 @@ typedef struct {
     int32_t *step;           // collect_begin's copy of rollout_step, or NULL
     int32_t kept_words;      // of a truncated observation, that collect_end must copy
     bool final;              // the batch's observations are truncations.observations
-    NumberRows inputs; // without data for images
+    NumberRows inputs;       // without data for images
     // The network's results, a row for each environment.
     float *outputs, *variances;
     const float *hidden, *values;

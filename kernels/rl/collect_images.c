@@ -28,5 +28,3 @@ HL_FN void images_store(const ImageArgs *a, int64_t index, HlTeam team) {
     }
 }
 TEAM_KERNEL(images_store, ImageArgs, IMAGE_LANES)
-
-

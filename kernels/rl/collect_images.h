@@ -4,19 +4,16 @@
 
 #include "kernels/rl/rollout.h"
 
-
-
 typedef struct {
     Rollout rollout;
-    
+
     int32_t pieces;         // per frame, of PIECE_WORDS words each
     const uint8_t **images; // [envs]
-    } ImageArgs;
+} ImageArgs;
 
 enum { IMAGE_LANES = 128, PIECE_WORDS = 256 };
 
-DECLARE_KERNEL(images_point, ImageArgs)     // an item for each environment
-DECLARE_KERNEL(images_store, ImageArgs)     // a team for each piece of each newest frame
-
+DECLARE_KERNEL(images_point, ImageArgs) // an item for each environment
+DECLARE_KERNEL(images_store, ImageArgs) // a team for each piece of each newest frame
 
 #endif

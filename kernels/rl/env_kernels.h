@@ -10,8 +10,6 @@ typedef struct {
     const Kernel *kernel;
 } FusedShape;
 
-
-
 // The kernels from `start` to `restart` take an EnvBatch, and an index for each environment.
 typedef struct {
     const Kernel *start;     // zeroes, resets and observes
@@ -21,12 +19,12 @@ typedef struct {
     const Kernel *observe;
     const Kernel *restart; // resets and observes where the last step ended an episode
     const Kernel *advance; // takes EnvAdvance, on a GPU; NULL unless one thread does all of a step
-int32_t lanes, scratch, phases;
+    int32_t lanes, scratch, phases;
     uint32_t team_phases;
     const FusedShape *rollouts; // ends with zeros; NULL if the environment is too heavy to fuse
     const Kernel *episode;      // takes TeamEpisodes; NULL if a step has phases
     const Kernel *low_rank;     // takes LowRankEpisodes; NULL if there are no rollouts
-const Kernel *mirrored; // takes MirroredEpisodes, on a GPU; likewise
+    const Kernel *mirrored;     // takes MirroredEpisodes, on a GPU; likewise
 } EnvKernels;
 
 #endif

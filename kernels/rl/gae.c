@@ -32,7 +32,9 @@ HL_FN void gae(const GaeArgs *a, int64_t env) {
                 advantage = 0.0f;
                 future = done_is_terminal(dones[k]) ? 0.0f : a->next_values[i];
             }
-            const float reward = a->reward_scales ? hl_clamp(rewards[k] * scales[k], -a->reward_clip, a->reward_clip) : rewards[k];
+            const float reward =
+                a->reward_scales ? hl_clamp(rewards[k] * scales[k], -a->reward_clip, a->reward_clip)
+                                 : rewards[k];
             advantage = reward + a->gamma * (future + a->lambda * advantage) - values[k];
             gae_estimates(a, i)->advantage = a->advantages[i] = advantage;
             a->returns[i] = advantage + values[k];

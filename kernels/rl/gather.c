@@ -14,10 +14,12 @@ HL_FN void gather_inputs(const MinibatchGather *a, int64_t row, int32_t lane) {
         float inputs[GATHER_AHEAD];
         UNROLL
         for (int32_t k = 0; k < GATHER_AHEAD; k++)
-            inputs[k] = scaled_input(&r->normalizer, &r->samples.obs, record, k && first + k * lanes >= count ? first : first + k * lanes);
+            inputs[k] = scaled_input(&r->normalizer, &r->samples.obs, record,
+                                     k && first + k * lanes >= count ? first : first + k * lanes);
         UNROLL
         for (int32_t k = 0; k < GATHER_AHEAD; k++)
-            if (first + k * lanes < count) rows_put(a->inputs, row, first + k * lanes, sample < 0 ? 0.0f : inputs[k]);
+            if (first + k * lanes < count)
+                rows_put(a->inputs, row, first + k * lanes, sample < 0 ? 0.0f : inputs[k]);
     }
 }
 CELL_KERNEL(gather_inputs, MinibatchGather)

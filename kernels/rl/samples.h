@@ -52,7 +52,7 @@ typedef struct {
 // Infinity becomes NaN, so that the clip cannot hide it.
 HL_FN float scale_input(float raw, float shift, float scale, float clip) {
     const float x = (raw - shift) * scale;
-return fmaf(raw, 0.0f, HL_GPU ? fminf(fmaxf(x, -clip), clip) : hl_clamp(x, -clip, clip));
+    return fmaf(raw, 0.0f, HL_GPU ? fminf(fmaxf(x, -clip), clip) : hl_clamp(x, -clip, clip));
 }
 
 HL_FN float scaled_input(const ObsNormalizer *normalizer, const ObsLayout *layout, const float *obs,

@@ -103,7 +103,7 @@ const Environment OWN(environment) = {
 #if LIGHT
     .kernels.low_rank = &OWN(low_rank_kernel),
     .kernels.mirrored = &OWN(mirrored_kernel),
-.kernels.rollouts = rollout_shapes,
+    .kernels.rollouts = rollout_shapes,
     .random_steps = &OWN(random_steps_kernel),
 #endif
 };

@@ -24,7 +24,7 @@
 #elif !defined(ENV_PARTS)
 #define ENV_PARTS                                                                                  \
     (PART_BATCH | PART_EPISODE | PART_LOW_RANK | PART_ROLLOUTS | PART_WRAPPED |                    \
- PART_MULTIRUN_ROLLOUTS | PART_MIRRORED)
+     PART_MULTIRUN_ROLLOUTS | PART_MIRRORED)
 #endif
 
 #define OWN(name) JOIN(ENV_NAME, _##name)

@@ -164,10 +164,11 @@ char *unit_write(const Source *source, const char *gpu_part) {
     fprintf(out, "#define ENV_NAME hl_own\n%s#include \"sim/instance/kernels.h\"\n",
             gpu_part ? gpu_part : "");
     if (!gpu_part)
-        fputs("#include \"kernels/evolve/low_rank_tile.c\"\n#include \"kernels/device/cpu_gemm.c\"\n"
-              "__attribute__((visibility(\"default\")))\n"
-              "const Environment *const hl_environment = &hl_own_environment;\n",
-              out);
+        fputs(
+            "#include \"kernels/evolve/low_rank_tile.c\"\n#include \"kernels/device/cpu_gemm.c\"\n"
+            "__attribute__((visibility(\"default\")))\n"
+            "const Environment *const hl_environment = &hl_own_environment;\n",
+            out);
     fclose(out);
     if (text && gpu_part) rewrite_literals(text);
     return text;

@@ -71,8 +71,8 @@ static void copy_kernels(UserEnvironment *u) {
     EnvKernels *k = &e->kernels;
     if (e->instance_size > LIGHT_INSTANCE_BYTES) k->rollouts = NULL, e->random_steps = NULL;
     const Kernel **batched[] = {
-        &k->start,   &k->step, &k->slot_step,    &k->team_step,       &k->observe,
-        &k->restart, &k->advance, &e->draw, &e->random_steps, &e->game.apply_move, &e->game.minimax};
+        &k->start,   &k->step, &k->slot_step,    &k->team_step,       &k->observe,     &k->restart,
+        &k->advance, &e->draw, &e->random_steps, &e->game.apply_move, &e->game.minimax};
     for (int i = 0; i < COUNT_OF(batched); i++)
         copy_kernel(u, batched[i], (Part){"#define ENV_PARTS PART_BATCH\n"});
     copy_kernel(u, &e->wrapped.step_frames, (Part){"#define ENV_PARTS PART_WRAPPED\n"});
@@ -80,7 +80,7 @@ static void copy_kernels(UserEnvironment *u) {
     copy_kernel(u, &k->episode, (Part){"#define ENV_PARTS PART_EPISODE\n"});
     copy_kernel(u, &k->low_rank, (Part){"#define ENV_PARTS PART_LOW_RANK\n"});
     copy_kernel(u, &k->mirrored, (Part){"#define ENV_PARTS PART_MIRRORED\n"});
-for (int i = 0; k->rollouts && k->rollouts[i].kernel && i < MAX_ROLLOUTS; i++) {
+    for (int i = 0; k->rollouts && k->rollouts[i].kernel && i < MAX_ROLLOUTS; i++) {
         FusedShape *shape = memcpy(&u->rollouts[i], &k->rollouts[i], sizeof *shape);
         copy_kernel(u, &shape->kernel, rollout_part("PART_ROLLOUTS", shape));
         copy_kernel(u, &u->kernels[u->kernel_count - 1].multirun,

@@ -31,7 +31,7 @@ model CartPole-v1 n_envs=256
 near "$(total fused_resident tensor_instructions) / $products" 2560 1
 
 shows 'the libraries, and a card with less shared memory'
-wide=(breakout n_envs=512 n_epochs=1)
+wide=(breakout n_envs=512 n_epochs=1 'policy_kwargs.net_arch=[64,64,64]')
 model "${wide[@]}"
 holds '.path == "fused"'
 model "${wide[@]}" --card RTX4090

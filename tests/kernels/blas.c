@@ -22,7 +22,8 @@ static void check_product(Test *t, const Blas *blas, int m, int n, int k, int la
                     n,
                     k,
                     a_transposed,
-                    b_transposed, NULL};
+                    b_transposed,
+                    NULL};
     blas_gemm(blas, t->queue, &product);
     CHECK_NEAR(test_distance(test_fetch(t, product.c, bytes), expected, (int64_t)m * n), 0,
                tolerance);

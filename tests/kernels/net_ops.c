@@ -95,7 +95,8 @@ TEST(lstm_with_layer_normalisation) {
     check_lstm(t, (LstmKind){40, .feedbacks = 2, .normalized = true, .forget_bias = 1});
 }
 
-// On a GPU, these reach each tiling and chain: a device of few multiprocessors has many rows for each.
+// On a GPU, these reach each tiling and chain: a device of few multiprocessors has many rows for
+// each.
 static void check_on(Test *t, Net *net, int processors, int32_t steps, int32_t sequences) {
     Device *device = t->queue->device;
     const int real = device->processors;

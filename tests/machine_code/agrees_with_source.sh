@@ -64,6 +64,8 @@ agree fused CartPole-v1 n_eval_episodes=1 n_envs=1025 n_steps=4 batch_size=4100 
 
 ppo+=(env_kwargs.max_episode_steps=5)
 agree fused CartPole-v1 "${ppo[@]}" n_envs=4 --gpus 2 --profile
+HOTLOOP_EMULATOR_SHARED_KIB=99 agree fused CartPole-v1 "${ppo[@]}"
+HOTLOOP_EMULATOR_SHARED_KIB=99 agree fused CartPole-v1 "${ppo[@]}" --seeds 2
 HOTLOOP_EMULATOR_SHARED_KIB=99 agree fused env=breakout "${ppo[@]}" policy_kwargs.activation_fn=LeakyReLU
 agree fused env=breakout "${ppo[@]}" 'policy_kwargs.net_arch={pi: [8,8,8], vf: [8]}'
 agree fused CartPole-v1 "${ppo[@]}" 'policy_kwargs={net_arch: [8,8,8], activation_fn: ELU}'

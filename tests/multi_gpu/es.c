@@ -25,7 +25,8 @@ static void check_evolution(Test *t, const char *settings) {
     // A fitness and a count of steps for each member of a share, and nothing else.
     CHECK(ranks_traffic(t->ranks).bytes - before.bytes == es->share * 3 * 16);
     int64_t fair = DIVIDE_UP(es->optimizer.population.size, rank_count(shared->rank));
-    CHECK(es->evaluator.jobs.count < 3 * (fair + (es->evaluator.plan.form == PLAY_LOW_RANK ? 32 : 1)));
+    CHECK(es->evaluator.jobs.count <
+          3 * (fair + (es->evaluator.plan.form == PLAY_LOW_RANK ? 32 : 1)));
 }
 
 TEST(mu_es) {

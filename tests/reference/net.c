@@ -235,9 +235,12 @@ static void follow_op(Test *t, ReferenceNet *r, Value y, const void *map, int32_
 // A ReLU on vectors. Its output may only exist in bf16, as that of the layer before it.
 static void follow_relu(Test *t, ReferenceNet *r, Value y, const Step *step) {
     const int64_t width = step->width, pitch = step->y ? width : step->in->bf16.y.pitch;
-    const void *outputs = test_fetch(t, step->y ? (void *)step->y : step->in->bf16.y.data, r->rows * pitch * number_bytes(!step->y));
+    const void *outputs = test_fetch(t, step->y ? (void *)step->y : step->in->bf16.y.data,
+                                     r->rows * pitch * number_bytes(!step->y));
     for (int64_t at = 0; at < r->rows * width; at++)
-        r->choices[y][at] = number_load(outputs, at / width * pitch + at % width, !step->y) > 0 ? (int)(at % width) : -1;
+        r->choices[y][at] = number_load(outputs, at / width * pitch + at % width, !step->y) > 0
+                                ? (int)(at % width)
+                                : -1;
 }
 
 void reference_net_follow(Test *t, ReferenceNet *r, const NetPass *pass) {

@@ -91,7 +91,8 @@ const Episode *evolution_replay(Test *t, Trainer *trainer) {
 bool evolutions_agree(Test *t, Trainer *first, Trainer *second) {
     const Episode *one = evolution_play(t, first), *other = evolution_play(t, second);
     for (int64_t i = 0; i < es_of(first)->evaluator.jobs.count; i++)
-        if (hl_float_bits(one[i].total_reward) != hl_float_bits(other[i].total_reward) || one[i].length != other[i].length)
+        if (hl_float_bits(one[i].total_reward) != hl_float_bits(other[i].total_reward) ||
+            one[i].length != other[i].length)
             return FAIL_RUNTIME(&t->error, "trial %lld gives %.9g in %d steps, and %.9g in %d",
                                 (long long)i, one[i].total_reward, one[i].length,
                                 other[i].total_reward, other[i].length);

@@ -108,9 +108,11 @@ static bool upload(Test *t, void *to, const float *from, int64_t count) {
 
 static bool upload_vectors(Test *t, const Problem *p) {
     const NumberRows rows = pass_inputs(&p->run.pass);
-    const int64_t width = extent_size(p->net->ops->out), bytes = p->rows * number_bytes(rows.bf16) * rows.pitch;
+    const int64_t width = extent_size(p->net->ops->out),
+                  bytes = p->rows * number_bytes(rows.bf16) * rows.pitch;
     void *copy = test_allocate(t, bytes);
-    for (int64_t i = 0; i < p->rows * width; i++) number_store(copy, i / width * rows.pitch + i % width, p->inputs[i], rows.bf16);
+    for (int64_t i = 0; i < p->rows * width; i++)
+        number_store(copy, i / width * rows.pitch + i % width, p->inputs[i], rows.bf16);
     return queue_upload(t->queue, rows.data, copy, bytes, &t->error);
 }
 

@@ -166,14 +166,16 @@ TEST(every_deep_shape_over_many_tiles) {
                "fused", "auto", 535);
 }
 
-// Where a block has 99 KiB, this takes tiles of 64 samples.
-TEST(many_inputs_on_a_small_card) {
+// Where a block has 99 KiB, these take tiles of 64 samples.
+TEST(on_a_small_card) {
     SKIP_UNLESS(t->queue->device->is_gpu);
     Device *device = t->queue->device;
-    const int32_t bytes = device->scratch_per_team;
-    device->scratch_per_team = MIN(bytes, 99 << 10);
+    const Device real = *device;
+    device->scratch_per_team = MIN(real.scratch_per_team, 99 << 10);
+    device->scratch_per_processor = MIN(real.scratch_per_processor, 100 << 10);
+    check_path(t, "probe", "env_kwargs: {inputs: 19}", "fused", "auto", 195);
     check_path(t, "probe", "env_kwargs: {inputs: 118}", "fused", "auto", 195);
-    device->scratch_per_team = bytes;
+    *device = real;
 }
 
 TEST(a_minibatch_larger_than_one_wave_of_blocks) {
@@ -200,10 +202,13 @@ TEST(random_shapes_at_the_default_precision) {
         HlRng rng = hl_rng(19, 0, (uint64_t)i, 0);
         char widths[64] = "", settings[256];
         for (int left = hl_rng_below(&rng, 4), used = 0; left >= 0; left--)
-            used += snprintf(widths + used, sizeof widths - (size_t)used, "%d%s", 24 + hl_rng_below(&rng, 120), left ? ", " : "");
+            used += snprintf(widths + used, sizeof widths - (size_t)used, "%d%s",
+                             24 + hl_rng_below(&rng, 120), left ? ", " : "");
         snprintf(settings, sizeof settings,
-                 "clip_range: 1000, env_kwargs: {inputs: %d, actions: %s}, policy_kwargs: {net_arch: [%s], activation_fn: %s}",
-                 1 + hl_rng_below(&rng, 160), i % 2 ? "continuous" : "discrete", widths, activations[i % 5]);
+                 "clip_range: 1000, env_kwargs: {inputs: %d, actions: %s}, policy_kwargs: "
+                 "{net_arch: [%s], activation_fn: %s}",
+                 1 + hl_rng_below(&rng, 160), i % 2 ? "continuous" : "discrete", widths,
+                 activations[i % 5]);
         check_path(t, "probe", settings, "auto", "auto", 205);
     }
 }

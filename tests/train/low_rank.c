@@ -154,7 +154,9 @@ TEST(other_brains_and_noise_take_no_low_rank_path) {
         "OPENAI_ES, rank: 1}"};
     for (int i = 0; i < COUNT_OF(others); i++) {
         TRAINER(trainer, t->queue, "env: CartPole-v1, %s", others[i]);
-        CHECK_THAT(es_of(trainer)->evaluator.plan.form <= PLAY_MIRRORED && !trainer->bf16, "%s", others[i]);
-CHECK((strstr(trainer->form, "no shared weights") != NULL) == !strstr(others[i], "rank: 0"));
+        CHECK_THAT(es_of(trainer)->evaluator.plan.form <= PLAY_MIRRORED && !trainer->bf16, "%s",
+                   others[i]);
+        CHECK((strstr(trainer->form, "no shared weights") != NULL) ==
+              !strstr(others[i], "rank: 0"));
     }
 }

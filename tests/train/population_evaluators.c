@@ -75,10 +75,15 @@ TEST(every_kind_of_action_is_chosen_among_the_legal_ones) {
 TEST(a_warp_for_each_mirrored_pair_gives_the_results_of_teams) {
     SKIP_UNLESS(t->queue->device->is_gpu);
     static const char *const cases[] = {
-        "env: CartPole-v1, brain: {type: FeedForward, hidden_layers: [36, 7], normalize_input: true}",
-        "env: probe, env_kwargs: {inputs: 35, actions: continuous, components: 3}, brain: {type: FeedForward, hidden_layers: [64], non_linearity: relu, use_bias: false}",
-        "env: probe, env_kwargs: {masked: true, odd_length: 9, no_choice_at: 4}, brain: {type: FeedForward}"};
-#define PAIRS "%s, optimizer: {type: OPENAI_ES, population_size: 18, sigma: 0.5, fix_seed_for_generation: false}, episode_runner: {number_fitness_runs: 3, max_steps_per_run: 15}"
+        "env: CartPole-v1, brain: {type: FeedForward, hidden_layers: [36, 7], normalize_input: "
+        "true}",
+        "env: probe, env_kwargs: {inputs: 35, actions: continuous, components: 3}, brain: {type: "
+        "FeedForward, hidden_layers: [64], non_linearity: relu, use_bias: false}",
+        "env: probe, env_kwargs: {masked: true, odd_length: 9, no_choice_at: 4}, brain: {type: "
+        "FeedForward}"};
+#define PAIRS                                                                                      \
+    "%s, optimizer: {type: OPENAI_ES, population_size: 18, sigma: 0.5, fix_seed_for_generation: "  \
+    "false}, episode_runner: {number_fitness_runs: 3, max_steps_per_run: 15}"
     Device *device = test_allocate(t, sizeof *device);
     *device = *t->queue->device;
     device->processors = 2;

@@ -89,7 +89,9 @@ TEST(a_rollout_forgets_each_episode_and_values_a_time_out_with_its_state) {
 
 // In the first, each environment is cut twice in a rollout, so those values cannot wait.
 TEST(a_time_out_has_the_same_value_at_once_and_after_the_rollout) {
-#define CUT "env: probe, env_kwargs: {length: 0, max_episode_steps: 4}, n_envs: 3, batch_size: 3, n_steps: %d, " LSTM "}"
+#define CUT                                                                                        \
+    "env: probe, env_kwargs: {length: 0, max_episode_steps: 4}, n_envs: 3, batch_size: 3, "        \
+    "n_steps: %d, " LSTM "}"
     TRAINER(eager, t->queue, CUT, 9);
     TRAINER(lazy, t->queue, CUT, 3);
     CHECK(ppo_of(eager)->collector.values_each_step && !ppo_of(lazy)->collector.values_each_step);

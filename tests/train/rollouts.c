@@ -218,16 +218,21 @@ TEST(a_gpu_plays_the_same_bits_however_its_warps_divide_the_work) {
         Device *device = test_allocate(t, sizeof *device);
         *device = *t->queue->device;
         device->processors = i ? 1 : 100;
-        TRAINER(trainer, &(Queue){.device = device},
-                "env: probe, path: fused, n_envs: 75, n_steps: 6, use_sde: true, env_kwargs: {inputs: 21, actions: continuous, length: 9, odd_length: 2, max_episode_steps: 4}");
+        TRAINER(
+            trainer, &(Queue){.device = device},
+            "env: probe, path: fused, n_envs: 75, n_steps: 6, use_sde: true, env_kwargs: {inputs: "
+            "21, actions: continuous, length: 9, odd_length: 2, max_episode_steps: 4}");
         played[i] = play(t, trainer);
     }
     for (int i = 0; i < 75 * 6; i++) {
-        float *one = sample_record(&played[0].samples, i), *other = sample_record(&played[1].samples, i);
-        const Estimates *expected = record_estimates(&played[0].samples, one), *found = record_estimates(&played[1].samples, other);
+        float *one = sample_record(&played[0].samples, i),
+              *other = sample_record(&played[1].samples, i);
+        const Estimates *expected = record_estimates(&played[0].samples, one),
+                        *found = record_estimates(&played[1].samples, other);
         CHECK(action_at(&played[0], i)->value == action_at(&played[1], i)->value);
         CHECK(expected->value == found->value && expected->log_prob == found->log_prob);
-        if (needs_next_value(&played[0], i / 75, played[0].dones[i])) CHECK(played[0].next_values[i] == played[1].next_values[i]);
+        if (needs_next_value(&played[0], i / 75, played[0].dones[i]))
+            CHECK(played[0].next_values[i] == played[1].next_values[i]);
     }
 }
 

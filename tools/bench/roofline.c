@@ -32,20 +32,27 @@ static double gpu_bandwidth(const Device *device) {
 // Twelve sums in flight keep two multiply-add units busy, and fit sixteen registers.
 enum { CHAINS = 12, LINKS = 1 << 14, PIECES_A_THREAD = 32, LONG_PIECE_NANOSECONDS = 100000 };
 
-static inline __attribute__((always_inline)) void chain_sums(const void *args, int64_t begin, int64_t end, void *scratch, bool bf16) {
+static inline __attribute__((always_inline)) void
+chain_sums(const void *args, int64_t begin, int64_t end, void *scratch, bool bf16) {
     Vector factor = vector_of(*(const float *)args), sums[CHAINS];
     for (int i = 0; i < CHAINS; i++) sums[i] = vector_of((float)i);
     for (int64_t link = begin * LINKS; link < end * LINKS; link++) {
 #pragma GCC unroll 12
-        for (int i = 0; i < CHAINS; i++) sums[i] = bf16 ? vector_dot_pairs(factor, factor, sums[i]) : vector_fma(sums[i], factor, factor);
+        for (int i = 0; i < CHAINS; i++)
+            sums[i] = bf16 ? vector_dot_pairs(factor, factor, sums[i])
+                           : vector_fma(sums[i], factor, factor);
     }
     for (int i = 1; i < CHAINS; i++) sums[0] += sums[i];
     vector_store(scratch, sums[0]);
 }
 
-static void multiply_add(const void *args, int64_t begin, int64_t end, void *scratch) { chain_sums(args, begin, end, scratch, false); }
+static void multiply_add(const void *args, int64_t begin, int64_t end, void *scratch) {
+    chain_sums(args, begin, end, scratch, false);
+}
 
-static void multiply_add_pairs(const void *args, int64_t begin, int64_t end, void *scratch) { chain_sums(args, begin, end, scratch, true); }
+static void multiply_add_pairs(const void *args, int64_t begin, int64_t end, void *scratch) {
+    chain_sums(args, begin, end, scratch, true);
+}
 
 typedef struct {
     float *buffer;
@@ -83,7 +90,8 @@ static double best_rate(const Device *device, WorkerTask *task, const void *args
 
 static double cpu_arithmetic(const Device *device, bool bf16, double seconds) {
     const float factor = 0.5f;
-    return (bf16 ? 4.0 : 2.0) * VECTOR_WIDTH * CHAINS * LINKS * best_rate(device, bf16 ? multiply_add_pairs : multiply_add, &factor, seconds);
+    return (bf16 ? 4.0 : 2.0) * VECTOR_WIDTH * CHAINS * LINKS *
+           best_rate(device, bf16 ? multiply_add_pairs : multiply_add, &factor, seconds);
 }
 
 // Measured over the workload's footprint, so that caches help both alike. 0 if allocation fails.
@@ -113,7 +121,8 @@ Roofline bench_roofline(const Device *device, const Cost *cost, double seconds) 
     bool gpu = device->is_gpu;
     if (cost->flop > 0)
         lower(&roofline, cost->bf16 ? "bf16" : "fp32",
-              gpu ? gpu_arithmetic(device, cost->bf16) : cpu_arithmetic(device, cost->bf16, seconds),
+              gpu ? gpu_arithmetic(device, cost->bf16)
+                  : cpu_arithmetic(device, cost->bf16, seconds),
               cost->flop);
     if (cost->bytes > 0 && (!gpu || cost->footprint > 2.0 * device->specs.cache_bytes))
         lower(&roofline, "memory",

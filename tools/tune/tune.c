@@ -5,7 +5,8 @@
 static bool is_interrupted(const Tuning *t) { return t->interrupted && *t->interrupted; }
 
 // A wait for each iteration would slow the shortest ones on a GPU, so they are queued in rounds.
-static bool train_until(const Tuning *t, Trainer *trainer, double seconds, TuneTrial *trial, Error *error) {
+static bool train_until(const Tuning *t, Trainer *trainer, double seconds, TuneTrial *trial,
+                        Error *error) {
     for (int64_t rounds = 1; trial->seconds < seconds && !is_interrupted(t);) {
         const double began = clock_seconds();
         Report report;
@@ -22,9 +23,13 @@ static bool evaluate(const Tuning *t, Trainer *trainer, double *mean_return, Err
     Episode episodes[TUNE_EPISODES];
     const double now = clock_seconds();
     trainer->limit = (EvaluationLimit){t->interrupted, now, .deadline = now + 10 + 10 * t->seconds};
-    if (!trainer->algorithm->policy->evaluate(trainer, (uint64_t)trainer->options.seed, episodes, NULL, error)) return false;
+    if (!trainer->algorithm->policy->evaluate(trainer, (uint64_t)trainer->options.seed, episodes,
+                                              NULL, error))
+        return false;
     if (trainer->limit.reached)
-        return FAIL_INPUT(error, "its episodes took too long to score; limit them with env_kwargs.max_episode_steps");
+        return FAIL_INPUT(
+            error,
+            "its episodes took too long to score; limit them with env_kwargs.max_episode_steps");
     *mean_return = score_episodes(episodes, TUNE_EPISODES).mean_return;
     return true;
 }
@@ -36,8 +41,9 @@ static bool run_trial(const Tuning *t, const Trainer *model, TuneTrial *trial, E
     json_object_set_new(config, model->algorithm->config->budget_key, json_integer(MOST_COUNT));
     Trainer trainer = {0};
     const TrainerMode mode = {true, TUNE_EPISODES, .stochastic = trainer_scores_sampled(model)};
-    bool ok = trainer_configure(&trainer, config, error) && trainer_plan(&trainer, t->device, mode, error) &&
-              trainer_start(&trainer, error) && trainer.algorithm->restore(&trainer, FROM_SCRATCH, error);
+    bool ok = trainer_configure(&trainer, config, error) &&
+              trainer_plan(&trainer, t->device, mode, error) && trainer_start(&trainer, error) &&
+              trainer.algorithm->restore(&trainer, FROM_SCRATCH, error);
     for (int stage = 0; ok && stage < TUNE_STAGES; stage++) {
         ok = train_until(t, &trainer, t->seconds * (stage + 1) / TUNE_STAGES, trial, error) &&
              evaluate(t, &trainer, &trial->returns[stage], error);
@@ -51,7 +57,7 @@ static bool run_trial(const Tuning *t, const Trainer *model, TuneTrial *trial, E
 
 bool tuning_run(Tuning *t, const Trainer *model, Error *error) {
     const AlgorithmConfig *dialect = model->algorithm->config;
-    
+
     while (t->count < TUNE_MAX_TRIALS) {
         json_t *changes = t->count ? dialect->widen(model, t->device, t->count) : json_object();
         if (!changes) break;
@@ -59,7 +65,8 @@ bool tuning_run(Tuning *t, const Trainer *model, Error *error) {
         *trial = (TuneTrial){.changes = changes};
         const bool ok = run_trial(t, model, trial, &trial->failure);
         if (is_interrupted(t)) return json_decref(changes), t->count--, true;
-        const bool is_own = trial->failure.diverged || (trial->failure.kind == ERROR_INPUT && t->count > 1);
+        const bool is_own =
+            trial->failure.diverged || (trial->failure.kind == ERROR_INPUT && t->count > 1);
         if (!ok && !is_own) return *error = trial->failure, false;
         if (ok && (!t->best || trial->score > t->best->score)) t->best = trial;
         if (t->show) t->show(trial);

@@ -44,14 +44,13 @@ static void plan_lockstep(PopulationEvaluator *e, Trainer *trainer, bool draws) 
     e->plan.grid = population_evaluator_plan_slots(&e->lockstep, &e->jobs, slots, device, memory);
 }
 
-
-
 void population_evaluator_plan(PopulationEvaluator *e, Trainer *trainer,
                                const GenomeLayout *genome_layout, bool draws) {
     EpisodeJobs *t = &e->jobs;
     e->genome_layout = genome_layout;
     MEMORY_ADD(&trainer->memory, t->episodes, (int64_t)t->population.size * t->runs);
-    e->plan = trainer->fused && !draws ? form_choose(trainer, genome_layout, t) : (FormPlan){.form = PLAY_LOCKSTEP};
+    e->plan = trainer->fused && !draws ? form_choose(trainer, genome_layout, t)
+                                       : (FormPlan){.form = PLAY_LOCKSTEP};
     if (e->plan.form == PLAY_LOCKSTEP) plan_lockstep(e, trainer, draws);
     else vec_env_plan(&e->vec_env, &trainer->env_config, 0, &trainer->memory);
     if (!trainer->episode_kernel) trainer->episode_kernel = e->plan.kernel;
@@ -86,8 +85,7 @@ bool population_evaluator_open(PopulationEvaluator *e, Queue *queue, Error *erro
     e->jobs.batch = e->vec_env.batch;
     e->jobs.brain = e->genome_layout->brain;
     if (e->plan.form != PLAY_LOCKSTEP)
-        return env_prepare(e->vec_env.env_config, queue->device,
-                           e->plan.kernel, error);
+        return env_prepare(e->vec_env.env_config, queue->device, e->plan.kernel, error);
     // An evaluation's seed changes, and a recording would freeze it.
     e->steps = (Graph){.body = step_together, .context = e, .repeats = STEPS_BETWEEN_POLLS};
     if (e->jobs.trains) graph_record(&e->steps, queue, STEPS_BETWEEN_POLLS, step_together, e);
@@ -101,14 +99,14 @@ void population_evaluator_close(PopulationEvaluator *e, Queue *queue) {
 }
 
 void population_evaluator_begin(const PopulationEvaluator *e, Queue *queue) {
-    
+
     queue_phase(queue, e->plan.form == PLAY_LOCKSTEP ? PHASE_SIMULATION : PHASE_FUSED);
     if (e->plan.form != PLAY_LOCKSTEP) {
         FormPlan plan = e->plan;
         plan.args.jobs = e->jobs;
         queue_launch(queue, plan.kernel, plan.grid, &plan.args);
     } else {
- queue_zero(queue, e->vec_env.batch.rng_keys, sizeof(RngKey) * (size_t)e->plan.grid.count);
+        queue_zero(queue, e->vec_env.batch.rng_keys, sizeof(RngKey) * (size_t)e->plan.grid.count);
         queue_zero(queue, e->lockstep.tally, sizeof(JobCounts));
         assign(e, queue);
     }

@@ -11,12 +11,11 @@ typedef struct {
     EpisodeJobs jobs; // the owner sets all but the batch and the episodes
     const GenomeLayout *genome_layout;
     FormPlan plan;
-VecEnv vec_env;
+    VecEnv vec_env;
     Lockstep lockstep;
     Graph steps;
     AsyncReadback tallies[2];
 } PopulationEvaluator;
-
 
 // Follows the trainer's path and precision. With `draws`, it plans one slot and an image to render.
 void population_evaluator_plan(PopulationEvaluator *evaluator, Trainer *trainer,

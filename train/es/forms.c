@@ -63,28 +63,35 @@ static bool plan_mirrored(FormPlan *plan, const EnvConfig *env_config, const Dev
     MirroredEpisodes *a = &plan->args.mirrored;
     const EpisodeJobs *t = &a->jobs;
     const Brain *brain = &t->brain;
-    if (!device->is_gpu || t->population.noise != NOISE_FULL || t->count < 4 * (int64_t)device->processors) return false;
+    if (!device->is_gpu || t->population.noise != NOISE_FULL ||
+        t->count < 4 * (int64_t)device->processors)
+        return false;
     int64_t widest = brain->inputs, sums = 0, taken = 0;
     for (const BrainLayer *l = brain->layers; l < brain->layers + brain->layer_count; l++)
-        widest = MAX(widest, l->pitch), sums = MAX(sums, (int64_t)l->input.parts * l->pitch);
+        widest = MAX(widest, l->pitch),
+        sums = MAX(sums, mirrored_splits_rows(l) ? (int64_t)l->input.parts * l->pitch : 0);
     a->pitch = t->batch.obs.words + brain->layers[brain->layer_count - 1].size + t->space.count;
     take_bytes(&taken, 4 * (int64_t)brain->weight_floats);
     a->x = a->weight_floats = take_bytes(&taken, 8 * widest) / 4;
+    a->y = take_bytes(&taken, 8 * widest) / 4;
     a->sums = take_bytes(&taken, 8 * sums) / 4;
     a->rows = take_bytes(&taken, 8 * (int64_t)a->pitch) / 4;
-    const int64_t most = MIN((device->scratch_per_team - 4 * (int64_t)a->weight_floats) / taken, MIRRORED_WARPS);
+    const int64_t most =
+        MIN((device->scratch_per_team - 4 * (int64_t)a->weight_floats) / taken, MIRRORED_WARPS);
     if (most < 2) return false;
     a->warp_floats = (int32_t)taken / 4;
-    a->tasks = (uint32_t)((DIVIDE_UP((t->first + t->count) / t->runs, 2) - t->first / t->runs / 2) * t->runs);
+    a->tasks = (uint32_t)((DIVIDE_UP((t->first + t->count) / t->runs, 2) - t->first / t->runs / 2) *
+                          t->runs);
     const int32_t warps = (int32_t)MIN(most, DIVIDE_UP((int64_t)a->tasks, device->processors));
     plan->form = PLAY_MIRRORED, plan->kernel = env_config->environment->kernels.mirrored;
-    plan->grid = grid_teams(MIN(DIVIDE_UP((int64_t)a->tasks, warps), device->processors), 32 * warps,
-                            4 * (a->weight_floats + warps * a->warp_floats), 0);
+    plan->grid = grid_teams(MIN(DIVIDE_UP((int64_t)a->tasks, warps), device->processors),
+                            32 * warps, 4 * (a->weight_floats + warps * a->warp_floats), 0);
     return true;
 }
 
 // An evaluation takes this form only for the small networks, and otherwise stays in fp32.
-static bool plan_low_rank(FormPlan *plan, const GenomeLayout *genome_layout, const Environment *environment, const Device *device) {
+static bool plan_low_rank(FormPlan *plan, const GenomeLayout *genome_layout,
+                          const Environment *environment, const Device *device) {
     LowRankEpisodes *a = &plan->args.low_rank;
     a->last = genome_layout->brain.layer_count - 1;
     if (a->last >= LOW_RANK_LAYERS) return false;
@@ -98,10 +105,13 @@ static bool plan_low_rank(FormPlan *plan, const GenomeLayout *genome_layout, con
         // If there are few warps, spread them over the multiprocessors.
         const int64_t count = low_rank_warp_count(&a->jobs);
         const int32_t most = (device->scratch_per_team - a->block_bytes) / a->warp_bytes;
-        const int32_t warps = (int32_t)MAX(MIN(DIVIDE_UP(count, 2 * device->processors), MIN(most, LOW_RANK_WARPS)), 1);
-        plan->grid = grid_teams(DIVIDE_UP(count, warps), 32 * warps, a->block_bytes + warps * a->warp_bytes, 0);
+        const int32_t warps = (int32_t)MAX(
+            MIN(DIVIDE_UP(count, 2 * device->processors), MIN(most, LOW_RANK_WARPS)), 1);
+        plan->grid = grid_teams(DIVIDE_UP(count, warps), 32 * warps,
+                                a->block_bytes + warps * a->warp_bytes, 0);
     } else {
-        const int64_t bytes = low_rank_tile_bytes(a) + TILE_SLOTS * (int64_t)environment->instance_size;
+        const int64_t bytes =
+            low_rank_tile_bytes(a) + TILE_SLOTS * (int64_t)environment->instance_size;
         plan->grid = grid_teams(DIVIDE_UP(a->jobs.count, TILE_JOBS), 1, (int32_t)bytes, 1000000);
     }
     plan->form = PLAY_LOW_RANK, plan->kernel = environment->kernels.low_rank;
@@ -123,12 +133,15 @@ static const char *why_lockstep(const EnvConfig *env_config, const EpisodeJobs *
 // Why a lane cannot play the episodes of a member that shares weights with others, or NULL.
 static const char *why_no_lanes(const Environment *environment, const GenomeLayout *genome_layout) {
     for (int32_t i = 0; i < genome_layout->brain.layer_count; i++)
-        if (!genome_layout->dense[i].outputs || genome_layout->brain.pixels) return "the brain is not FeedForward";
+        if (!genome_layout->dense[i].outputs || genome_layout->brain.pixels)
+            return "the brain is not FeedForward";
     return environment->kernels.low_rank && environment->instance_size <= LANE_INSTANCE_BYTES
-               ? NULL : "the environment has teams, byte observations or a state above 4 KiB";
+               ? NULL
+               : "the environment has teams, byte observations or a state above 4 KiB";
 }
 
-FormPlan form_choose(const Trainer *trainer, const GenomeLayout *genome_layout, const EpisodeJobs *jobs) {
+FormPlan form_choose(const Trainer *trainer, const GenomeLayout *genome_layout,
+                     const EpisodeJobs *jobs) {
     const EnvConfig *env_config = &trainer->env_config;
     const Device *device = trainer->queue.device;
     FormPlan plan = {PLAY_LOCKSTEP, .reason = why_lockstep(env_config, jobs), .args.jobs = *jobs};
@@ -137,12 +150,18 @@ FormPlan form_choose(const Trainer *trainer, const GenomeLayout *genome_layout, 
     if (!no_lanes && plan_mirrored(&plan, env_config, device)) return plan;
 
     const bool low_rank = jobs->population.noise == NOISE_LOW_RANK;
-    const char *reason = no_lanes                                          ? no_lanes
-                         : low_rank && jobs->population.rank > 1           ? "optimizer.rank is above 1"
-                         : device->is_gpu && !trainer_allows_bf16(trainer) ? "on a GPU they need bf16"
-                                                                           : NULL;
-    if (!reason && (low_rank || !jobs->trains) && plan_low_rank(&plan, genome_layout, env_config->environment, device)) return plan;
-    if (low_rank) plan.reason = reason ? reason : "the brain has over four hidden layers, or is too wide for scratch memory";
+    const char *reason = no_lanes                                ? no_lanes
+                         : low_rank && jobs->population.rank > 1 ? "optimizer.rank is above 1"
+                         : device->is_gpu && !trainer_allows_bf16(trainer)
+                             ? "on a GPU they need bf16"
+                             : NULL;
+    if (!reason && (low_rank || !jobs->trains) &&
+        plan_low_rank(&plan, genome_layout, env_config->environment, device))
+        return plan;
+    if (low_rank)
+        plan.reason =
+            reason ? reason
+                   : "the brain has over four hidden layers, or is too wide for scratch memory";
     if (plan_teams(&plan, env_config, device)) return plan;
     return (FormPlan){PLAY_LOCKSTEP, .reason = "the brain does not fit in a team's scratch memory"};
 }
@@ -150,7 +169,8 @@ FormPlan form_choose(const Trainer *trainer, const GenomeLayout *genome_layout, 
 const char *form_describe(PlayForm form) {
     static const char *const texts[] = {[PLAY_TEAM] = "a team for each episode",
                                         [PLAY_MIRRORED] = "a warp for each mirrored pair",
-                                        [PLAY_LOW_RANK] = "shared weights, and a lane for each episode",
+                                        [PLAY_LOW_RANK] =
+                                            "shared weights, and a lane for each episode",
                                         [PLAY_LOCKSTEP] = "lockstep"};
     return texts[form];
 }

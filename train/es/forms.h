@@ -27,7 +27,8 @@ typedef struct {
 } FormPlan;
 
 // The quickest form that the brain, the noise, the environment and the device allow.
-FormPlan form_choose(const Trainer *trainer, const GenomeLayout *genome_layout, const EpisodeJobs *jobs);
+FormPlan form_choose(const Trainer *trainer, const GenomeLayout *genome_layout,
+                     const EpisodeJobs *jobs);
 const char *form_describe(PlayForm form);
 
 // A team's lanes, its cost for a step, and the bytes of its BrainBuffers.work.

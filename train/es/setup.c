@@ -28,7 +28,10 @@ static void scale_for_ranks(json_t *config, int ranks) {
 
 static EpisodeJobs jobs_of(const Es *es, const Trainer *trainer) {
     const RunnerOptions *o = &es->options.episode_runner;
-    return (EpisodeJobs){.batch.obs = trainer->env_config.obs, .space = trainer->env_config.spec.actions, .brain = es->genome_layout.brain, .runs = o->number_fitness_runs,
+    return (EpisodeJobs){.batch.obs = trainer->env_config.obs,
+                         .space = trainer->env_config.spec.actions,
+                         .brain = es->genome_layout.brain,
+                         .runs = o->number_fitness_runs,
                          .last_step = o->max_steps_per_run ? o->max_steps_per_run + 1 : 0,
                          .penalty = o->max_steps_penalty,
                          .action_gain = es->options.action_gain,
@@ -43,7 +46,8 @@ static void divide_population(Es *es, const Trainer *trainer) {
     all.population = es->optimizer.population;
     all.population.factor_count = es->genome_layout.factor_count;
     all.trains = true;
-    const bool in_warps = trainer->queue.device->is_gpu && form_choose(trainer, &es->genome_layout, &all).form == PLAY_LOW_RANK;
+    const bool in_warps = trainer->queue.device->is_gpu &&
+                          form_choose(trainer, &es->genome_layout, &all).form == PLAY_LOW_RANK;
     const int64_t granule = in_warps ? 32 : 1;
     es->ranks = trainer->mode.ranks;
     es->share = MIN(ROUND_UP(DIVIDE_UP(size, ranks), granule), size);
@@ -75,11 +79,15 @@ static bool plan_evaluators(Es *es, Trainer *trainer, Error *error) {
     trainer->bf16 &= main->plan.form == PLAY_LOW_RANK;
     if (trainer->fused)
         snprintf(trainer->form, sizeof trainer->form, "%s%s%s", form_describe(main->plan.form),
-                 main->plan.reason ? ", and no shared weights: " : "", main->plan.reason ? main->plan.reason : "");
+                 main->plan.reason ? ", and no shared weights: " : "",
+                 main->plan.reason ? main->plan.reason : "");
     if (mode->trains && mode->episodes)
         population_evaluator_plan(&es->evaluation, trainer, &es->genome_layout, false);
     return trainer->bf16 || trainer->options.precision != PRECISION_BF16 || !mode->trains ||
-           FAIL_INPUT(error, "precision bf16 needs OPENAI_ES of rank 1 with shared weights%s%s; use precision=auto", best.reason ? ", but " : "", best.reason ? best.reason : "");
+           FAIL_INPUT(error,
+                      "precision bf16 needs OPENAI_ES of rank 1 with shared weights%s%s; use "
+                      "precision=auto",
+                      best.reason ? ", but " : "", best.reason ? best.reason : "");
 }
 
 // A convolution makes the outputs that its pool covers.

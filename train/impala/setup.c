@@ -54,10 +54,10 @@ static bool check_sizes(const Trainer *trainer, const ImpalaOptions *o, Error *e
 static bool plan(Trainer *trainer, Error *error) {
     Impala *impala = trainer->state;
     const ImpalaOptions *o = &impala->options;
-    if (!policy_plan(&impala->policy, &trainer->env_config, &o->design, &trainer->memory, error)) return false;
-trainer->has_cpu_bf16 = collector_has_cpu_bf16(&impala->policy);
-if (!trainer_choose_path(trainer, "it takes no LSTM", error))
+    if (!policy_plan(&impala->policy, &trainer->env_config, &o->design, &trainer->memory, error))
         return false;
+    trainer->has_cpu_bf16 = collector_has_cpu_bf16(&impala->policy);
+    if (!trainer_choose_path(trainer, "it takes no LSTM", error)) return false;
     trainer->fallback_reason = NULL;
     trainer->needs_blas = true;
     collector_count_work(trainer, &impala->policy, 1);

@@ -27,7 +27,8 @@ static void plan_truncations(Collector *c, CollectorShape shape, Memory *memory)
     const EnvConfig *env_config = c->policy->env_config;
     Truncations *kept = &c->truncations;
     c->values_each_step = env_steps_between_cuts(env_config) < shape.steps;
-    MEMORY_ADD(memory, kept->observations, shape.envs * obs_stride(&env_config->obs))->zeroed = true;
+    MEMORY_ADD(memory, kept->observations, shape.envs * obs_stride(&env_config->obs))->zeroed =
+        true;
     MEMORY_ADD(memory, kept->states, shape.envs * c->policy->net.state_floats)->zeroed = true;
     MEMORY_ADD(memory, kept->steps, shape.envs)->zeroed = true;
 }
@@ -36,12 +37,12 @@ static void plan_general(Collector *c, Trainer *trainer, CollectorShape shape) {
     Memory *memory = &trainer->memory;
     const Policy *policy = c->policy;
     RnnState *rnn_state = &c->rollout.rnn_state;
-    pass_plan(&c->pass, &policy->net,
-              (PassShape){
-                  .steps = 1, .sequences = (int32_t)shape.envs, .frames = 1, .bf16 = c->bf16},
-              trainer->queue.device, memory);
+    pass_plan(
+        &c->pass, &policy->net,
+        (PassShape){.steps = 1, .sequences = (int32_t)shape.envs, .frames = 1, .bf16 = c->bf16},
+        trainer->queue.device, memory);
     MEMORY_ADD(memory, c->step, 1);
-if (shape.role == COLLECT_ROLLOUTS) plan_truncations(c, shape, memory);
+    if (shape.role == COLLECT_ROLLOUTS) plan_truncations(c, shape, memory);
     if (shape.role == COLLECT_SCORES) return;
     if (policy_has_trunk(policy)) plan_frame_buffer(&c->rollout, c->policy, shape.envs, memory);
     if (!c->pass.states_buffer) return;
@@ -54,8 +55,10 @@ if (shape.role == COLLECT_ROLLOUTS) plan_truncations(c, shape, memory);
 void collector_plan(Collector *c, Trainer *trainer, const Policy *policy, CollectorShape shape) {
     Memory *memory = &trainer->memory;
     // A CPU always scores in fp32, so that `eval` agrees with the evaluations of training.
-const bool bf16 = trainer->bf16 && (trainer->queue.device->is_gpu || shape.role != COLLECT_SCORES);
-*c = (Collector){policy, trainer->fused, bf16, .rollout = collector_layout(policy, shape.steps)};
+    const bool bf16 =
+        trainer->bf16 && (trainer->queue.device->is_gpu || shape.role != COLLECT_SCORES);
+    *c =
+        (Collector){policy, trainer->fused, bf16, .rollout = collector_layout(policy, shape.steps)};
     Rollout *r = &c->rollout;
     Buffer *instances = vec_env_plan(&c->vec_env, &trainer->env_config, shape.envs, memory);
     Buffer *clock = MEMORY_ADD(memory, r->clock, 1);
@@ -81,15 +84,12 @@ const bool bf16 = trainer->bf16 && (trainer->queue.device->is_gpu || shape.role 
     if (!c->fused) plan_general(c, trainer, shape);
 }
 
-
-
 static void fused_rollout(void *context, Queue *queue) {
     const Collector *c = context;
     queue_phase(queue, PHASE_FUSED);
     FusedMlp mlp = c->policy->mlp;
-mlp.cpu_bf16 = c->bf16;
-fused_collect(queue, &mlp, &c->vec_env.env_config->environment->kernels,
-                  &c->rollout);
+    mlp.cpu_bf16 = c->bf16;
+    fused_collect(queue, &mlp, &c->vec_env.env_config->environment->kernels, &c->rollout);
     clock_advance_launch(queue, grid_items(1, 1), &(ClockArgs){c->rollout.clock, c->rollout.steps});
 }
 
@@ -106,7 +106,8 @@ static CollectArgs collect_arguments(const Collector *c) {
 }
 
 static ImageArgs image_arguments(const Collector *c, const Rollout *r) {
-    return (ImageArgs){*r, DIVIDE_UP(r->frame_buffer.bytes, 4 * PIECE_WORDS), c->pass.images.frames};
+    return (ImageArgs){*r, DIVIDE_UP(r->frame_buffer.bytes, 4 * PIECE_WORDS),
+                       c->pass.images.frames};
 }
 
 // For a cell kernel that moves `words` of each environment, and perhaps its recurrent state.
@@ -114,15 +115,18 @@ static void launch_rows(Queue *queue, const Kernel *kernel, CollectArgs args, in
     const int32_t floats = args.rollout.rnn_state.floats;
     args.columns = queue->device->is_gpu ? MIN(MAX(words, floats ? 32 : 1), 64) : 1;
     queue_launch(queue, kernel,
-                 grid_items(args.rollout.batch.count * args.columns, 4 + (words + floats) / 8), &args);
+                 grid_items(args.rollout.batch.count * args.columns, 4 + (words + floats) / 8),
+                 &args);
 }
 
 // `kernel` is collect_inputs or collect_begin.
-static void fill_inputs(const Collector *c, const Kernel *kernel, const CollectArgs *args, Queue *queue) {
+static void fill_inputs(const Collector *c, const Kernel *kernel, const CollectArgs *args,
+                        Queue *queue) {
     const Rollout *r = &args->rollout;
     const ImageArgs images = image_arguments(c, r);
     queue_phase(queue, PHASE_PREPROCESSING);
-    if (policy_has_trunk(c->policy)) images_point_launch(queue, grid_items(r->batch.count, 1), &images);
+    if (policy_has_trunk(c->policy))
+        images_point_launch(queue, grid_items(r->batch.count, 1), &images);
     if (args->inputs.data || kernel == &collect_begin_kernel)
         launch_rows(queue, kernel, *args, r->samples.obs.words);
 }
@@ -145,7 +149,8 @@ void collector_advance_states(const Rollout *rollout, Queue *queue) {
 // Only on a CPU can the host know.
 static bool has_no_truncations(const Collector *c, const Queue *queue) {
     int64_t env = 0;
-    while (!queue->device->is_gpu && env < c->rollout.batch.count && !c->truncations.steps[env]) env++;
+    while (!queue->device->is_gpu && env < c->rollout.batch.count && !c->truncations.steps[env])
+        env++;
     return env == c->rollout.batch.count;
 }
 
@@ -289,7 +294,8 @@ bool collector_has_cpu_bf16(const Policy *policy) {
     bool wide = false;
     for (const Op *op = net->ops; op < net->ops + net->op_count; op++)
         if (op->kind == OP_DENSE || op->kind == OP_LSTM)
-            wide |= MIN(MAX(op->layer.inputs, op->kind == OP_LSTM ? op->lstm.kind.size : 0), op->layer.outputs) >= BF16_LEAST_SIDE;
+            wide |= MIN(MAX(op->layer.inputs, op->kind == OP_LSTM ? op->lstm.kind.size : 0),
+                        op->layer.outputs) >= BF16_LEAST_SIDE;
     return wide && !policy_has_trunk(policy);
 }
 

@@ -19,8 +19,8 @@ typedef struct {
     NetPass pass;     // general path
     Graph graph;      // the whole rollout, or on the general path one step
     int32_t *step;
-// An environment may truncate twice in a rollout, so those values cannot wait for its end.
-bool values_each_step;
+    // An environment may truncate twice in a rollout, so those values cannot wait for its end.
+    bool values_each_step;
     Truncations truncations;
     Graph bootstrap;
     bool multirun; // its launches are batched with other runs'

@@ -222,9 +222,11 @@ static json_t *widen(const Trainer *trainer, const Device *device, int n) {
     envs <<= 2 * (n - 1);
     if (envs > (device->is_gpu ? 512 : 128) * (int64_t)MAX(device->processors, 8)) return NULL;
     const int64_t steps = MIN(o->n_steps, MAX(2048 / envs, 32)), batch = envs * steps / 8;
-    json_t *changes = json_pack("{s:I, s:I, s:I, s:i}", "n_envs", (json_int_t)envs, "n_steps", (json_int_t)steps,
-                                "batch_size", (json_int_t)batch, "n_epochs", MIN(o->n_epochs, 4));
-    const double start = o->learning_rate.start, rate = fmin(start * sqrt((double)batch / (double)o->batch_size), 3e-3);
+    json_t *changes =
+        json_pack("{s:I, s:I, s:I, s:i}", "n_envs", (json_int_t)envs, "n_steps", (json_int_t)steps,
+                  "batch_size", (json_int_t)batch, "n_epochs", MIN(o->n_epochs, 4));
+    const double start = o->learning_rate.start,
+                 rate = fmin(start * sqrt((double)batch / (double)o->batch_size), 3e-3);
     if (!o->learning_rate.linear && rate > 1.2 * start) {
         const double scale = pow(10, 1 - floor(log10(rate)));
         json_object_set_new(changes, "learning_rate", json_real(round(rate * scale) / scale));
@@ -249,5 +251,5 @@ const AlgorithmConfig ppo_dialect = {
     .design = design_of,
     .resolve = resolve,
     .scale_for_ranks = scale_for_ranks,
-.widen = widen,
+    .widen = widen,
     .from_policy = ppo_config_from_policy};

@@ -99,9 +99,10 @@ static void describe_work(const Ppo *ppo, Trainer *trainer) {
     collector_count_work(trainer, &ppo->policy, o->n_epochs);
     if (!policy_has_trunk(&ppo->policy)) {
         trainer->work.envs = o->n_envs;
-        trainer->work.minibatches = o->n_epochs * DIVIDE_UP(trainer->iteration_steps, o->batch_size);
+        trainer->work.minibatches =
+            o->n_epochs * DIVIDE_UP(trainer->iteration_steps, o->batch_size);
     }
-if (!isnan(o->target_kl)) trainer->work.unbounded = "target_kl may cut the epochs short";
+    if (!isnan(o->target_kl)) trainer->work.unbounded = "target_kl may cut the epochs short";
     snprintf(
         trainer->work.text, sizeof trainer->work.text,
         "PPO on %d x %.60s, %s of %lld parameters, horizon %d, %d epochs in minibatches of %lld",
@@ -124,8 +125,8 @@ static bool plan(Trainer *trainer, Error *error) {
     if (!fallback_reason && trainer->queue.device->is_gpu && !trainer_allows_bf16(trainer))
         fallback_reason = "on a GPU it computes in bf16";
     trainer->has_cpu_bf16 = collector_has_cpu_bf16(policy);
-if (!trainer_choose_path(trainer, fallback_reason, error)) return false;
-policy->mlp.cpu_bf16 = trainer->bf16;
+    if (!trainer_choose_path(trainer, fallback_reason, error)) return false;
+    policy->mlp.cpu_bf16 = trainer->bf16;
     trainer->needs_blas = !trainer->fused;
     trainer->multirun = trainer->mode.colocated && trainer->fused &&
                         gradient_can_multirun(trainer->queue.device, &policy->mlp);

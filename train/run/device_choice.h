@@ -3,13 +3,16 @@
 #ifndef TRAIN_RUN_DEVICE_CHOICE_H
 #define TRAIN_RUN_DEVICE_CHOICE_H
 
-#include "train/run/trainer.h"
+#include "train/run/run.h"
 
-// Both take a trainer that is planned on a GPU.
+// For a run that `given` and `folder` configured, and that is planned on `device`. If `auto` took
+// a GPU that would be the slower device, it plans the run again on a CPU with `threads` threads,
+// and Device.reason says why.
+bool run_move_if_slower(Run *run, const json_t *given, const char *folder, Device *device,
+                        int threads, Error *error);
 
-// Whether `threads` CPU threads should be faster, where 0 means every core. If so, `why` says why.
-bool trainer_prefers_cpu(const Trainer *trainer, int threads, Error *why);
-// Whether most of the GPU has no environment to play, and `train --tune` could find it more.
+// For a trainer that is planned on a GPU: whether most of it
+// has no environment to play, and `train --tune` could find it more.
 bool trainer_leaves_gpu_idle(const Trainer *trainer);
 
 #endif

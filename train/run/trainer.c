@@ -137,15 +137,18 @@ bool trainer_check_share(const char *key, int64_t total, int32_t ranks, Error *e
 bool trainer_allows_bf16(const Trainer *trainer) {
     const Device *device = trainer->queue.device;
     if (!device->is_gpu && !(trainer->has_cpu_bf16 && trainer->mode.trains)) return false;
-    return trainer->options.precision == PRECISION_BF16 ? device_has_bf16(device)
-        : trainer->options.precision == PRECISION_AUTO && device->bf16 == BF16_FASTER;
+    return trainer->options.precision == PRECISION_BF16
+               ? device_has_bf16(device)
+               : trainer->options.precision == PRECISION_AUTO && device->bf16 == BF16_FASTER;
 }
 
 bool trainer_choose_path(Trainer *trainer, const char *fallback_reason, Error *error) {
     const RunOptions *options = &trainer->options;
     trainer->bf16 = trainer_allows_bf16(trainer);
     if (options->precision == PRECISION_BF16 && !trainer->bf16 && trainer->mode.trains)
-        return FAIL_INPUT(error, "precision bf16 needs a GPU of sm_80 or later, or AVX-512 BF16 and a network on vectors with a layer of 32 by 32; use precision=auto");
+        return FAIL_INPUT(error,
+                          "precision bf16 needs a GPU of sm_80 or later, or AVX-512 BF16 and a "
+                          "network on vectors with a layer of 32 by 32; use precision=auto");
     if (fallback_reason && options->path == PATH_FUSED)
         return FAIL_INPUT(error, "path=fused is not possible: %s; use path=auto", fallback_reason);
     trainer->fused = !fallback_reason && options->path != PATH_GENERAL;
@@ -161,6 +164,7 @@ bool trainer_plan(Trainer *trainer, Device *device, TrainerMode mode, Error *err
     trainer->cut_length = ends ? 0 : LONGEST_SCORED_EPISODE;
     if (!queue_open(&trainer->queue, device, error)) return false;
     trainer->queue.use_graphs = trainer->options.graphs;
+    trainer->memory.pooled = mode.colocated && device->is_gpu;
     MEMORY_ADD(&trainer->memory, trainer->report, 1)->zeroed = true;
     if (mode.trains) trainer_plan_statistics(trainer);
     if (mode.profiles)

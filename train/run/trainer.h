@@ -77,13 +77,13 @@ struct Trainer {
     Blas blas;
     Report *report; // on the device
     bool fused, bf16;
-bool has_cpu_bf16; // set before the path is chosen: a CPU could train this network in bf16
-    bool multirun; // colocated, and each iteration is the same launches, so they can be batched
+    bool has_cpu_bf16; // set before the path is chosen: a CPU could train this network in bf16
+    bool multirun;     // colocated, and each iteration is the same launches, so they can be batched
     bool needs_blas;
     const char *fallback_reason;  // why the path is not the fused one; NULL if it is, or by choice
     const char *convolutions;     // what runs training's convolutions, once started; or NULL
-    char form[160]; // how an evolution plays on the fused path, and why; or empty
-const Kernel *episode_kernel; // the kernel that plays whole episodes, or NULL
+    char form[160];               // how an evolution plays on the fused path, and why; or empty
+    const Kernel *episode_kernel; // the kernel that plays whole episodes, or NULL
     struct Evaluator *evaluator;  // with the policy, for actor_critic_ops
     int64_t parameters;
     struct {
@@ -91,8 +91,8 @@ const Kernel *episode_kernel; // the kernel that plays whole episodes, or NULL
         double flop;           // of the matrix products for a step, where a multiply-add is two
         const char *unbounded; // why a device could be faster than that count allows, or NULL
         int32_t simulations;   // of the search behind a step, or 0
-// Of an iteration, where a network on vectors makes their latency matter; otherwise 0.
-int64_t envs, minibatches;
+        // Of an iteration, where a network on vectors makes their latency matter; otherwise 0.
+        int64_t envs, minibatches;
     } work;
     int32_t cut_length; // LONGEST_SCORED_EPISODE where that applies, or 0
     EvaluationLimit limit;

@@ -148,7 +148,7 @@ static void convolve(const Group *g, int32_t index, ConvDirection direction, flo
 static void convolve_forward(const Group *g, int32_t index) {
     const ConvBlock *b = &g->cpu->stack.blocks[index];
     put_in_rows(g->map, g->cpu->stack.pass->parameters + b->layer.biases,
-             g->rows * extent_pixels(b->convolved), b->layer.outputs, b->residual);
+                g->rows * extent_pixels(b->convolved), b->layer.outputs, b->residual);
     convolve(g, index, CONV_FORWARD, group_inputs(g, index), g->cpu->own[index].transposed);
 }
 

@@ -99,7 +99,8 @@ static void multiply_batch(PatchBatch *b) {
                                     .a_rows.stride = b->stride, .b_rows.stride = outputs,
                                     .a_step = 1, b->count, outputs, layer.inputs});
         for (int32_t i = 0; i < b->pixels; i++)
-            put_in_rows(b->map + i * outputs, b->sums + b->patch_of[i] * outputs, 1, outputs, false);
+            put_in_rows(b->map + i * outputs, b->sums + b->patch_of[i] * outputs, 1, outputs,
+                        false);
     }
     b->map += b->pixels * outputs;
     b->count = b->pixels = 0;

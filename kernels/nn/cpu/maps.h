@@ -22,7 +22,8 @@ void map_unpool(const ConvBlock *layer, float *grads, const float *out_grads,
                 const uint8_t *argmax);
 
 // rows (+)= row, for each of `count` rows
-static inline void put_in_rows(float *rows, const float *row, int64_t count, int32_t width, bool add) {
+static inline void put_in_rows(float *rows, const float *row, int64_t count, int32_t width,
+                               bool add) {
     for (int64_t i = 0; i < count; i++, rows += width)
         for (int32_t c = 0; c < width; c += VECTOR_WIDTH)
             vector_put(rows + c, vector_load(row + c), add);

@@ -49,7 +49,7 @@ void bias_activate(float *y, const float *biases, int32_t rows, int32_t columns,
 
 static void forward(const Step *s, bool advances, Queue *queue) {
     (void)advances;
-    
+
     queue_launch(queue, &activation_forward_kernel,
                  grid_items((int64_t)s->pass->rows * s->width, 1),
                  &(Elementwise){s->y, s->x, .activation = s->op->kind});

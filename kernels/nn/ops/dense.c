@@ -18,7 +18,8 @@ static void forward(const Step *s, bool advances, Queue *queue) {
     const Layer *l = &s->op->layer;
     blas_gemm(p->blas, queue,
               &(Gemm){s->y, s->x, p->parameters + l->weights, p->rows, l->outputs, l->inputs,
-                      .b_transposed = true, .packed_b = ((const PackedWeights *)s->state)->forward});
+                      .b_transposed = true,
+                      .packed_b = ((const PackedWeights *)s->state)->forward});
     bias_activate(s->y, p->parameters + l->biases, p->rows, l->outputs, s->activation, queue);
 }
 
@@ -30,11 +31,13 @@ static void backward(const Step *s, Queue *queue) {
                       .a_transposed = true});
     pass_sum_rows(p, p->gradient + l->biases, s->dy, l->outputs, queue);
     if (s->dx)
-        blas_gemm(
-            p->blas, queue,
-            &(Gemm){s->dx, s->dy, p->parameters + l->weights, p->rows, l->inputs, .k = l->outputs, .packed_b = ((const PackedWeights *)s->state)->backward});
+        blas_gemm(p->blas, queue,
+                  &(Gemm){s->dx, s->dy, p->parameters + l->weights, p->rows, l->inputs,
+                          .k = l->outputs,
+                          .packed_b = ((const PackedWeights *)s->state)->backward});
 }
 
-const OpType dense_op = {sizeof(PackedWeights), .plan = plan, .load = load,
-    .forward = forward, .backward = backward, .dy_may_be_y = true, .applies_activation = true};
+const OpType dense_op = {sizeof(PackedWeights),     .plan = plan,         .load = load,
+                         .forward = forward,        .backward = backward, .dy_may_be_y = true,
+                         .applies_activation = true};
 #endif

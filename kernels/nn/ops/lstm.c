@@ -12,7 +12,7 @@ typedef struct {
     float *hidden, *cells; // [steps + 1][sequences]: what each step starts from
     float *gates, *recurrent, *cell_tanh, *hidden_grads, *cell_grads;
     float *input_norms, *recurrent_norms, *cell_norms, *scales, *gain_grads;
-PackedWeights input_weights, recurrent_weights;
+    PackedWeights input_weights, recurrent_weights;
 } LstmBuffers;
 
 static void add_params(Net *net, const Op *op, int32_t index, bool glorot, uint32_t stream) {
@@ -78,8 +78,8 @@ static void plan(Step *s, Memory *memory) {
     const double step = (double)shape->sequences * s->width, all = step * shape->steps;
     const double normed = s->op->lstm.kind.normalized ? all : 0;
     packed_weights_plan(&b->input_weights, s->pass, &s->op->layer, s->in->op->has_gradient, memory);
-packed_weights_plan(&b->recurrent_weights, s->pass, &s->op->lstm.recurrent, true, memory);
-MEMORY_ADD(memory, b->hidden, all + step);
+    packed_weights_plan(&b->recurrent_weights, s->pass, &s->op->lstm.recurrent, true, memory);
+    MEMORY_ADD(memory, b->hidden, all + step);
     MEMORY_ADD(memory, b->cells, all + step);
     MEMORY_ADD(memory, b->gates, 4 * all);
     MEMORY_ADD(memory, b->recurrent, 4 * step);
@@ -159,7 +159,8 @@ static void forward(const Step *s, bool advances, Queue *queue) {
                       &(LstmBegin){size, p->net->state_floats, states, b->hidden, b->cells});
     blas_gemm(p->blas, queue,
               &(Gemm){b->gates, s->x, p->parameters + s->op->layer.weights, p->rows, 4 * size,
-                      s->op->layer.inputs, .b_transposed = true, .packed_b = b->input_weights.forward});
+                      s->op->layer.inputs, .b_transposed = true,
+                      .packed_b = b->input_weights.forward});
     for (int32_t t = 0; t < p->shape.steps; t++) {
         blas_gemm(p->blas, queue,
                   &(Gemm){b->recurrent, b->hidden + t * units,
@@ -193,8 +194,8 @@ static void backward(const Step *s, Queue *queue) {
         if (t > 0)
             blas_gemm(p->blas, queue,
                       &(Gemm){b->hidden_grads, by_state + (int64_t)t * sequences * gates,
-                              p->parameters + lstm->recurrent.weights, sequences, size,
-                              .k = gates, .packed_b = b->recurrent_weights.backward});
+                              p->parameters + lstm->recurrent.weights, sequences, size, .k = gates,
+                              .packed_b = b->recurrent_weights.backward});
     }
 
     float *gradient = p->gradient;

@@ -10,16 +10,23 @@ typedef struct {
 } PackedWeights;
 
 // With `passes_back`, a gradient goes through the layer to its input.
-static inline void packed_weights_plan(PackedWeights *w, const NetPass *pass, const Layer *l, bool passes_back, Memory *memory) {
+static inline void packed_weights_plan(PackedWeights *w, const NetPass *pass, const Layer *l,
+                                       bool passes_back, Memory *memory) {
     if (!pass->packs_weights || MIN(l->inputs, l->outputs) < BF16_LEAST_SIDE) return;
     MEMORY_ADD(memory, w->forward, bf16_panel_words(l->inputs, l->outputs));
-    if (pass->shape.training && passes_back) MEMORY_ADD(memory, w->backward, bf16_panel_words(l->outputs, l->inputs));
+    if (pass->shape.training && passes_back)
+        MEMORY_ADD(memory, w->backward, bf16_panel_words(l->outputs, l->inputs));
 }
 
-static inline void packed_weights_load(const PackedWeights *w, const float *parameters, const Layer *l, Queue *queue) {
+static inline void packed_weights_load(const PackedWeights *w, const float *parameters,
+                                       const Layer *l, Queue *queue) {
     const float *weights = parameters + l->weights;
-    if (w->forward) bf16_pack_panels((StridedMatrix){weights, l->inputs, l->outputs, 1, l->inputs}, w->forward, queue);
-    if (w->backward) bf16_pack_panels((StridedMatrix){weights, l->outputs, l->inputs, l->inputs, 1}, w->backward, queue);
+    if (w->forward)
+        bf16_pack_panels((StridedMatrix){weights, l->inputs, l->outputs, 1, l->inputs}, w->forward,
+                         queue);
+    if (w->backward)
+        bf16_pack_panels((StridedMatrix){weights, l->outputs, l->inputs, l->inputs, 1}, w->backward,
+                         queue);
 }
 
 #endif

@@ -15,7 +15,9 @@ HL_FN void variance_forward(const Elementwise *a, int64_t row, int32_t column) {
 }
 CELL_KERNEL(variance_forward, Elementwise)
 
-HL_FN void variance_backward(const Elementwise *a, int64_t i) { a->y[i] *= 2.0f * hl_exp(2.0f * a->x[i]); }
+HL_FN void variance_backward(const Elementwise *a, int64_t i) {
+    a->y[i] *= 2.0f * hl_exp(2.0f * a->x[i]);
+}
 ITEM_KERNEL(variance_backward, Elementwise)
 
 #if !HL_GPU
@@ -23,15 +25,15 @@ ITEM_KERNEL(variance_backward, Elementwise)
 
 // For gSDE.
 typedef struct {
-float *sigma2; // e^(2 log_std)
-float *squares; // of x
+    float *sigma2;  // e^(2 log_std)
+    float *squares; // of x
 } Variance;
 
 static int64_t count_log_stds(const Layer *l) { return (int64_t)MAX(l->inputs, 1) * l->outputs; }
 
 Value net_variance(Net *net, Value x, int32_t actions, bool sde, float log_std) {
     const Value read = net_apply(net, OP_STOP_GRADIENT, sde ? x : 0, NULL);
- Op *op = net_add_op(net, OP_VARIANCE, read, "log_std");
+    Op *op = net_add_op(net, OP_VARIANCE, read, "log_std");
     op->layer = (Layer){.inputs = sde ? op->out.channels : 0, .outputs = actions};
     op->layer.weights = net_reserve(net, count_log_stds(&op->layer));
     op->out = (Extent){1, 1, actions};
@@ -52,8 +54,10 @@ static void forward(const Step *s, bool advances, Queue *queue) {
     const Layer *l = &s->op->layer;
     const Variance *v = s->state;
     const Grid cells = grid_items((int64_t)p->rows * l->outputs, 1);
-    queue_launch(queue, &variance_forward_kernel, l->inputs ? grid_items(count_log_stds(l), 1) : cells,
-                 &(Elementwise){l->inputs ? v->sigma2 : s->y, p->parameters + l->weights, .columns = l->inputs ? (int32_t)count_log_stds(l) : l->outputs});
+    queue_launch(queue, &variance_forward_kernel,
+                 l->inputs ? grid_items(count_log_stds(l), 1) : cells,
+                 &(Elementwise){l->inputs ? v->sigma2 : s->y, p->parameters + l->weights,
+                                .columns = l->inputs ? (int32_t)count_log_stds(l) : l->outputs});
     if (!l->inputs) return;
     queue_launch(queue, &square_kernel, grid_items((int64_t)p->rows * l->inputs, 1),
                  &(Elementwise){v->squares, .x = s->x});

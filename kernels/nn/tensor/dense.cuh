@@ -10,7 +10,11 @@ template <int TILE> HL_FN void cast_tile(const CastJob &job, int32_t row, int32_
     const Bf16Matrix to = job.to;
     const FloatView from = job.from;
     const int32_t rest = to.columns - column, together = 8;
-    const int32_t shift = rest <= 8 ? 2 : rest <= 16 ? 3 : rest <= 32 ? 4 : rest <= 64 || TILE == 64 ? 5 : 6;
+    const int32_t shift = rest <= 8                  ? 2
+                          : rest <= 16               ? 3
+                          : rest <= 32               ? 4
+                          : rest <= 64 || TILE == 64 ? 5
+                                                     : 6;
     const int32_t step = PRODUCT_LANES(TILE) >> shift, end = MIN(to.rows, row + TILE);
     column += 2 * (int32_t)(threadIdx.x & ((1 << shift) - 1));
     if (column >= to.columns) return;
@@ -26,12 +30,14 @@ template <int TILE> HL_FN void cast_tile(const CastJob &job, int32_t row, int32_
             const float *own = from.data + (int64_t)source * from.row_stride;
             UNROLL
             for (int32_t e = 0; e < 2; e++)
-                if ((source | sources[e]) >= 0) loaded[i][e] = own[(int64_t)sources[e] * from.column_stride];
+                if ((source | sources[e]) >= 0)
+                    loaded[i][e] = own[(int64_t)sources[e] * from.column_stride];
         }
         UNROLL
         for (int32_t i = 0; i < together; i++)
             if (row + i * step < end)
-                *(uint32_t *)(to.data + (int64_t)(row + i * step) * to.pitch + column) = pack_bf16(loaded[i][0], loaded[i][1]);
+                *(uint32_t *)(to.data + (int64_t)(row + i * step) * to.pitch + column) =
+                    pack_bf16(loaded[i][0], loaded[i][1]);
     }
 }
 
@@ -97,12 +103,14 @@ HL_FN void result_store(const DenseJob &job, const TileSums<TILE> &sums, int32_t
                    });
 }
 
-template <int TILE> HL_FN void dense_forward_tile(const DenseJob &job, int32_t row, int32_t column) {
+template <int TILE>
+HL_FN void dense_forward_tile(const DenseJob &job, int32_t row, int32_t column) {
     TileSums<TILE> sums;
     float biases[8];
     const int32_t first = column + run_column();
     UNROLL
-    for (int32_t i = 0; i < 8; i++) biases[i] = first + i < job.width ? job.biases[first + i] : 0.0f;
+    for (int32_t i = 0; i < 8; i++)
+        biases[i] = first + i < job.width ? job.biases[first + i] : 0.0f;
     sums_start(sums, biases);
     product_add<BY_ROWS_REORDERED>(sums, job.a, job.weights, row, column);
     if (column + warp_column() >= job.weights.rows) return;
@@ -124,24 +132,28 @@ template <int TILE> HL_FN void dense_forward_tile(const DenseJob &job, int32_t r
 
 // result = back(sum, saved). The saved numbers are loaded a few runs ahead of the stores.
 template <int TILE, typename Back>
-HL_FN void gradients_store(const DenseJob &job, const TileSums<TILE> &sums, int32_t row, int32_t column, Back back) {
+HL_FN void gradients_store(const DenseJob &job, const TileSums<TILE> &sums, int32_t row,
+                           int32_t column, Back back) {
     const Bf16Matrix saved = {job.saved, job.a.rows, job.weights.rows, job.weights.rows};
     uint16_t *result = job.result;
     uint4 ahead[4];
-    runs_visit(sums, row, column, saved.rows, saved.columns, [&](int32_t run, int32_t r, int32_t c, float(&v)[8]) {
-        UNROLL
-        for (int32_t i = 0; run % 4 == 0 && i < 4; i++) ahead[i] = bf16_load(saved, r + 8 * i, c);
-        float y[8];
-        unpack_eight(y, ahead[run % 4]);
-        UNROLL
-        for (int32_t i = 0; i < 8; i++) v[i] = back(v[i], y[i]);
-        *(uint4 *)(result + (int64_t)r * saved.pitch + c) = pack_eight(v);
-    });
+    runs_visit(sums, row, column, saved.rows, saved.columns,
+               [&](int32_t run, int32_t r, int32_t c, float(&v)[8]) {
+                   UNROLL
+                   for (int32_t i = 0; run % 4 == 0 && i < 4; i++)
+                       ahead[i] = bf16_load(saved, r + 8 * i, c);
+                   float y[8];
+                   unpack_eight(y, ahead[run % 4]);
+                   UNROLL
+                   for (int32_t i = 0; i < 8; i++) v[i] = back(v[i], y[i]);
+                   *(uint4 *)(result + (int64_t)r * saved.pitch + c) = pack_eight(v);
+               });
 }
 
 template <int TILE>
 HL_FN void dense_backward_tile(const DenseJob &job, int32_t row, int32_t column) {
-    const int32_t own_row = row + (int32_t)threadIdx.x / 2, own_column = column + (int32_t)threadIdx.x % 2 * 64;
+    const int32_t own_row = row + (int32_t)threadIdx.x / 2,
+                  own_column = column + (int32_t)threadIdx.x % 2 * 64;
     if (job.saved && own_row < job.a.rows && own_column < MIN(job.weights.rows, column + TILE))
         prefetch_l2(job.saved + (int64_t)own_row * job.weights.rows + own_column);
     TileSums<TILE> sums = {};
@@ -149,13 +161,17 @@ HL_FN void dense_backward_tile(const DenseJob &job, int32_t row, int32_t column)
     const OpKind kind = job.activation;
     if (!job.saved) result_store(job, sums, row, column);
     else if (kind == OP_TANH)
-        gradients_store(job, sums, row, column, [](float g, float y) { return g * fmaf(-y, y, 1.0f); });
+        gradients_store(job, sums, row, column,
+                        [](float g, float y) { return g * fmaf(-y, y, 1.0f); });
     else if (kind == OP_ELU)
-        gradients_store(job, sums, row, column, [](float g, float y) { return fmaf(g, fminf(y, 0.0f), g); });
+        gradients_store(job, sums, row, column,
+                        [](float g, float y) { return fmaf(g, fminf(y, 0.0f), g); });
     else if (kind == OP_SILU)
-        gradients_store(job, sums, row, column, [](float g, float derivative) { return g * derivative; });
+        gradients_store(job, sums, row, column,
+                        [](float g, float derivative) { return g * derivative; });
     else
-        gradients_store(job, sums, row, column, [=](float g, float y) { return y > 0.0f ? g : negative_slope(kind) * g; });
+        gradients_store(job, sums, row, column,
+                        [=](float g, float y) { return y > 0.0f ? g : negative_slope(kind) * g; });
 }
 
 #endif

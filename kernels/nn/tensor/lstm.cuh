@@ -5,7 +5,7 @@
 
 #include "kernels/nn/tensor/dense.cuh"
 
-// Of a pair of units. 
+// Of a pair of units.
 HL_FN void gate_biases(const LstmJob &l, int32_t unit, float (&biases)[8]) {
     float more[8];
     UNROLL
@@ -72,8 +72,8 @@ template <int TILE>
 HL_FN void lstm_forward_tile(const LstmJob &l, int32_t step, int32_t row, int32_t column) {
     TileSums<TILE> sums;
     float biases[8];
-gate_biases(l, (column + run_column()) / 4, biases);
-sums_start(sums, biases);
+    gate_biases(l, (column + run_column()) / 4, biases);
+    sums_start(sums, biases);
     NO_UNROLL
     for (int32_t part = 0; part < 2; part++) {
         const Bf16Matrix a =
@@ -87,15 +87,19 @@ sums_start(sums, biases);
     const int32_t top = row + warp_row<TILE>() + sum_row(0), unit = (column + run_column()) / 4;
     if (unit >= l.units) return;
     UNROLL
-    for (int32_t run = 0; run < TILE_RUNS(TILE); run++) cut[run] = is_cut(l, step, MIN(top + 8 * run, l.sequences - 1));
+    for (int32_t run = 0; run < TILE_RUNS(TILE); run++)
+        cut[run] = is_cut(l, step, MIN(top + 8 * run, l.sequences - 1));
     if (step) {
         UNROLL
         for (int32_t run = 0; run < TILE_RUNS(TILE); run++)
-            cells[run] = *(const float2 *)(l.cells + unit_index(l, step, MIN(top + 8 * run, l.sequences - 1), unit));
+            cells[run] =
+                *(const float2 *)(l.cells +
+                                  unit_index(l, step, MIN(top + 8 * run, l.sequences - 1), unit));
     } else {
         UNROLL
         for (int32_t run = 0; run < TILE_RUNS(TILE); run++)
-            if (top + 8 * run < l.sequences) cells[run] = first_pair(l, STATE_CELLS, top + 8 * run, unit);
+            if (top + 8 * run < l.sequences)
+                cells[run] = first_pair(l, STATE_CELLS, top + 8 * run, unit);
     }
     runs_visit(sums, row, column, l.sequences, 4 * l.units,
                [&](int32_t run, int32_t r, int32_t c, float(&gates)[8]) {
@@ -152,7 +156,7 @@ HL_FN void lstm_backward_tile(const LstmJob &l, int32_t step, int32_t row, int32
         const int32_t r = top + i / 4 * 8, unit = left + i % 4 * 8;
         if (unit >= l.units || r >= l.sequences) continue;
         saved[i] = cells_load(l, step, r, unit);
-        }
+    }
     const Bf16Matrix next = {l.gates + 4 * unit_index(l, step + 1, 0, 0), l.sequences,
                              step + 1 < l.steps ? 4 * l.units : 0, 4 * l.units};
     TileSums<SMALL_TILE> sums = {};
@@ -160,7 +164,8 @@ HL_FN void lstm_backward_tile(const LstmJob &l, int32_t step, int32_t row, int32
     UNROLL
     for (int32_t i = 0; i < PAIRS; i++)
         if ((top + i / 4 * 8 < l.sequences) & (left + i % 4 * 8 < l.units))
-cell_grads[i] = *(const float2 *)(l.cell_grads + unit_index(l, 0, top + i / 4 * 8, left + i % 4 * 8));
+            cell_grads[i] = *(const float2 *)(l.cell_grads +
+                                              unit_index(l, 0, top + i / 4 * 8, left + i % 4 * 8));
     UNROLL
     for (int32_t i = 0; i < PAIRS; i++) {
         const int32_t r = top + i / 4 * 8, unit = left + i % 4 * 8;

@@ -110,10 +110,9 @@ static void dense_backward(const Step *s, Queue *queue) {
     float *gradient = s->pass->gradient;
     cast_gradient(s);
     pass_gradient_back(s, s->bf16.dy, d->transposed);
-    schedule_weights(s->pass->schedule,
-                     &(WeightJob){s->bf16.dy, input_of(s), d->parts,
-                                  weights_of(gradient, &s->op->layer, 0),
-                                  .biases = gradient + s->op->layer.biases});
+    schedule_weights(s->pass->schedule, &(WeightJob){s->bf16.dy, input_of(s), d->parts,
+                                                     weights_of(gradient, &s->op->layer, 0),
+                                                     .biases = gradient + s->op->layer.biases});
 }
 
 const OpType tensor_dense_op = {sizeof(TensorDense),        .plan = dense_plan,
@@ -172,9 +171,10 @@ static void lstm_load(const Step *s, const float *parameters, Queue *queue) {
     const TensorLstm *l = s->state;
     for (int part = 0; part < LSTM_PARTS; part++) {
         const FloatView weights = lstm_weights(s, parameters, part);
-        load_matrix(s, weights,
-                    bf16_columns(l->weights, l->starts[part], l->starts[part + 1] - l->starts[part]),
-                    queue);
+        load_matrix(
+            s, weights,
+            bf16_columns(l->weights, l->starts[part], l->starts[part + 1] - l->starts[part]),
+            queue);
         if (part != PART_FEEDBACK) load_matrix(s, transposed(weights), l->transposed[part], queue);
     }
 }
@@ -209,7 +209,8 @@ static void lstm_forward(const Step *s, bool advances, Queue *queue) {
     const NetPass *p = s->pass;
     const TensorLstm *l = s->state;
     const int32_t stride = p->shape.training ? p->net->feedbacks : p->net->state_floats;
-    const float *feedback = p->shape.training ? p->feedback : p->states + stride - p->net->feedbacks;
+    const float *feedback =
+        p->shape.training ? p->feedback : p->states + stride - p->net->feedbacks;
     LstmJob job = lstm_job(s, l->weights, s->bf16.y.data);
     job.advances = advances;
     cast_input(s);

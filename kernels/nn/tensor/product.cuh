@@ -11,7 +11,9 @@
 // A warp's part of the tile.
 template <int TILE> struct TileSums { Sums at[TILE / 32][2]; };
 
-template <int TILE> HL_FN int32_t warp_row() { return (int32_t)(threadIdx.x / 32 % 2 * (TILE / 2)); }
+template <int TILE> HL_FN int32_t warp_row() {
+    return (int32_t)(threadIdx.x / 32 % 2 * (TILE / 2));
+}
 HL_FN int32_t warp_column() { return (int32_t)(threadIdx.x / 64 * 32); }
 
 // The tensor cores give a lane 2 of every 8 columns. If the second operand's rows are taken in this
@@ -40,8 +42,9 @@ HL_FN void unpack_eight(float (&v)[8], uint4 packed) {
 // The 8 numbers at this place, or zeros outside the matrix.
 HL_FN uint4 bf16_load(const Bf16Matrix &m, int32_t row, int32_t column) {
     uint4 loaded = make_uint4(0, 0, 0, 0);
-if ((row < m.rows) & (column < m.columns)) loaded = *(const uint4 *)(m.data + (int64_t)row * m.pitch + column);
-return loaded;
+    if ((row < m.rows) & (column < m.columns))
+        loaded = *(const uint4 *)(m.data + (int64_t)row * m.pitch + column);
+    return loaded;
 }
 
 // A thread's share of the slices of one operand, each of which has 4,096 numbers.
@@ -81,7 +84,8 @@ template <int TILE, int COLUMNS, bool REORDERED> struct Slices {
     }
 };
 
-typedef enum { BY_ROWS,           // a b'
+typedef enum {
+    BY_ROWS,           // a b'
     BY_ROWS_REORDERED, // a b', with b's rows in neighbour_order
     BY_COLUMNS         // a' b
 } ProductKind;

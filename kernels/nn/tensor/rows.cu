@@ -34,7 +34,9 @@ template <int TILE, Direction DIRECTION> HL_FN void row_jobs(const RowJobs &a) {
 }
 
 #define ROW_KERNEL(name, TILE, DIRECTION, blocks)                                                  \
-    GPU_KERNEL(name##_gpu, RowJobs, PRODUCT_LANES(TILE), blocks) { row_jobs<TILE, DIRECTION>(args); }
+    GPU_KERNEL(name##_gpu, RowJobs, PRODUCT_LANES(TILE), blocks) {                                 \
+        row_jobs<TILE, DIRECTION>(args);                                                           \
+    }
 
 ROW_KERNEL(layers_forward_small, SMALL_TILE, FORWARD, 4)
 ROW_KERNEL(layers_forward_large, LARGE_TILE, FORWARD, 2)

@@ -38,7 +38,8 @@ static int64_t count_weight_tiles(const Net *net, int32_t tile) {
 void schedule_plan(Schedule *s, const Net *net, int32_t rows, const Device *device) {
     const int64_t small = count_weight_tiles(net, SMALL_TILE);
     const int64_t large = count_weight_tiles(net, LARGE_TILE);
-    const bool is_large = 2 * small > 5 * large && large * rows >= 512 * (int64_t)device->processors;
+    const bool is_large =
+        2 * small > 5 * large && large * rows >= 512 * (int64_t)device->processors;
     const int64_t splits = 4 * device->processors / MAX(is_large ? large : small, 1);
     const int32_t split_rows = DIVIDE_UP(rows, (int32_t)MIN(MAX(splits, 1), MOST_SPLITS));
     s->device = device;
@@ -86,10 +87,13 @@ void schedule_lstm(Schedule *s, const LstmJob *l) {
                       SEQUENCE_ROWS * inputs / 8 <= SEQUENCE_LOADS * 4 * l->units &&
                       sequence_bytes(&l->weights) <= s->device->scratch_per_team;
     if (!fits && !s->backward)
-        schedule_cast(s, (FloatView){l->states, l->sequences, l->size, l->state_stride, .column_stride = 1},
-                      bf16_rows(bf16_columns(l->hidden, 0, l->units), 0, l->sequences));
+        schedule_cast(
+            s, (FloatView){l->states, l->sequences, l->size, l->state_stride, .column_stride = 1},
+            bf16_rows(bf16_columns(l->hidden, 0, l->units), 0, l->sequences));
     add(s, (RowJob){JOB_LSTM, l->sequences, l->weights.rows, .lstm = *l},
-        fits ? RUN_SEQUENCES : l->steps == 1 && !s->backward ? RUN_ROWS : RUN_STEPS);
+        fits                            ? RUN_SEQUENCES
+        : l->steps == 1 && !s->backward ? RUN_ROWS
+                                        : RUN_STEPS);
 }
 
 void schedule_weights(Schedule *s, const WeightJob *job) {
@@ -137,7 +141,7 @@ static void launch_tiles(const Schedule *s, Launch *l, RunKind run, Queue *queue
         {&layers_forward_small_kernel, &layers_forward_large_kernel},
         {&layers_backward_small_kernel, &layers_backward_large_kernel}};
     const int32_t tile = large ? LARGE_TILE : SMALL_TILE;
-const Grid grid = grid_teams(place_blocks(l, run, tile), PRODUCT_LANES(tile), PRODUCT_BYTES, 0);
+    const Grid grid = grid_teams(place_blocks(l, run, tile), PRODUCT_LANES(tile), PRODUCT_BYTES, 0);
     const int32_t steps = run == RUN_STEPS ? l->args.jobs->lstm.steps : 1;
     for (int32_t step = 0; step < steps; step++) {
         l->args.step = s->backward ? steps - 1 - step : step;
@@ -173,7 +177,7 @@ void schedule_flush(Schedule *s, Queue *queue) {
     for (int32_t stage = 0; stage < s->count; stage++)
         for (RunKind run = 0; run < RUN_KINDS; run++) launch_stage(s, stage, run, queue);
     s->count = 0, s->latest = NO_JOB;
- memset(s->writers, 0, sizeof s->writers);
+    memset(s->writers, 0, sizeof s->writers);
 }
 
 void schedule_finish(Schedule *s, Queue *queue) {
@@ -192,10 +196,9 @@ void schedule_finish(Schedule *s, Queue *queue) {
         sums.ends[i] = sum_blocks +=
             (int32_t)DIVIDE_UP((int64_t)outputs * part_pitch(&job->inputs), SUM_LANES);
     }
-    queue_launch(queue,
-                 tiling->tile == LARGE_TILE ? &weight_parts_large_kernel
-                                            : &weight_parts_small_kernel,
-                 grid_teams(part_blocks, PRODUCT_LANES(tiling->tile), PRODUCT_BYTES, 0), &parts);
+    queue_launch(
+        queue, tiling->tile == LARGE_TILE ? &weight_parts_large_kernel : &weight_parts_small_kernel,
+        grid_teams(part_blocks, PRODUCT_LANES(tiling->tile), PRODUCT_BYTES, 0), &parts);
     queue_launch(queue, &weight_sums_kernel, grid_teams(sum_blocks, SUM_LANES, 0, 0), &sums);
     s->weight_count = 0;
 }

@@ -67,7 +67,7 @@ HL_FN RowVector row_vector(const SequenceBlock &b, int32_t index) {
     const LstmJob &l = *b.job;
     const int32_t row = index % SEQUENCE_ROWS;
     int32_t column = index / SEQUENCE_ROWS * 8;
-    if ( column >= l.x.columns) column += l.units;
+    if (column >= l.x.columns) column += l.units;
     const Bf16Matrix m = column < l.x.columns ? l.x : l.hidden;
     const int32_t own = column < l.x.columns ? column : column - l.x.columns;
     const bool exists = own < m.columns && b.first + row < l.sequences;
@@ -78,18 +78,19 @@ HL_FN RowVector row_vector(const SequenceBlock &b, int32_t index) {
 HL_FN void sequences_forward(const SequenceBlock &b) {
     const LstmJob l = *b.job;
     const int32_t thread = (int32_t)threadIdx.x, lanes = (int32_t)blockDim.x;
-    
+
     RowVector inputs[SEQUENCE_LOADS];
     UNROLL
     for (int32_t i = 0; i < SEQUENCE_LOADS; i++) inputs[i] = row_vector(b, thread + i * lanes);
-uint4 next[SEQUENCE_LOADS] = {};
-UNROLL
-for (int32_t i = 0; i < SEQUENCE_LOADS; i++) if (inputs[i].source) next[i] = *(const uint4 *)inputs[i].source;
+    uint4 next[SEQUENCE_LOADS] = {};
+    UNROLL
+    for (int32_t i = 0; i < SEQUENCE_LOADS; i++)
+        if (inputs[i].source) next[i] = *(const uint4 *)inputs[i].source;
     float biases[8];
     gate_biases(l, b.unit, biases);
     float2 cells[2] = {}, hidden[2] = {};
     bool live[2];
-uint32_t cut[2] = {};
+    uint32_t cut[2] = {};
     UNROLL
     for (int32_t i = 0; i < 2; i++) {
         live[i] = b.has_units && b.first + sum_row(2 * i) < l.sequences;
@@ -102,15 +103,17 @@ uint32_t cut[2] = {};
     for (int32_t i = 0; i < 2; i++) {
         const uint32_t pair = pack_bf16(hidden[i].x, hidden[i].y);
         if (live[i]) b.rows[sum_row(2 * i) * b.pitch + (l.x.columns + b.unit) / 2] = pair;
-        if (live[i] && l.gates) *(uint32_t *)(bf16_rows(l.hidden, b.first + sum_row(2 * i), 1).data + b.unit) = pair;
+        if (live[i] && l.gates)
+            *(uint32_t *)(bf16_rows(l.hidden, b.first + sum_row(2 * i), 1).data + b.unit) = pair;
     }
     const uint32_t *weights = b.weights + lane_id() / 8 % 2 * 4 +
                               (thread / 32 * 32 + lane_id() % 8 + lane_id() / 16 * 8) * b.pitch;
 
     NO_UNROLL
     for (int32_t step = 0; step < l.steps; step++) {
-UNROLL
-for (int32_t i = 0; i < SEQUENCE_LOADS; i++) if (inputs[i].source) *(uint4 *)(step_rows(b, step) + inputs[i].place) = next[i];
+        UNROLL
+        for (int32_t i = 0; i < SEQUENCE_LOADS; i++)
+            if (inputs[i].source) *(uint4 *)(step_rows(b, step) + inputs[i].place) = next[i];
         const bool linked[2] = {!cut[0], !cut[1]};
         UNROLL
         for (int32_t i = 0; i < SEQUENCE_LOADS; i++)
@@ -142,7 +145,6 @@ for (int32_t i = 0; i < SEQUENCE_LOADS; i++) if (inputs[i].source) *(uint4 *)(st
                 rows[sum_row(2 * i) * b.pitch + (l.x.columns + b.unit) / 2] = cells_forward(
                     l, step, b.first + sum_row(2 * i), b.unit, linked[i], gates, cells[i]);
         }
-        
     }
 }
 

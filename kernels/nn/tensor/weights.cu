@@ -44,8 +44,12 @@ template <int TILE> HL_FN void weight_parts(const WeightJobs &a) {
 #endif
 }
 
-GPU_KERNEL(weight_parts_small_gpu, WeightJobs, PRODUCT_LANES(SMALL_TILE), 4) { weight_parts<SMALL_TILE>(args); }
-GPU_KERNEL(weight_parts_large_gpu, WeightJobs, PRODUCT_LANES(LARGE_TILE), 2) { weight_parts<LARGE_TILE>(args); }
+GPU_KERNEL(weight_parts_small_gpu, WeightJobs, PRODUCT_LANES(SMALL_TILE), 4) {
+    weight_parts<SMALL_TILE>(args);
+}
+GPU_KERNEL(weight_parts_large_gpu, WeightJobs, PRODUCT_LANES(LARGE_TILE), 2) {
+    weight_parts<LARGE_TILE>(args);
+}
 
 // A thread for each number of a part.
 GPU_KERNEL(weight_sums_gpu, WeightJobs, SUM_LANES, 1) {

@@ -59,6 +59,7 @@ TEST(cublas_takes_whole_separate_matrices_on_the_device) {
     float *host = test_allocate(t, 16);
     CHECK_PASSES(multiply(t, (Gemm){c, a, a, 2, 2, 2, .a_transposed = false}));
     CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, a, a, 2, 2, 3, .a_transposed = false}));
-    CHECK_CAUGHT("not within device", multiply(t, (Gemm){c, host, a, 2, 2, 2, .a_transposed = false}));
+    CHECK_CAUGHT("not within device",
+                 multiply(t, (Gemm){c, host, a, 2, 2, 2, .a_transposed = false}));
     CHECK_CAUGHT("overlaps", multiply(t, (Gemm){c, a, c, 2, 2, 2, .a_transposed = false}));
 }

@@ -23,7 +23,7 @@ HL_FN void ppo_decide(const PpoControl *c, int64_t index, HlTeam team) {
     (void)index;
     double squares = 0;
     GPU_UNROLL(8)
-HL_EACH (team, chunk, c->adam.size / GRADIENT_CHUNK) squares += c->squares[chunk];
+    HL_EACH (team, chunk, c->adam.size / GRADIENT_CHUNK) squares += c->squares[chunk];
     squares = team_sum(team, squares);
     if (team.lane == 0) ppo_conclude_minibatch(c, squares);
 }

@@ -16,10 +16,6 @@ template <int H, int IN, int DEPTH, int TILE> HL_FN void fused_update(const PpoU
 #endif
 }
 
-
-
-
-
 // One block has too few threads to hide the latency of loads that come one at a time.
 enum { LOADS_IN_FLIGHT = 8 };
 
