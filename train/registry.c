@@ -25,7 +25,7 @@ const Algorithm *algorithm_named(const char *name) {
 
 static const Algorithm *first_to_accept(unsigned kind) {
     int i = 0;
-    while (i < COUNT_OF(algorithms) - 2 && !(algorithms[i]->accepts & kind)) i++;
+    while (algorithms[i] && !(algorithms[i]->accepts & kind)) i++;
     return algorithms[i];
 }
 

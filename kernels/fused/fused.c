@@ -68,11 +68,10 @@ static const char *match_tower(const Net *net, Value y, int tower, FusedMlp *mlp
 }
 
 static const char *match_network(const Net *net, PolicyValues outputs, FusedMlp *mlp) {
-    const Op *variance = outputs.variances == NO_VALUE ? NULL : &net->ops[outputs.variances];
-    *mlp = (FusedMlp){.depth = 2,
-                      .log_std = variance ? variance->layer.weights : 0,
-                      .continuous = variance,
-                      .sde = variance && variance->layer.inputs};
+    const bool continuous = outputs.variances != NO_VALUE;
+    const Layer variance = continuous ? net->ops[outputs.variances].layer : (Layer){0};
+    *mlp = (FusedMlp){
+        .depth = 2, .log_std = variance.weights, .continuous = continuous, .sde = variance.inputs};
     const char *reason = match_tower(net, outputs.logits, 0, mlp);
     return reason ? reason : match_tower(net, outputs.value, 1, mlp);
 }
@@ -121,7 +120,8 @@ void fused_collect(Queue *queue, const FusedMlp *mlp, const EnvKernels *kernels,
     FusedShape shape = fused_find_shape(kernels->rollouts, mlp);
     int64_t warps = DIVIDE_UP(envs, 32);
     args.warps = (int32_t)MIN(ROLLOUT_WARPS, DIVIDE_UP(warps, device->processors));
-    while (rollout_bytes(shape, mlp->depth, rollout, args.warps) > device->scratch_per_team)
+    while (args.warps > 1 &&
+           rollout_bytes(shape, mlp->depth, rollout, args.warps) > device->scratch_per_team)
         args.warps--;
     queue_launch(queue, shape.kernel,
                  grid_teams(DIVIDE_UP(warps, args.warps), 32 * ROLLOUT_WARPS,

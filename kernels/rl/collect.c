@@ -18,9 +18,9 @@ HL_FN void copy_floats(float *to, const float *from, int32_t count, HlTeam team)
 
 HL_FN void collect_inputs(const CollectArgs *a, int64_t env, int32_t lane) {
     const Rollout *r = &a->rollout;
-    const int32_t inputs = a->inputs.data ? r->batch.obs.inputs : 0;
+    if (!a->inputs.data) return;
     INDEPENDENT
-    HL_EACH (lanes_of(a, lane), i, inputs)
+    HL_EACH (lanes_of(a, lane), i, r->batch.obs.inputs)
         rows_put(a->inputs, env, i,
                  scaled_input(&r->normalizer, &r->batch.obs, current_obs(r, env), i));
 }

@@ -44,6 +44,7 @@ foreach(suite
     kernels/conv_stack.pools_take_uneven_padding
     kernels/conv_stack_gpu.plain_loops_stand_in_for_cublas
     library/networks.with_convolutions
+    library/networks.with_an_lstm
     library/ppo.samples_its_distribution
     sim/atari_env.the_limit_counts_frames
     train/images.values_that_wait_for_the_end_of_the_rollout_are_the_same

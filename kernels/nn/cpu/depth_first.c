@@ -64,9 +64,8 @@ static void plan(Step *step, Memory *memory) {
         const int32_t outputs = layer->layer.outputs;
         CpuBlock *own = &cpu->own[i];
         own->panel = MIN(MAX_PANEL, ROUND_UP(outputs, INDEXED_COLUMNS));
-        MEMORY_ADD(memory, own->transposed,
-                   ROUND_UP((int64_t)outputs, own->panel) * layer->layer.inputs)
-            ->zeroed = true;
+        const int64_t padded = ROUND_UP((int64_t)outputs, own->panel);
+        MEMORY_ADD(memory, own->transposed, padded * layer->layer.inputs)->zeroed = true;
         if (i > 0) MEMORY_ADD(memory, own->inputs, rows * padded_size(layer))->zeroed = true;
         if (layer->pool.height) MEMORY_ADD(memory, own->argmax, rows * extent_size(layer->out));
         if (i == cpu->stack.depth - 1) break;

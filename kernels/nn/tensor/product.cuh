@@ -25,7 +25,8 @@ HL_FN int32_t neighbour_order(int32_t row) {
 // The lane's 8 neighbours in one of its two rows, from the blocks of 32 columns.
 HL_FN void neighbours_get(float (&v)[8], const Sums &left, const Sums &right, int32_t lower) {
     UNROLL
-    for (int32_t i = 0; i < 8; i++) v[i] = (i < 4 ? left : right)[i / 2 % 2][2 * lower + i % 2];
+    for (int32_t i = 0; i < 4; i++)
+        v[i] = left[i / 2][2 * lower + i % 2], v[4 + i] = right[i / 2][2 * lower + i % 2];
 }
 
 HL_FN uint4 pack_eight(const float (&v)[8]) {

@@ -44,7 +44,7 @@ void schedule_end(Schedule *schedule, Value written);
 
 void schedule_cast(Schedule *schedule, FloatView from, Bf16Matrix to);
 void schedule_dense(Schedule *schedule, const DenseJob *job);
-void schedule_lstm(Schedule *schedule, const LstmJob *job);
+void schedule_lstm(Schedule *schedule, const LstmJob *lstm);
 // It runs after all the others.
 void schedule_weights(Schedule *schedule, const WeightJob *job);
 
