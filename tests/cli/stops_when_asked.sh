@@ -4,7 +4,12 @@
 source "$(dirname -- "$0")/lib.sh"
 
 # Usage: until_logged TEXT
-until_logged() { until grep -qF -- "$1" "$scratch/log"; do kill -0 "$pid" && sleep 0.01; done; }
+until_logged() {
+    until grep -qF -- "$1" "$scratch/log"; do
+        kill -0 "$pid" || fail "the run ended early: $(<"$scratch/log")"
+        sleep 0.01
+    done
+}
 
 # Prints how many steps of an evaluation take some two seconds.
 measure_evaluation() {

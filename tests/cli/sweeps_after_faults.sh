@@ -38,7 +38,10 @@ for ending in 'KILL 137 2' 'INT 130 6' 'KILL 137 9'; do
     read -r signal status count <<<"$ending"
     "$program" sweep "${study[@]}" --device cpu --threads 1 --trials 1000 --out killed --continue &>log &
     pid=$!
-    until (($(ended) + 0 >= count)); do kill -0 "$pid" && sleep 0.005; done
+    until (($(ended) + 0 >= count)); do
+        kill -0 "$pid" || fail 'the sweep ended early'
+        sleep 0.005
+    done
     stop "$signal" "$status"
     [[ ! -e before ]] || cmp -n "$(stat -c %s before)" before killed/journal.jsonl
     cp killed/journal.jsonl before

@@ -44,7 +44,10 @@ while_sweeping() {
     dd if=/dev/zero of=pipe bs=1 oflag=nonblock 2>/dev/null || true
     "$program" sweep --device cpu --threads 1 "${@:2}" --out study >/dev/null 2>pipe &
     pid=$!
-    until grep -qs '"state"' study/journal.jsonl; do kill -0 "$pid" && sleep 0.01; done
+    until grep -qs '"state"' study/journal.jsonl; do
+        kill -0 "$pid" || fail 'the sweep ended early'
+        sleep 0.01
+    done
     equal "$(grep -c '"point"' study/journal.jsonl)" 1
     "$1"
     dd of=/dev/null bs=4096 count=1 <&3 2>/dev/null

@@ -162,5 +162,7 @@ TEST(batches_in_one_plan_share_their_features) {
     vec_env_plan(&first, &s->env_config, 1, memory);
     double one = memory_total(memory);
     vec_env_plan(&second, &s->env_config, 1, memory);
-    CHECK(first.shared_data == second.shared_data && memory_total(memory) < 1.01 * one);
+    const double both = memory_total(memory);
+    memory_release(memory);
+    CHECK(first.shared_data == second.shared_data && both < 1.01 * one);
 }

@@ -176,6 +176,8 @@ TEST(the_largest_sizes_do_not_wrap_around) {
     bool planned = es_optimizer_plan(&optimizer, (GenomeShape){.genes = INT32_MAX}, memory,
                                      t->queue->device, &t->error);
     es_optimizer_close(&optimizer);
+    const double bytes = memory_total(memory);
+    memory_release(memory);
     CHECK_REFUSED(planned, "full covariance of 2147483647 genes");
-    CHECK(memory_total(memory) > 8.0 * INT32_MAX * INT32_MAX);
+    CHECK(bytes > 8.0 * INT32_MAX * INT32_MAX);
 }

@@ -23,7 +23,7 @@ static int64_t count_tiles(int32_t rows, int32_t columns, int32_t tile) {
 
 static int64_t count_weight_tiles(const Net *net, int32_t tile) {
     int64_t tiles = 0;
-    for (const Op *op = net->ops; op < net->ops + net->op_count; op++) {
+    for (const Op *op = net->ops + 1; op < net->ops + net->op_count; op++) {
         const Layer *l = &op->layer;
         const bool in_stack = net->ops[op->in].out.height * net->ops[op->in].out.width > 1;
         if (op->kind == OP_LSTM) tiles += count_tiles(l->outputs, op->lstm.kind.size, tile);
@@ -41,11 +41,11 @@ void schedule_plan(Schedule *s, const Net *net, int32_t rows, const Device *devi
     const bool is_large =
         2 * small > 5 * large && large * rows >= 512 * (int64_t)device->processors;
     const int64_t splits = 4 * device->processors / MAX(is_large ? large : small, 1);
-    const int32_t split_rows = DIVIDE_UP(rows, (int32_t)MIN(MAX(splits, 1), MOST_SPLITS));
+    const int64_t split_rows = DIVIDE_UP((int64_t)rows, MIN(MAX(splits, 1), MOST_SPLITS));
     s->device = device;
     s->tiling.tile = is_large ? LARGE_TILE : SMALL_TILE;
-    s->tiling.split_rows = ROUND_UP(MAX(split_rows, LEAST_SPLIT_ROWS), 64);
-    s->tiling.splits = DIVIDE_UP(rows, s->tiling.split_rows);
+    s->tiling.split_rows = (int32_t)ROUND_UP(MIN(MAX(split_rows, LEAST_SPLIT_ROWS), 1 << 30), 64);
+    s->tiling.splits = (int32_t)DIVIDE_UP((int64_t)rows, s->tiling.split_rows);
 }
 
 void schedule_begin(Schedule *s, Value needed, Queue *queue) {
