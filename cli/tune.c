@@ -27,10 +27,9 @@ static void print_trial(const TuneTrial *trial) {
 }
 
 static void print_heading(const Tuning *t) {
-    printf("each trial trains for %g s, and is scored on %d episodes after every quarter of "
-           "that\n%8s ",
+    printf("each trial trains for %g s, and is scored on %d episodes at each of these times\n%8s ",
            t->seconds, TUNE_EPISODES, "steps/s");
-    for (int i = 1; i <= TUNE_STAGES; i++) printf("%7.3g s", t->seconds * i / TUNE_STAGES);
+    for (int i = 0; i < TUNE_STAGES; i++) printf("%7.2g s", tuning_stage_end(t, i));
     printf("%9s  settings\n", "mean");
 }
 

@@ -77,6 +77,12 @@ class Baselines(PeerTest):
                 "points of Pong", abs(part["points"] * 170 / part["frames"] - 1), 0.5
             )
 
+    def test_torch_has_the_network_of_the_robot_benchmark(self):
+        theirs = baseline("torch_mlp.py", "--envs=1", "--samples=1")
+        [ours] = hotloop("train", "ppo-robot", "--dry-run")
+        log_stds = 4
+        self.assertEqual(theirs["parameters"] + log_stds, ours["parameters"])
+
     def test_torch_reports_its_fastest_arrangement(self):
         size = "--cores=2", "--samples=3", "--seconds=0.05"
         theirs = baseline("torch_cnn.py", "--device=cpu", *size)

@@ -14,7 +14,7 @@ static bool train_until(const Tuning *t, Trainer *trainer, double seconds, TuneT
         if (!trainer_read_report(trainer, &report, error)) return false;
         const double taken = clock_seconds() - began;
         trial->seconds += taken, trial->steps = report.steps;
-        if (taken < t->seconds / 200) rounds *= 2;
+        if (taken < t->seconds / 1000) rounds *= 2;
     }
     return true;
 }
@@ -45,7 +45,7 @@ static bool run_trial(const Tuning *t, const Trainer *model, TuneTrial *trial, E
               trainer_plan(&trainer, t->device, mode, error) && trainer_start(&trainer, error) &&
               trainer.algorithm->restore(&trainer, FROM_SCRATCH, error);
     for (int stage = 0; ok && stage < TUNE_STAGES; stage++) {
-        ok = train_until(t, &trainer, t->seconds * (stage + 1) / TUNE_STAGES, trial, error) &&
+        ok = train_until(t, &trainer, tuning_stage_end(t, stage), trial, error) &&
              evaluate(t, &trainer, &trial->returns[stage], error);
         trial->score += trial->returns[stage] / TUNE_STAGES;
     }

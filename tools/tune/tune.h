@@ -11,7 +11,7 @@ typedef struct {
     json_t *changes; // to the given settings; none in the first trial
     int64_t steps;
     double seconds;
-    double returns[TUNE_STAGES]; // of an evaluation after each equal share of the time
+    double returns[TUNE_STAGES]; // of an evaluation at each tuning_stage_end
     double score;                // their mean; NaN after a failure
     Error failure;
 } TuneTrial;
@@ -27,6 +27,12 @@ typedef struct {
     int32_t count;
     const TuneTrial *best; // NULL if none has a score
 } Tuning;
+
+// Each stage ends four times as late as the one before. So trials differ in their scores whether
+// the task is learnt early or late.
+static inline double tuning_stage_end(const Tuning *tuning, int stage) {
+    return tuning->seconds / (1 << 2 * (TUNE_STAGES - 1 - stage));
+}
 
 // `model` is a configured trainer, whose algorithm has `widen`. A trial that diverges or does not
 // fit is no failure of the whole.
