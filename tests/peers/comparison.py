@@ -22,6 +22,7 @@ class Comparison(BaseCallback):
         super().__init__()
         self.test, self.rollouts, self.policies = test, rollouts, policies
         self.scaler, self.rewarder, self.done = scaler, rewarder, 0
+        self.episodes = {}  # of each environment
 
     def learn(self, model, budget):
         """Of the last rollout it takes only the policy and the first step."""
@@ -56,7 +57,20 @@ class Comparison(BaseCallback):
         self.model.policy.action_dist.sample = lambda: next(self.actions)
         self.orders = iter(self.rollouts[self.done].orders)
 
+    def latest_episodes(self):
+        """Each environment has a share of hotloop's window. Until all are full, they are equal."""
+        size = self.model.ep_info_buffer.maxlen
+        sources = min(size, self.model.n_envs)
+        played = [self.episodes.get(env, []) for env in range(sources)]
+        shares = [len(range(env, size, sources)) for env in range(sources)]
+        if any(len(own) < share for own, share in zip(played, shares, strict=True)):
+            shares = [min(map(len, played))] * sources
+        return [one for own, n in zip(played, shares, strict=True) for one in own[::-1][:n]]
+
     def _on_step(self):
+        for env, info in enumerate(self.locals["infos"]):
+            if "episode" in info:
+                self.episodes.setdefault(env, []).append(info["episode"])
         return self.done < len(self.rollouts) - 1
 
     def _on_rollout_end(self):
@@ -78,7 +92,7 @@ class Comparison(BaseCallback):
 
         metrics = dict(self.logger.name_to_value)
         for name, key in ("rew", "r"), ("len", "l"):
-            window = [episode[key] for episode in self.model.ep_info_buffer]
+            window = [episode[key] for episode in self.latest_episodes()]
             metrics[f"rollout/ep_{name}_mean"] = np.mean(window) if window else None
         self.test.assertEqual(set(rollout.metrics), set(metrics))
         for name, theirs in metrics.items():

@@ -21,7 +21,7 @@ ROUNDS = 5
 
 # A round has one update or two, and a batch mixes rounds.
 BASE = {"algo": "impala", "num_actors": 3, "batch_size": 2, "unroll_length": 5}
-BASE |= {"precision": "fp32", "seed": 3}
+BASE |= {"precision": "fp32", "reward_clipping": "abs_one", "seed": 3}
 LONGER = {"num_actors": 6, "batch_size": 4, "unroll_length": 12, "core_size": 40}
 
 PROBE = {"env": "probe", "env_kwargs": {"length": 7, "odd_length": 12, "stake": 4}}
