@@ -151,6 +151,10 @@ bool flag_real(const Arguments *a, const char *name, double low, double high, do
                        error);
 }
 
+bool flag_threads(const Arguments *a, int64_t *value, Error *error) {
+    return flag_integer(a, "--threads", 1, 1024, value, error);
+}
+
 json_t *cli_environment_options(const Arguments *a, Error *error) {
     json_t *options = json_object();
     for (int i = 0; i < a->assignments.count; i++) {
@@ -168,7 +172,7 @@ bool cli_open_quietly(Device *device, const Arguments *a, const Ranks *ranks, co
     int64_t threads = 0;
     const char *request = flag_text(a, "--device") ? flag_text(a, "--device") : fallback;
     if (flag_text(a, "--gpus")) request = "cuda";
-    return flag_integer(a, "--threads", 1, 1024, &threads, error) &&
+    return flag_threads(a, &threads, error) &&
            ranks_open_device(ranks, device, request, (int)threads, error);
 }
 

@@ -74,7 +74,7 @@ static double rank_timeout(const Arguments *a, double seconds) {
 // 0 on failure.
 static int count_ranks(const Arguments *a, Error *error) {
     int64_t threads = 1;
-    if (!flag_integer(a, "--threads", 1, 1024, &threads, error)) return 0;
+    if (!flag_threads(a, &threads, error)) return 0;
     return launcher_devices(a, bench_device_setting(a), device_count_cores() / (int)threads);
 }
 

@@ -53,6 +53,7 @@ bool flag_integer(const Arguments *arguments, const char *name, double low, doub
                   int64_t *value, Error *error);
 bool flag_real(const Arguments *arguments, const char *name, double low, double high, double *value,
                Error *error);
+bool flag_threads(const Arguments *arguments, int64_t *value, Error *error);
 
 // The assignments, as an environment's options. They may start with `env_kwargs.`.
 json_t *cli_environment_options(const Arguments *arguments, Error *error);

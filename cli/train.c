@@ -222,7 +222,7 @@ static bool plan(const Arguments *a, Run *run, const json_t *given, Device *devi
                           json_string_value(json_object_get(run->trainer.config, "device")), error))
         return false;
     int64_t threads = 0;
-    bool ok = flag_integer(a, "--threads", 1, 1024, &threads, error) &&
+    bool ok = flag_threads(a, &threads, error) &&
               (dry || ranks_connect(run->ranks, device, error)) && run_plan(run, device, error);
     const bool is_idle =
         ok && device->is_gpu && !run->ranks && trainer_leaves_gpu_idle(&run->trainer);

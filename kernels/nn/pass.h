@@ -115,6 +115,14 @@ static inline NumberRows pass_inputs(const NetPass *pass) {
                         input->bf16.only};
 }
 
+// In training the feedback is an input, and otherwise it is the end of each sequence's state.
+static inline NumberRows pass_feedback(const NetPass *pass) {
+    const Net *net = pass->net;
+    if (pass->shape.training) return (NumberRows){pass->feedback, .pitch = net->feedbacks};
+    return (NumberRows){pass->states + net->state_floats - net->feedbacks,
+                        .pitch = net->state_floats};
+}
+
 static inline float *pass_output(const NetPass *pass, Value y) {
     return y == NO_VALUE ? NULL : pass->steps[y].y;
 }

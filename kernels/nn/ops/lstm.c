@@ -103,7 +103,6 @@ static void load(const Step *s, const float *parameters, Queue *queue) {
 // NULL stays NULL.
 static float *from(float *array, int64_t offset) { return array ? array + offset : NULL; }
 
-// In training the feedback is an input, and otherwise it is the end of each sequence's state.
 static LstmStep step_at(const Step *s, int32_t t) {
     const NetPass *p = s->pass;
     const LstmBuffers *b = s->state;
@@ -111,18 +110,17 @@ static LstmStep step_at(const Step *s, int32_t t) {
     const LstmKind *kind = &lstm->kind;
     const int64_t row = (int64_t)t * p->shape.sequences, at = row * kind->size;
     const int64_t next = at + (int64_t)p->shape.sequences * kind->size;
-    const int32_t stride = p->shape.training ? p->net->feedbacks : p->net->state_floats;
-    float *feedback = p->shape.training ? p->feedback : p->states + stride - p->net->feedbacks;
+    const NumberRows feedback = pass_feedback(p);
     return (LstmStep){
         .columns = kind->size,
         .biases = p->parameters + s->op->layer.biases,
         .more_biases = p->parameters + (kind->two_biases ? lstm->recurrent : s->op->layer).biases,
         .more_weight = kind->two_biases,
         .forget_bias = kind->forget_bias,
-        .feedback = kind->feedbacks ? feedback + row * stride : NULL,
+        .feedback = kind->feedbacks ? (float *)feedback.data + row * feedback.pitch : NULL,
         .feedback_weights = p->parameters + lstm->feedback_weights,
         .feedbacks = kind->feedbacks,
-        .feedback_stride = stride,
+        .feedback_stride = feedback.pitch,
         .gates = b->gates + 4 * at,
         .recurrent = b->recurrent,
         .cells = b->cells + at,

@@ -203,18 +203,16 @@ static LstmJob lstm_job(const Step *s, Bf16Matrix weights, uint16_t *y) {
                      p->net->state_floats};
 }
 
-// In training the feedback is an input, and otherwise it is the end of each sequence's state.
 static void lstm_forward(const Step *s, bool advances, Queue *queue) {
     (void)queue;
     const NetPass *p = s->pass;
     const TensorLstm *l = s->state;
-    const int32_t stride = p->shape.training ? p->net->feedbacks : p->net->state_floats;
-    const float *feedback =
-        p->shape.training ? p->feedback : p->states + stride - p->net->feedbacks;
+    const NumberRows feedback = pass_feedback(p);
     LstmJob job = lstm_job(s, l->weights, s->bf16.y.data);
     job.advances = advances;
     cast_input(s);
-    schedule_cast(p->schedule, view_of(feedback, p->rows, s->op->lstm.kind.feedbacks, stride),
+    schedule_cast(p->schedule,
+                  view_of(feedback.data, p->rows, s->op->lstm.kind.feedbacks, feedback.pitch),
                   lstm_inputs(s, PART_FEEDBACK));
     schedule_lstm(p->schedule, &job);
 }
