@@ -8,9 +8,8 @@
 // The compiled rollouts, which take any depth, as X(hidden, inputs), narrowest first.
 #define FUSED_SHAPES(X) X(64, 16) X(64, 32) X(64, 128) X(128, 16) X(128, 32) X(128, 128)
 
-// The compiled updates, as X(name, hidden, inputs, depth, tile, IF_MULTIRUN). A network takes the
-// first that holds it and fits the GPU. Tiles of 64 samples leave room for a third layer, or fit
-// 99 KiB.
+// The compiled updates, as X(name, hidden, inputs, depth, tile, IF_MULTIRUN). fused_find_update
+// prefers earlier ones. Tiles of 64 samples leave room for a third layer, or fit 99 KiB.
 #define UPDATE_SHAPES(X)                                                                           \
     X(64_16, 64, 16, 2, 128, WITH_MULTIRUN)                                                        \
     X(64_32, 64, 32, 2, 128, WITH_MULTIRUN)                                                        \
